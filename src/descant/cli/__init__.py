@@ -1,0 +1,84 @@
+"""The `descant` command: each subcommand is one call of the library."""
+
+import importlib
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+import descant
+from descant import progress
+from descant.cli.terminal import Terminal
+from descant.errors import DescantError, DescantWarning
+
+COMMANDS = (
+    "generate", "harmonize", "check", "continue", "accompany", "redo", "evolve", "sing", "remix",
+    "train", "inspect", "convert", "encode", "decode", "prepare", "evaluate", "studio",
+)  # fmt: skip
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"descant {descant.__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Descant learns from MIDI files and writes new music.
+
+    Start with: descant generate -o song.ogg
+    """
+
+
+def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
+    """The application, with only the commands in `names`, so that the others cost no time."""
+    app = typer.Typer(
+        callback=_root,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    for name in names:
+        module = importlib.import_module(
+            f"{__name__}.commands.{name.replace('continue', 'continue_')}"
+        )
+        app.command(name)(module.command)
+    return app
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run a command, and return its exit status. An expected failure is one line on stderr."""
+    names = [name for name in arguments[:1] if name in COMMANDS] or COMMANDS
+    with Terminal() as terminal, progress.listening(terminal), warnings.catch_warnings():
+        warnings.simplefilter("always", DescantWarning)
+        warnings.showwarning = lambda message, *_, **__: terminal.note(f"warning: {message}")
+        try:
+            app = build_app(names)
+            return int(app(list(arguments) or ["--help"], "descant", standalone_mode=False) or 0)
+        except DescantError as error:
+            terminal.note(f"error: {error}")
+            return 1
+        except typer.TyperException as error:
+            command = f"descant {names[0]}" if len(names) == 1 else "descant"
+            terminal.note(f"error: {error.format_message()} See `{command} --help`.")
+            return 2
+
+
+def main() -> None:
+    """The entry point."""
+    # The work is on small arrays, where a pool of BLAS threads only costs time to start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    arguments = sys.argv[1:]
+    if os.name == "nt":  # no shell has expanded the wildcards
+        import glob
+
+        arguments = [path for word in arguments for path in sorted(glob.glob(word)) or [word]]
+    sys.exit(run(arguments))

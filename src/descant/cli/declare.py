@@ -1,0 +1,76 @@
+"""Command-line options made from the library's own declarations."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import typer
+
+from descant.options import Option, flag, option, options_of
+from descant.text import listing
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+Output = Annotated[
+    list[Path],
+    typer.Option(
+        "-o",
+        "--output",
+        metavar="FILE",
+        help="A file to write; its extension picks the format. Repeats.",
+    ),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+
+def with_options(*declarations: Any, **single: Any) -> Callable[[F], F]:
+    """Give a command that ends in `**options` the options of `declarations` and of `single`.
+
+    A declaration is an options dataclass, or a dict of them by model kind; `single` maps a name
+    to an alias such as `Seed`. The command is passed only the options that the user gave.
+    """
+    found: dict[str, list[tuple[str | None, Option]]] = {
+        name: [(None, option(name, annotation))] for name, annotation in single.items()
+    }
+    for declaration in declarations:
+        kinds = declaration if isinstance(declaration, Mapping) else {None: declaration}
+        for kind, dataclass in kinds.items():
+            for each in options_of(dataclass):
+                found.setdefault(each.name, []).append((kind, each))
+
+    def decorate(function: F) -> F:
+        own = inspect.signature(function).parameters
+        fixed = [p for p in own.values() if p.kind is not p.VAR_KEYWORD]
+        added = [_parameter(uses) for name, uses in found.items() if name not in own]
+
+        def command(**given: Any) -> Any:
+            return function(**{k: v for k, v in given.items() if v is not None or k in own})
+
+        command.__doc__ = function.__doc__
+        command.__signature__ = inspect.Signature([*fixed, *added])  # type: ignore[attr-defined]
+        command.__annotations__ = {p.name: p.annotation for p in [*fixed, *added]}
+        return command  # type: ignore[return-value]
+
+    return decorate
+
+
+def _parameter(uses: list[tuple[str | None, Option]]) -> inspect.Parameter:
+    """One option for all the kinds that declare it, with each one's help and default."""
+    helps: dict[str, list[str]] = {}
+    for kind, each in uses:
+        text = each.help.text
+        if each.help.choices:
+            text += f" One of {listing(each.help.choices, 'or')}."
+        if each.default is not None and each.default is not False and each.default != "":
+            text += f" Default: {each.default}."
+        helps.setdefault(text, []).extend([kind] if kind else [])
+    first = uses[0][1]
+    name = flag(first.name)
+    if first.type is bool and any(each.default for _, each in uses):
+        name += f"/--no-{name[2:]}"
+    text = " ".join(f"({', '.join(kinds)}) {t}" if kinds else t for t, kinds in helps.items())
+    annotation = Annotated[first.type | None, typer.Option(name, help=text, show_default=False)]  # type: ignore[name-defined]
+    return inspect.Parameter(
+        first.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+    )

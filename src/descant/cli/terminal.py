@@ -1,0 +1,127 @@
+"""What the user sees: results on stdout; progress, remarks and errors on stderr."""
+
+import json
+import math
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from os import PathLike, fspath
+from typing import Any, Self
+
+from descant.progress import Listener
+from descant.text import printable
+
+_PATIENCE_SECONDS = 0.5  # a quicker job needs no bar, and should not pay for importing one
+_LOG_SECONDS = 10
+
+
+class Terminal(Listener):
+    """Shows a progress bar on a terminal, and a line now and then in a log."""
+
+    def __init__(self) -> None:
+        self.started = self.logged = time.monotonic()
+        self.bar: Any = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._clear()
+
+    def _clear(self) -> None:
+        if self.bar:
+            self.bar.stop()
+        self.bar = None
+
+    def step(self, task: str, done: float, total: float | None) -> None:
+        now = time.monotonic()
+        if not sys.stderr.isatty():
+            if now - self.logged > _LOG_SECONDS:
+                self.logged = now
+                self.note(f"{task}: {done:.0f}" + (f" of {total:.0f}" if total else ""))
+        elif total is not None and done >= total:
+            self._clear()
+        elif now - self.started > _PATIENCE_SECONDS:
+            self._show(task, done, total)
+
+    def _show(self, task: str, done: float, total: float | None) -> None:
+        from rich import console, markup, progress
+
+        if not self.bar:
+            screen = console.Console(stderr=True)
+            self.bar = progress.Progress(console=screen, transient=True, redirect_stdout=False)
+            self.bar.add_task("", total=total)
+            self.bar.start()
+        label = markup.escape(printable(task))
+        self.bar.update(self.bar.task_ids[0], description=label, completed=done, total=total)
+
+    def note(self, text: str) -> None:
+        self._clear()
+        print(printable(text), file=sys.stderr)
+
+    def wrote(self, path: str | PathLike[str]) -> None:
+        self._clear()
+        print(printable(fspath(path)))
+
+
+def print_json(value: Any) -> None:
+    """Print `value` as strict JSON, in which NaN is null."""
+    print(json.dumps(_plain(value), indent=2))
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, str | PathLike):
+        return printable(fspath(value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def print_table(rows: Sequence[Mapping[str, Any]]) -> None:
+    """Print `rows` under their keys, numbers to the right. Nothing is cut off or read as markup."""
+    from rich.cells import cell_len
+
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    lines = [
+        [n.replace("_", " ") for n in names],
+        *([_cell(r.get(n)) for n in names] for r in rows),
+    ]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    numeric = [any(isinstance(row.get(name), int | float) for row in rows) for name in names]
+    for line in lines if rows else ():
+        pads = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)]
+        cells = zip(line, pads, numeric, strict=True)
+        print("  ".join(pad + cell if right else cell + pad for cell, pad, right in cells).rstrip())
+
+
+def print_report(report: Mapping[str, Any], *, as_json: bool = False, indent: str = "") -> None:
+    """Print a job's result: plain values as lines, and lists of dicts as tables."""
+    if as_json:
+        print_json(report)
+        return
+    for name, value in report.items():
+        label = f"{indent}{printable(str(name)).replace('_', ' ')}:"
+        if value is None or (isinstance(value, Mapping | list | str) and not value):
+            continue
+        if isinstance(value, Mapping):
+            print(label)
+            print_report(value, indent=indent + "  ")
+        elif isinstance(value, list) and isinstance(value[0], Mapping):
+            print(f"\n{label}")
+            print_table(value)
+        else:
+            print(label, _cell(value))
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return ", ".join(map(_cell, value))
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return "-" if math.isnan(value) else f"{round(value, 3):.10g}"
+    return "-" if value is None else printable(str(value))

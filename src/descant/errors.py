@@ -1,0 +1,29 @@
+"""The one error and the one warning that Descant raises on purpose."""
+
+import importlib
+import warnings
+from types import ModuleType
+
+
+class DescantError(Exception):
+    """Something the user can put right. The message gives the cause and the way out."""
+
+
+class DescantWarning(UserWarning):
+    """The job went on, but something was lost or left out."""
+
+
+def warn(message: str) -> None:
+    """Tell the user of a loss that does not stop the job."""
+    warnings.warn(message, DescantWarning, stacklevel=3)
+
+
+def require(module: str, extra: str, purpose: str) -> ModuleType:
+    """Import `module`, or say which extra `purpose` needs and how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise DescantError(
+            f"{purpose} needs the {extra} extra, and {module} is not installed. "
+            f'In your clone of Descant, run: python -m pip install ".[{extra}]"'
+        ) from error

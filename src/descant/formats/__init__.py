@@ -1,0 +1,126 @@
+"""`read` and `write`: a table from file type to function."""
+
+import os
+import pkgutil
+import random
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from descant import files, progress
+from descant.errors import DescantError
+from descant.files import StrPath
+from descant.formats.options import WriteOptions
+from descant.options import build, flag
+from descant.score import Piece, Score
+from descant.text import listing
+
+# Each is `(data: bytes, name: str) -> Sequence[Piece]`.
+READERS = {
+    ".mid": "midi:read",
+    ".midi": "midi:read",
+    ".kar": "midi:read",
+    ".rmi": "midi:read",
+    ".smf": "midi:read",
+    ".musicxml": "musicxml:read",
+    ".xml": "musicxml:read",
+    ".mxl": "musicxml:read",
+    ".abc": "abc:read",
+    ".json": "jsb:read_json",
+    ".pkl": "jsb:read_pickle",
+}
+
+# Each is `(score, path, options: WriteOptions) -> list[Path]`, with the options that it heeds.
+_SOUND = ("sound:write", ("soundfont", "synth", "stems"))
+_PICTURE = ("picture:write", ("view", "soundfont", "synth"))
+WRITERS: dict[str, tuple[str, tuple[str, ...]]] = {
+    ".mid": ("midi:write", ()),
+    ".midi": ("midi:write", ()),
+    ".musicxml": ("musicxml:write", ()),
+    ".xml": ("musicxml:write", ()),
+    ".mxl": ("musicxml:write", ()),
+    ".wav": _SOUND,
+    ".flac": _SOUND,
+    ".ogg": _SOUND,
+    ".mp3": _SOUND,
+    ".png": _PICTURE,
+    ".svg": _PICTURE,
+    ".pdf": _PICTURE,
+    ".tab": ("tab:write", ("tuning",)),
+    ".json": ("recipe:write", ()),
+}
+
+
+def _function(place: str) -> Any:
+    return pkgutil.resolve_name(f"{__name__}.{place}")
+
+
+def parse(data: bytes, name: str) -> Sequence[Piece]:
+    """Every piece in the content of a file called `name`."""
+    suffix = os.path.splitext(name)[1].lower()
+    if suffix not in READERS and not data.startswith(b"MThd"):
+        raise DescantError(
+            f"cannot read {name}: it is not a kind of score that Descant knows. "
+            f"Give a {listing(READERS, 'or')} file."
+        )
+    try:
+        pieces: Sequence[Piece] = _function(READERS.get(suffix, "midi:read"))(data, name)
+    except DescantError as error:
+        raise DescantError(f"cannot read {name}: {error}") from error
+    return pieces
+
+
+def read(path: StrPath, *, piece: int | str | None = None, seed: int | None = None) -> Score:
+    """Read a MIDI, MusicXML, ABC or JSB chorale file.
+
+    From a file of several pieces, `piece` picks one: its number from 1, or "random" by `seed`.
+    """
+    pieces = parse(files.read_bytes(path), os.fspath(path))
+    wanted = str(1 if piece is None and len(pieces) == 1 else piece).strip().lower()
+    if wanted == "random":
+        return random.Random(seed).choice(pieces).score
+    if wanted.isdecimal() and len(wanted) < 10 and 1 <= int(wanted) <= len(pieces):
+        return pieces[int(wanted) - 1].score
+    raise DescantError(
+        f"{path} holds {len(pieces)} piece{'s' * (len(pieces) != 1)}. "
+        f"Give --piece a number from 1 to {len(pieces)}, or random."
+    )
+
+
+def write(score: Score, path: StrPath, **options: Any) -> list[Path]:
+    """Write `score` in the format of `path`'s extension, and return the files written.
+
+    The options are those of `WriteOptions`. A failure leaves no partial file.
+    """
+    return write_each(score, [path], **options)
+
+
+def write_each(score: Score, paths: Sequence[StrPath], **options: Any) -> list[Path]:
+    """Write `score` to all `paths`. An option has to apply to one of them at least."""
+    settings = check_outputs(paths, **options)
+    if not isinstance(score, Score):
+        raise DescantError(f"cannot write a {type(score).__name__}. Give one Score at a time.")
+    written: list[Path] = []
+    for path in map(Path, paths):
+        for file in _function(WRITERS[path.suffix.lower()][0])(score, path, settings):
+            progress.wrote(file)
+            written.append(file)
+    return written
+
+
+def check_outputs(paths: Sequence[StrPath], **options: Any) -> WriteOptions:
+    """Refuse unknown extensions and options without effect, before any work is done."""
+    heeded: set[str] = set()
+    for path in map(Path, paths):
+        if path.suffix.lower() not in WRITERS:
+            raise DescantError(
+                f"cannot write {path}: its extension names no format. "
+                f"End it in {listing(WRITERS, 'or')}."
+            )
+        heeded.update(WRITERS[path.suffix.lower()][1])
+    settings = build(WriteOptions, options, "writing")
+    for name, value in options.items():
+        if name not in heeded and value not in (None, False):
+            kinds = [suffix for suffix, (_, names) in WRITERS.items() if name in names]
+            raise DescantError(f"{flag(name)} needs an output that ends in {listing(kinds, 'or')}.")
+    return settings

@@ -1,0 +1,92 @@
+"""What every model kind has in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+import descant
+from descant.files import StrPath
+from descant.models import model_file
+from descant.models.model_file import Content
+from descant.options import build, resolve_seed
+from descant.score import Piece, Score
+
+
+@dataclass(frozen=True)
+class Likelihood:
+    """A piece's surprise to a model: `nats` in all, over `count` of the model's `unit`."""
+
+    nats: float
+    count: int
+    unit: str
+
+    @property
+    def loss(self) -> float:
+        """Nats a unit, or NaN where the piece has nothing that the model reads."""
+        return self.nats / self.count if self.count else float("nan")
+
+
+class Model(ABC):
+    """A model is built from its `Content`, so a trained and a loaded one cannot differ.
+
+    A subclass checks its content in `__init__`, where any ordinary exception means damage.
+    """
+
+    kind: ClassVar[str]
+    TrainOptions: ClassVar[type]
+
+    def __init__(self, content: Content) -> None:
+        self.content = content
+        self.source: str | None = None
+        """The kind or file that `load` finds this model under, once there is one."""
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, pieces: Iterable[Piece], options: Any) -> Self:
+        """Learn from `pieces`, of which none is of the test split, with a `TrainOptions`.
+
+        Those of the valid split are for stopping and for figures only. The iterable reads files
+        as it goes and runs once, so keep only what is needed of each piece.
+        """
+
+    def save(self, path: StrPath) -> None:
+        """Write the model as a `.descant` file."""
+        model_file.write(self.content, path)
+        self.source = self.source or str(path)
+
+    def describe(self, top: int = 10) -> dict[str, Any]:
+        """What `inspect` shows: plain values, and tables as lists of dicts with `top` rows."""
+        return {
+            "kind": self.kind,
+            "training": self.content.training,
+            "figures": self.content.figures,
+        }
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} model of {self.content.training.get('pieces', 0)} pieces>"
+
+
+class Generator(Model):
+    """A model that writes music."""
+
+    Options: ClassVar[type]
+
+    def generate(self, *, seed: int | None = None, **options: Any) -> Score:
+        """Write a piece. The options are the fields of this kind's `Options`."""
+        settings: Any = build(self.Options, options, f"the {self.kind} model")
+        seed = resolve_seed(seed)
+        given = {name: getattr(settings, name) for name in options if options[name] is not None}
+        recipe = {"model": self.source or f"unsaved {self.kind}", "options": given, "seed": seed}
+        score = self.compose(settings, np.random.default_rng(seed))
+        return score.replace(recipe=recipe | {"version": descant.__version__})
+
+    @abstractmethod
+    def compose(self, options: Any, rng: np.random.Generator) -> Score:
+        """Write a piece from checked options, drawing on `rng` alone."""
+
+    @abstractmethod
+    def likelihood(self, score: Score) -> Likelihood:
+        """How well the model predicts `score`."""

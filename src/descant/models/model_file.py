@@ -1,0 +1,125 @@
+"""The `.descant` file: a zip of JSON, arrays and ONNX graphs, none of which is code."""
+
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from descant import files, limits
+from descant.errors import DescantError
+
+FORMAT_VERSION = 1
+_CARD = ("settings", "training", "figures")
+_DAMAGE = (
+    zipfile.BadZipFile, zlib.error, ArithmeticError, AttributeError, EOFError, LookupError,
+    MemoryError, OSError, RuntimeError, SyntaxError, TypeError, ValueError,
+)  # fmt: skip
+
+
+@dataclass
+class Content:
+    """All that a model is."""
+
+    kind: str
+    settings: dict[str, Any] = field(default_factory=dict)
+    arrays: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    graphs: Mapping[str, bytes] = field(default_factory=dict)
+    training: dict[str, Any] = field(default_factory=dict)
+    """What it learned from: counts of pieces and notes, and credits."""
+    figures: dict[str, Any] = field(default_factory=dict)
+    """What was measured on held-out pieces."""
+
+
+@contextmanager
+def blamed(name: files.StrPath) -> Iterator[None]:
+    """Turn what goes wrong while a file's content is taken apart into an error that names it."""
+    try:
+        yield
+    except _DAMAGE as error:
+        raise DescantError(
+            f"{name} is damaged, or is not a Descant model ({type(error).__name__}: {error}). "
+            "Copy or train it again."
+        ) from error
+
+
+class _Members(Mapping[str, Any]):
+    """The arrays or graphs of a file, each unpacked on first use."""
+
+    def __init__(self, archive: zipfile.ZipFile, name: files.StrPath, suffix: str) -> None:
+        self.archive, self.name, self.suffix = archive, name, suffix
+        self.names = [n.removesuffix(suffix) for n in archive.namelist() if n.endswith(suffix)]
+        self.unpacked: dict[str, Any] = {}
+
+    def __getitem__(self, key: str) -> Any:
+        if key not in self.unpacked:
+            with blamed(self.name):
+                data: Any = self.archive.read(key + self.suffix)
+                if self.suffix == ".npy":
+                    data = np.lib.format.read_array(io.BytesIO(data), allow_pickle=False)
+            self.unpacked[key] = data
+        return self.unpacked[key]
+
+    def __contains__(self, key: object) -> bool:
+        return key in self.names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.names)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+
+def read(path: files.StrPath) -> Content:
+    """The content of the model file at `path`."""
+    data = files.read_bytes(path, limits.MODEL_BYTES)
+    with blamed(path):
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        if sum(member.file_size for member in archive.infolist()) > limits.MODEL_BYTES:
+            raise DescantError(
+                f"{path} unpacks to more than {limits.MODEL_BYTES // limits.MIB} MiB, "
+                "the limit for a model. Train a smaller one."
+            )
+        card = json.loads(archive.read("model.json"))
+        if card["format_version"] > FORMAT_VERSION:
+            raise DescantError(
+                f"{path} has format version {card['format_version']}, and this Descant reads up "
+                f"to {FORMAT_VERSION}. Update Descant."
+            )
+        return Content(
+            str(card["kind"]),
+            arrays=_Members(archive, path, ".npy"),
+            graphs=_Members(archive, path, ".onnx"),
+            **{part: dict(card[part]) for part in _CARD},
+        )
+
+
+def write(content: Content, path: files.StrPath) -> None:
+    """Write `content` to `path`. The same content gives the same bytes."""
+    card = {"format_version": FORMAT_VERSION, "kind": content.kind}
+    card |= {part: getattr(content, part) for part in _CARD}
+    with files.atomic(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+
+        def add(name: str, data: bytes) -> None:
+            # Weights hardly shrink, and unpacking them would slow every start.
+            sample = data[len(data) // 2 :][: 2**16]
+            shrinks = len(zlib.compress(sample)) < 0.75 * len(sample)
+            method = zipfile.ZIP_DEFLATED if shrinks else zipfile.ZIP_STORED
+            archive.writestr(zipfile.ZipInfo(name), data, method)
+
+        add("model.json", json.dumps(card, indent=1).encode())
+        for name, array in content.arrays.items():
+            buffer = io.BytesIO()
+            np.save(buffer, array, allow_pickle=False)
+            add(f"{name}.npy", buffer.getvalue())
+        for name, graph in content.graphs.items():
+            add(f"{name}.onnx", graph)

@@ -1,0 +1,142 @@
+"""Chord symbols, and progressions typed as text."""
+
+import re
+from dataclasses import dataclass
+
+from descant.errors import DescantError
+from descant.score.key import NOTE_NAME, Key, fifths_of, plain_accidentals
+
+_NO_CHORD = ("N.C.", "N.C", "NC")
+_ALIASES = (
+    (r"[()\s,]", ""),
+    (r"[Δ△∆^](?=[0-9])", "maj"),
+    (r"[Δ△∆^]", "maj7"),
+    (r"[øØ]7?", "m7b5"),
+    (r"^[°ºo](?!mit)", "dim"),
+    (r"^(minor|Minor|min|Min|MIN|mi|-)", "m"),
+    (r"(major|Major|Maj|MAJ|ma(?=[0-9])|M)", "maj"),
+    (r"\+(?=5|9|11)", "#"),
+    (r"\+", "aug"),
+    (r"-(?=[0-9])", "b"),
+    (r"6/?9", "6add9"),
+    (r"^dom", ""),
+)
+_QUALITY = re.compile(
+    r"(?P<triad>m(?!aj)|dim|aug)?(?P<maj>maj)?(?P<top>13|11|9|7|6|5|4|2)?"
+    r"(?P<changes>(?:sus[24]?|aug|alt|(?:add|no|omit|add[#b]|[#b])(?:13|11|[2-69]))*)"
+)
+_CHANGE = re.compile(r"(sus|aug|alt|add|no|omit)?([#b]?)([0-9]*)")
+_SEMITONES = {2: 2, 3: 4, 4: 5, 5: 7, 6: 9, 9: 2, 11: 5, 13: 9}
+
+
+@dataclass(frozen=True)
+class Chord:
+    """A root and bass as pitch classes, and a quality such as "m7"."""
+
+    root: int
+    quality: str = ""
+    bass: int | None = None
+
+    @property
+    def intervals(self) -> tuple[int, ...]:
+        """Semitones above the root, within an octave: root, third, fifth, seventh, then colours."""
+        parts = _QUALITY.fullmatch(self.quality)
+        if not parts:
+            raise DescantError(f'"{self.quality}" is not a kind of chord, such as m7 or sus4.')
+        triad, top = parts["triad"], int(parts["top"] or 0)
+        tones = {1: 0, 3: 3 if triad in ("m", "dim") else 4, 5: {"dim": 6, "aug": 8}.get(triad, 7)}
+        if top >= 7:
+            tones[7] = 11 if parts["maj"] else 9 if triad == "dim" else 10
+        tones |= {degree: _SEMITONES[degree] for degree in {min(top, 9), top} & {2, 6, 9, 11, 13}}
+        changes = parts["changes"] + {5: "no3", 4: "sus4"}.get(top, "")
+        for word, sign, number in filter(any, _CHANGE.findall(changes)):
+            degree = int(number or 4)
+            if word == "sus":
+                tones[3] = _SEMITONES[degree]
+            elif word in ("aug", "alt"):
+                tones[5] = 8
+            elif word in ("no", "omit"):
+                tones.pop(degree, None)
+            else:
+                tones[degree] = _SEMITONES[degree] + {"#": 1, "b": -1, "": 0}[sign]
+        return tuple(dict.fromkeys(tones.values()))
+
+    @property
+    def pitch_classes(self) -> tuple[int, ...]:
+        """The pitch classes that sound, root first, with the bass if it is none of them."""
+        tones = [(self.root + interval) % 12 for interval in self.intervals]
+        return tuple(dict.fromkeys([*tones, self.lowest]))
+
+    @property
+    def lowest(self) -> int:
+        """The pitch class in the bass."""
+        return self.root if self.bass is None else self.bass
+
+    def transposed(self, semitones: int) -> "Chord":
+        """The same chord, `semitones` higher."""
+        bass = None if self.bass is None else (self.bass + semitones) % 12
+        return Chord((self.root + semitones) % 12, self.quality, bass)
+
+    def symbol(self, key: Key | None = None) -> str:
+        """The symbol, spelled for `key`."""
+        spell = (key or Key()).spell
+        return (
+            spell(self.root) + self.quality + ("" if self.bass is None else f"/{spell(self.bass)}")
+        )
+
+    def __str__(self) -> str:
+        return self.symbol()
+
+
+def parse_chord(text: str) -> Chord:
+    """Read a symbol such as "Bb", "f#m7", "C/E" or "G7(b9)".
+
+    >>> parse_chord("f♯m7").pitch_classes
+    (6, 9, 1, 4)
+    """
+    plain = plain_accidentals(text).strip()
+    if found := re.fullmatch(rf"({NOTE_NAME})(.{{0,24}}?)(?:/({NOTE_NAME}))?", plain):
+        quality = found[2]
+        for pattern, usual in _ALIASES:
+            quality = re.sub(pattern, usual, quality)
+        quality = "" if quality == "maj" else quality.lower()
+        if _QUALITY.fullmatch(quality):
+            bass = fifths_of(found[3]) * 7 % 12 if found[3] else None
+            return Chord(fifths_of(found[1]) * 7 % 12, quality, bass)
+    raise DescantError(f'"{text}" is not a chord. Write one like Am, Bb, F#m7, Gsus4 or C/E.')
+
+
+def chord_or_none(text: str) -> Chord | None:
+    """The chord of a score's own symbol, or None for "N.C." and for text that is no chord."""
+    try:
+        return None if text.strip().upper() in _NO_CHORD else parse_chord(text)
+    except DescantError:
+        return None
+
+
+def parse_progression(text: str) -> dict[str, list[list[Chord]]]:
+    """Read typed chords as bars of chords, by section name; "" stands for every other section.
+
+    >>> {name: [[str(c) for c in bar] for bar in bars]
+    ...  for name, bars in parse_progression("Am | F G; chorus: F G").items()}
+    {'': [['Am'], ['F', 'G']], 'chorus': [['F'], ['G']]}
+    """
+    sections: dict[str, list[list[Chord]]] = {}
+    for part in filter(str.strip, text.split(";")):
+        label, _, body = re.sub(r"\|:|:\|", "|", part).rpartition(":")
+        name = label.strip().lower()
+        body = re.sub(r",(?![^(]*\))|\s[-–—]\s|[-–—](?=[A-G])", " ", body)
+        groups = [bar.split() for bar in body.split("|")] if "|" in body else zip(body.split())
+        bars: list[list[Chord]] = []
+        for symbols in filter(None, groups):
+            repeat = bars and list(symbols) == ["%"]
+            bars.append(bars[-1] if repeat else [parse_chord(symbol) for symbol in symbols])
+        if not bars or name in sections:
+            raise DescantError(
+                f"--chords has {'two lists' if bars else 'no chords'} for {name or 'the song'}. "
+                'Write "Am F C G", or "verse: Am F C G; chorus: F G C C".'
+            )
+        sections[name] = bars
+    if not sections:
+        raise DescantError('--chords is empty. Write chords like "Am | F G | C".')
+    return sections

@@ -1,0 +1,88 @@
+"""Several scores as one: in turn, or together."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from descant.errors import DescantError
+from descant.score.columns import Controls, Meters, Values
+from descant.score.edits import rescale, retime
+from descant.score.score import Score
+from descant.score.track import PAN, VOLUME, Track
+
+_FINEST = 32767  # the most ticks a quarter that a MIDI file can state
+_AT_REST = {VOLUME: 100, PAN: 64, 11: 127, 1: 0, 64: 0, 66: 0, 67: 0}
+
+
+def _one_resolution(scores: Sequence[Score]) -> list[Score]:
+    if not scores:
+        raise DescantError("there are no scores to combine. Give at least one.")
+    resolutions = [score.ticks_per_quarter for score in scores]
+    common = math.lcm(*resolutions)
+    return [rescale(score, common if common <= _FINEST else max(resolutions)) for score in scores]
+
+
+def merge(scores: Sequence[Score]) -> Score:
+    """Return all tracks of `scores` together, beat against beat, in the first one's tempo."""
+    scores = _one_resolution(scores)
+    return scores[0].replace(
+        tracks=[track for score in scores for track in score.tracks],
+        end_tick=max(score.end_tick for score in scores),
+    )
+
+
+def join(scores: Sequence[Score]) -> Score:
+    """Return `scores` one after another, each starting where the last ends, with its own bars.
+
+    Tracks of the same name and instrument become one track.
+    """
+    scores = _one_resolution(scores)
+    tables: dict[str, list[Any]] = defaultdict(list)
+    parts: dict[tuple[object, ...], list[tuple[int, Track]]] = defaultdict(list)
+    offset = 0
+    for score in scores:
+        shift = partial(np.add, offset)
+        for name, table in score.events.items():
+            tables[name].append(table.retimed(shift))
+        if score.pickup:
+            _, *meter = list(score.meters)[score.meters.row_at(score.pickup)]
+            tables["meters"].append(Meters.of((offset + score.pickup, *meter)))
+        seen: Counter[tuple[object, ...]] = Counter()
+        for track in retime(score, shift).tracks:
+            identity = (track.name, track.program, track.is_drum)
+            seen[identity] += 1
+            parts[*identity, seen[identity]].append((offset, track))
+        offset += score.end_tick
+    return scores[0].replace(
+        tracks=[_in_turn(part) for part in parts.values()],
+        end_tick=offset,
+        **{name: rows[0].chained(rows) for name, rows in tables.items()},
+    )
+
+
+def _in_turn(parts: list[tuple[int, Track]]) -> Track:
+    """One track of `parts`, each a start tick and a track, with what one leaves set undone."""
+    tables: dict[str, list[Any]] = defaultdict(list)
+    for index, (offset, track) in enumerate(parts):
+        if index:
+            before = parts[index - 1][1]
+            stale = set(before.controls.number.tolist()) & _AT_REST.keys()
+            stale -= set(track.controls.between(offset, offset + 1).number.tolist())
+            tables["controls"].append(
+                Controls.of(*((offset, n, _AT_REST[n]) for n in sorted(stale)))
+            )
+            if before.bends.value[-1:].any():
+                tables["bends"].append(Values.of((offset, 0)))
+            if len(before.program_changes):
+                tables["program_changes"].append(Values.of((offset, track.program)))
+        for name, table in track.events.items():
+            tables[name].append(table)
+    joined = parts[0][1].with_notes(*np.concatenate([track.notes for _, track in parts]).T)
+    return joined.replace(
+        fermatas=tuple(tick for _, track in parts for tick in track.fermatas),
+        **{name: rows[0].chained(rows) for name, rows in tables.items()},
+    )

@@ -1,0 +1,84 @@
+"""The tracks and spans that a user names."""
+
+import re
+from collections.abc import Sequence
+
+from descant.errors import DescantError
+from descant.score.score import Score
+from descant.text import listing, printable
+
+_NUMBER = r"[0-9]{1,9}"
+_TIME = r"[0-9]{1,9}(?:[.,][0-9]+)?"
+_TO = r"\s*(?:-|–|—|\.\.|to)\s*"
+
+
+def find_tracks(score: Score, wanted: str | int | Sequence[str | int]) -> list[int]:
+    """The indexes (from 0) of tracks given by number (from 1), name or instrument.
+
+    Several may be separated by commas. A whole name wins over a word of a name, and that over a
+    word of an instrument. Every track that matches equally well is returned.
+    """
+    if isinstance(wanted, str):
+        whole = any(track.label.casefold() == wanted.strip().casefold() for track in score.tracks)
+        wanted = [wanted] if whole else wanted.split(",")
+    names = [wanted] if isinstance(wanted, int) else wanted
+    return list(dict.fromkeys(i for name in names for i in _matches(score, str(name).strip())))
+
+
+def find_track(score: Score, wanted: str | int) -> int:
+    """The index (from 0) of the one track that `wanted` names."""
+    found = find_tracks(score, wanted)
+    if len(found) > 1:
+        choices = listing(f"{index + 1} {score.tracks[index].label}" for index in found)
+        raise DescantError(f'"{wanted}" fits tracks {choices}. Give --track one of these numbers.')
+    return found[0]
+
+
+def _matches(score: Score, name: str) -> list[int]:
+    if re.fullmatch(_NUMBER, name) and 1 <= int(name) <= len(score.tracks):
+        return [int(name) - 1]
+    word = rf"(?<!\w){re.escape(name.removesuffix('s'))}s?(?![^\W\d])"
+    tests = [(rf"^{re.escape(name)}$", "label"), (word, "label"), (word, "instrument")]
+    for pattern, part in tests if name and not name.isdecimal() else ():
+        texts = [getattr(track, part) for track in score.tracks]
+        if found := [i for i, text in enumerate(texts) if re.search(pattern, text, re.IGNORECASE)]:
+            return found
+    tracks = listing(f"{number} {track.label}" for number, track in enumerate(score.tracks, 1))
+    raise DescantError(
+        f'there is no track "{name}". The tracks are {tracks or "none"}. '
+        "Give --track one of these names or numbers."
+    )
+
+
+def find_span(score: Score, span: str | int) -> tuple[int, int]:
+    """The start and end ticks of bars ("5-8", "5"), seconds ("12s-20s") or a section ("bridge").
+
+    A section that returns means its first time; "chorus 2" is the second.
+    """
+    text = str(span).strip().casefold()
+    if found := re.fullmatch(rf"({_TIME})\s*s?{_TO}({_TIME})\s*s", text):
+        first, last = (float(time.replace(",", ".")) for time in found.groups())
+        start, end = score.to_ticks([first, last]).tolist()
+        if start < min(end, score.end_tick):
+            return start, min(end, score.end_tick)
+    elif found := re.fullmatch(rf"({_NUMBER})(?:{_TO}({_NUMBER}))?", text):
+        first_bar, last_bar = int(found[1]), int(found[2] or found[1])
+        if score.first_bar <= first_bar <= last_bar <= score.bars:
+            return score.bar_start(first_bar), score.bar_start(last_bar + 1)
+    elif text in (sections := _sections(score)):
+        return sections[text]
+    names = listing(dict.fromkeys(printable(name).strip() for name in score.markers.text))
+    raise DescantError(
+        f'there is no span "{span}". Give --span bars within {score.first_bar}-{score.bars}, or '
+        f"seconds within 0s-{score.seconds:.0f}s" + (f", or a section: {names}." if names else ".")
+    )
+
+
+def _sections(score: Score) -> dict[str, tuple[int, int]]:
+    spans: dict[str, list[tuple[int, int]]] = {}
+    for tick, name in score.markers.between(0, score.end_tick):
+        later = score.markers.tick[score.markers.tick > tick]
+        end = int(later.min(initial=score.end_tick))
+        spans.setdefault(printable(name).strip().casefold(), []).append((tick, end))
+    counted = {f"{name} {n}": span for name in spans for n, span in enumerate(spans[name], 1)}
+    return counted | {name: times[0] for name, times in spans.items()}

@@ -1,0 +1,127 @@
+"""The form of a piece, from which of its bars return."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from descant.score import Floats, Score
+from descant.text import printable
+
+_CELLS = 2048  # a bar's notes are hashed into this many
+_LENGTHS = {8: 0.0, 4: 0.35, 16: 0.25, 12: 0.45, 6: 0.8, 2: 0.9, 1: 1.3}  # bars: cost of choosing
+_ALIKE = 0.7
+_MOST_BARS = 2048  # the comparison is quadratic, and real forms are far shorter
+
+
+@dataclass(frozen=True)
+class Section:
+    """A stretch of whole bars. Sections of one `letter` have the same music."""
+
+    start: int
+    end: int
+    bars: int
+    letter: int
+    name: str
+
+
+def bar_similarity(score: Score) -> Floats:
+    """The cosine between the notes of every two bars, from bar 1 on, by pitch class and place."""
+    lines = score.barlines[1 - score.first_bar :][: _MOST_BARS + 1]
+    start, _, pitch, _, track = score.all_notes().T
+    inside = (start >= lines[0]) & (start < lines[-1])
+    start, pitch, track = start[inside], pitch[inside], track[inside]
+    bar = lines.searchsorted(start + score.ticks_per_quarter // 16, side="right") - 1
+    bar = bar.clip(0, max(len(lines) - 2, 0))
+    step = np.rint((start - lines[bar]) * 4 / score.ticks_per_quarter).astype(np.int64)
+    cell = (step * 12 + pitch % 12 + track * 389) % _CELLS
+    density = np.bincount(bar * len(score.tracks) + track)[bar * len(score.tracks) + track]
+    drums = np.array([t.is_drum for t in score.tracks], bool)[track]
+    weight = np.where(drums, 0.5, 1) / np.sqrt(density)
+    rows = np.bincount(bar * _CELLS + cell, weight, (len(lines) - 1) * _CELLS)
+    vectors = rows.astype(np.float32).reshape(-1, _CELLS)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9
+    return np.asarray(vectors @ vectors.T, np.float64)
+
+
+def find_sections(score: Score) -> list[Section]:
+    """The sections of `score`: by its markers if it has some, and otherwise by its repeats.
+
+    Found sections are named intro, verse, chorus, bridge and ending: the chorus is the fullest
+    that returns. Only the first 2,048 bars are looked at.
+    """
+    if len(marks := score.markers.between(0, score.end_tick)) > 1:
+        names = [printable(name).strip() for name in marks.text]
+        ends = [*marks.tick[1:].tolist(), score.end_tick]
+        return [
+            Section(s, e, int(score.bar_at(e - 1) - score.bar_at(s)) + 1, names.index(name), name)
+            for s, e, name in zip(marks.tick.tolist(), ends, names, strict=True)
+            if e > s
+        ]
+    return repeated_sections(score)
+
+
+def repeated_sections(score: Score) -> list[Section]:
+    """The sections that the repeats of `score` suggest, whatever its markers say."""
+    similar = bar_similarity(score)
+    if not len(similar):
+        return []
+    cuts = _cuts(similar)
+    spans = list(pairwise(cuts))
+    letters: list[int] = []
+    for low, high in spans:
+        matches = [
+            similar[a:b, low:high].diagonal().mean() * (min(b - a, high - low) >= (high - low) / 2)
+            for a, b in spans[: len(letters)]
+        ]
+        alike = matches and max(matches) >= _ALIKE
+        letters.append(letters[int(np.argmax(matches))] if alike else len(set(letters)))
+    lines = score.barlines[1 - score.first_bar :]
+    starts = np.sort(score.all_notes()[:, 0])
+    fullness = np.diff(starts.searchsorted(lines[cuts])) / np.diff(cuts)
+    names = _names(letters, fullness)
+    return [
+        Section(int(lines[low]), int(lines[high]), high - low, letter, name)
+        for (low, high), letter, name in zip(spans, letters, names, strict=True)
+    ]
+
+
+def _cuts(similar: Floats) -> list[int]:
+    """The bars at which sections start, and the end: where the music changes, at usual lengths."""
+    count = len(similar)
+    padded = np.pad(similar, 4)
+    # How much better the bars on each side of a barline match their own side than the other.
+    at = np.arange(count + 1)[:, None, None]
+    near = padded[at + np.arange(8)[:, None], at + np.arange(8)]
+    across = near[:, :4, 4:]
+    novelty = 1 - (across.max(1).mean(1) + across.max(2).mean(1)) / 2
+    # Where a passage starts or stops following an earlier or later one.
+    lagged = np.pad(similar, ((0, 0), (0, count)))[at[:-1, 0], at[:-1, 0] + np.arange(count)]
+    lagged = np.pad(lagged[:, 4:], ((2, 2), (0, 0)))
+    switch = np.abs(lagged[:-3] + lagged[1:-2] - lagged[2:-1] - lagged[3:]).max(1, initial=0) / 2
+    strength = (novelty + 0.5 * switch).tolist()
+    typical = float(np.mean(strength))
+    best = [(0.0, 0)]
+    for end in range(1, count + 1):
+        gain = 3 * (strength[end] - typical) - 0.25
+        fits = [(n, cost) for n, cost in _LENGTHS.items() if n <= end]
+        best.append(max((best[end - n][0] + gain - cost, end - n) for n, cost in fits))
+    cuts = [count]
+    while cuts[-1]:
+        cuts.append(best[cuts[-1]][1])
+    return cuts[::-1]
+
+
+def _names(letters: list[int], fullness: Floats) -> list[str]:
+    which = np.array(letters)
+    counts = np.bincount(which)
+    mean = np.bincount(which, fullness) / counts
+    chorus = int((mean * np.where(counts > 1, 1, 0.01)).argmax()) if len(counts) > 1 else -1
+    names = ["chorus" if n == chorus else "verse" if counts[n] > 1 else "bridge" for n in letters]
+    if "verse" not in names and "bridge" in names:
+        names[names.index("bridge")] = "verse"
+    if len(names) > 2:
+        for index, name in ((0, "intro"), (-1, "ending")):
+            if counts[letters[index]] == 1 and names.count("verse") > (names[index] == "verse"):
+                names[index] = name
+    return names
