@@ -1,0 +1,34 @@
+"""`descant train`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import descant
+from descant import models
+from descant.cli.declare import with_options
+from descant.text import listing
+
+Inputs = Annotated[
+    list[str],
+    typer.Argument(metavar="INPUT...", help="Files, folders, archives, URLs or prepared folders."),
+]
+Splits = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="CSV", help="A list of each file's split, style or work. Repeats."),
+]
+
+
+@with_options(models.declarations("TrainOptions"))
+def command(
+    kind: Annotated[str, typer.Argument(help=f"One of {listing(models.KINDS, 'or')}.")],
+    inputs: Inputs,
+    output: Annotated[
+        Path, typer.Option("-o", "--output", metavar="FILE", help="The .descant file to write.")
+    ],
+    splits: Splits = None,
+    **options: Any,
+) -> None:
+    """Learn a model from your own music."""
+    descant.train(kind, inputs, output=output, splits=splits, **options)

@@ -1,0 +1,89 @@
+"""Lists of splits: CSV files that say which file belongs to which split, work and style."""
+
+import csv
+import io
+import os
+import unicodedata
+from pathlib import PurePath
+
+from descant import files, limits
+from descant.errors import DescantError
+from descant.files import StrPath
+from descant.text import listing
+
+SPLITS = ("train", "valid", "test")
+COLUMNS = ("split", "style", "work", "credit", "licence")
+_SPELLINGS = {
+    "training": "train", "val": "valid", "validation": "valid", "dev": "valid", "testing": "test",
+    "license": "licence",
+}  # fmt: skip
+
+
+class SplitList:
+    """The rows of one list, found by a file's whole path or else by the longest tail of it."""
+
+    def __init__(self, path: StrPath, shown: str | None = None) -> None:
+        self.shown = shown or os.fspath(path)
+        self.folder = os.path.dirname(os.path.abspath(path))
+        self.rows: dict[tuple[str, ...], dict[str, str]] = {}
+        self.paths: dict[str, dict[str, str]] = {}
+        try:
+            text = files.read_bytes(path, 4 * limits.FILE_BYTES).decode("utf-8-sig")
+            delimiter = max(",;\t", key=text.partition("\n")[0].count)
+            table = list(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter))
+        except (UnicodeDecodeError, csv.Error) as error:
+            raise DescantError(
+                f"cannot read {self.shown}: {error}. Save it as CSV in UTF-8."
+            ) from error
+        header = [_spelled(cell) for cell in (table or [[]])[0]]
+        self.columns = [name for name in COLUMNS if name in header]
+        if "file" not in header or not self.columns:
+            raise DescantError(
+                f"{self.shown} is not a list of splits. Its first line must name the column file, "
+                f"and one or more of {listing(COLUMNS)}."
+            )
+        for line, cells in enumerate(table[1:], 2):
+            row = {name: cell.strip() for name, cell in zip(header, cells, strict=False)}
+            if row.get("file"):
+                self._add(row["file"], {n: row[n] for n in self.columns if row.get(n)}, line)
+
+    def _add(self, file: str, row: dict[str, str], line: int) -> None:
+        if "split" in row:
+            if _spelled(row["split"]) not in SPLITS:
+                raise DescantError(
+                    f'line {line} of {self.shown} has the split "{row["split"]}". '
+                    f"Give {listing(SPLITS, 'or')}."
+                )
+            row["split"] = _spelled(row["split"])
+        file = file.replace("\\", "/")
+        earlier = self.rows.setdefault(_parts(file), row)
+        if earlier.get("split") != row.get("split"):
+            raise DescantError(
+                f"line {line} of {self.shown} puts {file} in a second split. Keep one of its rows."
+            )
+        self.paths[os.path.normpath(os.path.join(self.folder, file))] = row
+
+    def row(self, place: str) -> dict[str, str] | None:
+        """What the list says of the file at `place`: a path, with an archive taken as a folder."""
+        whole = os.path.abspath(place)
+        if whole in self.paths:
+            return self.paths[whole]
+        parts = _parts(whole)
+        for first in range(len(parts)):
+            if (row := self.rows.get(parts[first:])) is not None:
+                own = os.path.join(self.folder, *parts[first:])
+                # Beside the list, a row whose own file exists means that file and no namesake.
+                beside = whole.startswith(self.folder + os.sep) and os.path.isfile(whole)
+                if not (beside and os.path.isfile(own) and not os.path.samefile(own, whole)):
+                    return row
+        return self.paths.get(os.path.realpath(whole))
+
+
+def _spelled(word: str) -> str:
+    word = word.strip().lower()
+    return _SPELLINGS.get(word, word)
+
+
+def _parts(path: str) -> tuple[str, ...]:
+    """The parts of a path. macOS stores accents apart from their letters, and lists do not."""
+    return PurePath(unicodedata.normalize("NFC", path)).parts
