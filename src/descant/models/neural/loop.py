@@ -1,0 +1,253 @@
+"""The one training loop: on a CPU, a GPU, or several processes under `torchrun`."""
+
+import copy
+import hashlib
+import math
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from accelerate.utils import broadcast_object_list
+from numpy.typing import NDArray
+
+from descant import progress
+from descant.errors import DescantError, warn
+from descant.models import model_file
+from descant.models.model_file import Content
+from descant.models.neural import checkpoint, is_main_process
+from descant.models.neural.checkpoint import Run
+from descant.models.neural.options import TrainOptions
+from descant.models.neural.weights import load_weights
+from descant.options import resolve_seed
+
+Batch = Sequence[NDArray[Any] | torch.Tensor]
+
+_VALIDATIONS = 20
+_CHECKPOINT_SECONDS = 300  # at most so long between two, whatever the budget
+_WARM_UP = 0.03  # of the budget
+_AVERAGED = 0.02  # the running mean of the weights spans this share of the steps so far
+_FREE_TO_CHANGE = ("minutes", "steps", "patience", "checkpoints", "keep", "plot")
+
+
+@dataclass(frozen=True)
+class Task:
+    """What a model kind hands to the loop."""
+
+    build: Callable[[], Any]
+    """Makes the `nn.Module`. Its `loss(*batch)` gives nats in all and their count, as tensors."""
+    draw: Callable[[np.random.Generator], Batch]
+    """One training batch, from that generator alone. The loop moves it to the device."""
+    validation: Sequence[Batch]
+    package: Callable[[Any], Content]
+    """The model that a network makes; the network is a copy, on the CPU, in eval mode."""
+    parent: Content | None = None
+    """The model whose weights to start from."""
+
+
+def device() -> torch.device:
+    """Where this process trains, for a task that keeps its data there."""
+    return torch.device(_accelerator().device)
+
+
+def train(task: Task, options: TrainOptions) -> Content:
+    """Train until the budget is spent or validation stops gaining, and package the best weights.
+
+    What is validated and kept is a running mean of the weights. `figures` gains
+    `validation_loss`, `steps`, `minutes`, `parameters`, `seed` and `history`.
+    """
+    if options.keep and not options.checkpoints:
+        raise DescantError("--keep has no folder to keep checkpoints in. Give --checkpoints.")
+    if options.plot and Path(options.plot).suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise DescantError(f"--plot is {options.plot}. Give a .png, .svg or .pdf file.")
+    return _Trainer(task, options).finish()
+
+
+def learning_rate_share(spent: float) -> float:
+    """The schedule over the share of the budget that is spent: a short rise, then a cosine."""
+    return min(1, 0.02 + spent / _WARM_UP) * (0.01 + 0.495 * (1 + math.cos(math.pi * spent)))
+
+
+def _accelerator() -> Any:
+    return Accelerator(cpu=not torch.cuda.is_available())
+
+
+class _Loss(torch.nn.Module):
+    """Makes `loss` the forward pass, which is the one that processes share gradients over."""
+
+    def __init__(self, network: Any) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, *batch: torch.Tensor) -> torch.Tensor:
+        nats, count = self.network.loss(*batch)
+        mean: torch.Tensor = nats / torch.as_tensor(count).clamp(min=1)
+        return mean
+
+
+class _Trainer:
+    def __init__(self, task: Task, options: TrainOptions) -> None:
+        self.task, self.options = task, options
+        self.accelerator = _accelerator()
+        self.device = self.accelerator.device
+        self.on_gpu = self.device.type == "cuda"
+        self.folder = Path(options.checkpoints) if options.checkpoints else None
+        resuming = self.folder is not None and (self.folder / checkpoint.NAME).exists()
+        draws = is_main_process() and not resuming
+        seed = self._agreed(resolve_seed(options.seed) if draws else 0)
+
+        torch.manual_seed(seed % 2**63)
+        self.network = task.build()
+        if task.parent:
+            load_weights(self.network, task.parent)
+        self.best = copy.deepcopy(self.network).eval()
+        self.mean = copy.deepcopy(self.best).requires_grad_(False).to(self.device)
+        self.network.to(self.device).train()
+        self.weights, self.mean_weights = [*self.network.parameters()], [*self.mean.parameters()]
+        groups = [
+            {"params": [w for w in self.weights if w.ndim > 1]},
+            {"params": [w for w in self.weights if w.ndim <= 1], "weight_decay": 0.0},
+        ]
+        self.optimizer = torch.optim.AdamW(
+            groups, betas=(0.9, 0.98), weight_decay=options.weight_decay, fused=True
+        )
+        identity = self._identity()
+        run = self.folder and checkpoint.resume(self.folder, identity, self._sets(), self.optimizer)
+        if run and is_main_process():
+            progress.note(f"resuming from step {run.step}, in {self.folder}")
+        self.run = run or Run(identity, seed)
+        self.loss = self.accelerator.prepare(_Loss(self.network))
+
+    def finish(self) -> Content:
+        if self.task.parent and not self.run.history:
+            self._validate(None)  # so that fine-tuning never ends worse than it began
+        while self._spent() < 1 and not self._stalled():
+            self._validate(self._stretch())
+            if is_main_process():
+                self._record()
+        if is_main_process():
+            progress.report("training", 1, 1)
+        if not self.run.best["step"]:
+            warn("no step did better on the validation pieces than --from, whose weights stay.")
+        content = self._package(self.best, self.run.best)
+        self.accelerator.wait_for_everyone()
+        if self.folder and is_main_process():
+            (self.folder / checkpoint.NAME).unlink(missing_ok=True)
+            with suppress(OSError):  # it stays if it holds anything else
+                self.folder.rmdir()
+        return content
+
+    def _stretch(self) -> float:
+        """Train up to the next validation, and return the mean loss on the way."""
+        run, rank = self.run, self.accelerator.process_index
+        rng = np.random.default_rng([run.seed, run.step, rank])
+        torch.manual_seed(int(rng.integers(2**63)))
+        first_step, first_second, began = run.step, run.seconds, time.monotonic()
+        goal = min(1, (math.floor(self._spent() * _VALIDATIONS + 1e-9) + 1) / _VALIDATIONS)
+        total = torch.zeros((), device=self.device)
+        while True:
+            total += self._step(self.task.draw(rng))
+            run.seconds = self._agreed(first_second + time.monotonic() - began)
+            if is_main_process():
+                progress.report("training", min(self._spent(), 0.999), 1)
+            if self._spent() >= goal or run.seconds - first_second > _CHECKPOINT_SECONDS:
+                return total.item() / (run.step - first_step)
+
+    def _step(self, batch: Batch) -> torch.Tensor:
+        """One update. Nothing in it waits for the GPU."""
+        for group in self.optimizer.param_groups:
+            group["lr"] = self.options.learning_rate * learning_rate_share(self._spent())
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self._has_bfloat16()):
+            loss: torch.Tensor = self.loss(*self._placed(batch))
+        self.accelerator.backward(loss)
+        torch.nn.utils.clip_grad_norm_(self.weights, 1.0)
+        self.optimizer.step()
+        self.optimizer.zero_grad()
+        self.run.step += 1
+        with torch.no_grad():
+            share = 1 / (1 + _AVERAGED * (self.run.step - 1))
+            torch._foreach_lerp_(self.mean_weights, self.weights, share)
+        return loss.detach()
+
+    def _validate(self, train_loss: float | None) -> None:
+        run, began = self.run, time.monotonic()
+        with torch.no_grad():
+            sums = [self.mean.loss(*self._placed(batch)) for batch in self.task.validation]
+        loss = sum(float(nats) for nats, _ in sums) / max(1, sum(float(n) for _, n in sums))
+        loss, run.seconds = self._agreed(
+            (loss, run.seconds + (time.monotonic() - began) * (run.step > 0))
+        )
+        if not math.isfinite(loss):
+            raise DescantError(f"training diverged by step {run.step}. Lower --learning-rate.")
+        row = {"step": run.step, "seconds": run.seconds, "train": train_loss, "valid": loss}
+        run.history.append(row)
+        if run.best is row:
+            self.best.load_state_dict(self.mean.state_dict())
+
+    def _record(self) -> None:
+        """Tell of the latest validation, and write its checkpoint and plot."""
+        row = self.run.history[-1]
+        if self.folder:
+            checkpoint.save(self.folder, self.run, self._sets(), self.optimizer)
+            if self.options.keep:
+                path = self.folder / f"step-{self.run.step:07}.descant"
+                model_file.write(self._package(self.mean, row), path)
+        if self.options.plot:
+            from descant.plots.losses import draw_losses
+
+            draw_losses(self.run.history, self.options.plot)
+        progress.note(f"step {row['step']}: loss {row['train']:.4f}, validation {row['valid']:.4f}")
+
+    def _package(self, network: Any, row: dict[str, Any]) -> Content:
+        content = self.task.package(copy.deepcopy(network).cpu())
+        content.figures = {
+            "validation_loss": row["valid"],
+            "steps": row["step"],
+            "minutes": self.run.seconds / 60,
+            "parameters": sum(weight.numel() for weight in self.weights),
+            "seed": self.run.seed,
+            "history": list(self.run.history),
+        } | content.figures
+        return content
+
+    def _spent(self) -> float:
+        if self.options.steps:
+            return self.run.step / self.options.steps
+        return self.run.seconds / (60 * self.options.minutes)
+
+    def _stalled(self) -> bool:
+        history = self.run.history
+        return bool(history) and len(history) - history.index(self.run.best) > self.options.patience
+
+    def _has_bfloat16(self) -> bool:
+        if self.on_gpu:
+            return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cpu._is_amx_tile_supported() or torch.cpu._is_avx512_bf16_supported())
+
+    def _placed(self, batch: Batch) -> list[torch.Tensor]:
+        tensors = [torch.as_tensor(part) for part in batch]
+        if self.on_gpu:  # a copy from pinned memory does not wait for the last step
+            tensors = [t if t.is_cuda else t.pin_memory() for t in tensors]
+        return [tensor.to(self.device, non_blocking=self.on_gpu) for tensor in tensors]
+
+    def _agreed(self, value: Any) -> Any:
+        """The first process's `value`, so that all take the same turns."""
+        return broadcast_object_list([value])[0] if self.accelerator.num_processes > 1 else value
+
+    def _sets(self) -> dict[str, checkpoint.Weights]:
+        networks = {"latest": self.network, "mean": self.mean, "best": self.best}
+        return {name: network.state_dict() for name, network in networks.items()}
+
+    def _identity(self) -> str:
+        steering = {k: v for k, v in asdict(self.options).items() if k not in _FREE_TO_CHANGE}
+        shapes = [tuple(weight.shape) for weight in self.weights]
+        digest = hashlib.sha256(repr((steering, shapes)).encode())
+        for batch in (self.task.draw(np.random.default_rng(0)), *self.task.validation):
+            for part in batch:
+                digest.update(torch.as_tensor(part).cpu().double().numpy().tobytes())
+        return digest.hexdigest()

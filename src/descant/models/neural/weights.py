@@ -1,0 +1,39 @@
+"""A network's weights as named half-precision arrays, for fine-tuning."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from descant import models
+from descant.errors import DescantError
+from descant.models.model_file import Content, blamed
+
+_PREFIX = "weights/"
+
+
+def half_weights(network: torch.nn.Module) -> dict[str, NDArray[Any]]:
+    """Arrays for `Content.arrays`. A weight that two layers share is stored once."""
+    return {
+        _PREFIX + name: weight.detach().cpu().half().numpy()
+        for name, weight in network.named_parameters()
+    }
+
+
+def load_weights(network: torch.nn.Module, content: Content) -> None:
+    """Fill `network` with the weights that `half_weights` gave to `content`."""
+    with blamed(f"the {content.kind} model to start from"), torch.no_grad():
+        for name, weight in network.named_parameters():
+            stored = content.arrays[_PREFIX + name].astype(np.float32)
+            weight.copy_(torch.from_numpy(stored).view(weight.shape))
+
+
+def parent(source: str | None, kind: str) -> Content | None:
+    """The content of the model that `--from` names, which must be of `kind`."""
+    if source is None:
+        return None
+    content: Content = models.load(source).content
+    if content.kind != kind:
+        raise DescantError(f"{source} is a {content.kind} model. Give --from a {kind} model.")
+    return content
