@@ -1,0 +1,68 @@
+"""A guard that keeps a model from copying more than 16 notes or chords of what it learned."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from descant.measures.fingerprint import Hashes, line, runs, stock
+from descant.score import Bools, Ints, Score
+
+LONGEST_COPY = 16
+_RUN = LONGEST_COPY + 1
+_BITS_A_RUN = 14  # with seven probes, one fresh run in 800 is mistaken for a copy
+_PROBES = np.arange(7, dtype=np.uint64)
+
+
+def guarded_runs(score: Score) -> Hashes:
+    """The distinct runs of `score` that a model must not write. Collect them while training."""
+    lines = [line(t, score.ticks_per_quarter)[1] for t in score.tracks if not t.is_drum]
+    return np.unique(np.concatenate([np.zeros(0, np.uint64), *(runs(p, _RUN) for p in lines)]))
+
+
+class CopyGuard:
+    """A Bloom filter of every 17 top notes in a row, by their intervals. It never misses a copy.
+
+    Rhythm is left out, so a tune in another rhythm counts too. Store `bits` in the model file.
+    """
+
+    def __init__(self, bits: NDArray[np.uint8]) -> None:
+        if bits.dtype != np.uint8 or bits.ndim != 1 or not len(bits):
+            raise ValueError("the copy guard is not a row of bytes")
+        self.bits = bits
+
+    @classmethod
+    def of(cls, collected: Iterable[Hashes]) -> "CopyGuard":
+        """The guard for the `guarded_runs` of each training piece."""
+        hashes = np.concatenate([np.zeros(0, np.uint64), *collected])
+        flags = np.zeros(8 * (len(hashes) * _BITS_A_RUN // 8 + 1024), bool)
+        for at in range(0, len(hashes), 2**16):
+            flags[_places(hashes[at : at + 2**16], len(flags))] = True
+        return cls(np.packbits(flags, bitorder="little"))
+
+    def _holds(self, hashes: Hashes) -> Bools:
+        places = _places(hashes, 8 * len(self.bits))
+        return np.asarray((self.bits[places >> 3] >> (places & 7) & 1).all(axis=-1))
+
+    def copies(self, pitches: Ints) -> Bools:
+        """For each top pitch of a part, whether it is the 17th of a copy that is no stock figure."""
+        found = np.zeros(len(pitches), bool)
+        if (known := self._holds(runs(pitches, _RUN))).any():
+            found[LONGEST_COPY:] = known & ~stock(pitches, _RUN)
+        return found
+
+    def banned(self, history: Sequence[int] | Ints) -> Bools:
+        """A mask of the 128 pitches: those that, as the next top note, would make a copy."""
+        if len(history) < LONGEST_COPY:
+            return np.zeros(128, bool)
+        options = np.empty((128, _RUN), np.int64)
+        options[:, :-1], options[:, -1] = history[-LONGEST_COPY:], np.arange(128)
+        known = self._holds(runs(options, _RUN)[:, 0])
+        for pitch in known.nonzero()[0]:
+            known[pitch] = not stock(options[pitch], _RUN)[0]
+        return known
+
+
+def _places(hashes: Hashes, size: int) -> Ints:
+    low, high = hashes[..., None] & np.uint64(2**32 - 1), hashes[..., None] >> np.uint64(32)
+    return ((low + _PROBES * (high | np.uint64(1))) % np.uint64(size)).astype(np.int64)

@@ -1,0 +1,87 @@
+"""Hashed runs of intervals and rhythm: the same for a passage in any key and at any tempo.
+
+One fingerprint serves the search for duplicates, the originality report and the copy guard.
+Model files store these hashes, so they must never change.
+"""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from descant.score import Bools, Ints, Track
+
+Hashes = NDArray[np.uint64]
+
+_BASE = np.uint64(0x9E3779B97F4A7C15)
+_TRIADS = [
+    sum(1 << (root + interval) % 12 for interval in shape)
+    for shape in ((0, 4, 7), (0, 3, 7), (0, 3, 6), (0, 4, 8))
+    for root in range(12)
+]
+_IN_A_TRIAD = ((np.arange(4096)[:, None] & ~np.array(_TRIADS)) == 0).any(axis=1)
+
+
+def line(track: Track, ticks_per_quarter: int) -> tuple[Ints, Ints]:
+    """The tick and the top pitch of each note or chord of `track`.
+
+    Notes less than 1/24 of a quarter apart are one chord.
+    """
+    if not len(track):
+        return track.start, track.pitch
+    fresh = np.append(True, np.diff(track.start) * 24 >= ticks_per_quarter).nonzero()[0]
+    return track.start[fresh], np.maximum.reduceat(track.pitch, fresh)
+
+
+def runs(pitches: Ints, length: int, ticks: Ints | None = None) -> Hashes:
+    """A hash of every `length` notes in a row, along the last axis; hash `i` starts at note `i`.
+
+    It covers their intervals and, given `ticks`, the ratios of the times between them.
+    """
+    count = max(pitches.shape[-1] - length + 1, 0)
+    intervals = (np.diff(pitches) + 128).astype(np.uint64)
+    hashes = np.zeros((*pitches.shape[:-1], count), np.uint64)
+    for offset in range(length - 1 if count else 0):
+        hashes *= _BASE
+        hashes += intervals[..., offset : offset + count]
+    if ticks is not None and count:
+        # Steps of about 1.4 keep the ratios 1, 3/2, 2, 3 and 4 apart, each far from a boundary.
+        ratios = (np.rint(2 * np.diff(np.log2(np.diff(ticks)))) + 128).astype(np.uint64)
+        for offset in range(length - 2):
+            hashes *= _BASE
+            hashes += ratios[offset : offset + count]
+    return scrambled(hashes)
+
+
+def scrambled(hashes: Hashes) -> Hashes:
+    """`hashes` mixed so that every bit depends on all the others."""
+    mixed = (hashes ^ hashes >> np.uint64(31)) * _BASE
+    mixed = (mixed ^ mixed >> np.uint64(29)) * _BASE
+    return mixed ^ mixed >> np.uint64(32)
+
+
+def stock(pitches: Ints, length: int) -> Bools:
+    """For each run that `runs` hashes, whether it is a figure that belongs to nobody.
+
+    Those are repeated notes that move twice at most, two pitches in any order, scales that turn
+    twice at most, and the notes of one triad in a cycle of up to eight or with two turns at most.
+    """
+    if len(pitches) < length:
+        return np.zeros(0, bool)
+
+    def count(flags: Bools, width: int) -> Ints:
+        total = np.append(0, flags.cumsum())
+        return np.asarray(total[width:] - total[: len(total) - width])
+
+    moves = np.diff(pitches)
+    windows = sliding_window_view(pitches, length)
+    extreme = (windows == windows.min(1)[:, None]) | (windows == windows.max(1)[:, None])
+    moving = count(moves != 0, length - 1)
+    straight = (moving == length - 1) & (count(moves[1:] * moves[:-1] < 0, length - 2) <= 2)
+    cycles = [
+        count(pitches[period:] != pitches[:-period], length - period) == 0
+        for period in range(3, min(length // 2, 8) + 1)
+    ]
+    triad = _IN_A_TRIAD[np.bitwise_or.reduce(sliding_window_view(1 << pitches % 12, length), 1)]
+    scale = straight & (count(np.abs(moves) > 2, length - 1) == 0)
+    arpeggio = triad & np.any([straight, *cycles], axis=0)
+    return np.asarray((moving <= 2) | extreme.all(1) | scale | arpeggio)
