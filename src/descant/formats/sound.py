@@ -1,0 +1,72 @@
+"""Audio files: WAV, FLAC, OGG and MP3."""
+
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from descant import audio, files
+from descant.errors import DescantError
+from descant.formats.options import WriteOptions
+from descant.score import Score
+
+ENCODINGS: dict[str, dict[str, Any]] = {
+    ".wav": {"format": "WAV", "subtype": "PCM_16"},
+    ".flac": {"format": "FLAC", "subtype": "PCM_16"},
+    ".ogg": {"format": "OGG", "subtype": "VORBIS", "compression_level": 0.4},
+    ".mp3": {"format": "MP3", "subtype": "MPEG_LAYER_III", "compression_level": 0.2},
+}
+_BLOCK = 2**15  # libsndfile crashes on one large write of OGG
+_NAME_BYTES = 60
+
+
+def write(score: Score, path: Path, options: WriteOptions) -> list[Path]:
+    """Write the mix, and with `stems` a file for each track beside it."""
+    paths = [path]
+    if options.stems:
+        paths += stem_paths(path, [track.label for track in score.tracks])
+        sounds = audio.render_stems(score, soundfont=options.soundfont, synth=options.synth)
+    else:  # lazy, so that a place that cannot be written is found before the work
+        sounds = (
+            audio.render(score, soundfont=options.soundfont, synth=options.synth) for _ in paths
+        )
+    return write_sounds(sounds, paths)
+
+
+def stem_paths(path: Path, names: Sequence[str]) -> list[Path]:
+    """Where the stems of the mix at `path` go. Only letters and digits of a name are kept.
+
+    >>> [path.name for path in stem_paths(Path("song.wav"), ["../Lead Guitar", "?"])]
+    ['song-01-lead-guitar.wav', 'song-02.wav']
+    """
+    paths = []
+    for number, name in enumerate(names, 1):
+        short = name.lower().encode()[:_NAME_BYTES].decode(errors="ignore")
+        words = [path.stem, f"{number:02}", *re.findall(r"[^\W_]+", short)]
+        paths.append(path.with_name("-".join(words) + path.suffix))
+    return paths
+
+
+def write_sounds(sounds: Iterable[audio.Samples], paths: Sequence[Path]) -> list[Path]:
+    """Write each of `sounds` to its path: all of them, or after a failure none."""
+    with ExitStack() as stack:
+        scratches = [stack.enter_context(files.atomic(path)) for path in paths]
+        if folders := [path for path in paths if path.is_dir()]:
+            raise DescantError(f"cannot write {folders[0]}: it is a folder. Choose another name.")
+        pending = iter(sounds)
+        for path, scratch in zip(paths, scratches, strict=True):
+            encode(next(pending), scratch, path.suffix)
+    return list(paths)
+
+
+def encode(sound: audio.Samples, target: Any, suffix: str) -> None:
+    """Write `sound` to a path or a binary file, in the format of the extension `suffix`."""
+    import soundfile
+
+    try:
+        with soundfile.SoundFile(target, "w", audio.RATE, 2, **ENCODINGS[suffix.lower()]) as file:
+            for start in range(0, len(sound), _BLOCK):
+                file.write(sound[start : start + _BLOCK])
+    except soundfile.LibsndfileError as error:
+        raise OSError(0, error.error_string.rstrip(".")) from error
