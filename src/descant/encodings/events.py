@@ -1,0 +1,95 @@
+"""What streams of events share: their order, their waits, and the pairing of notes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from descant.encodings.setting import Part
+from descant.encodings.steps import Array, Groups, Notes, check_size
+from descant.midi.pairing import _unmatched
+from descant.score import Bools, Ints, Meters, Score, Tempos
+
+TEMPOS = range(10, 601)
+METERS = [(beats, unit) for unit in (1, 2, 4, 8, 16, 32) for beats in range(1, 33)]
+
+
+def tempo_ids(tempos: Tempos) -> Ints:
+    """The place in `TEMPOS` that is nearest to each tempo."""
+    return np.rint(tempos.bpm.clip(TEMPOS[0], TEMPOS[-1])).astype(np.int64) - TEMPOS[0]
+
+
+def meter_ids(meters: Meters) -> Ints:
+    """The place in `METERS` of each meter, or that of 4/4 if it has none."""
+    _, beats, unit = meters.columns
+    known = (beats <= 32) & (unit <= 32) & (unit & (unit - 1) == 0)
+    return np.where(known, np.log2(unit).astype(np.int64) * 32 + beats - 1, METERS.index((4, 4)))
+
+
+def meters_of(ticks: Ints, ids: Ints) -> Meters:
+    """The meters whose places in `METERS` are `ids`."""
+    return Meters(ticks, ids % 32 + 1, 1 << ids // 32)
+
+
+def with_waits(step: Ints, first_wait: int, longest: int, *columns: Ints) -> Array:
+    """The stream of events in order of `step`, with waits between them.
+
+    An event is its ids in `columns`, where -1 is none. A wait of one step has id `first_wait`.
+    """
+    gap = step.copy()
+    gap[1:] -= step[:-1]
+    table = np.empty((len(step), len(columns) + 1), np.int32)
+    long = (gap > longest).nonzero()[0]
+    full = (gap[long] - 1) // longest
+    gap[long] -= full * longest
+    table[:, 0] = np.where(gap > 0, gap + (first_wait - 1), -1)
+    for index, column in enumerate(columns, 1):
+        table[:, index] = column
+    places = (table.ravel() >= 0).nonzero()[0]
+    stream = table.ravel()[places]
+    if not len(long):
+        return stream
+    check_size(16 * int(full.sum()))
+    before = places.searchsorted(long * table.shape[1])
+    return np.insert(stream, before.repeat(full), first_wait + longest - 1)
+
+
+def in_force(at: Ints, values: Ints, where: Ints, default: int) -> Ints:
+    """For each place in `where`, the last of `values` that was set `at` an earlier place."""
+    return np.append(default, values)[at.searchsorted(where)]
+
+
+def paired(key: Ints, on: Bools, step: Ints, last: int) -> tuple[Ints, Ints, int]:
+    """Of on and off events: which start a note, where each ends, and how many make no note.
+
+    The offs of a key end its notes first in, first out. A note without an off lasts to `last`.
+    """
+    order = key.astype(np.uint16).argsort(kind="stable")
+    key, on = key[order], on[order]
+    ons, offs = on.nonzero()[0], (~on).nonzero()[0]
+    end = np.empty(len(key), np.int64)
+    if len(ons) == len(offs) and (ons < offs).all() and (key[ons] == key[offs]).all():
+        end[order[ons]], strays = step[order[offs]], 0
+    else:
+        stray, unended = _unmatched(key, on)
+        end[order[on & ~unended]] = step[order[~on & ~stray]]
+        end[order[unended]], strays = last, int(stray.sum())
+    struck = np.zeros(len(key), bool)
+    struck[order[ons]] = True
+    notes = struck.nonzero()[0]
+    sounds = notes[end[notes] > step[notes]]
+    return sounds, end[sounds], strays + len(notes) - len(sounds)
+
+
+def by_instrument(score: Score, instruments: Sequence[int]) -> tuple[Ints, Groups]:
+    """The different `instruments` of the tracks that have notes, rising, and the tracks of each."""
+    playing = [index for index, track in enumerate(score.tracks) if len(track)]
+    used = sorted({instruments[index] for index in playing})
+    groups = [[index for index in playing if instruments[index] == each] for each in used]
+    return np.array(used, np.int64), groups
+
+
+def in_rows(notes: Notes, parts: Sequence[Part]) -> tuple[Notes, list[Part]]:
+    """`notes`, whose rows index `parts`, with only the parts that play."""
+    used = np.bincount(notes.row, minlength=len(parts)) > 0
+    rows = (used.cumsum() - 1)[notes.row]
+    return notes._replace(row=rows), [parts[index] for index in used.nonzero()[0]]

@@ -1,0 +1,135 @@
+"""The melodies of MelodyRNN and MusicVAE, with note-seq's numbers."""
+
+import heapq
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from descant import limits
+from descant.encodings.base import Decoded
+from descant.encodings.setting import Part, Setting, assemble
+from descant.encodings.steps import (
+    SIXTEENTHS,
+    Array,
+    Grid,
+    Groups,
+    Notes,
+    allocate,
+    each_track,
+    gather,
+    one_at_a_time,
+)  # fmt: skip
+from descant.encodings.tokens import PITCHES, Lane, TokenEncoding
+from descant.score import Ints, Score
+
+NO_EVENT, OFF = -2, -1
+_BAR = 16
+
+
+class Melody(TokenEncoding):
+    """A row for each pitched track and a column for each sixteenth. An off needs a note to end.
+
+    Windows are consecutive stretches of 16 steps a bar, and a note may sound on into the next.
+    """
+
+    def __init__(self, name: str, options: Any) -> None:
+        super().__init__(name, options)
+        self.window = _BAR * (options.window or 0)
+        self.axes = ("windows", "rows", self.window) if self.window else ("rows", "steps")
+
+    @cached_property
+    def lanes(self) -> list[Lane]:
+        return [Lane([".", "off", *PITCHES], NO_EVENT)]
+
+    def to_array(self, score: Score) -> tuple[Array, Groups]:
+        grid, groups = Grid(score, SIXTEENTHS), each_track(score, drums=False)
+        notes = grid.snap(gather(score, groups))
+        if self.options.chords == "rows":
+            notes, groups = _unstacked(notes, groups)
+        length = int(grid.barlines(grid.length(notes))[-1])
+        length += -length % (self.window or 1)
+        line = one_at_a_time(notes)
+        rows = allocate((len(groups), length), np.int16, NO_EVENT)
+        cells, first = rows.ravel(), line.row * length
+        cells[(first + line.end)[line.end < length]] = OFF
+        cells[first + line.start] = line.pitch
+        return self._windows(rows), groups
+
+    def _windows(self, rows: Array) -> Array:
+        if not self.window:
+            return rows
+        windows = rows.reshape(len(rows), rows.shape[1] // self.window, self.window)
+        return np.ascontiguousarray(windows.swapaxes(0, 1))
+
+    def _rows(self, array: Array) -> Array:
+        if not self.window:
+            return array
+        return array.swapaxes(0, 1).reshape(array.shape[1], len(array) * self.window)
+
+    def to_score(self, array: Array, setting: Setting) -> Decoded:
+        rows = self._rows(array)
+        if len(rows) > limits.TRACKS:
+            raise self.misshapen(f"{len(rows):,} rows, of which {limits.TRACKS:,} are the limit")
+        length, cells = rows.shape[1], rows.ravel()
+        places = (cells != NO_EVENT).nonzero()[0]
+        struck = (cells[places] >= 0).nonzero()[0]
+        at = places[struck]
+        row, following = at // max(length, 1), np.append(places, len(cells))[struck + 1]
+        end = np.minimum(following - row * length, length)
+        offs = np.count_nonzero(cells[following[end < length]] == OFF)
+        notes = Notes.plain(at - row * length, end, cells[at], row)
+        score = assemble(
+            notes, setting.cast([Part()] * len(rows)), setting.grid(SIXTEENTHS), length
+        )
+        return Decoded(score, len(places) - len(at) - offs)
+
+    def tokens(self, data: Any) -> Array:
+        """The words of whole rows, whatever the windows."""
+        return self._rows(super().tokens(data))
+
+    def from_word_ids(self, ids: Ints) -> tuple[Array, int]:
+        if self.window and ids.ndim < 3:
+            rows = np.atleast_2d(ids)
+            ids = self._windows(np.pad(rows, [(0, 0), (0, -rows.shape[1] % self.window)]))
+        return super().from_word_ids(ids)
+
+    @property
+    def stream_size(self) -> int:
+        return len(self.vocabulary) + 1
+
+    def to_stream(self, array: Array) -> Ints:
+        """Row after row, each closed by the one id that the vocabulary lacks."""
+        ids = self._rows(self.word_ids(array))
+        return np.pad(ids, [(0, 0), (0, 1)], constant_values=len(self.vocabulary)).ravel()
+
+    def from_stream(self, ids: Ints) -> tuple[Array, int]:
+        ids = np.asarray(ids, np.int64)
+        closes = ids == len(self.vocabulary)
+        rows = np.split(ids, closes[:-1].nonzero()[0] + 1)
+        rows = [row[row < len(self.vocabulary)] for row in rows]
+        table = allocate((len(rows), max(map(len, rows))), np.int64)
+        for out, row in zip(table, rows, strict=True):
+            out[: len(row)] = row
+        return self.from_word_ids(table)
+
+
+def _unstacked(notes: Notes, groups: Groups) -> tuple[Notes, Groups]:
+    """Each track over as many rows as it needs. A note takes the first row that is silent."""
+    notes = notes.select(np.lexsort((-notes.pitch, notes.start, notes.row)))
+    rows: list[int] = []
+    sources = []
+    for index, group in enumerate(groups):
+        own = slice(*notes.row.searchsorted([index, index + 1]))
+        silent, busy = [len(sources)], list[tuple[int, int]]()
+        sources.append(group)
+        for start, end in zip(notes.start[own].tolist(), notes.end[own].tolist(), strict=True):
+            while busy and busy[0][0] <= start:
+                heapq.heappush(silent, heapq.heappop(busy)[1])
+            if not silent:
+                silent.append(len(sources))
+                sources.append(group)
+            rows.append(heapq.heappop(silent))
+            heapq.heappush(busy, (end, rows[-1]))
+    notes = notes._replace(row=np.array(rows, np.int64))
+    return notes.select(notes.row < limits.TRACKS), sources[: limits.TRACKS]

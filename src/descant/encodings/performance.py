@@ -1,0 +1,237 @@
+"""Performance RNN's events, with note-seq's ids (Oore, Simon, Dieleman, Eck and Simonyan, 2018)."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from descant.encodings import events
+from descant.encodings.base import Decoded
+from descant.encodings.setting import Part, Setting, instrument_of, tracks_of
+from descant.encodings.steps import NONE, Array, Groups, Notes, firsts, gather
+from descant.encodings.tokens import PITCHES, EventEncoding
+from descant.score import (
+    DRUMS,
+    PEDAL,
+    Controls,
+    Ints,
+    Key,
+    Keys,
+    Score,
+    Tempos,
+    Track,
+    Values,
+    rescale,
+)  # fmt: skip
+
+ON, OFF, SHIFT, VELOCITY, INSTRUMENT, TEMPO, KEY, METER, BEND, CONTROL, VALUE = range(11)
+RATE = 100  # steps a second, and the longest shift
+_UNSTATED_VELOCITY = 100
+_KEYS = [Key(sharps, minor) for minor in (False, True) for sharps in range(-7, 8)]
+_PARTS = [Part.of(instrument) for instrument in range(DRUMS + 1)]
+_NEVER = 2**39
+
+
+class Performance(EventEncoding):
+    """Note on, note off, time shift and velocity, on the clock and with all tracks merged.
+
+    An off needs an earlier on of its pitch. A velocity or an instrument holds until the next, and
+    a controller is followed by its value.
+    """
+
+    in_seconds = True
+
+    def __init__(self, name: str, options: Any) -> None:
+        super().__init__(name, options)
+        more = ("tempo", "meter", "instruments", "controllers") if options.extended else ()
+        self.holds = frozenset(["velocity", *more])
+
+    def words(self) -> Sequence[Sequence[str]]:
+        plain = [
+            [f"on:{pitch}" for pitch in PITCHES],
+            [f"off:{pitch}" for pitch in PITCHES],
+            [f"shift:{10 * steps}ms" for steps in range(1, RATE + 1)],
+            [f"velocity:{velocity}" for velocity in range(1, 128, 4)],
+        ]
+        if not self.options.extended:
+            return plain
+        return [
+            *plain,
+            [f"instrument:{program}" for program in (*range(DRUMS), "drums")],
+            [f"tempo:{tempo}" for tempo in events.TEMPOS],
+            [f"key:{key}".replace(" ", "_") for key in _KEYS],
+            [f"meter:{beats}/{unit}" for beats, unit in events.METERS],
+            [f"bend:{bend}" for bend in range(-8192, 8192, 128)],
+            [f"control:{number}" for number in range(128)],
+            [f"value:{value}" for value in range(128)],
+        ]
+
+    def to_array(self, score: Score) -> tuple[Array, Groups]:
+        groups: Groups
+        if self.options.extended:  # the pedal is one of the controllers
+            instruments, groups = events.by_instrument(score, [*map(instrument_of, score.tracks)])
+            notes = gather(score, groups)
+        else:
+            pitched = [
+                i for i, track in enumerate(score.tracks) if len(track) and not track.is_drum
+            ]
+            groups = [pitched or [*range(len(score.tracks))]]
+            notes = _pedalled(score, groups[0])
+        notes = notes.select((notes.start << 7 | notes.pitch).argsort(kind="stable"))
+
+        # At one step, events go in the order in which their notes started: offs before ons.
+        step = np.empty((len(notes.start), 2), np.int64)
+        step[:, 0] = _steps(score, notes.start)
+        step[:, 1] = np.maximum(_steps(score, notes.end), step[:, 0] + 1)
+        ids, before = np.empty((2, *step.shape), np.int64)
+        ids[:, 0], ids[:, 1] = notes.pitch, notes.pitch + self.first[OFF]
+        level = (notes.velocity - 1) >> 2
+        before[:, 0], before[:, 1] = np.where(firsts(level), level + self.first[VELOCITY], -1), -1
+        columns = [step.ravel(), before.ravel(), ids.ravel()]
+        if self.options.extended:
+            played = [*columns, instruments[notes.row].repeat(2)]
+            changes = self._changes(score, instruments, groups)
+            columns = [np.concatenate(pair) for pair in zip(changes, played, strict=True)]
+        order = columns[0].argsort(kind="stable")
+        when, *row = (column[order] for column in columns)
+        if self.options.extended:
+            player = row.pop()
+            theirs = (player >= 0).nonzero()[0]
+            player[theirs] = np.where(firsts(player[theirs]), player[theirs], -1)
+            row.insert(0, np.where(player >= 0, player + self.first[INSTRUMENT], -1))
+        return events.with_waits(when, self.first[SHIFT], RATE, *row), groups
+
+    def _changes(self, score: Score, instruments: Ints, groups: Groups) -> list[Ints]:
+        """All events but notes: their steps, their one or two ids, and their instruments."""
+        first, keys, meters = self.first, score.keys, score.meters
+        key_ids = keys.sharps.clip(-7, 7) + 7 + 15 * keys.minor
+        tables: list[tuple[Any, ...]] = [
+            (score.tempos.tick, -1, events.tempo_ids(score.tempos) + first[TEMPO], -1),
+            (
+                np.maximum(meters.tick, score.pickup),
+                -1,
+                events.meter_ids(meters) + first[METER],
+                -1,
+            ),
+            (keys.tick, -1, key_ids + first[KEY], -1),
+        ]
+        for instrument, group in zip(instruments, groups, strict=True):
+            for track in (score.tracks[index] for index in group):
+                tick, number, value = track.controls.columns
+                bend = ((track.bends.value + 8192 + 64) >> 7).clip(0, 127)
+                tables.append((tick, number + first[CONTROL], value + first[VALUE], instrument))
+                tables.append((track.bends.tick, -1, bend + first[BEND], instrument))
+        tick, *rest = np.concatenate([np.broadcast_arrays(*table) for table in tables], axis=1)
+        return [_steps(score, tick), *rest]
+
+    def to_score(self, array: Array, setting: Setting) -> Decoded:
+        kind = self.kinds[array]
+        value = array - np.array(self.first)[kind]
+        step = ((value + 1) * (kind == SHIFT)).cumsum()
+        last = int(step[-1]) if len(step) else 0
+        keyed, levels = (kind <= OFF).nonzero()[0], (kind == VELOCITY).nonzero()[0]
+        key, time = value[keyed], setting.time
+        if self.options.extended:
+            named = (kind == INSTRUMENT).nonzero()[0]
+            player = events.in_force(named, value[named], np.arange(len(array)), 0)
+            key = key + (player[keyed] << 7)
+            time = _time(time, step, kind, value)
+        if time.tempos.bpm.min() * time.ticks_per_quarter < 60 * RATE * 8:  # ticks are too coarse
+            time = rescale(time, time.ticks_per_quarter * max(9600 // time.ticks_per_quarter, 1))
+        struck, end, skipped = events.paired(key, kind[keyed] == ON, step[keyed], last)
+        at, key = keyed[struck], key[struck]
+        start = time.to_ticks(step[at] / RATE)
+        velocity = events.in_force(levels, value[levels] * 4 + 1, at, _UNSTATED_VELOCITY)
+        end = np.maximum(time.to_ticks(end / RATE), start + 1)
+        notes = Notes(start, end, key & 127, velocity, key >> 7)
+        if not self.options.extended:
+            tracks = tracks_of(notes, setting.cast([Part()]))
+        else:
+            notes, parts = events.in_rows(notes, _PARTS)
+            values = (kind[1:] == VALUE) & (kind[:-1] == CONTROL)
+            skipped += np.count_nonzero(kind >= CONTROL) - 2 * np.count_nonzero(values)
+            controls, bends = values.nonzero()[0], (kind == BEND).nonzero()[0]
+            ticks = time.to_ticks(step / RATE)
+            tracks = tracks_of(notes, setting.cast(parts))
+            tracks = tuple(
+                _shaped(
+                    track, ticks, value, *(rows[player[rows] == who] for rows in (controls, bends))
+                )
+                for track, who in zip(tracks, map(instrument_of, parts), strict=True)
+            )
+        return Decoded(time.replace(tracks=tracks, end_tick=time.to_ticks(last / RATE)), skipped)
+
+
+def _steps(score: Score, ticks: Ints) -> Ints:
+    return np.asarray(score.to_seconds(ticks) * RATE + 0.5).astype(np.int64)
+
+
+def _shaped(track: Track, ticks: Ints, value: Ints, controls: Ints, bends: Ints) -> Track:
+    """`track` with the controllers and bends at these places of the stream."""
+    return track.replace(
+        controls=Controls(ticks[controls], value[controls], value[controls + 1]),
+        bends=Values(ticks[bends], value[bends] * 128 - 8192),
+    )
+
+
+def _time(time: Score, step: Ints, kind: Array, value: Ints) -> Score:
+    """`time` with the stream's own tempos, meters and keys."""
+    tempos, meters, keys = ((kind == each).nonzero()[0] for each in (TEMPO, METER, KEY))
+    seconds = np.append(0, step[tempos]) / RATE
+    bpm = np.append(time.tempos.bpm[0], value[tempos] + events.TEMPOS[0])
+    quarters = np.append(0, np.cumsum(np.diff(seconds) * bpm[:-1] / 60))
+    time = time.replace(tempos=Tempos(np.rint(quarters * time.ticks_per_quarter), bpm))
+    # A meter starts a bar, so it goes back to the thirty-second note that the clock took it off.
+    unit = time.ticks_per_quarter / 8
+    lines = np.rint(np.rint(time.to_ticks(step[meters] / RATE) / unit) * unit).astype(np.int64)
+    pickup = int(lines[0]) if len(lines) and lines[0] < 4 * time.ticks_per_quarter else 0
+    return time.replace(
+        meters=events.meters_of(np.where(lines > pickup, lines, 0), value[meters]),
+        keys=Keys(time.to_ticks(step[keys] / RATE), value[keys] % 15 - 7, value[keys] >= 15),
+        pickup=pickup,
+    )
+
+
+def _pedalled(score: Score, tracks: Sequence[int]) -> Notes:
+    """The notes of `tracks` as one row, held as note-seq's sustain pedal holds them.
+
+    Unlike in `apply_pedal`, a press catches a note that is released on its tick, a release wins
+    over a press on the same tick, and a pedal that stays down lasts to the end of the piece.
+    """
+    notes = gather(score, [tracks])
+    sounds, first = None, 0
+    for track in (score.tracks[index] for index in tracks):
+        own, first = slice(first, first + len(track)), first + len(track)
+        tick, number, value = track.controls.columns
+        pedal = number == PEDAL
+        if track.is_drum or not (pedal & (value >= 64)).any():
+            continue
+        presses = np.append(-2, tick[pedal & (value >= 64)])
+        releases = np.concatenate([[-1], tick[pedal & (value < 64)], [_NEVER]])
+
+        both = np.concatenate([track.start, track.end])
+        released = releases.searchsorted(both, side="right")
+        down = presses[presses.searchsorted(both, side="right") - 1] > releases[released - 1]
+        down_at_start, down_at_end = down.reshape(2, -1)
+        end = np.where(down_at_end, releases[released[len(track) :]], track.end)
+        if releases[-2] < presses[-1]:
+            end = np.minimum(end, _last_event(score))
+
+        # Under the pedal, a strike ends every earlier note of its pitch.
+        order = track.pitch.astype(np.uint8).argsort(kind="stable")
+        base = track.pitch[order] << 40
+        strikes = base + np.where(down_at_start, track.start, _NEVER)[order]
+        cut = np.full(len(track), _NEVER)
+        cut[order[:-1]] = np.minimum.accumulate(strikes[:0:-1])[::-1] - base[:-1]
+        notes.end[own] = np.minimum(end, cut)
+        if (doubled := cut == track.start).any():
+            sounds = np.ones(len(notes.end), bool) if sounds is None else sounds
+            sounds[own] = ~doubled
+    return notes if sounds is None else notes.select(sounds)
+
+
+def _last_event(score: Score) -> int:
+    """The tick of the last release of a pitched note, or move of a pedal."""
+    ends = [track.end for track in score.tracks if not track.is_drum]
+    pedals = [track.controls.tick[track.controls.number == PEDAL] for track in score.tracks]
+    return int(np.concatenate([NONE, *ends, *pedals]).max())

@@ -1,0 +1,120 @@
+"""A guitar and a bass, a row for each sixteenth."""
+
+from functools import cached_property
+
+import numpy as np
+
+from descant.encodings.base import Decoded
+from descant.encodings.setting import Part, Setting, assemble
+from descant.encodings.steps import (
+    SIXTEENTHS,
+    Array,
+    Grid,
+    Groups,
+    Notes,
+    allocate,
+    firsts,
+    gather,
+    ranks,
+    spread,
+)  # fmt: skip
+from descant.encodings.tokens import PITCHES, Lane, TokenEncoding
+from descant.score import Score, find_track
+from descant.theory.roles import find_roles
+from descant.theory.strings import basses, guitars
+
+STRINGS = 6
+BASS, GUITAR_MUTE, GUITAR_HOLD, BASS_MUTE, BASS_HOLD = range(STRINGS, STRINGS + 5)
+WIDTH = STRINGS + 5
+UNUSED = -1
+BAND = [Part(30, name="Guitar"), Part(33, name="Bass")]
+_PLAYERS = (
+    (slice(0, STRINGS), GUITAR_MUTE, GUITAR_HOLD),
+    (slice(BASS, BASS + 1), BASS_MUTE, BASS_HOLD),
+)
+_STRUM = 0.1  # quarters; notes further apart than this are no chord
+
+
+class Riff(TokenEncoding):
+    """Six guitar pitches, rising, and a bass pitch, -1 where unused; then the guitar's mute and
+    hold bits, and the bass's.
+
+    A muted instrument has no pitches, and a held one has those of the row before.
+    """
+
+    axes = ("steps", WIDTH)
+
+    @cached_property
+    def lanes(self) -> list[Lane]:
+        bits = [Lane([".", "mute"]), Lane([".", "hold"])]
+        return [*[Lane([".", *PITCHES], UNUSED)] * (STRINGS + 1), *bits, *bits]
+
+    def to_array(self, score: Score) -> tuple[Array, Groups]:
+        groups = self._players(score)
+        return rows_of(score, groups), groups
+
+    def _players(self, score: Score) -> Groups:
+        """The rhythm guitar and the bass. In a song without them, others stand in."""
+        track = self.options.track
+        guitar = guitars(score)[:1] if track is None else [find_track(score, track)]
+        bass = [index for index in basses(score) if index not in guitar][:1]
+        if not guitar or not bass:
+            roles = find_roles(score)
+            free = [i for i, t in enumerate(score.tracks) if len(t) and not t.is_drum]
+            free = [index for index in free if index not in guitar + bass]
+            bass = bass or [index for index in free if roles[index] == "bass"][:1]
+            free.sort(key=lambda index: (roles[index] != "chords", -len(score.tracks[index])))
+            guitar = guitar or [index for index in free if index not in bass][:1]
+        return [guitar, bass]
+
+    def to_score(self, array: Array, setting: Setting) -> Decoded:
+        played, skipped = [], 0
+        for row, (columns, mute, hold) in enumerate(_PLAYERS):
+            pitches = np.sort(array[:, columns], axis=1)
+            pitches[:, 1:][pitches[:, 1:] == pitches[:, :-1]] = UNUSED
+            muted, holds, has_pitch = array[:, mute] == 1, array[:, hold] == 1, pitches.max(1) >= 0
+            sounds = has_pitch & ~muted
+            held = sounds & holds
+            held[:1] = False
+            held[1:] &= sounds[:-1] & (pitches[1:] == pitches[:-1]).all(axis=1)
+            skipped += np.count_nonzero((muted == has_pitch) | (holds != held))
+            edges = np.append((~held).nonzero()[0], len(array))
+            chord, string = (sounds[edges[:-1], None] & (pitches[edges[:-1]] >= 0)).nonzero()
+            start = edges[chord]
+            rows = np.full(len(start), row)
+            played.append(Notes.plain(start, edges[chord + 1], pitches[start, string], rows))
+        notes = Notes(*map(np.concatenate, zip(*played, strict=True)))
+        grid = setting.grid(SIXTEENTHS)
+        return Decoded(assemble(notes, setting.cast(BAND), grid, len(array)), skipped)
+
+
+def rows_of(score: Score, groups: Groups) -> Array:
+    """The rows of the guitar's and the bass's tracks. A chord lasts as long as its longest note."""
+    grid = Grid(score, SIXTEENTHS)
+    parts = [_struck(grid, gather(score, [group])) for group in groups]
+    rows = allocate((max(map(grid.length, parts)), WIDTH), np.int16, UNUSED)
+    for notes, (columns, mute, hold) in zip(parts, _PLAYERS, strict=True):
+        fresh, strings = firsts(notes.start), columns.stop - columns.start
+        start, string = notes.start[fresh], ranks(fresh)
+        end = np.maximum.reduceat(notes.end, fresh.nonzero()[0])
+        end[:-1] = np.minimum(end[:-1], start[1:])
+        chords = np.full((len(start), strings), UNUSED)
+        fits = string < strings
+        chords[fresh.cumsum()[fits] - 1, string[fits]] = notes.pitch[fits]
+        steps = spread(start, end - start)
+        rows[:, mute], rows[:, hold] = 1, 0
+        rows[steps, columns] = chords.repeat(end - start, axis=0)
+        rows[steps, mute], rows[steps, hold], rows[start, hold] = 0, 1, 0
+    return rows
+
+
+def _struck(grid: Grid, notes: Notes) -> Notes:
+    """`notes` in steps, by step and pitch. Of quick notes within a step, the nearest to it stay."""
+    quarter, snapped = grid.score.ticks_per_quarter, grid.snap(notes)
+    miss = np.abs((notes.start + grid.lead) * SIXTEENTHS - snapped.start * quarter)
+    order = np.lexsort((miss, snapped.start))
+    fresh = firsts(snapped.start[order])
+    nearest = notes.start[order[fresh]][fresh.cumsum() - 1]
+    notes = snapped.select(order[np.abs(notes.start[order] - nearest) <= _STRUM * quarter])
+    notes = notes.select(np.lexsort((-notes.end, notes.pitch, notes.start)))
+    return notes.select(firsts(notes.start, notes.pitch))

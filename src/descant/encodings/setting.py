@@ -1,0 +1,109 @@
+"""What an array leaves out of a piece, and how decoded notes become a score again."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from descant.encodings.steps import Grid, Groups, Notes
+from descant.score import DRUMS, Keys, Meters, Score, Tempos, Track, rescale
+
+_TABLES = {"tempos": Tempos, "meters": Meters, "keys": Keys}
+_PLAIN = ("ticks_per_quarter", "pickup", "title", "copyright")
+_TICKS = 480
+
+
+class Part(NamedTuple):
+    """Who plays a row."""
+
+    program: int = 0
+    is_drum: bool = False
+    name: str = ""
+
+    @classmethod
+    def of(cls, instrument: int, name: str = "") -> "Part":
+        """The part of a General MIDI program, or of `DRUMS`."""
+        return cls(0, True, name) if instrument == DRUMS else cls(instrument, False, name)
+
+
+def instrument_of(track: Track | Part) -> int:
+    """A track's program, or `DRUMS`."""
+    return DRUMS if track.is_drum else track.program
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A score without tracks, for its tempo, meter, key and title, and who plays each row."""
+
+    time: Score = Score()
+    parts: tuple[Part, ...] = ()
+
+    @classmethod
+    def of(cls, score: Score, groups: Groups, names: Sequence[str] = ()) -> Self:
+        """The setting of `score`. A row takes after the first of its tracks, but for `names`."""
+        leaders = [score.tracks[group[0]] if group else Part() for group in groups]
+        names = names or [track.name for track in leaders]
+        return cls(
+            Score(**{name: getattr(score, name) for name in (*_TABLES, *_PLAIN)}),
+            tuple(Part(t.program, t.is_drum, name) for t, name in zip(leaders, names, strict=True)),
+        )
+
+    def describe(self) -> dict[str, Any]:
+        """The setting as plain values, for JSON."""
+        tables = {name: list(getattr(self.time, name)) for name in _TABLES}
+        parts = [Part(int(p.program), bool(p.is_drum), p.name)._asdict() for p in self.parts]
+        return {name: getattr(self.time, name) for name in _PLAIN} | tables | {"parts": parts}
+
+    @classmethod
+    def restore(cls, description: dict[str, Any]) -> Self:
+        """The setting whose `describe()` gave `description`."""
+        blank = Score()
+        fields = {name: type(getattr(blank, name))(description[name]) for name in _PLAIN}
+        fields |= {name: table.of(*description[name]) for name, table in _TABLES.items()}
+        parts = description["parts"]
+        return cls(
+            Score(**fields),
+            tuple(Part(int(p["program"]), bool(p["is_drum"]), str(p["name"])) for p in parts),
+        )
+
+    def grid(self, resolution: int, *, whole_bars: bool = True) -> Grid:
+        """The grid of the piece's time, at a resolution in which every step is a whole tick."""
+        time = self.time
+        if time.ticks_per_quarter % resolution:
+            time = rescale(time, resolution * -(-_TICKS // resolution))
+        return Grid(time, resolution, whole_bars=whole_bars)
+
+    def cast(self, parts: Sequence[Part]) -> Sequence[Part]:
+        """Who plays the rows: the setting's parts if it has as many, or else `parts`."""
+        return self.parts if len(self.parts) == len(parts) else parts
+
+
+def tracks_of(notes: Notes, parts: Sequence[Part]) -> tuple[Track, ...]:
+    """A track for each of `parts`, from notes in ticks."""
+    rank = (notes.row << 40 | notes.start) << 7 | notes.pitch
+    if (rank[1:] < rank[:-1]).any():
+        notes = notes.select(rank.argsort(kind="stable"))
+    columns = [np.asarray(column, np.int64).view() for column in notes[:4]]
+    for column in columns:
+        column.flags.writeable = False  # so that a track need not copy it
+    edges = notes.row.searchsorted(np.arange(len(parts) + 1)).tolist()
+    return tuple(
+        Track(*(column[first:last] for column in columns), **part._asdict())
+        for part, (first, last) in zip(parts, pairwise(edges), strict=True)
+    )
+
+
+def assemble(notes: Notes, parts: Sequence[Part], grid: Grid, length: int, **fields: Any) -> Score:
+    """The score of `notes` that lie on `grid`, in a piece of `length` steps."""
+    size = grid.score.ticks_per_quarter // grid.resolution
+    start, end = notes.start * size, notes.end * size
+    if grid.lead:
+        start = np.maximum(start - grid.lead, 0)
+        end = np.maximum(end - grid.lead, start + 1)
+    return grid.score.replace(
+        tracks=tracks_of(notes._replace(start=start, end=end), parts),
+        end_tick=max(length * size - grid.lead, 0),
+        **fields,
+    )

@@ -1,0 +1,95 @@
+"""Arrays in files: `.npy`, `.txt`, and `.npz` with all that decoding needs."""
+
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from descant import encodings, files, limits, progress
+from descant.encodings.base import Encoded
+from descant.encodings.setting import Setting
+from descant.encodings.steps import Array, check_size
+from descant.errors import DescantError
+from descant.files import StrPath
+from descant.text import listing
+
+FORMAT_VERSION = 1
+SUFFIXES = (".npy", ".txt", ".npz")
+_DAMAGE = (
+    zipfile.BadZipFile, zlib.error, ArithmeticError, AttributeError, EOFError, LookupError,
+    MemoryError, OSError, RuntimeError, SyntaxError, TypeError, ValueError,
+)  # fmt: skip
+
+
+def suffix_of(path: StrPath) -> str:
+    """The extension of `path`, which has to be one of `SUFFIXES`."""
+    if (suffix := Path(path).suffix.lower()) not in SUFFIXES:
+        raise DescantError(f"{path} is no file for an array. End it in {listing(SUFFIXES, 'or')}.")
+    return suffix
+
+
+def write(encoded: Encoded, path: StrPath) -> None:
+    """Write `encoded` in the format of `path`'s extension."""
+    suffix, array = suffix_of(path), np.ascontiguousarray(encoded)
+    with files.atomic(path) as scratch, open(scratch, "wb") as file:
+        if suffix == ".txt":
+            file.write(encoded.text.encode())
+        elif suffix == ".npy":
+            np.save(file, array)
+        else:
+            card = {"encoding": encoded.encoding.describe(), "setting": encoded.setting.describe()}
+            np.savez_compressed(file, array=array, descant=as_json(card))
+    progress.wrote(path)
+
+
+def as_json(card: dict[str, Any]) -> str:
+    """`card` with the format's version."""
+    return json.dumps({"format_version": FORMAT_VERSION} | card, default=int)
+
+
+def from_json(text: str | bytes) -> dict[str, Any]:
+    """The card that `as_json` gave `text` for."""
+    card = dict(json.loads(text))
+    if card["format_version"] > FORMAT_VERSION:
+        raise DescantError(f"it has format version {card['format_version']}. Update Descant.")
+    return card
+
+
+@contextmanager
+def blamed(path: StrPath, wanted: str) -> Iterator[None]:
+    """Turn what goes wrong while a file is taken apart into an error that names it."""
+    try:
+        yield
+    except DescantError as error:
+        raise DescantError(f"cannot read {path}: {error}") from error
+    except _DAMAGE as error:
+        raise DescantError(
+            f"cannot read {path}: it is damaged, or is not {wanted} ({error}). Write it again."
+        ) from error
+
+
+def read(path: StrPath) -> Encoded | Array | str:
+    """The text of a `.txt`, the array of a `.npy`, or that of a `.npz` with its encoding."""
+    suffix, data = suffix_of(path), files.read_bytes(path, limits.ARRAY_BYTES + limits.MIB)
+    with blamed(path, "UTF-8 text" if suffix == ".txt" else "an array of numbers or words"):
+        if suffix == ".txt":
+            return data.decode("utf-8-sig")
+        if suffix == ".npy":
+            return np.lib.format.read_array(io.BytesIO(data), allow_pickle=False)
+        archive = np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False)
+        check_size(sum(member.file_size for member in archive.zip.infolist()) - limits.MIB)
+        if "descant" not in archive:
+            if len(archive) != 1:
+                raise DescantError(f"it holds {len(archive)} arrays. Save the one to decode.")
+            return archive[archive.files[0]]
+        card = from_json(str(archive["descant"]))
+        encoded = archive["array"].view(Encoded)
+        encoded.encoding = encodings.restore(card["encoding"])
+        encoded.setting = Setting.restore(card["setting"])
+        return encoded

@@ -1,0 +1,184 @@
+"""Encodings in which every number stands for a word."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from descant.encodings.base import Encoding, as_one_hot
+from descant.encodings.steps import Array
+from descant.errors import DescantError
+from descant.score import Ints, Score, parse_pitch, pitch_name
+
+PITCHES = tuple(pitch_name(pitch) for pitch in range(128))
+
+
+class Lane(NamedTuple):
+    """The words of a row or column, of which the first has the number `lowest`."""
+
+    words: Sequence[str]
+    lowest: int = 0
+    blank: int = 0
+    """The place of the word that stands in for an unknown one."""
+
+
+class TokenEncoding(Encoding):
+    """An array of ids. Its rows or columns may each have words of their own."""
+
+    lane_axis = -1
+    """Where there are several lanes, the axis (from the end) that runs across them."""
+
+    @property
+    @abstractmethod
+    def lanes(self) -> Sequence[Lane]:
+        """The words for the whole array, or for each place along `lane_axis`."""
+
+    @cached_property
+    def vocabulary(self) -> Sequence[str]:
+        """Every word. Where the array is one stream, a word's place here is its id."""
+        return tuple(dict.fromkeys(word for lane in self.lanes for word in lane.words))
+
+    @cached_property
+    def _index(self) -> dict[str, int]:
+        return {word: index for index, word in enumerate(self.vocabulary)}
+
+    @cached_property
+    def _ids(self) -> list[Ints]:
+        """For each lane, the place in the vocabulary of each of its words."""
+        return [np.array([self._index[word] for word in lane.words]) for lane in self.lanes]
+
+    def _split(self, array: Array) -> Any:
+        """Views of the lanes of `array`."""
+        return np.moveaxis(array, self.lane_axis, 0) if len(self.lanes) > 1 else [array]
+
+    def checked(self, array: Array) -> Array:
+        if array.ndim > len(self.axes) and array.shape[-1] == len(self.vocabulary):
+            whole = array.dtype.kind in "iu" and array.max(initial=0) > 1
+            if not whole:  # one-hot rows, probabilities or logits
+                return self._likeliest(self.shaped(array[..., 0]).shape, array)
+        array = self.shaped(array)
+        for lane, values in zip(self.lanes, self._split(array), strict=True):
+            low, high = lane.lowest, lane.lowest + len(lane.words) - 1
+            inside = values.min(initial=low) >= low and values.max(initial=0) <= high
+            if not inside or (array.dtype.kind == "f" and (values % 1).any()):
+                first = values[(values < low) | (values > high) | (values != values.round())][0]
+                raise DescantError(
+                    f"{self.name} takes whole numbers from {low} to {high} where this array has "
+                    f"{first}. Decode with the encoding and options that made it."
+                )
+        return array.astype(np.int64, copy=False)
+
+    def _likeliest(self, shape: tuple[int, ...], weights: Array) -> Array:
+        weights, array = weights.reshape(*shape, weights.shape[-1]), np.zeros(shape, np.int64)
+        rows = np.moveaxis(weights, self.lane_axis - 1, 0) if len(self.lanes) > 1 else [weights]
+        for lane, ids, row, out in zip(
+            self.lanes, self._ids, rows, self._split(array), strict=True
+        ):
+            out[...] = row[..., ids].argmax(-1) + lane.lowest
+        return array
+
+    def word_ids(self, array: Array) -> Ints:
+        """For each number of a checked array, its word's place in the vocabulary."""
+        result = np.empty(array.shape, np.int64)
+        lanes = zip(self.lanes, self._ids, self._split(array), self._split(result), strict=True)
+        for lane, ids, values, out in lanes:
+            out[...] = ids[values - lane.lowest]
+        return result
+
+    def from_word_ids(self, ids: Ints) -> tuple[Array, int]:
+        """The array of `word_ids`, and how many of them are -1 or in a lane not their own."""
+        ids = self.shaped(ids)
+        array, unknown = np.empty(ids.shape, np.int64), 0
+        lanes = zip(self.lanes, self._ids, self._split(ids), self._split(array), strict=True)
+        for lane, own, given, out in lanes:
+            values = np.full(len(self.vocabulary) + 1, -1)
+            values[own] = np.arange(len(own))
+            found = values[given]
+            unknown += int((found < 0).sum())
+            out[...] = np.where(found < 0, lane.blank, found) + lane.lowest
+        return array, unknown
+
+    def tokens(self, data: ArrayLike) -> Array:
+        return np.array(self.vocabulary, object)[self.word_ids(self.as_array(data)[0])]
+
+    def from_tokens(self, words: Array) -> tuple[Array, int]:
+        given = words.ravel().tolist()
+        places = {word: self.place_of(word) for word in set(given)}
+        if places and max(places.values()) < 0:
+            raise DescantError(
+                f'none of the words, such as "{given[0][:40]}", is one of {self.name}. '
+                "Decode with the encoding and options that made them."
+            )
+        ids = np.array([places[word] for word in given], np.int64)
+        return self.from_word_ids(ids.reshape(words.shape))
+
+    def place_of(self, word: str) -> int:
+        """The place of `word` in the vocabulary, however its pitch is spelled, or -1."""
+        if word not in self._index and (pitch := re.search(r"[A-G][#b♯♭]{1,2}-?[0-9]$", word)):
+            with suppress(DescantError):
+                word = word[: pitch.start()] + PITCHES[parse_pitch(pitch[0])]
+        return self._index.get(word, -1)
+
+    def one_hot(self, data: ArrayLike) -> Array:
+        """The array with a last axis that runs over the vocabulary."""
+        return as_one_hot(self.word_ids(self.as_array(data)[0]), len(self.vocabulary))
+
+    @property
+    def stream_size(self) -> int:
+        """How many ids a stream draws on."""
+        return len(self.vocabulary)
+
+    def stream(self, score: Score) -> Ints:
+        """`score` as one sequence of ids below `stream_size`, for a language model."""
+        return self.to_stream(self.to_array(score)[0])
+
+    def to_stream(self, array: Array) -> Ints:
+        """A checked array as one sequence: step after step, each with all its lanes."""
+        return np.moveaxis(self.word_ids(array), self.lane_axis, -1).ravel()
+
+    def from_stream(self, ids: Ints) -> tuple[Array, int]:
+        """The array of a stream, and how many of its ids are out of place or left over."""
+        sizes = [size if isinstance(size, int) else -1 for size in self.axes]
+        sizes.append(sizes.pop(self.lane_axis))
+        spare = len(ids) % abs(int(np.prod(sizes)))
+        steps = np.asarray(ids, np.int64)[: len(ids) - spare].reshape(sizes)
+        array, misplaced = self.from_word_ids(np.moveaxis(steps, -1, self.lane_axis))
+        return array, misplaced + spare
+
+
+class EventEncoding(TokenEncoding):
+    """One stream of events, whose ids come in blocks: a block for each kind of event."""
+
+    axes = ("tokens",)
+
+    def __init__(self, name: str, options: Any) -> None:
+        super().__init__(name, options)
+        self.blocks = self.words()
+        sizes = [len(block) for block in self.blocks]
+        self.first: list[int] = np.cumsum([0, *sizes]).tolist()
+        """The first id of each kind."""
+        self.kinds = np.arange(len(sizes), dtype=np.uint8).repeat(sizes)
+        """The kind of each id."""
+
+    @abstractmethod
+    def words(self) -> Sequence[Sequence[str]]:
+        """For each kind of event, its words."""
+
+    @cached_property
+    def lanes(self) -> Sequence[Lane]:
+        return [Lane([word for block in self.blocks for word in block])]
+
+    def from_word_ids(self, ids: Ints) -> tuple[Array, int]:
+        ids = self.shaped(ids)
+        return ids[ids >= 0], int((ids < 0).sum())
+
+    def from_text(self, text: str) -> tuple[Array, int]:
+        return self.from_tokens(np.array(text.split(), object))
+
+    def to_stream(self, array: Array) -> Ints:
+        return np.asarray(array, np.int64)

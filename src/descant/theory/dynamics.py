@@ -1,0 +1,61 @@
+"""Velocities as a player would give them, for music that has none."""
+
+import numpy as np
+
+from descant.score import Floats, Ints, Score, Track
+from descant.theory.grid import has_grid
+from descant.theory.roles import find_roles
+
+_ROLE_LEVELS = {"lead": 8, "bass": 2, "drums": 4, "counter": -2, "chords": -4, "pad": -10}
+_KICKS_AND_SNARES, _CRASHES = (35, 36, 38, 40), (49, 52, 55, 57)
+_PHRASE_BARS = 4
+
+
+def natural_dynamics(score: Score, level: int = 80) -> Score:
+    """Return `score` with new velocities around `level`. Nothing else changes, and none is random.
+
+    Strong beats, long notes, the peaks of a line and the top of a chord are louder; phrases of
+    four bars swell and fall; the lead stands out; cymbals that keep time stay under kick and snare.
+    """
+    metrical = has_grid(score)
+    tracks = []
+    for track, role in zip(score.tracks, find_roles(score), strict=True):
+        accent, arch = _place(score, track.start) if metrical else (0, 0)
+        if track.is_drum:
+            heavy = np.isin(track.pitch, _KICKS_AND_SNARES + _CRASHES)
+            shape = np.where(heavy, 10, -10) + 22 * accent + 4 * arch
+        else:
+            shape = 11 * accent + 9 * arch + _expression(track, score.ticks_per_quarter)
+        velocity = np.rint(level + _ROLE_LEVELS[role] + shape).clip(1, 127)
+        tracks.append(track.replace(velocity=velocity.astype(np.int64)))
+    return score.replace(tracks=tracks)
+
+
+def _place(score: Score, ticks: Ints) -> tuple[Floats, Floats]:
+    """For each tick, from -0.5 to 0.5: its weight in the bar, and the height of its phrase."""
+    bar, beat = score.bar_and_beat(ticks)
+    row = score.meters.row_at(ticks)
+    beats, unit = score.meters.numerator[row], score.meters.denominator[row]
+    compound = (beats % 3 == 0) & (beats > 3) & (unit >= 8)
+    pulse, division = np.where(compound, 3, 1), np.where(compound, 1, 0.5)
+    half = np.where(beats % (2 * pulse) == 0, beats / 2, beats)
+    position = beat - 1
+    weight = sum(
+        np.abs((position + span / 2) % span - span / 2) < 0.06
+        for span in (beats, half, pulse, pulse, division)
+    )
+    phrase = ((bar - 1) % _PHRASE_BARS + position / beats) / _PHRASE_BARS
+    return weight / 5 - 0.5, np.sin(np.pi * phrase**1.3) - 0.6
+
+
+def _expression(track: Track, ticks_per_quarter: int) -> Floats:
+    """What each note's height, length and place in its chord add to its velocity."""
+    if not len(track):
+        return np.zeros(0)
+    fresh = np.diff(track.start, prepend=-ticks_per_quarter) > ticks_per_quarter // 16
+    chord, first = fresh.cumsum() - 1, fresh.nonzero()[0]
+    top, bottom = (edge.reduceat(track.pitch, first) for edge in (np.maximum, np.minimum))
+    around = np.convolve(np.pad(top, 8, mode="edge"), np.full(17, 1 / 17), "valid")
+    inner = np.where(track.pitch == top[chord], 0, np.where(track.pitch == bottom[chord], -5, -8))
+    length = np.log2(np.maximum(track.duration, 1) / max(float(np.median(track.duration)), 1))
+    return np.asarray(0.6 * (top - around).clip(-12, 12)[chord] + inner + 2.5 * length.clip(-2, 2))

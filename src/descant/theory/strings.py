@@ -1,0 +1,46 @@
+"""Which tracks are the guitars and the basses."""
+
+import re
+
+import numpy as np
+
+from descant.score import Score, Track
+
+GUITARS, BASSES = range(24, 32), range(32, 40)
+_GUITAR_NAME = re.compile(r"guit|gitar|\bgtr", re.IGNORECASE)
+_BASS_NAME = re.compile(r"\bbass(?![a-z])", re.IGNORECASE)
+
+
+def basses(score: Score) -> list[int]:
+    """The indexes of the basses, by instrument or, in a file that sets none, by name.
+
+    The one that plays lowest for longest comes first.
+    """
+    found = [i for i, track in enumerate(score.tracks) if _is(track, BASSES, _BASS_NAME)]
+    return sorted(found, key=lambda index: -_weight(score, score.tracks[index], 45))
+
+
+def guitars(score: Score) -> list[int]:
+    """The indexes of the guitars, found like the basses. The rhythm guitar comes first."""
+    found = [
+        index
+        for index, track in enumerate(score.tracks)
+        if _is(track, GUITARS, _GUITAR_NAME) and not _is(track, BASSES, _BASS_NAME)
+    ]
+    return sorted(found, key=lambda index: -_weight(score, score.tracks[index], 50))
+
+
+def _is(track: Track, programs: range, name: re.Pattern[str]) -> bool:
+    named = track.program == 0 and bool(name.search(track.name))
+    return len(track) > 0 and not track.is_drum and (track.program in programs or named)
+
+
+def _weight(score: Score, track: Track, ceiling: int) -> float:
+    """How much a track accompanies: it plays in many bars, in chords, and not above `ceiling`."""
+    fresh = np.diff(track.start, prepend=-score.ticks_per_quarter) > score.ticks_per_quarter // 12
+    bars = np.count_nonzero(np.diff(track.start // (4 * score.ticks_per_quarter))) + 1
+    voices = min(len(track) / fresh.sum(), 2)
+    height = max(np.minimum.reduceat(track.pitch, fresh.nonzero()[0]).mean() - ceiling, 0)
+    name = track.name.lower()
+    hint = 2.0 ** (("rhythm" in name) - ("lead" in name or "solo" in name))
+    return float(bars * min(fresh.sum() / bars, 4) ** 0.5 * voices**0.5 * 2 ** (-height / 8) * hint)
