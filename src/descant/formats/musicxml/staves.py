@@ -1,0 +1,113 @@
+"""A track laid out on staves, in voices."""
+
+import re
+from dataclasses import dataclass
+from itertools import groupby
+from statistics import fmean
+
+import numpy as np
+
+from descant.score import Ints, Track
+
+VOICES = 4  # on one staff, as many as notation programs take
+TREBLE, TENOR, ALTO, BASS = ("G", 2, 0), ("G", 2, -1), ("C", 3, 0), ("F", 4, 0)
+LOW_BASS, PERCUSSION = ("F", 4, -1), ("percussion", 2, 0)
+_KEYBOARDS = frozenset([*range(9), *range(16, 22), 46])
+_GUITARS, _BASSES, _VIOLA = range(24, 32), (*range(32, 40), 43), 41
+_MIDDLE_C = 60
+
+
+@dataclass
+class Stack:
+    """The notes on one stem, as velocity by pitch."""
+
+    start: int
+    end: int
+    notes: dict[int, int]
+
+
+@dataclass(frozen=True)
+class Staff:
+    """A clef as sign, line and octave shift, and the voices under it, highest first."""
+
+    clef: tuple[str, int, int]
+    voices: list[list[Stack]]
+
+
+def lay_out(track: Track, *, played: bool) -> list[Staff]:
+    """The one or two staves of `track`. Notes that were `played` freely get one voice a staff."""
+    voices = 1 if played else VOICES
+    if not _needs_two(track):
+        return [Staff(_clef(track), _voices(track.notes, voices))]
+    upper = _right_hand(track)
+    hands = ((TREBLE, track.notes[upper]), (BASS, track.notes[~upper]))
+    return [Staff(clef, _voices(notes, voices)) for clef, notes in hands]
+
+
+def _needs_two(track: Track) -> bool:
+    if track.is_drum or not len(track) or track.program in _GUITARS:
+        return False
+    low, high = int(track.pitch.min()), int(track.pitch.max())
+    chordal = len(np.unique(track.start)) < 0.9 * len(track)
+    if track.program in _KEYBOARDS and (chordal or high - low > 30):
+        return low < 55 and high > 65
+    return chordal and min((track.pitch < 48).mean(), (track.pitch > 69).mean()) > 0.05
+
+
+def _clef(track: Track) -> tuple[str, int, int]:
+    if track.is_drum:
+        return PERCUSSION
+    middle = np.median(track.pitch) if len(track) else _MIDDLE_C
+    sings_tenor = re.fullmatch(r"t[eé]nor[eis]?\W*[0-9iv]*", track.name.strip().lower())
+    if sings_tenor or (track.program in _GUITARS and 45 <= middle < 72):
+        return TENOR
+    if track.program == _VIOLA and 50 <= middle < 76:
+        return ALTO
+    if middle < (48 if track.program in _BASSES else 38):
+        return LOW_BASS
+    return TREBLE if middle >= _MIDDLE_C else BASS
+
+
+def _right_hand(track: Track) -> Ints:
+    """Which notes go on the upper staff. A chord that one hand spans stays together."""
+    _, first, chord = np.unique(track.start, return_index=True, return_inverse=True)
+    low, high = track.pitch[first][chord], np.maximum.reduceat(track.pitch, first)[chord]
+    return np.asarray(np.where(high - low <= 9, (low + high) / 2, track.pitch) >= _MIDDLE_C)
+
+
+def _voices(notes: Ints, most: int) -> list[list[Stack]]:
+    """Share `notes` among up to `most` voices. Where they need more, held notes are cut short."""
+    rows = notes[np.lexsort((notes[:, 1], notes[:, 0]))].tolist()
+    stacks = [
+        Stack(start, end, {pitch: velocity for _, _, pitch, velocity in group})
+        for (start, end), group in groupby(rows, lambda row: (row[0], row[1]))
+    ]
+    stacks.sort(key=lambda stack: (stack.start, -max(stack.notes)))
+    voices: list[list[Stack]] = [[] for _ in range(most)]
+    passage: list[list[Stack]] = []  # the voices since all last fell silent together
+
+    def close_passage() -> None:
+        if len(passage) > 1:
+            passage.sort(key=lambda line: -fmean(max(stack.notes) for stack in line))
+        for voice, line in zip(voices, passage, strict=False):
+            voice += line
+        passage.clear()
+
+    for stack in stacks:
+        free = [line for line in passage if line[-1].end <= stack.start]
+        if len(free) == len(passage):
+            close_passage()
+            free = []
+        if not free and len(passage) < most:
+            passage.append([stack])
+            continue
+        top = max(stack.notes)
+        line = min(free or passage, key=lambda line: abs(max(line[-1].notes) - top))
+        if line[-1].start == stack.start:
+            line[-1].notes |= stack.notes
+            line[-1].end = max(line[-1].end, stack.end)
+        else:
+            line[-1].end = min(line[-1].end, stack.start)
+            line.append(stack)
+    close_passage()
+    return [voices[0], *filter(None, voices[1:])]

@@ -1,0 +1,87 @@
+"""The meaning of single MusicXML elements."""
+
+import math
+import re
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element
+
+from descant.formats.musicxml.terms import CHORD_KINDS, NOTE_TYPES
+from descant.score import chord_or_none
+from descant.score.key import fifths_of, name_of
+
+
+def words(element: Element, path: str) -> str:
+    """The text at `path` on one line, or "" if there is none."""
+    return " ".join((element.findtext(path) or "").split())
+
+
+def number(element: Element, path: str) -> float:
+    """The number at `path`, or 0 if there is none that can be read."""
+    try:
+        value = float(element.findtext(path) or 0)
+    except ValueError:
+        return 0
+    return value if math.isfinite(value) else 0
+
+
+def meter(attributes: Element) -> tuple[int, int] | None:
+    """The time signature. A sum such as 3+2 over 8, or 2/4 + 3/8, is added up."""
+    beats = [re.findall("[0-9]+", each.text or "") for each in attributes.iterfind("time/beats")]
+    units = [int(each.text or "") for each in attributes.iterfind("time/beat-type")]
+    unit = math.lcm(*units)
+    total = sum(sum(map(int, terms)) * unit // own for terms, own in zip(beats, units, strict=True))
+    if total > 999 or not 0 < unit <= 128:
+        raise ValueError(f"a time signature of {total}/{unit}")
+    return (total, unit) if total else None
+
+
+def per_minute(metronome: Element) -> float:
+    """The first number of a metronome mark such as "c. 100-108", or 0."""
+    found = re.search(r"[0-9]{1,4}(\.[0-9]+)?", words(metronome, "per-minute"))
+    return float(found[0]) if found else 0
+
+
+def strokes(note: Element) -> int:
+    """How often a note is struck: more than once under a tremolo."""
+    tremolo = note.find("notations/ornaments/tremolo")
+    if tremolo is None or tremolo.get("type", "single") != "single":
+        return 1
+    plain = NOTE_TYPES.get(words(note, "type"), 1)
+    written = plain * (2 - 0.5 ** len(note.findall("dot")))
+    return round(written / min(plain, 1) * 2 ** min(number(tremolo, "."), 8))
+
+
+def syllables(note: Element) -> Iterator[tuple[int, str]]:
+    """The verse and text of each lyric, with a hyphen where the word goes on."""
+    for place, lyric in enumerate(note.iterfind("lyric"), 1):
+        if text := " ".join(filter(None, (words(each, ".") for each in lyric.iterfind("text")))):
+            kinds = [each.text for each in lyric.iterfind("syllabic")]
+            goes_on = kinds[-1:] in (["begin"], ["middle"]) and not text.endswith("-")
+            verse = re.search("[0-9]+$", lyric.get("number", ""))
+            yield int(verse[0]) if verse else place, text + "-" * goes_on
+
+
+def chord(harmony: Element, fifths: int) -> str:
+    """A chord symbol moved by `fifths`, or "" for a Roman numeral."""
+
+    def name(part: str) -> str:
+        step = words(harmony, f"{part}/{part}-step")
+        alter = min(max(round(number(harmony, f"{part}/{part}-alter")), -2), 2)
+        return step and name_of(fifths_of(step) + 7 * alter + fifths)
+
+    kind = harmony.find("kind")
+    root, bass = name("root"), name("bass")
+    if kind is None or words(kind, ".") == "none":
+        return "" if kind is None else kind.get("text") or "N.C."
+    quality = CHORD_KINDS.get(words(kind, "."), "")
+    for degree in harmony.iterfind("degree"):
+        action = words(degree, "degree-type")
+        sign = {1: "#", -1: "b"}.get(round(number(degree, "degree-alter")), "")
+        quality += ("no" if action == "subtract" else sign or "add") + words(degree, "degree-value")
+    quality = re.sub("no3add([24])|add([24])no3", r"sus\1\2", quality)
+    quality = "add" * quality.startswith(("b", "#")) + quality  # C with a b9 is not Cb9
+    printed, meant = chord_or_none("C" + kind.get("text", "")), chord_or_none("C" + quality)
+    unlisted = words(kind, ".") not in CHORD_KINDS
+    if printed and (unlisted or not meant or set(printed.intervals) == set(meant.intervals)):
+        quality = printed.quality
+    return root and root + quality + (bass and f"/{bass}")

@@ -1,0 +1,254 @@
+"""Music as it is written, bar by bar, and the score that it sounds as.
+
+The readers of notation fill in a `Sheet`, and `perform` plays it. Times are in quarters from the
+start of their bar.
+"""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from fractions import Fraction
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from descant import limits
+from descant.errors import DescantError
+from descant.formats.repeats import Signs, play_order
+from descant.score import PEDAL, Controls, Keys, Meters, Score, Tempos, Texts, Track, Values
+
+DYNAMICS = {
+    "pppp": 10, "ppp": 16, "pp": 33, "p": 49, "mp": 64, "mf": 80, "f": 96, "ff": 112, "fff": 126,
+    "ffff": 127,
+}  # fmt: skip
+"""The velocity of each mark."""
+_GRACE_QUARTERS = 1 / 8
+_TIMED = ("dynamics", "accents", "pedal", "programs")
+_STATES = ("tempos", "keys")  # a jump lands in the ones that are written there
+
+
+class Note(NamedTuple):
+    """A written note, at sounding pitch."""
+
+    start: float
+    length: float
+    pitch: int
+    velocity: int = 0
+    """0 stands for the dynamic in force."""
+    tied: bool = False
+    """Whether a tie leads on from it."""
+    held: bool = False
+    """Whether a tie is known to lead into it."""
+    fermata: bool = False
+    grace: int = 0
+    """For a grace note, how many places before its main note it stands."""
+    voice: str = ""
+
+
+@dataclass
+class Measure:
+    """What one part has in one bar. All but the notes are rows of a time and a value."""
+
+    notes: list[Note] = field(default_factory=list)
+    verses: dict[int, list[tuple[float, str]]] = field(default_factory=dict)
+    dynamics: list[tuple[float, int]] = field(default_factory=list)
+    accents: list[tuple[float, int]] = field(default_factory=list)
+    """Dynamics that hold for one moment only."""
+    pedal: list[tuple[float, int]] = field(default_factory=list)
+    programs: list[tuple[float, int]] = field(default_factory=list)
+
+
+@dataclass
+class Part:
+    """An instrument, as a track without notes, and its measures."""
+
+    track: Track
+    measures: list[Measure] = field(default_factory=list)
+    keyboard: bool = False
+    """Whether two voices on one pitch strike one key."""
+
+
+@dataclass
+class Bar(Signs):
+    """What all parts share in one bar. The tables are named as a score's, and go by time."""
+
+    length: float = 0
+    meter: tuple[int, int] | None = None
+    tempos: dict[float, tuple[float]] = field(default_factory=dict)
+    keys: dict[float, tuple[int, bool]] = field(default_factory=dict)
+    markers: dict[float, tuple[str]] = field(default_factory=dict)
+    chords: dict[float, tuple[str]] = field(default_factory=dict)
+
+
+@dataclass
+class Sheet:
+    """A written piece."""
+
+    bars: list[Bar] = field(default_factory=list)
+    parts: list[Part] = field(default_factory=list)
+    title: str = ""
+    copyright: str = ""
+    ticks_per_quarter: int = 480
+
+    def bar(self, index: int) -> Bar:
+        """The bar at `index`, which is added if it is the next."""
+        if index == len(self.bars):
+            self.bars.append(Bar())
+        return self.bars[index]
+
+
+def perform(sheet: Sheet) -> Score:
+    """The score that `sheet` sounds as, with repeats unfolded and ties joined."""
+    resolution, bars = sheet.ticks_per_quarter, sheet.bars
+    _carry_states(bars)
+    order = play_order(bars)
+    counts = [len(p.measures[i].notes) for p in sheet.parts for i in order if i < len(p.measures)]
+    if sum(counts) > limits.NOTES or len(sheet.parts) > limits.TRACKS:
+        raise DescantError(
+            f"it has more than {limits.NOTES:,} notes or {limits.TRACKS:,} parts. Split it up."
+        )
+    lengths = [round(bars[index].length * resolution) for index in order]
+    starts = [0, *accumulate(lengths)]
+    meters, pickup = _meters([bars[index].meter or (4, 4) for index in order], starts, resolution)
+    tables: dict[str, Any] = {
+        name: kind.of(
+            *(
+                (start + round(time * resolution), *values)
+                for index, start in zip(order, starts, strict=False)
+                for time, values in getattr(bars[index], name).items()
+            )
+        )
+        for name, kind in (
+            ("tempos", Tempos),
+            ("keys", Keys),
+            ("markers", Texts),
+            ("chords", Texts),
+        )
+    }
+    tracks = [_play(part, order, starts, resolution) for part in sheet.parts]
+    return Score(
+        tuple(filter(len, tracks)),
+        ticks_per_quarter=resolution,
+        meters=meters,
+        pickup=pickup,
+        end_tick=starts[-1],
+        title=sheet.title,
+        copyright=sheet.copyright,
+        **tables,
+    )
+
+
+def _carry_states(bars: list[Bar]) -> None:
+    """Give every bar the meter, tempo and key that it starts in, and an empty one its length."""
+    meter = None
+    states: dict[str, Any] = {"tempos": (120.0,)}
+    for bar in bars:
+        meter = bar.meter = bar.meter or meter
+        beats, unit = meter or (4, 4)
+        bar.length = bar.length or 4 * beats / unit
+        for name in _STATES:
+            table = getattr(bar, name)
+            if name in states:
+                table.setdefault(0, states[name])
+            if table:
+                states[name] = table[max(table)]
+
+
+def _meters(
+    written: list[tuple[int, int]], starts: list[int], resolution: int
+) -> tuple[Meters, int]:
+    """Meters that put a barline where each played bar starts, and the pickup.
+
+    Two short bars that add up to one, as at a repeat sign in mid-bar, count as one.
+    """
+    wholes = [4 * resolution * beats / unit for beats, unit in written]
+    pickup = starts[1] if len(written) > 1 and starts[1] < wholes[0] else 0
+    rows = [(0, *written[0])] if pickup else []
+    index = int(pickup > 0)
+    while index < len(written):
+        start, meter, after = starts[index], written[index], index + 1
+        if written[after : after + 1] == [meter] and starts[after + 1] - start == wholes[index]:
+            after += 1
+        length = Fraction(starts[after] - start, 4 * resolution)
+        if starts[after] - start > wholes[index]:
+            unit = next((u for u in (4, 8, 16) if u >= meter[1] and length * u % 1 == 0), 32)
+            meter = (-int(-length * unit // 1), unit)
+        rows.append((start, *meter))
+        index = after
+    return Meters.of(*rows), pickup
+
+
+def _play(part: Part, order: list[int], starts: list[int], resolution: int) -> Track:
+    rows: list[list[int]] = []  # start, end, pitch, velocity
+    ties: dict[int, list[list[int]]] = defaultdict(list)  # by pitch, the rows that wait to go on
+    latest: dict[str, list[list[int]]] = defaultdict(list)  # by voice, the rows of its last chord
+    fermatas: set[int] = set()
+    timed: dict[str, list[tuple[int, Any]]] = defaultdict(list)
+    visits: Counter[int] = Counter()
+    grace = round(_GRACE_QUARTERS * resolution)
+    for measure in part.measures:
+        measure.notes.sort(key=lambda note: (round(note.start, 6), -note.grace, not note.held))
+
+    for index, origin in zip(order, starts, strict=False):
+        if index >= len(part.measures):
+            continue
+        measure = part.measures[index]
+        visits[index] += 1
+        verse = measure.verses.get(visits[index]) or measure.verses.get(min(measure.verses or [0]))
+        tables = {name: getattr(measure, name) for name in _TIMED} | {"lyrics": verse or []}
+        for name, table in tables.items():
+            timed[name] += [(origin + round(max(t, 0) * resolution), value) for t, value in table]
+        for time, length, pitch, velocity, tied, held, fermata, place, voice in measure.notes:
+            start = origin + round(time * resolution)
+            end = origin + round((time + length) * resolution)
+            before = latest[voice]
+            if place:
+                start, end = _steal(start, place, grace, before)
+            row = None
+            if waiting := ties.get(pitch):
+                reach = 4 * resolution if held else 1  # a spread chord's ties skip other notes
+                waiting[:] = [each for each in waiting if each[1] >= start - 4 * resolution]
+                row = next(
+                    (r for r in waiting if r[0] < start and -1 <= start - r[1] <= reach), row
+                )
+            if row and waiting:
+                waiting.remove(row)
+                row[1] = end
+            else:
+                row = [start, end, pitch, velocity]
+                rows.append(row)
+            if tied:
+                ties[pitch].append(row)
+            if fermata:
+                fermatas.add(row[0])
+            if not place:
+                latest[voice] = [*before, row] if before and before[0][1] == end else [row]
+
+    notes = np.array(rows, np.int64).reshape(-1, 4)
+    levels = Values.of((0, DYNAMICS["mf"]), *timed["dynamics"])
+    accents = Values.of((-1, 0), *timed["accents"])
+    row_of = accents.row_at(notes[:, 0])
+    accent = accents.value[row_of] * (accents.tick[row_of] == notes[:, 0])
+    level = np.where(accent, accent, levels.value[levels.row_at(notes[:, 0])])
+    notes[:, 3] = np.where(notes[:, 3], notes[:, 3], level)
+    if part.keyboard:
+        notes = notes[np.argsort(-notes[:, 1], kind="stable")]
+        notes = notes[np.unique(notes[:, 0] * 128 + notes[:, 2], return_index=True)[1]]
+    pedal = Controls.of(*((tick, PEDAL, value) for tick, value in timed["pedal"]))
+    return part.track.with_notes(*notes.T).replace(
+        lyrics=Texts.of(*dict(reversed(timed["lyrics"])).items()),
+        controls=Controls.chained([part.track.controls, pedal]),
+        program_changes=Values.of(*timed["programs"]),
+        fermatas=tuple(sorted(fermatas)),
+    )
+
+
+def _steal(beat: int, place: int, size: int, before: list[list[int]]) -> tuple[int, int]:
+    """The ticks of a grace note, taken from the end of the chord `before` its `beat`."""
+    room = beat - (before[0][0] if before else 0)
+    start = beat - min(place * size, room * place // (place + 1))
+    end = beat - min((place - 1) * size, room * (place - 1) // place)
+    for row in before:
+        if row[0] < start < row[1] <= beat:
+            row[1] = start
+    return (start, end) if end > start else (beat, beat + size)
