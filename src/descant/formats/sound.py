@@ -1,7 +1,7 @@
 """Audio files: WAV, FLAC, OGG and MP3."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -23,15 +23,15 @@ _NAME_BYTES = 60
 
 def write(score: Score, path: Path, options: WriteOptions) -> list[Path]:
     """Write the mix, and with `stems` a file for each track beside it."""
-    paths = [path]
-    if options.stems:
-        paths += stem_paths(path, [track.label for track in score.tracks])
-        sounds = audio.render_stems(score, soundfont=options.soundfont, synth=options.synth)
-    else:  # lazy, so that a place that cannot be written is found before the work
-        sounds = (
-            audio.render(score, soundfont=options.soundfont, synth=options.synth) for _ in paths
-        )
-    return write_sounds(sounds, paths)
+
+    def sounds() -> Iterator[audio.Samples]:
+        if options.stems:
+            yield from audio.render_stems(score, soundfont=options.soundfont, synth=options.synth)
+        else:
+            yield audio.render(score, soundfont=options.soundfont, synth=options.synth)
+
+    names = [track.label for track in score.tracks] if options.stems else []
+    return write_sounds(sounds(), [path, *stem_paths(path, names)])
 
 
 def stem_paths(path: Path, names: Sequence[str]) -> list[Path]:
@@ -48,16 +48,23 @@ def stem_paths(path: Path, names: Sequence[str]) -> list[Path]:
     return paths
 
 
-def write_sounds(sounds: Iterable[audio.Samples], paths: Sequence[Path]) -> list[Path]:
-    """Write each of `sounds` to its path: all of them, or after a failure none."""
+def write_sounds(sounds: Iterable[audio.Samples], *formats: Sequence[Path]) -> list[Path]:
+    """Write `sounds` to each list of paths in `formats`: all the files, or after a failure none.
+
+    The places are tried first, so `sounds` that are made on demand cost nothing if one is bad.
+    """
+    paths = [path for group in formats for path in group]
     with ExitStack() as stack:
-        scratches = [stack.enter_context(files.atomic(path)) for path in paths]
+        scratches = {path: stack.enter_context(files.atomic(path)) for path in paths}
         if folders := [path for path in paths if path.is_dir()]:
             raise DescantError(f"cannot write {folders[0]}: it is a folder. Choose another name.")
         pending = iter(sounds)
-        for path, scratch in zip(paths, scratches, strict=True):
-            encode(next(pending), scratch, path.suffix)
-    return list(paths)
+        for places in zip(*formats, strict=True):
+            sound = next(pending)
+            for path in places:
+                encode(sound, scratches[path], path.suffix)
+            del sound
+    return paths
 
 
 def encode(sound: audio.Samples, target: Any, suffix: str) -> None:

@@ -1,0 +1,28 @@
+"""`descant sing`."""
+
+from pathlib import Path
+from typing import Annotated, Any, get_type_hints
+
+import typer
+
+import descant
+from descant.cli.declare import Output, with_options
+from descant.formats.options import WriteOptions
+from descant.jobs.sing_options import SingOptions
+from descant.options import Help, PieceNumber
+
+_WRITING = get_type_hints(WriteOptions, include_extras=True)
+
+
+@with_options(
+    SingOptions,
+    lyrics=Annotated[str | None, Help("Words, or a text file. Default: the score's own.")],
+    track=Annotated[str | None, Help("The track to sing, by name or number. Default: the melody.")],
+    piece=PieceNumber,
+    **{name: _WRITING[name] for name in ("soundfont", "synth", "stems")},
+)
+def command(
+    song: Annotated[Path, typer.Argument(help="A score.")], output: Output, **options: Any
+) -> None:
+    """Sing a song's melody, and mix the voice with the band."""
+    descant.sing(song, output=output, **options)
