@@ -40,7 +40,7 @@ def is_archive(name: str) -> bool:
 
 
 def unpack(
-    archive: str, shown: str, scratch: str, room: Callable[[tuple[str, ...]], int]
+    archive: str, shown: str, name: str, scratch: str, room: Callable[[tuple[str, ...]], int]
 ) -> list[Member]:
     """Copy members of `archive` into `scratch`, and return them in order of name.
 
@@ -50,10 +50,12 @@ def unpack(
     folder = tempfile.mkdtemp(dir=scratch)
     members, total = [], 0
     try:
-        for number, (name, size, opener) in enumerate(_entries(archive, shown), 1):
+        for number, (inner, size, opener) in enumerate(_entries(archive, shown, name), 1):
             total += size
             _check(shown, number, total)
-            parts = tuple(p for p in name.replace("\\", "/").split("/") if p not in ("", ".", ".."))
+            parts = tuple(
+                p for p in inner.replace("\\", "/").split("/") if p not in ("", ".", "..")
+            )
             if not (opener and parts and (limit := room(parts))):
                 continue
             suffix = os.path.splitext(parts[-1])[1]
@@ -68,8 +70,8 @@ def unpack(
     return sorted(members, key=lambda member: member.parts)
 
 
-def _entries(archive: str, shown: str) -> Iterator[_Entry]:
-    if shown.lower().endswith(".zip"):
+def _entries(archive: str, shown: str, name: str) -> Iterator[_Entry]:
+    if name.lower().endswith(".zip"):
         with zipfile.ZipFile(archive) as zipped:
             infos = zipped.infolist()
             _check(shown, len(infos), sum(info.file_size for info in infos))
@@ -79,14 +81,8 @@ def _entries(archive: str, shown: str) -> Iterator[_Entry]:
     else:
         with tarfile.open(archive) as tarred:
             for each in tarred:
-                plain = each.isfile() or each.islnk()  # a hard link is a copy of an earlier member
-                yield each.name, each.size, partial(_open_tarred, tarred, each) if plain else None
-
-
-def _open_tarred(tarred: tarfile.TarFile, info: tarfile.TarInfo) -> IO[bytes] | None:
-    if info.islnk():
-        raise RuntimeError("it is a link")
-    return tarred.extractfile(info)
+                opener = partial(tarred.extractfile, each) if each.isfile() else None
+                yield each.name, each.size, opener
 
 
 def _copy(opener: Callable[[], IO[bytes]], path: str) -> str | None:

@@ -5,13 +5,16 @@ import io
 import os
 import unicodedata
 from pathlib import PurePath
+from typing import Annotated
 
 from descant import files, limits
 from descant.errors import DescantError
 from descant.files import StrPath
+from descant.options import Help
 from descant.text import listing
 
 SPLITS = ("train", "valid", "test")
+SplitName = Annotated[str | None, Help("Only the pieces of this split.", choices=SPLITS)]
 COLUMNS = ("split", "style", "work", "credit", "licence")
 _SPELLINGS = {
     "training": "train", "val": "valid", "validation": "valid", "dev": "valid", "testing": "test",

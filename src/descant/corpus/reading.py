@@ -16,13 +16,10 @@ def content(source: Source) -> bytes:
     return files.read_bytes(source.path)
 
 
-def pieces_of(source: Source, data: bytes | None = None) -> list[Piece]:
-    """The pieces of one file, or of its `data`, named and labelled as the collection has them."""
+def pieces_of(source: Source) -> list[Piece]:
+    """The pieces of one file, named and labelled as the collection has them."""
     labels = source.labels
-    if source.piece:
-        pieces = [source.piece]
-    else:
-        pieces = list(formats.parse(content(source) if data is None else data, source.shown))
+    pieces = [source.piece] if source.piece else formats.parse(content(source), source.told)
     credit, licence = labels.get("credit"), labels.get("licence")
     credit = f"{credit} ({licence})" if credit and licence else credit or licence
     return [

@@ -11,8 +11,8 @@ from pathlib import PurePath
 from typing import Any
 
 from descant import formats, limits, progress
-from descant.corpus import archives
-from descant.corpus.lists import SplitList
+from descant.corpus import archives, prepared
+from descant.corpus.lists import COLUMNS, SplitList
 from descant.errors import DescantError, warn
 from descant.files import StrPath
 from descant.score import Piece, Score
@@ -48,6 +48,12 @@ class Source:
     """Why it cannot be read, where that is known already."""
     piece: Piece | None = None
 
+    @property
+    def told(self) -> str:
+        """`shown`, ending in the file's extension even where its URL does not."""
+        from_script = _is_url(self.shown) and not self.shown.endswith(PurePath(self.name).suffix)
+        return f"{self.shown}/{self.name}" if from_script else self.shown
+
 
 def as_list(inputs: Any) -> list[Any]:
     """`inputs` as a list, whether it is none, one or several."""
@@ -57,11 +63,16 @@ def as_list(inputs: Any) -> list[Any]:
 
 @contextmanager
 def gathered(
-    inputs: Inputs, *, splits: Lists = None, also: Sequence[str] = ()
+    inputs: Inputs,
+    *,
+    splits: Lists = None,
+    also: Sequence[str] = (),
+    without: StrPath | None = None,
 ) -> Iterator[list[Source]]:
     """Every file of `inputs` that may hold music, each once and in a fixed order.
 
-    `also` adds extensions to those of scores. What was unpacked is removed when the block ends.
+    `also` adds extensions to those of scores, and `without` is a folder to pass over. What was
+    unpacked is removed when the block ends.
     """
     lists = [SplitList(path) for path in as_list(splits)]
     given = as_list(inputs)
@@ -69,13 +80,14 @@ def gathered(
         finder = _Finder(
             scratch, tuple(also), own_lists=not any("split" in x.columns for x in lists)
         )
+        finder.seen.update(map(os.path.realpath, as_list(without)))
         found = [
             source
             for number, item in enumerate(given, 1)
             for source in finder.of_input(item, number, alone=len(given) == 1)
         ]
         if not found:
-            named = listing(os.fspath(item) for item in given) or "the input"
+            named = listing(finder.named) or "the input"
             raise DescantError(
                 f"there is no music in {named}. Give MIDI, MusicXML, ABC or JSB chorale files, "
                 "or folders or archives of them."
@@ -89,6 +101,7 @@ class _Finder:
     def __init__(self, scratch: str, also: tuple[str, ...], own_lists: bool) -> None:
         self.scratch, self.also, self.own_lists = scratch, also, own_lists
         self.seen: set[str] = set()
+        self.named: list[str] = []
 
     def of_input(self, item: Input, number: int, alone: bool) -> list[Source]:
         if isinstance(item, Score | Piece):
@@ -100,19 +113,49 @@ class _Finder:
         shown = os.fspath(item)
         path = os.path.expanduser(shown)
         name = os.path.basename(os.path.abspath(path))
+        found = None
+        if _is_url(shown):
+            shown, name, path, found = self._web(shown)
+        self.named.append(shown)
         if not os.path.exists(path):
             raise DescantError(f"there is no file or folder {shown}. Check the path.")
         if not self._is_new(path):
             return []
         if os.path.isdir(path):
-            found = self._collection(list(self._folder(path, shown, "")))
+            prepared.refuse_unfinished(path)
+            found = list(self._folder(path, shown, ""))
         elif archives.is_archive(name):
-            found = self._collection(self._archive(path, shown, ""))
-        else:
+            found = self._archive(path, shown, name, "")
+        elif found is None:
             return [Source(name, shown, path)]
+        found = self._collection(found)
         for source in () if alone else found:
             source.name = f"{name}/{source.name}"
         return found
+
+    def _web(self, url: str) -> tuple[str, str, str, list[Source] | None]:
+        """How to show `url`, its name and its path in the cache; for a page, also its files."""
+        from descant.corpus import web
+
+        fetcher, found = web.Fetcher(url), []
+        with fetcher.session:
+            try:
+                first = fetcher.fetch(url)
+                links = fetcher.links(first) if first.charset else []
+            except DescantError as error:
+                raise DescantError(f"cannot download {web.shown(url)}: {error}") from error
+            for link in progress.tracked(links, "Downloading", len(links)):
+                name, shown = web.file_name(link), web.shown(link)
+                try:
+                    path = fetcher.fetch(link).path
+                except DescantError as error:
+                    found.append(Source(name, shown, fault=str(error)))
+                    continue
+                if archives.is_archive(name):
+                    found += self._archive(path, shown, name, name + "/")
+                elif self._is_new(path):
+                    found.append(Source(name, shown, path))
+        return web.shown(url), first.name, first.path, found if first.charset else None
 
     def _is_new(self, path: str) -> bool:
         count = len(self.seen)
@@ -145,14 +188,14 @@ class _Finder:
                 continue
             elif archives.is_archive(name) and os.path.isfile(entry):
                 self.seen.add(place)
-                yield from self._archive(entry.path, label, name + "/")
+                yield from self._archive(entry.path, label, name, name + "/")
             elif self._room((entry.name,)) and (os.path.isfile(entry) or not os.path.exists(entry)):
                 self.seen.add(place)
                 yield Source(name, label, entry.path)
 
-    def _archive(self, path: str, shown: str, prefix: str) -> list[Source]:
+    def _archive(self, path: str, shown: str, name: str, prefix: str) -> list[Source]:
         try:
-            members = archives.unpack(path, shown, self.scratch, self._room)
+            members = archives.unpack(path, shown, name, self.scratch, self._room)
         except DescantError as error:
             if not prefix:
                 raise
@@ -173,17 +216,44 @@ class _Finder:
 
     def _collection(self, found: list[Source]) -> list[Source]:
         """The music among `found`, with subfolders as styles and the rows of its own list."""
+        ready = []
+        for index in (s for s in found if s.path and s.name.rpartition("/")[2] == prepared.INDEX):
+            if (card := prepared.read_index(index.path, index.shown)) is not None:
+                ready += _prepared_sources(index, card, found)
+                found = [
+                    s for s in found if not s.name.startswith(index.name[: -len(prepared.INDEX)])
+                ]
         music = [source for source in found if _may_be_music(source)]
         for source in music:
             if "/" in source.name:
-                source.labels.setdefault("style", source.name.partition("/")[0])
+                source.labels["style"] = source.name.partition("/")[0]
         for own in (source for source in found if source.name == OWN_LIST and self.own_lists):
             with open(own.path, "rb") as file:
                 header = set(re.findall(rb"\w+", file.readline(4096).lower()))
             if {b"file", b"split"} <= header:
                 progress.note(f"taking the splits from {own.shown}")
                 _label(music, [SplitList(own.path, own.shown)])
-        return music
+        return music + ready
+
+
+def _prepared_sources(index: Source, card: dict[str, Any], found: list[Source]) -> list[Source]:
+    """The scores of a folder that `prepare` wrote, under their first names and labels."""
+    folder, shown = (text.removesuffix(prepared.INDEX) for text in (index.name, index.shown))
+    paths = {source.name: source.path for source in found}
+    return [
+        Source(
+            folder + piece["name"],
+            shown + piece["score"],
+            paths.get(folder + piece["score"], ""),
+            {column: piece[column] for column in COLUMNS if piece.get(column)},
+            None if folder + piece["score"] in paths else "it is missing. Run prepare again.",
+        )
+        for piece in card["pieces"]
+    ]
+
+
+def _is_url(text: str) -> bool:
+    return text.lower().startswith(("http://", "https://"))
 
 
 def _is_hidden(name: str) -> bool:

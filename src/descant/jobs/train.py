@@ -11,7 +11,8 @@ from descant.corpus.reading import read_sources
 from descant.corpus.sources import Inputs, Lists
 from descant.errors import DescantError
 from descant.files import StrPath
-from descant.options import build
+from descant.models.neural import is_main_process
+from descant.options import build, options_of
 from descant.score import Piece
 
 
@@ -26,21 +27,25 @@ def train(
     """Learn a model of `kind` from `inputs`, and save it as `output` if that is given.
 
     The model never sees a piece that `splits`, or the input itself, puts in the test split.
-    `options` are the fields of the kind's `TrainOptions`.
+    `options` are the fields of the kind's `TrainOptions`. A neural model keeps checkpoints beside
+    `output`, from which the same call resumes.
     """
     model_class = models.model_class(kind)
+    declared = {each.name for each in options_of(model_class.TrainOptions)}
+    if output is not None and "checkpoints" in declared and options.get("checkpoints") is None:
+        options["checkpoints"] = f"{os.fspath(output)}.checkpoints"
     settings: Any = build(model_class.TrainOptions, options, f"training a {model_class.kind} model")
     if output is not None:
         _check_output(Path(output))
     tally = _Tally()
     with corpus.gathered(inputs, splits=splits) as sources:
-        named = [value for value in options.values() if isinstance(value, str | os.PathLike)]
-        read = [*named, *corpus.as_list(splits), *(source.path for source in sources)]
-        files.refuse_overwrite(corpus.as_list(output), read)
+        read = [*corpus.as_list(options.get("from_")), *corpus.as_list(splits)]
+        written = [*corpus.as_list(output), *corpus.as_list(options.get("plot"))]
+        files.refuse_overwrite(written, read + [source.path for source in sources])
         kept = [source for source in sources if source.labels.get("split") != "test"]
         model = model_class.fit(tally.counted(read_sources(kept)), settings)
     model.content.training = tally.summary() | model.content.training
-    if output is not None:
+    if output is not None and is_main_process():
         model.save(output)
         progress.wrote(output)
     return model
@@ -50,8 +55,11 @@ def _check_output(path: Path) -> None:
     """Fail now, and not after an hour of training."""
     if path.suffix.lower() != ".descant" or path.is_dir():
         raise DescantError(f"cannot write a model to {path}. Give a file that ends in .descant.")
-    files.write_bytes(probe := path.with_name(f".{os.urandom(6).hex()}.probe"), b"")
-    probe.unlink()
+    nearest = next(place for place in (path, *path.absolute().parents) if os.path.exists(place))
+    if not os.access(nearest, os.W_OK) or not (nearest == path or nearest.is_dir()):
+        raise DescantError(
+            f"cannot write {path}: {nearest} is read-only or no folder. Choose another place."
+        )
 
 
 class _Tally:

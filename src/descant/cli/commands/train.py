@@ -7,17 +7,9 @@ import typer
 
 import descant
 from descant import models
+from descant.cli.commands.collection import Inputs, Splits
 from descant.cli.declare import with_options
 from descant.text import listing
-
-Inputs = Annotated[
-    list[str],
-    typer.Argument(metavar="INPUT...", help="Files, folders, archives, URLs or prepared folders."),
-]
-Splits = Annotated[
-    list[Path] | None,
-    typer.Option(metavar="CSV", help="A list of each file's split, style or work. Repeats."),
-]
 
 
 @with_options(models.declarations("TrainOptions"))

@@ -1,0 +1,149 @@
+"""One function over many items: in this process, in a pool of processes, or on a Dask cluster."""
+
+import os
+import threading
+import time
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager
+from itertools import chain, islice
+from typing import Annotated, Any, TypeVar
+
+from descant.errors import DescantError, DescantWarning, require, warn
+from descant.options import Help, Jobs, checked
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+Scheduler = Annotated[str | None, Help("Address of a Dask scheduler to run on.")]
+
+_HEAD_START_SECONDS = 0.4  # a job that ends sooner is not worth starting processes for
+_CONNECT_SECONDS = 10
+_catching = threading.RLock()  # `warnings` has one state for all threads
+
+
+def mapped(
+    function: Callable[[T], R],
+    items: Iterable[T],
+    *,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    batch: int = 1,
+) -> Iterator[R]:
+    """Yield `function(item)` for each of `items`, in order, and wherever it ran the same.
+
+    `items` is drawn on as workers become free, `batch` at a time. Without `jobs`, a short job
+    stays in this process and a longer one uses every core. The function's errors and its
+    `DescantWarning`s reach the caller. A Dask worker may not share this machine's files, and may
+    run an item twice.
+    """
+    jobs, pending = checked("jobs", Jobs, jobs), iter(items)
+    if scheduler is not None and jobs is not None:
+        raise DescantError("a cluster sets its own number of workers. Give --jobs or --scheduler.")
+    if scheduler is None and (jobs or 1) == 1:
+        alone_until = time.monotonic() + _HEAD_START_SECONDS
+        for item in pending:
+            yield function(item)
+            if jobs is None and time.monotonic() > alone_until and (jobs := _cores()) > 1:
+                break
+    batches = iter(lambda: list(islice(pending, batch)), [])
+    if (first := next(batches, None)) is None:
+        return
+    with _pool(jobs or 1) if scheduler is None else _cluster(scheduler) as (submit, workers):
+        running: deque[Any] = deque()
+        for each in chain([first], batches):
+            running.append(submit(_run, function, each))
+            if len(running) >= 4 * workers:
+                yield from _results(running.popleft())
+        while running:
+            yield from _results(running.popleft())
+
+
+@contextmanager
+def caught_warnings() -> Iterator[list[str]]:
+    """Yield a list that, once the block has ended, holds its `DescantWarning`s."""
+    messages: list[str] = []
+    with _catching, warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", DescantWarning)
+        yield messages
+    messages += [str(each.message) for each in caught if each.category is DescantWarning]
+
+
+def _run(function: Callable[[T], R], items: list[T]) -> tuple[list[R], list[str]]:
+    with caught_warnings() as messages:
+        return [function(item) for item in items], messages
+
+
+def _results(future: Any) -> Any:
+    results, messages = future.result()
+    for message in messages:
+        warn(message)
+    return results
+
+
+def _cores() -> int:
+    from joblib import cpu_count  # heeds a container's quota
+
+    return int(cpu_count())
+
+
+@contextmanager
+def _pool(workers: int) -> Iterator[tuple[Callable[..., Any], int]]:
+    # Loky starts clean interpreters. The standard pools either fork, which can hang a program
+    # with threads, or run the caller's script again.
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    one_thread = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+    pool = ProcessPoolExecutor(workers, initializer=_follow, initargs=[os.getpid()], env=one_thread)
+    try:
+        yield pool.submit, workers
+        pool.shutdown()
+    except BaseException as error:
+        pool.shutdown(kill_workers=True)
+        if isinstance(error, BrokenExecutor):
+            raise DescantError(
+                "a worker process was killed, perhaps for lack of memory. Try fewer --jobs."
+            ) from error
+        raise
+
+
+def _follow(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and end this worker if the parent is killed."""
+    import signal
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.getppid() == parent:
+        threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[tuple[Callable[..., Any], int]]:
+    distributed = require("distributed", "cluster", "--scheduler")
+    try:
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise DescantError(
+            f"cannot reach a Dask scheduler at {address}: {error}. Check the address."
+        ) from error
+    with client:
+        workers = sum(client.nthreads().values())
+        if not workers:
+            warn(f"the scheduler at {address} has no workers yet. The job waits for one.")
+
+        def submit(run: Any, function: Any, items: list[Any]) -> Any:
+            # In a closure, because Dask searches plain arguments for tasks of its own.
+            return client.submit(lambda: run(function, items), key=f"descant-{os.urandom(8).hex()}")
+
+        try:
+            yield submit, max(workers, 2)
+        except (distributed.KilledWorker, distributed.CancelledError) as error:
+            raise DescantError(
+                f"the cluster at {address} gave up on the job. See its log, and run it again."
+            ) from error
