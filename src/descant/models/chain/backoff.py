@@ -80,9 +80,12 @@ class Chain:
         shares = self.weights / total.repeat(np.diff(bounds))
         return keys[starts], bounds, doubt / total, shares, symbols
 
-    def probabilities(self, keys: Sequence[int]) -> Floats:
-        """The distribution of the next symbol under one event's `keys`. None is impossible."""
-        result = np.full(self.size, 1 / self.size)
+    def probabilities(self, keys: Sequence[int], base: Floats | None = None) -> Floats:
+        """The distribution of the next symbol under one event's `keys`.
+
+        Below the first level lies `base`, by default an even chance, so that none is impossible.
+        """
+        result = np.full(self.size, 1 / self.size) if base is None else base.copy()
         known, bounds, left, shares, symbols = self._rows
         for key in keys:
             row = known.searchsorted(key)

@@ -1,0 +1,159 @@
+"""The song in time: each section's bars, with a band that builds, fills and ends together."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from descant.models.band import drums
+from descant.models.band.brief import Bar, Brief
+from descant.models.band.ensemble import HARMONY_ROLES, Player
+from descant.models.band.form import Slot
+from descant.models.band.grid import UNIT, Meter
+from descant.models.band.rhythm import Hit
+from descant.models.band.sections import SectionWriter, Take
+from descant.score import Chord, Key
+
+_ENERGY = {"intro": 0.9, "verse": 0.94, "chorus": 1.04, "bridge": 0.97, "ending": 1.02}
+
+
+@dataclass
+class Arrangement:
+    """Every player's hits, as runs with a start step and a level, and the song's chords."""
+
+    runs: dict[Player, list[tuple[int, float, list[Hit]]]] = field(default_factory=dict)
+    bars: list[Bar] = field(default_factory=list)
+
+
+def music_of(slots: list[Slot]) -> dict[str, Slot]:
+    """By name, the slot whose music each plays: intro and ending borrow from the song's body."""
+    body = [slot for slot in slots if slot.kind not in ("intro", "ending")]
+    body = body or [Slot("verse", "verse", UNIT)]
+    borrowed = {"intro": body[0], "ending": body[-1]}
+    return {slot.name: borrowed.get(slot.kind, slot) for slot in slots}
+
+
+class Arranger:
+    """Lays out `slots`, given each section's writer and its own `progressions`."""
+
+    def __init__(
+        self,
+        brief: Brief,
+        slots: list[Slot],
+        writers: dict[str, SectionWriter],
+        progressions: dict[str, list[Bar]],
+        frame: tuple[Key, Meter],
+        rng: np.random.Generator,
+    ) -> None:
+        self.brief, self.slots, self.writers, self.progressions = (
+            brief,
+            slots,
+            writers,
+            progressions,
+        )
+        self.key, self.meter = frame
+        self.rng, self.music = rng, music_of(slots)
+        self.starts = np.cumsum([0, *(slot.bars for slot in slots)]).tolist()
+        self.song = Arrangement()
+
+    def arrange(self) -> Arrangement:
+        """Write every section, and return the song."""
+        for name, writer in self.writers.items():
+            own = [index for index, slot in enumerate(self.slots) if slot.name == name]
+            given = self._given(own[0] if own else 0, 0, UNIT)
+            writer.write(given or self.progressions[name], exact=bool(given))
+        closes = not self.brief.options.loop and self.starts[-1] > 1
+        take: Take = {}
+        for index, slot in enumerate(self.slots):
+            last = closes and index == len(self.slots) - 1
+            writer = self.writers[self.music[slot.name].name]
+            for offset, bars in _units(slot.bars - last, slot.kind):
+                take = self._unit(
+                    index, writer, offset, bars, offset + len(bars) == slot.bars - last
+                )
+            if last:
+                given = self._given(index, slot.bars - 1, 1)
+                chords = given[0] if given else [Chord(self.key.tonic, "m" * self.key.minor)]
+                self._add(
+                    writer.close(chords, take, exact=bool(given)), [chords], _ENERGY["ending"]
+                )
+        return self.song
+
+    def _given(self, index: int, offset: int, count: int) -> list[Bar]:
+        """The user's chords for some bars of a slot. One list for the whole song runs through it."""
+        slot, chords = self.slots[index], self.brief.chords
+        own = chords.get(slot.name.lower())
+        if not own and "" in chords and len(chords) == 1:
+            offset += self.starts[index]
+        bars = own or chords.get("") or chords.get(self.music[slot.name].name.lower())
+        return [bars[(offset + bar) % len(bars)] for bar in range(count)] if bars else []
+
+    def _unit(
+        self, index: int, writer: SectionWriter, offset: int, bars: list[int], last: bool
+    ) -> Take:
+        slot = self.slots[index]
+        given = self._given(index, offset, len(bars))
+        chords = given or [self.progressions[writer.name][bar] for bar in bars]
+        answer = offset // UNIT % 2 == 1 and slot.kind != "intro"
+        whole = writer.take(bars, chords, exact=bool(given), answer=answer)
+        entries = self._entries(index, writer, offset, len(bars), exact=bool(given))
+        take = {
+            player: [hit for hit in hits if hit.step >= entries[player] * self.meter.bar]
+            for player, hits in whole.items()
+        }
+        for player in (player for player in take if player.role == "drums"):
+            hits, level = take[player], max(max(hit.velocities) for hit in writer.first[player])
+            lively = len(writer.first[player]) >= UNIT * self.meter.beats
+            if lively and (last or (hits and self.rng.random() < 0.5)):
+                length = int(self.rng.choice([1, 2, 2, 4])) if last else 1
+                end = len(bars) * self.meter.bar
+                hits = drums.with_fill(
+                    hits, writer.beats[player], self.meter, end, length, self.rng
+                )
+            if lively and not entries[player] and (index or offset or self.brief.options.loop):
+                hits = drums.with_crash(hits, level)
+            take[player] = hits
+        growth = 0.04 * (self.starts[index] + offset) / self.starts[-1]
+        self._add(take, chords, _ENERGY[slot.kind] + growth)
+        return take
+
+    def _entries(
+        self, index: int, writer: SectionWriter, offset: int, bars: int, *, exact: bool
+    ) -> dict[Player, int]:
+        """The bar at which each player comes in; `bars` for one that rests."""
+        slot, players = self.slots[index], writer.players
+        entries = dict.fromkeys(players, 0)
+        backing = [p for p in players if p.role not in ("drums", "lead", "bass")]
+        backing = [p for p in backing if writer.leaders.get(p, p).role != "lead"]
+        backing.sort(key=lambda p: (p.role not in HARMONY_ROLES, writer.voices[p].polyphony < 3))
+        singing = [p for p in players if writer.leaders.get(p, p).role == "lead"]
+        earlier = sum(other.name == slot.name for other in self.slots[:index])
+        later = sum(other.name == slot.name for other in self.slots[index + 1 :])
+        if slot.kind == "intro" and len(self.slots) > 1 and len(singing) < len(players):
+            entries |= dict.fromkeys(singing, bars)
+            entries |= {p: bars if self.rng.random() < 0.5 else bars // 2 for p in backing[1:]}
+            for player in (p for p in players if p.role in ("drums", "bass") and backing):
+                late = self.rng.random() < 0.5 and not (exact and player.role == "bass")
+                entries[player] = bars // 2 * late
+        elif not earlier and not offset and (later or slot.bars >= 2 * UNIT):
+            # The first time round holds something back for later.
+            held = backing[2:] if slot.kind == "chorus" else backing[1 + len(backing) // 3 :]
+            entries |= dict.fromkeys(held[-2:] + [p for p in singing if p.role != "lead"], bars)
+        return entries
+
+    def _add(self, take: Take, chords: list[Bar], energy: float) -> None:
+        start = len(self.song.bars) * self.meter.bar
+        for player, hits in take.items():
+            self.song.runs.setdefault(player, []).append((start, energy, hits))
+        self.song.bars += chords
+
+
+def _units(bars: int, kind: str) -> Iterator[tuple[int, list[int]]]:
+    """The offset of each stretch of a slot, and which of the section's eight bars it plays.
+
+    A short stretch still ends on the cadence; an ending repeats the section's last bars.
+    """
+    for offset in range(0, bars, UNIT):
+        count = min(UNIT, bars - offset)
+        tail = kind == "ending" or offset > 0
+        yield offset, list(range(UNIT - count, UNIT)) if tail else [*range(count - 1), UNIT - 1]

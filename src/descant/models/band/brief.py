@@ -1,0 +1,106 @@
+"""The user's controls, read and checked against each other."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from descant.errors import DescantError
+from descant.models.band.avoid import Avoid, parse_avoid
+from descant.models.band.grid import Meter
+from descant.models.band.options import Options
+from descant.score import Chord, Key, parse_key, parse_meter, parse_progression
+from descant.text import listing
+
+Bar = list[Chord]
+_SECTION_WORDS = {
+    "intro": "intro", "verse": "verse", "chorus": "chorus", "bridge": "bridge", "ending": "ending",
+    "outro": "ending", "coda": "ending", "refrain": "chorus", "hook": "chorus", "solo": "bridge",
+    "break": "bridge", "interlude": "bridge", "prechorus": "bridge", "pre-chorus": "bridge",
+}  # fmt: skip
+_MOST_SECTIONS = 250
+
+
+@dataclass(frozen=True)
+class Brief:
+    """The options as musical values."""
+
+    options: Options
+    style: int | None
+    key: Key | None
+    meter: Meter | None
+    form: list[tuple[str, str]] | None
+    """Each section's name, and which of intro, verse, chorus, bridge and ending it behaves as."""
+    chords: dict[str, list[Bar]]
+    avoid: Avoid
+
+
+def read_brief(options: Options, styles: list[str]) -> Brief:
+    """Read `options` for a model that knows `styles`."""
+    if options.bars and options.seconds:
+        raise DescantError("--bars and --seconds both give the length. Leave one out.")
+    chords = {} if options.chords is None else parse_progression(options.chords)
+    key = None if options.key is None else parse_key(options.key)
+    every = [chord for bars in chords.values() for bar in bars for chord in bar]
+    if key and every and 2 * sum(_misfit(chord, key) > 1 for chord in every) > len(every):
+        raise DescantError(
+            f"most of --chords lie outside {key}; they suggest {_key_of(every)}. "
+            "Change --key, or leave it out."
+        )
+    return Brief(
+        options,
+        style=None if options.style is None else _style(options.style, styles),
+        key=key or (_key_of(every) if every else None),
+        meter=None if options.meter is None else Meter(*parse_meter(options.meter)),
+        form=None if options.form is None else _form(options.form, options.loop),
+        chords=chords,
+        avoid=parse_avoid(options.avoid or ""),
+    )
+
+
+def _style(name: str, styles: list[str]) -> int:
+    known = [style.casefold() for style in styles]
+    if name.strip().casefold() in known:
+        return known.index(name.strip().casefold())
+    raise DescantError(f'this model has no style "{name}". Give {listing(styles, "or")}.')
+
+
+def _misfit(chord: Chord, key: Key) -> int:
+    """How foreign `chord` is to `key`: 2 for a foreign root, 1 for each foreign third or fifth."""
+    scale = {*key.scale, (key.tonic + 11) % 12} if key.minor else set(key.scale)
+    return sum(tone not in scale for tone in chord.pitch_classes[:3]) + (chord.root not in scale)
+
+
+def _key_of(chords: list[Chord]) -> Key:
+    """The key that holds `chords` best; of equals, the one that they open or close on."""
+
+    def cost(key: Key) -> float:
+        home = np.array([c.root == key.tonic and (3 in c.intervals) == key.minor for c in chords])
+        foreign = sum(_misfit(chord, key) for chord in chords) / len(chords)
+        return float(3 * foreign - 0.8 * home[0] - 0.4 * home[-1] - home.mean())
+
+    return min((Key.on(tonic, minor) for minor in (False, True) for tonic in range(12)), key=cost)
+
+
+def _form(text: str, loop: bool) -> list[tuple[str, str]]:
+    words = [word for word in re.split(r"[\s,;|>]+|(?<!pre)-", text.strip().lower()) if word]
+    if words and all(word in _SECTION_WORDS for word in words):
+        form = [(word, _SECTION_WORDS[word]) for word in words]
+    elif re.fullmatch(r"[a-h]+", "".join(words)):
+        letters = "".join(words).upper()
+        order = list(dict.fromkeys(letters))
+        # In AABA the B is a bridge; a second section that returns is a chorus.
+        returning = [letter for letter in order[1:] if letters.count(letter) > 1]
+        chorus = returning[0] if returning else order[-1] if letters[-1] != order[0] else None
+        kinds = {letter: "chorus" if letter == chorus else "bridge" for letter in order}
+        form = [(letter, "verse" if letter == order[0] else kinds[letter]) for letter in letters]
+    else:
+        raise DescantError(
+            f'"{text}" is not a form. Write letters from A to H, like AABA, or names from '
+            f"{listing(_SECTION_WORDS)}."
+        )
+    if len(form) > _MOST_SECTIONS:
+        raise DescantError(f"--form has {len(form)} sections. Give {_MOST_SECTIONS} at most.")
+    if loop and any(kind == "ending" for _, kind in form):
+        raise DescantError("--loop has no ending, and --form asks for one. Leave one out.")
+    return form

@@ -1,0 +1,183 @@
+"""Layer 1: which sections follow which, how long each lasts, and the tempo."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from descant import limits
+from descant.errors import DescantError
+from descant.models.band.brief import Brief
+from descant.models.band.grid import STEPS, UNIT, Meter
+from descant.models.band.library import Library
+from descant.models.band.study import NAMES
+from descant.models.chain.backoff import Chain, contexts, history
+from descant.models.sampling import sample
+from descant.score import Floats
+from descant.text import listing
+
+_DEFAULT_SECONDS = (126, 170)
+_INTRO, _VERSE, _CHORUS, _BRIDGE, _ENDING = range(5)
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A section of the song. Slots of one name have the same music."""
+
+    name: str
+    kind: str
+    bars: int
+
+
+def length_and_tempo(
+    brief: Brief, meter: Meter, tempo: float, rng: np.random.Generator
+) -> tuple[int | None, float]:
+    """The song's bars, unless its form decides them, and its tempo.
+
+    A length in seconds bends a drawn tempo so that whole bars fill it.
+    """
+    options = brief.options
+    tempo = options.tempo or tempo
+    bars_a_second = tempo * STEPS / (60 * meter.bar)
+    if options.bars or (brief.form and not options.seconds):
+        return options.bars, tempo
+    if not options.seconds:
+        low, high = (seconds * bars_a_second for seconds in _DEFAULT_SECONDS)
+        spare = 0 if options.loop else 1  # the closing bar
+        bars = min(
+            4 * round(rng.uniform(low, high) / 4), 4 * int(high / 4), limits.GENERATED_BARS - 4
+        )
+        return max(bars, 4) + spare, tempo
+    exact = options.seconds * bars_a_second
+    if exact > limits.GENERATED_BARS:
+        raise DescantError(
+            f"--seconds {options.seconds:g} needs {exact:.0f} bars, and the limit is "
+            f"{limits.GENERATED_BARS}. Ask for less, or for a slower --tempo."
+        )
+    if not options.tempo:
+        # Whole phrases where that moves the tempo by a tenth or less.
+        spare = 0 if options.loop or brief.form else 1
+        fits = [size * round((exact - spare) / size) + spare for size in (8, 4, 2)]
+        bars = next((n for n in fits if n and abs(n / exact - 1) <= 0.1), max(round(exact), 1))
+        return bars, tempo * bars / exact
+    if options.loop and abs(exact - round(exact)) > 1e-3:
+        near = [f"{n / bars_a_second:g}" for n in (int(exact), int(exact) + 1) if n]
+        raise DescantError(
+            f"a loop needs whole bars, and {options.seconds:g} seconds at tempo {tempo:g} are "
+            f"{exact:.2f}. Leave out --tempo, or give --seconds {listing(near, 'or')}."
+        )
+    return max(round(exact) if options.loop else int(exact + 1e-3), 1), tempo
+
+
+def draw_form(
+    library: Library, weights: Floats, brief: Brief, bars: int | None, rng: np.random.Generator
+) -> list[Slot]:
+    """The sections of a song of `bars` bars. `weights` says how much each training song counts."""
+    if brief.form:
+        slots = _given(brief, bars)
+    else:
+        assert bars
+        slots = _drawn(library, weights, brief, bars, rng)
+    names = list(dict.fromkeys(slot.name for slot in slots))
+    for wanted in brief.chords.keys() - {"", *(name.lower() for name in names)}:
+        raise DescantError(
+            f'--chords has a list for "{wanted}", and the sections are {listing(names)}. '
+            "Name one of these, give it in --form, or ask for a longer song."
+        )
+    return slots
+
+
+def _phrase(brief: Brief, name: str) -> int:
+    """The bars of one section: eight, or the nearest that holds whole rounds of its chords."""
+    chords = len(brief.chords.get(name.lower()) or brief.chords.get("") or [0])
+    return chords * max(round(UNIT / chords), 1)
+
+
+def _given(brief: Brief, bars: int | None) -> list[Slot]:
+    assert brief.form
+    short = [kind in ("intro", "ending") for _, kind in brief.form]
+    usual = [_phrase(brief, name) for name, _ in brief.form]
+    usual = [n // 2 if s and not brief.chords else n for n, s in zip(usual, short, strict=True)]
+    lengths = np.array(usual)
+    if bars:
+        if bars < len(lengths):
+            raise DescantError(
+                f"--form has {len(lengths)} sections, and the song only {bars} bars. Make it longer."
+            )
+        lengths = np.maximum(lengths * (bars - sum(short) * (bars < sum(usual))) // sum(usual), 1)
+        if lengths.sum() > bars:
+            lengths[:] = 1
+        lengths[-1] += bars - lengths.sum()
+    if lengths.sum() > limits.GENERATED_BARS:
+        raise DescantError(f"--form needs over {limits.GENERATED_BARS} bars. Give fewer sections.")
+    return [Slot(*section, n) for section, n in zip(brief.form, lengths.tolist(), strict=True)]
+
+
+def _drawn(
+    library: Library, weights: Floats, brief: Brief, bars: int, rng: np.random.Generator
+) -> list[Slot]:
+    loop = brief.options.loop
+    size = {name: _phrase(brief, name) for name in NAMES}
+    named = [name for name in NAMES[_VERSE:_ENDING] if name in brief.chords]
+    if not brief.chords and bars < 2 * UNIT:
+        size = dict.fromkeys(NAMES, UNIT if bars < UNIT + 4 else 4)
+    ending = 0 if loop or bars < 3 else bars % 4 or min(4, bars // 8)
+    intro = 0
+    if not loop and (bars >= 28 or "intro" in brief.chords):
+        opening = library.forms.name == _INTRO
+        long = weights[library.forms.song] @ (opening & (library.forms.bars >= UNIT))
+        share = (long + 1) / (weights[library.forms.song] @ opening + 2)
+        intro = UNIT if bars >= 64 and rng.random() < share / 2 else 4
+        intro = (
+            size["intro"]
+            if size["intro"] != UNIT or len(brief.chords.get("", ())) == UNIT
+            else intro
+        )
+        intro = min(intro, bars // 3)
+    if bars >= 48 and not loop and (bars - intro - ending) % size["verse"] in (4, 8):
+        ending += 4
+
+    left = bars - intro - ending
+    count = max(round(left / size["verse"]), min(len(named), left), 1)
+    kinds = _sequence(library, weights, count, loop, rng)
+    kinds = kinds if set(named) <= set(kinds) else (named * count)[:count]
+    slots = [Slot("intro", "intro", intro)]
+    for index, kind in enumerate(kinds, 1):
+        length = left if index == count else min(size[kind], left - (count - index))
+        if slots[-1].kind == kind:
+            slots[-1] = Slot(kind, kind, slots[-1].bars + length)
+        else:
+            slots.append(Slot(kind, kind, length))
+        left -= length
+    return [slot for slot in [*slots, Slot("ending", "ending", ending)] if slot.bars]
+
+
+def _sequence(
+    library: Library, weights: Floats, count: int, loop: bool, rng: np.random.Generator
+) -> list[str]:
+    """`count` phrases from the chain of the training songs' forms, masked to the shape of a song."""
+    if count <= 4:
+        short = ["verse", "verse chorus", "verse chorus chorus", "verse chorus verse chorus"]
+        return short[count - 1].split()
+    forms = library.forms
+    rows = np.arange(len(forms.name)).repeat(-(-forms.bars // UNIT))
+    name, song = forms.name[rows], forms.song[rows]
+    position = np.arange(len(song)) - song.searchsorted(song)
+    keys = contexts([], [history(name, 1, position)], [history(name, 2, position)])
+    chain = Chain.count(keys, name, len(NAMES), weights[song], doubt=4)
+
+    drawn = [_INTRO, _VERSE]
+    while (left := count + 1 - len(drawn)) > 0:
+        last, twice = drawn[-1], drawn[-1] == drawn[-2]
+        starts = [b for a, b in zip(drawn, drawn[1:], strict=False) if a != b][-5:]  # noqa: RUF007
+        allowed = np.zeros(len(NAMES), bool)
+        heard_both_twice = starts.count(_CHORUS) >= 2 or (count < 7 and _CHORUS in starts)
+        bridge_due = last == _CHORUS and heard_both_twice and _BRIDGE not in starts and left > 1
+        room = len(drawn) > 5 or left >= 7 - len(starts)
+        allowed[last] = not twice and room and (left > 1 or last == _CHORUS)
+        allowed[_CHORUS] |= last != _CHORUS
+        allowed[_VERSE] |= last != _VERSE and left > 1 and not bridge_due
+        allowed[_BRIDGE] |= bridge_due
+        allowed[_CHORUS] |= not allowed.any()
+        chances = chain.probabilities(contexts([], [last], [drawn[-2]]))
+        drawn.append(sample(np.log(chances), rng, allowed=allowed))
+    return [NAMES[name] for name in drawn[1:]]

@@ -1,0 +1,49 @@
+"""What can be asked of the band model."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from descant.options import (
+    Bars,
+    Chords,
+    Help,
+    Instruments,
+    KeyName,
+    MeterName,
+    Style,
+    Temperature,
+    Tempo,
+)
+
+
+@dataclass(frozen=True)
+class Options:
+    """The controls of a song. Each is kept exactly, and what is left out is drawn."""
+
+    style: Style = None
+    key: KeyName = None
+    tempo: Tempo = None
+    meter: MeterName = None
+    bars: Bars = None
+    seconds: Annotated[float | None, Help("Length in seconds.", 1, 3600)] = None
+    form: Annotated[
+        str | None, Help('Sections, as letters (AABA) or names ("intro verse chorus").')
+    ] = None
+    chords: Chords = None
+    instruments: Instruments = None
+    temperature: Temperature = 1.0
+    loop: Annotated[bool, Help("Write a seamless loop, without intro or ending.")] = False
+    avoid: Annotated[
+        str | None, Help('Intervals and note patterns to rule out, such as "tritone, C E G".')
+    ] = None
+    pairings: Annotated[
+        str | None, Help("A CSV file of good and bad pairs of instruments, in place of ours.")
+    ] = None
+    free: Annotated[bool, Help("The baseline: independent chains, without form or harmony.")] = (
+        False
+    )
+
+
+@dataclass(frozen=True)
+class TrainOptions:
+    """Counting needs no settings."""

@@ -1,0 +1,259 @@
+"""Layer 4: pitches for a part's rhythm. New figures come from the chain, and old ones adapt."""
+
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+import numpy as np
+
+from descant.models.band import melody
+from descant.models.band.grid import STEPS
+from descant.models.band.rhythm import Hit
+from descant.models.band.stage import CLASSES, HELD, PITCHES, Stage, palette
+from descant.models.sampling import sample
+from descant.score import Bools, Chord, Floats, Key
+
+
+@dataclass(frozen=True)
+class Voice:
+    """How one player sounds in one section."""
+
+    role: str
+    lines: melody.Lines
+    centre: float
+    spread: float
+    low: int
+    high: int
+    polyphony: int
+    colour: float
+    """The leave, from 0 to 1, to pass through notes outside the scale."""
+    rooted: bool
+    """Whether its figures move with the chord's root, as a bass line or a riff does."""
+
+
+def fitted(hits: list[Hit], voice: Voice, stage: Stage) -> list[Hit]:
+    """`hits` cut to the stage: no overlaps, and in the accompaniment no note held into a new chord."""
+    hits = [hit for hit in hits if hit.step < stage.steps]
+    if voice.role in ("bass", "chords", "pad") and hits:
+        starts = [hit.step for hit in hits]
+        for change in stage.changes:
+            index = max(int(np.searchsorted(starts, change, "right")) - 1, 0)
+            before = hits[index]
+            end = starts[index + 1] if index + 1 < len(starts) else stage.steps
+            end = end if before.legato else min(end, before.step + before.length)
+            held = before.step + STEPS // 2 < change <= end - STEPS // 2
+            if before.step != change and (held or stage.exact):
+                length = end - change if before.step < change < end else before.length
+                hits.append(
+                    replace(before, step=change, length=length, model=before.model or before)
+                )
+        hits.sort(key=lambda hit: hit.step)
+    for hit, following in zip(hits, [*(hit.step for hit in hits[1:]), stage.steps], strict=False):
+        gap = following - hit.step
+        hit.length = min(gap, max(2 * hit.length, STEPS) if hit.legato else hit.length)
+        chord = stage.chord_of(hit.step, hit.length)
+        for change, next_chord in stage.changes.items():
+            if hit.step < change < hit.step + hit.length and next_chord != chord:
+                hit.length = change - hit.step
+        hit.chord = chord
+    return hits
+
+
+def write_line(
+    hits: list[Hit], voice: Voice, stage: Stage, temperature: float, rng: np.random.Generator
+) -> None:
+    """Give `fitted` hits their pitches. A hit that the rules leave no pitch stays silent."""
+    in_range = (voice.low <= PITCHES) & (voice.high >= PITCHES)
+    register = -0.5 * ((PITCHES - voice.centre) / voice.spread) ** 2
+    line: list[int] = []
+    tops: list[int] = []
+    previous: Hit | None = None
+    gaps = iter(np.diff([hit.step for hit in hits], append=stage.steps).tolist())
+    for _, group in groupby(hits, lambda hit: (hit.step // stage.meter.bar, hit.chord)):
+        figure = list(group)
+        targets = _targets(figure, voice, stage.key)
+        for hit in figure:
+            gap = next(gaps)
+            assert hit.chord
+            fresh_chord = previous is None or previous.chord != hit.chord
+            allowed, logits, forbidden = _masks(hit, voice, stage, fresh_chord)
+            if stage.avoid and len(hit.shape[: voice.polyphony]) == 1:
+                forbidden = forbidden | stage.avoid.after(tops)
+            if not (allowed := allowed & in_range & ~forbidden).any():
+                continue
+            model = hit.model if hit.model and hit.model.pitches else None
+            if model:
+                target = targets.get(hit, model.pitches[0])
+                pitch = _nearest(target, hit.chord, model, allowed, stage.key)
+            else:
+                logits += register + _chain(hit, gap, voice, stage, line, previous)
+                pitch = sample(logits, rng, allowed=allowed, temperature=temperature)
+            if model and model.chord == hit.chord and model.pitches[0] == pitch and not stage.avoid:
+                hit.pitches = model.pitches[: len(hit.shape)] if voice.polyphony > 1 else (pitch,)
+            else:
+                hit.pitches = _voiced(pitch, hit, voice, stage, in_range & ~forbidden)
+            line.append(pitch)
+            tops.append(hit.pitches[-1])
+            previous = hit
+
+
+def _masks(hit: Hit, voice: Voice, stage: Stage, fresh_chord: bool) -> tuple[Bools, Floats, Bools]:
+    """The lowest notes that `hit` may have, what clashes cost them, and the pitches it must avoid."""
+    assert hit.chord
+    colours = palette(hit.chord, stage.key)
+    clash, forbidden = stage.heard(hit.step, hit.length)
+    chordal = _is_triad(hit) and voice.polyphony > 1
+    if voice.role == "bass" and (fresh_chord or (stage.exact and hit.step % stage.meter.bar == 0)):
+        allowed = hit.chord.lowest == CLASSES
+    elif voice.rooted and fresh_chord and not chordal:
+        allowed = hit.chord.root == CLASSES
+    elif hit.closes or chordal or (stage.exact and voice.role in ("chords", "pad")):
+        allowed = colours.tones
+    elif hit.length > HELD:
+        allowed = (
+            colours.tones
+            if voice.role == "bass"
+            else colours.tones | colours.restful & (clash <= HELD)
+        )
+    else:
+        allowed = colours.scale | colours.spice & (voice.colour > 0) & (hit.length <= STEPS // 2)
+    return allowed, -0.22 * clash * ~colours.tones, forbidden
+
+
+def _chain(
+    hit: Hit, gap: int, voice: Voice, stage: Stage, line: list[int], previous: Hit | None
+) -> Floats:
+    """The log probability of each pitch as the next of `line`."""
+    assert hit.chord
+    colours = palette(hit.chord, stage.key)
+    if previous is None or previous.chord is None:
+        return np.where(colours.tones, 0.0, -5.0)
+    moves = [b - a for a, b in zip(line[-4:], line[-4:][1:], strict=False)][::-1]
+    place = hit.step % stage.meter.bar
+    context = melody.keys(
+        (line[-1] - hit.chord.root) % 12,
+        3 in hit.chord.intervals,
+        previous.chord.root != hit.chord.root,
+        place,
+        gap,
+        [*moves, 99, 99, 99][:3],
+    )
+    chances = voice.lines.next_pitch(line[-1], context)
+    kept = chances * np.where(colours.scale, 1, voice.colour * colours.spice)
+    logits = np.log(kept + np.bincount(colours.twin, chances - kept, 128) + 1e-12)
+    if voice.role == "lead":
+        distance = np.abs(PITCHES - line[-1])
+        # A singer's habits: leave a dissonance by step, and land on the chord on strong beats.
+        if not palette(previous.chord, stage.key).tones[line[-1]]:
+            logits -= 2.0 * (distance > 2) + 1.0 * (distance == 0)
+        strong = place in (0, stage.meter.middle) or hit.length >= STEPS
+        logits -= ~colours.tones * (1.2 * strong + 1.5 * (distance > 4))
+        logits -= 0.35 * np.maximum(distance - 5, 0) + 2.0 * (distance == 6)
+    return np.asarray(logits)
+
+
+def _targets(figure: list[Hit], voice: Voice, key: Key) -> dict[Hit, int]:
+    """Where the repeated hits of one bar and chord should lie: moved as a whole to suit the chord."""
+    repeats = [h for h in figure if h.model and h.model.pitches and h.model.chord != h.chord]
+    if not repeats:
+        return {}
+    models = [hit.model for hit in repeats if hit.model]
+    old = np.array([model.pitches[0] for model in models])
+    chord = repeats[0].chord
+    assert chord
+    if voice.rooted:
+        moved = (
+            old + np.array([chord.root - model.chord.root for model in models if model.chord]) % 12
+        )
+        options = moved + 12 * np.arange(-2, 2)[:, None]
+        cost = np.abs(options.mean(1) - voice.centre)
+    else:
+        scale = PITCHES[np.isin(CLASSES, key.scale)]
+        shifts = np.arange(-3, 4)
+        options = scale[(scale.searchsorted(old) + shifts[:, None]).clip(0, len(scale) - 1)]
+        colours = palette(chord, key)
+        was_tone = [bool(m.chord and palette(m.chord, key).tones[m.pitches[0]]) for m in models]
+        weight = np.array([hit.length + 6 * (hit.step % STEPS == 0) for hit in repeats]) * was_tone
+        misfit = ~colours.tones[colours.twin[options]] @ weight / max(weight.sum(), 1)
+        cost = 4 * misfit + 0.25 * np.abs(shifts) + np.abs(options.mean(1) - voice.centre) / 8
+    cost = cost + 5 * ((options < voice.low) | (options > voice.high)).sum(1)
+    return dict(zip(repeats, options[cost.argmin()].clip(0, 127).tolist(), strict=True))
+
+
+def _nearest(target: int, chord: Chord, model: Hit, allowed: Bools, key: Key) -> int:
+    """The allowed pitch nearest to `target` that is a chord tone, or in the scale, if it was."""
+    assert model.chord
+    now, then = palette(chord, key), palette(model.chord, key)
+    if model.chord == chord and allowed[target]:
+        return target
+    was = model.pitches[0]
+    target = int(now.twin[target]) if then.scale[was] else target
+    cost = np.abs(PITCHES - target) + 0.1 * (target < PITCHES)
+    cost += 2.5 * (then.tones[was] & ~now.tones) + 3 * (then.scale[was] & ~now.scale)
+    cost -= 9 * (target % 12 == CLASSES) * (not allowed[target])  # the same note, an octave off
+    return int(np.where(allowed, cost, np.inf).argmin())
+
+
+def _is_triad(hit: Hit) -> bool:
+    """Whether the source played more than octaves and fifths."""
+    return any(interval % 12 not in (0, 7) for interval in hit.shape)
+
+
+def _voiced(lowest: int, hit: Hit, voice: Voice, stage: Stage, allowed: Bools) -> tuple[int, ...]:
+    """The notes above `lowest`: the source's spacing, on this chord's notes."""
+    assert hit.chord
+    colours = palette(hit.chord, stage.key)
+    shape = [interval for interval in hit.shape if interval <= 24]
+    wanted = len(hit.chord.intervals)
+    full = stage.exact and voice.role in ("chords", "pad") and hit.step in stage.changes
+    if full and (len(shape) < wanted or not _is_triad(hit)):
+        shape = [0, 4, 7, 10, 14, 17][:wanted] if lowest >= 48 else [0, 7, 16, 22, 26, 29][:wanted]
+    pitches = [lowest]
+    for interval in shape[1 : voice.polyphony]:
+        free = allowed & (pitches[-1] < PITCHES)
+        if stage.avoid:
+            free &= ~stage.avoid.beside(pitches)
+        if full or _is_triad(hit):
+            doubled = np.isin(CLASSES, [pitch % 12 for pitch in pitches])
+            muddy = (PITCHES - pitches[-1] < 5) & (pitches[-1] < 48)
+            cost = np.abs(PITCHES - lowest - interval) + (12 if full else 3) * doubled + 6 * muddy
+            if (free := free & colours.tones).any():
+                pitches.append(int(np.where(free, cost, np.inf).argmin()))
+        elif lowest + interval < 128 and free[lowest + interval]:
+            fits = colours.tones if hit.length > HELD or stage.exact else colours.scale
+            if fits[lowest + interval] or (voice.colour and hit.length <= STEPS // 2):
+                pitches.append(lowest + interval)
+    return tuple(pitches)
+
+
+def double(leader: list[Hit], shape: tuple[int, ...], voice: Voice, stage: Stage) -> list[Hit]:
+    """The line of `leader` in the octave nearest to `voice`, thickened by `shape`."""
+    played = [hit for hit in leader if hit.pitches]
+    middle = np.mean([hit.pitches[0] for hit in played] or [60])
+    shift = 12 * round((voice.centre - middle) / 12)
+    in_range = (voice.low <= PITCHES) & (voice.high >= PITCHES)
+    hits = []
+    for hit in played:
+        pitch = hit.pitches[0] + shift
+        pitch += 12 * (-(-max(voice.low - pitch, 0) // 12) - -(-max(pitch - voice.high, 0) // 12))
+        free = in_range & ~stage.heard(hit.step, hit.length)[1] if stage.avoid else in_range
+        if free[pitch]:
+            hits.append(replace(hit, shape=shape, model=None))
+            hits[-1].pitches = _voiced(pitch, hits[-1], voice, stage, free)
+    return hits
+
+
+def tunefulness(hits: list[Hit]) -> float:
+    """How well a tune sings, for choosing among drafts: one peak, a fair range, mostly steps."""
+    line = np.array([hit.pitches[0] for hit in hits if hit.pitches])
+    if len(line) < 4:
+        return -np.inf
+    moves = np.abs(np.diff(line))
+    return float(
+        -0.3 * max(7 - np.ptp(line), np.ptp(line) - 14, 0)
+        + 0.3 * min(len(set(line.tolist())), 7)
+        - 4 * max((moves == 0).mean() - 0.25, 0)
+        - 4 * max((line[2:] == line[:-2]).mean() - 0.3, 0)
+        + 2 * min(((moves > 0) & (moves <= 2)).mean(), 0.6)
+        - 0.4 * (moves > 7).sum()
+        + 0.4 * ((line == line.max()).sum() <= 3)
+    )

@@ -1,0 +1,188 @@
+"""The music of one section: eight bars for each of its players, and their later returns."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from descant.models.band import drums, parts
+from descant.models.band.brief import Bar, Brief
+from descant.models.band.ensemble import Player
+from descant.models.band.grid import UNIT, Meter
+from descant.models.band.instruments import compass
+from descant.models.band.manner import Manners
+from descant.models.band.melody import Lines
+from descant.models.band.parts import Voice
+from descant.models.band.rhythm import Beats, Hit, draw_rhythm, phrased
+from descant.models.band.stage import Stage
+from descant.score import Key
+
+Take = dict[Player, list[Hit]]
+_DRAFTS = 3
+_LEAD_CENTRES = {"verse": 69, "chorus": 74, "bridge": 72}
+
+
+class SectionWriter:
+    """Writes the section called `name` once, and adapts it wherever it returns."""
+
+    def __init__(
+        self,
+        manners: Manners,
+        brief: Brief,
+        name: str,
+        kind: str,
+        players: list[Player],
+        frame: tuple[Key, Meter, float],
+        rng: np.random.Generator,
+    ) -> None:
+        self.manners, self.brief, self.name, self.kind, self.rng = manners, brief, name, kind, rng
+        self.key, self.meter, self.colour = frame
+        self.temperature = brief.options.temperature
+        self.players = [player for player in players if name in player.passages]
+        self.leaders = {
+            player: leader
+            for player in self.players
+            if (leader := player.doubles.get(name)) in self.players and leader
+        }
+        self.players.sort(key=lambda player: player in self.leaders)
+        self.beats = {p: Beats(manners, p.passages[name]) for p in self.players}
+        self.voices = {p: self._voice(p) for p in self.players if p.role != "drums"}
+        self.first: Take = {}
+        self.takes: dict[tuple[object, ...], Take] = {}
+
+    def _voice(self, player: Player) -> Voice:
+        passage, traits, role = player.passages[self.name], self.manners.of, player.role
+        low, high, polyphony = compass(player.program)
+        kin, weights = self.manners.kin(passage, 250 if role == "lead" else 40)
+        centre, spread = float(traits.height[passage]), float(traits.spread[passage])
+        if role == "lead":
+            weights = traits.tune[kin] + 0.05
+            home = float(np.clip(_LEAD_CENTRES["bridge"], low + 10, high - 11))
+            centre, spread = home + _LEAD_CENTRES[self.kind] - _LEAD_CENTRES["bridge"], 3.5
+            low, high = max(low, int(centre) - 10), min(high, int(centre) + 10)
+        else:
+            weights[0] = 4
+            ceiling = {"bass": 52, "chords": 72, "pad": 76}.get(role, 84)
+            floor = {"bass": 24, "chords": 40}.get(role, 45)
+            centre = float(np.clip(np.clip(centre, floor, ceiling), low + 5, high - 7))
+            high = min(high, 60) if role == "bass" and low <= 45 else high
+        shared = sum(other.seat == player.seat for other in self.players) > 1
+        open_chords = traits.open[passage] > 0.4
+        return Voice(
+            role,
+            Lines(self.manners.library, kin, weights),
+            centre,
+            spread=max(1.5 * spread, 4.5),
+            low=low,
+            high=high,
+            polyphony=1
+            if role == "lead" or (shared and role == "bass")
+            else min(polyphony, 6 - 2 * shared),
+            colour=self.colour * (0.3 if role == "lead" else 1),
+            rooted=role == "bass" or (role != "lead" and (open_chords or centre < 52)),
+        )
+
+    def _stage(self, chords: list[Bar], exact: bool) -> Stage:
+        return Stage(chords, self.meter, self.key, self.brief.avoid, exact=exact)
+
+    def write(self, chords: list[Bar], *, exact: bool) -> None:
+        """Write the eight bars for the first time, over `chords`."""
+        stage, kicks = self._stage(chords, exact), set[int]()
+        for player in self.players:
+            if player in self.leaders:
+                self._double(player, self.first, stage)
+                continue
+            lean = kicks if player.role == "bass" else set()
+            hits = draw_rhythm(
+                self.beats[player], player.role, self.meter, lean, self.temperature, self.rng
+            )
+            if player.role == "drums":
+                kicks, self.first[player] = drums.kick_steps(hits), hits
+            elif player.role == "lead":
+                self._tune(player, phrased(hits, self.meter), stage)
+            else:
+                self._play(player, hits, self.first, stage)
+        self.takes[tuple(range(UNIT)), tuple(map(tuple, chords)), exact, False] = self.first
+
+    def _tune(self, player: Player, hits: list[Hit], stage: Stage) -> None:
+        """Write the lead several times over, and keep the draft that sings best."""
+        voice = self.voices[player]
+        hits = parts.fitted(hits, voice, stage)
+        drafts = []
+        for _ in range(_DRAFTS):
+            for hit in hits:
+                hit.pitches = ()
+            parts.write_line(hits, voice, stage, self.temperature, self.rng)
+            drafts.append((parts.tunefulness(hits), [hit.pitches for hit in hits]))
+        for hit, pitches in zip(hits, max(drafts)[1], strict=True):
+            hit.pitches = pitches
+        self._keep(player, hits, self.first, stage)
+
+    def _play(self, player: Player, hits: list[Hit], take: Take, stage: Stage) -> None:
+        hits = parts.fitted(hits, self.voices[player], stage)
+        parts.write_line(hits, self.voices[player], stage, self.temperature, self.rng)
+        self._keep(player, hits, take, stage)
+
+    def _double(self, player: Player, take: Take, stage: Stage) -> None:
+        beats = self.beats[player]
+        own = [beats.hits(b, 0, beats.meter, beats.meter.beat) for b in range(beats.own)]
+        shape = Counter(hit.shape for hits in own for hit in hits).most_common(1)[0][0]
+        leader = self.leaders[player]
+        if leader.role in ("lead", "bass"):
+            shape = tuple(
+                interval for interval in shape if interval % 12 in (0, 7 * (leader.role == "bass"))
+            )
+        self._keep(
+            player, parts.double(take[leader], shape, self.voices[player], stage), take, stage
+        )
+
+    def _keep(self, player: Player, hits: list[Hit], take: Take, stage: Stage) -> None:
+        take[player] = [hit for hit in hits if hit.pitches]
+        for hit in take[player]:
+            stage.sound(hit.step, hit.length, hit.pitches)
+
+    def take(self, bars: list[int], chords: list[Bar], *, exact: bool, answer: bool) -> Take:
+        """The written `bars` (from 0) over `chords`. As an `answer`, the tune ends another way."""
+        name = (tuple(bars), tuple(map(tuple, chords)), exact, answer)
+        if name not in self.takes:
+            stage, size, take = self._stage(chords, exact), self.meter.bar, Take()
+            for player in self.players:
+                hits = [
+                    hit.repeated(hit.step + (index - bar) * size)
+                    for index, bar in enumerate(bars)
+                    for hit in self.first[player]
+                    if hit.step // size == bar
+                ]
+                if player.role == "drums":
+                    take[player] = hits
+                elif player in self.leaders:
+                    self._double(player, take, stage)
+                else:
+                    for hit in hits if answer and player.role == "lead" else ():
+                        hit.model = hit.model if hit.step < stage.steps - 2 * size else None
+                    self._play(player, hits, take, stage)
+            self.takes[name] = take
+        return self.takes[name]
+
+    def close(self, chords: Bar, before: Take, *, exact: bool) -> Take:
+        """The last bar: one held chord, each part stepping to it from where it was `before`."""
+        stage, take = self._stage([chords], exact), Take()
+        for player in self.players:
+            played = before.get(player) or self.first[player]
+            if not played:
+                continue
+            level = max(max(hit.velocities) for hit in played)
+            if player.role == "drums":
+                take[player] = drums.with_crash([], level)
+                continue
+            voice, last = self.voices[player], played[-1]
+            shape = max((hit.shape for hit in played), key=len)
+            hit = Hit(0, self.meter.bar, last.velocities, shape, closes=True)
+            # Rooted, so that the tune and every single line come home to the chord's root.
+            home = replace(
+                voice, centre=last.pitches[0], spread=1.5, rooted=voice.role != "counter"
+            )
+            hits = parts.fitted([hit], home, stage)
+            parts.write_line(hits, home, stage, 0.3, self.rng)
+            self._keep(player, hits, take, stage)
+        return take

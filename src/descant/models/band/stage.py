@@ -1,0 +1,96 @@
+"""Layer 5: the masks that a note must pass, given the chords and what already sounds."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from descant.models.band.avoid import Avoid
+from descant.models.band.brief import Bar
+from descant.models.band.grid import STEPS, Meter
+from descant.score import Bools, Chord, Floats, Ints, Key
+
+PITCHES = np.arange(128)
+CLASSES = PITCHES % 12
+HELD = STEPS  # a clash that lasts longer than this is held
+_FRICTION = np.isin((np.arange(12)[:, None] - np.arange(12)) % 12, (1, 6, 11))
+# For each number of semitones above a root, the other form of the same degree.
+_OTHER_FORM = np.array([0, 1, -1, 1, -1, 1, -1, 0, 1, -1, 1, -1])
+
+
+@dataclass(frozen=True)
+class Palette:
+    """The pitches under one chord, each field over all 128."""
+
+    tones: Bools
+    restful: Bools
+    """Those that may be held: chord tones, and notes of the scale that grate on none of them."""
+    scale: Bools
+    """The key's scale, bent to hold the chord."""
+    spice: Bools
+    """Notes outside the scale that can pass as colour, which a wrong third cannot."""
+    twin: Ints
+    """The note of the scale that stands in for each note outside it."""
+
+
+@cache
+def palette(chord: Chord, key: Key) -> Palette:
+    """The pitches under `chord` in `key`."""
+    tones = np.isin(range(12), chord.pitch_classes)
+    scale = np.isin(range(12), key.scale)
+    for tone in (tones & ~scale).nonzero()[0]:
+        other = (tone + _OTHER_FORM[(tone - chord.root) % 12]) % 12
+        scale[(tone + 1) % 12 if other == tone else other] = False
+    scale |= tones
+    above = (CLASSES - chord.root) % 12
+    twin = PITCHES + _OTHER_FORM[above] * ~scale[CLASSES]
+    return Palette(
+        tones=tones[CLASSES],
+        restful=(tones | scale & ~(_FRICTION @ tones))[CLASSES],
+        scale=scale[CLASSES],
+        spice=~scale[CLASSES] & (above != 3) & (above != 4),
+        twin=twin.clip(0, 127),
+    )
+
+
+class Stage:
+    """Some bars, their chords, and the notes written into them so far."""
+
+    def __init__(
+        self, bars: list[Bar], meter: Meter, key: Key, avoid: Avoid, *, exact: bool
+    ) -> None:
+        """With `exact`, chords share a bar equally and are stated in full, as a user gave them."""
+        self.meter, self.key, self.avoid, self.exact = meter, key, avoid, exact
+        self.steps = len(bars) * meter.bar
+        self.changes: dict[int, Chord] = {}
+        self.chords: list[Chord] = []
+        for bar in bars:
+            places = [round(index * meter.bar / len(bar)) for index in range(len(bar))]
+            places = places if exact else [0, meter.middle][: len(bar)]
+            for chord, low, high in zip(bar, places, [*places[1:], meter.bar], strict=True):
+                if high > low and self.chords[-1:] != [chord]:
+                    self.changes[len(self.chords)] = chord
+                self.chords += [chord] * (high - low)
+        self.sounding = np.zeros((self.steps, 128), bool)
+
+    def chord_of(self, step: int, length: int) -> Chord:
+        """The chord that a note belongs to. One pushed just ahead of a change has the new chord."""
+        ahead = min(step + STEPS // 2, self.steps - 1)
+        return self.chords[ahead if length > STEPS and not self.exact else step]
+
+    def heard(self, step: int, length: int) -> tuple[Floats, Bools]:
+        """For a note there: the steps that each pitch would clash, and the pitches forbidden."""
+        window = self.sounding[step : step + length]
+        counts = window.sum(axis=0)
+        clash = (_FRICTION * np.bincount(CLASSES, counts, 12)).max(axis=1)[CLASSES]
+        if not self.avoid:
+            return clash, _NOTHING
+        return clash, self.avoid.beside(counts.nonzero()[0].tolist())
+
+    def sound(self, step: int, length: int, pitches: tuple[int, ...]) -> None:
+        """Write a note or chord into the bars."""
+        for pitch in pitches:
+            self.sounding[step : step + length, pitch] = True
+
+
+_NOTHING = np.zeros(128, bool)
