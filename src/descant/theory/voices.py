@@ -1,0 +1,161 @@
+"""Single lines: the top of a track, and the four voices of a choir."""
+
+import re
+from dataclasses import dataclass
+from itertools import combinations, pairwise
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from descant.errors import DescantError
+from descant.score import Ints, Score, Track
+from descant.text import listing
+
+VOICES = ("soprano", "alto", "tenor", "bass")
+_NAMES = (
+    r"s|sop|sopran[oi]?s?|sopraan|treble|cantus",
+    r"a|alt[oi]?s?|altus|contralto",
+    r"t|ten|t[eé]nor[eis]?",
+    r"b|bas|bass(?:es?|[oi]|us)?|baß",
+)
+_TOGETHER = 1 / 13  # of a quarter: less than a triplet lies from a sixteenth
+
+
+@dataclass(frozen=True)
+class Voice:
+    """One note at a time, and the index of the track that it comes from."""
+
+    line: Track
+    track: int
+
+
+def voice_named(name: str) -> int | None:
+    """The voice, from 0 for soprano, that a track's `name` stands for.
+
+    >>> voice_named("Altos"), voice_named("T."), voice_named("Tenor Sax")
+    (1, 2, None)
+    """
+    word = name.strip(" .:\0").casefold()
+    return next((voice for voice, known in enumerate(_NAMES) if re.fullmatch(known, word)), None)
+
+
+def top_notes(track: Track, ticks_per_quarter: int) -> Track:
+    """`track` without the lower notes of its double stops and chords. The rest are untouched."""
+    starts, ends, pitches = track.start.tolist(), track.end.tolist(), track.pitch.tolist()
+
+    def covers(high: int, low: int) -> bool:
+        shared = min(ends[high], ends[low]) - max(starts[high], starts[low])
+        if abs(starts[high] - starts[low]) <= _TOGETHER * ticks_per_quarter:
+            return 2 * shared > min(ends[high] - starts[high], ends[low] - starts[low])
+        return starts[high] < starts[low] and 4 * shared > 3 * (ends[low] - starts[low])
+
+    kept: list[int] = []
+    for note in np.lexsort((-track.pitch, track.start)).tolist():
+        if kept and pitches[kept[-1]] >= pitches[note] and covers(kept[-1], note):
+            continue
+        while kept and pitches[note] > pitches[kept[-1]] and covers(note, kept[-1]):
+            kept.pop()
+        kept.append(note)
+    return track.select(np.array(kept, np.int64))
+
+
+def sung_line(track: Track, ticks_per_quarter: int) -> Track:
+    """The top notes as a singer would join them: none overlaps, and a short breath is no rest."""
+    top = top_notes(track.select(track.duration > 0), ticks_per_quarter)
+    following = np.append(top.start[1:], top.end[-1:])
+    gap = following - top.end
+    joined = (gap < ticks_per_quarter / 4) | (
+        (gap < ticks_per_quarter / 2) & (3 * gap < top.duration)
+    )
+    return top.replace(end=np.where(joined, following, top.end))
+
+
+def pitches_at(line: Track, ticks: ArrayLike) -> Ints:
+    """The pitch that `line` sings at each of `ticks`, or -1."""
+    times = np.asarray(ticks)
+    note = line.start.searchsorted(times, side="right")
+    return np.where(times < np.append(0, line.end)[note], np.append(-1, line.pitch)[note], -1)
+
+
+def moments(lines: list[Track], ticks_per_quarter: int) -> tuple[Ints, Ints]:
+    """The ticks at which a note starts or a line falls silent, and each line's pitch from then.
+
+    What different lines do almost together, as in playing by hand, is one moment.
+    """
+    changes = [np.union1d(line.start, line.end) for line in lines]
+    ticks = np.unique(np.concatenate(changes))
+    movers = sum(np.isin(ticks, own) << index for index, own in enumerate(changes))
+    firsts: list[int] = []
+    lasts: list[int] = []
+    moved = 0
+    for tick, moving in zip(ticks.tolist(), np.asarray(movers).tolist(), strict=True):
+        if firsts and not moved & moving and tick - firsts[-1] <= _TOGETHER * ticks_per_quarter:
+            lasts[-1], moved = tick, moved | moving
+        else:
+            firsts.append(tick)
+            lasts.append(tick)
+            moved = moving
+    return np.array(firsts, np.int64), np.stack([pitches_at(line, lasts) for line in lines], 1)
+
+
+def four_voices(score: Score) -> list[Voice]:
+    """Soprano, alto, tenor and bass: four tracks, or two staves of two voices, or one of four."""
+    resolution = score.ticks_per_quarter
+    pitched = [
+        index for index, track in enumerate(score.tracks) if len(track) and not track.is_drum
+    ]
+    named = sorted((v, i) for i in pitched if (v := voice_named(score.tracks[i].name)) is not None)
+    heights = {index: score.tracks[index].pitch.mean() for index in pitched}
+    by_height = sorted(pitched, key=lambda index: -heights[index])
+    if [voice for voice, _ in named] == [0, 1, 2, 3]:
+        pitched = [index for _, index in named]
+    elif pitched[:1] + pitched[-1:] != by_height[:1] + by_height[-1:]:
+        pitched = by_height
+    if len(pitched) == 4:
+        return [Voice(sung_line(score.tracks[index], resolution), index) for index in pitched]
+    voices = [
+        Voice(sung_line(line, resolution), index)
+        for index in (pitched if len(pitched) < 3 else ())
+        for line in _strands(score.tracks[index], 4 // len(pitched), resolution)
+    ]
+    if len(voices) != 4:
+        tracks = listing(f"{index + 1} {score.tracks[index].label}" for index in sorted(pitched))
+        raise DescantError(
+            f"it is not in four parts: its pitched tracks are {tracks or 'none'}. Give four "
+            "tracks of a voice each, two staves of two voices, or one of four-note chords."
+        )
+    return voices
+
+
+def _strands(track: Track, count: int, ticks_per_quarter: int) -> list[Track]:
+    """The `count` voices that share `track`, from the top, or none if it mostly has not as many."""
+    near = int(_TOGETHER * ticks_per_quarter)
+    notes = track.notes[track.duration > 0].tolist()
+    firsts = np.diff([note[0] for note in notes], prepend=-near - 1) > near
+    edges = [*firsts.nonzero()[0].tolist(), len(notes)]
+    strands: list[list[list[int]]] = [[] for _ in range(count)]
+    full, was_full = 0, True
+    for first, last in pairwise(edges):
+        struck = sorted(notes[first:last], key=lambda note: -note[2])
+        now = notes[first][0] + 3 * near
+        free = [seat for seat in strands if not seat or seat[-1][1] <= now]
+        is_full = len(struck) == len(free)
+        full += is_full
+        seats = free if len(struck) <= len(free) else strands
+        if len(struck) > len(seats):
+            struck = [*struck[: len(seats) - 1], struck[-1]]
+        takers = min(combinations(seats, len(struck)), key=lambda t: sum(map(_leap, t, struck)))
+        for seat, note in zip(takers, struck, strict=True):
+            seat.append(note)
+        if was_full:  # a note that is missing for a moment is a unison, and not a rest
+            for seat in free:
+                if seat and now - 6 * near <= seat[-1][1] <= now and seat[-1][0] < notes[first][0]:
+                    seat.append(min(struck, key=lambda note: _leap(seat, note)))  # noqa: B023
+        was_full = is_full
+    if 2 * full <= len(edges) - 1:
+        return []
+    return [track.with_notes(*np.array(seat, np.int64).reshape(-1, 4).T) for seat in strands]
+
+
+def _leap(strand: list[list[int]], note: list[int]) -> int:
+    return abs(strand[-1][2] - note[2]) if strand else 0
