@@ -1,0 +1,148 @@
+"""One piece from the best passages of several."""
+
+import os
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, Literal, overload
+
+import numpy as np
+
+from descant import corpus, files
+from descant.corpus.reading import read_sources
+from descant.errors import DescantError, warn
+from descant.jobs.outputs import Outputs, Paths
+from descant.jobs.remix_form import Plan, arrange
+from descant.measures.passages import Passage, passage_fits, striking_passages
+from descant.options import Count, KeyName, Tempo, checked, flag, resolve_seed
+from descant.score import Floats, Ints, Score, parse_key
+from descant.theory import has_grid, semitones_to
+from descant.theory.pulse import follow_pulse
+
+Rows = list[dict[str, Any]]
+
+_AUDIO = (".wav", ".flac", ".ogg", ".mp3", ".m4a", ".aac", ".aif", ".aiff", ".opus", ".wma")
+_MOST_SONGS, _MOST_USED, _MOST_PAIRS = 1000, 8, 100
+_CHANCE = 0.1  # the spread of the noise by which a seed chooses among passages that are close
+
+
+@dataclass(frozen=True, repr=False)
+class Remix(Score):
+    """A score that knows where its sections came from."""
+
+    passages: Rows = field(default_factory=list, compare=False, kw_only=True)
+    """For each passage: its `section` and `bars` here, its `source` and `source_bars`, the
+    `semitones` by which it was moved, and its `source_tempo`."""
+
+
+@overload
+def remix(songs: corpus.Inputs, *, suggest: Literal[True]) -> Rows: ...
+@overload
+def remix(songs: corpus.Inputs, *, count: int, **options: Any) -> list[Remix]: ...
+@overload
+def remix(songs: corpus.Inputs, **options: Any) -> Remix: ...
+def remix(
+    songs: corpus.Inputs,
+    *,
+    output: Paths = None,
+    suggest: bool = False,
+    key: str | None = None,
+    tempo: float | None = None,
+    count: int | None = None,
+    seed: int | None = None,
+    **options: Any,
+) -> Remix | list[Remix] | Rows:
+    """Arrange the most striking passages of `songs` into one piece, in one key and tempo.
+
+    Without `key` and `tempo`, those are taken that change the passages least. With `suggest`,
+    only rank the pairs of songs, by the passages of theirs that fit best. `options` are those of
+    `write`.
+    """
+    total = checked("count", Count, count) or 1
+    outputs = Outputs(output, options, count=total)
+    if options:
+        raise DescantError(f"remix cannot honour {flag(next(iter(options)))}. Leave it out.")
+    if suggest and (output or key or tempo or count or seed is not None):
+        raise DescantError("--suggest only ranks pairs. Leave out -o, --key, --tempo and the like.")
+    wanted_key = None if key is None else parse_key(checked("key", KeyName, key))
+    tempo = checked("tempo", Tempo, tempo)
+    passages, song = _passages(songs, [path for paths in outputs.paths for path in paths])
+    fits = passage_fits(passages)
+    if suggest:
+        return _pairs(passages, song, fits)
+
+    first, results = resolve_seed(seed), []
+    for index in range(total):
+        plan = _plan(passages, song, fits, np.random.default_rng(first + index))
+        score, rows = arrange(plan, wanted_key, tempo)
+        results.append(
+            Remix(**{f.name: getattr(score, f.name) for f in fields(score)}, passages=rows)
+        )
+        outputs.write(results[-1], index)
+    if (unused := song[-1] + 1 - _MOST_USED) > 0:
+        warn(f"a remix takes the {_MOST_USED} songs that fit best; {unused} were left out.")
+    return results[0] if count is None else results
+
+
+def _passages(songs: corpus.Inputs, outputs: list[Path]) -> tuple[list[Passage], Ints]:
+    """The striking passages of all `songs`, and the number of each one's song, from 0."""
+    inputs = corpus.as_list(songs)
+    for path in inputs:
+        if isinstance(path, str | os.PathLike) and Path(path).suffix.lower() in _AUDIO:
+            raise DescantError(
+                f"cannot remix {path}: it is audio, and remix needs the notes. "
+                "Give MIDI, MusicXML or ABC files."
+            )
+    found: list[list[Passage]] = []
+    with corpus.gathered(inputs) as sources:
+        files.refuse_overwrite(outputs, [source.path for source in sources if not source.piece])
+        for piece in read_sources(sources):
+            if len(found) == _MOST_SONGS or len(sources) > _MOST_SONGS:
+                raise DescantError(f"remix compares {_MOST_SONGS:,} songs at most. Give fewer.")
+            score = piece.score
+            if not has_grid(score):
+                warn(f"{piece.name} is played freely, so its beat and bars are a guess.")
+                score = follow_pulse(score)
+            if best := striking_passages(score, piece.name):
+                found.append(best)
+            else:
+                warn(f"skipped {piece.name}: it has no bar of pitched notes.")
+    if len(found) < 2:
+        raise DescantError(f"a remix needs two songs or more, and has {len(found)}. Give more.")
+    song = np.arange(len(found)).repeat([len(best) for best in found])
+    return [passage for best in found for passage in best], song
+
+
+def _pairs(passages: list[Passage], song: Ints, fits: Floats) -> Rows:
+    """The pairs of songs that fit best, each with its two best-fitting passages."""
+    one, other = np.nonzero(np.less.outer(song, song))
+    order = np.argsort(-fits[one, other], kind="stable")
+    best = np.unique((song[one] * len(song) + song[other])[order], return_index=True)[1]
+    picked = order[np.sort(best)[:_MOST_PAIRS]]
+    return [
+        {
+            "fit": round(float(fits[i, j]), 3),
+            "first": passages[i].source,
+            "first_bars": passages[i].bars,
+            "second": passages[j].source,
+            "second_bars": passages[j].bars,
+            "semitones": semitones_to(passages[j].key, passages[i].key),
+            "tempo_ratio": round(passages[i].music.tempo / passages[j].music.tempo, 2),
+        }
+        for i, j in zip(one[picked].tolist(), other[picked].tolist(), strict=True)
+    ]
+
+
+def _plan(passages: list[Passage], song: Ints, fits: Floats, rng: np.random.Generator) -> Plan:
+    """The chorus is striking and fits the other songs; each of those gives a verse."""
+    strength = np.array([p.strength for p in passages]) + rng.normal(0, _CHANCE, len(passages))
+    with_songs = np.maximum.reduceat(fits, np.unique(song, return_index=True)[1], axis=1)
+    with_songs[np.arange(len(song)), song] = 0
+    company = np.sort(with_songs, axis=1)[:, 1:][:, 1 - _MOST_USED :].mean(axis=1)
+    chorus = int((strength + 3 * company).argmax())
+    ranked = [i for i in np.argsort(-strength - 3 * fits[chorus]).tolist() if i != chorus]
+    best = {song[i]: i for i in reversed(ranked) if song[i] != song[chorus]}
+    verses = sorted(best.values(), key=ranked.index)[: _MOST_USED - 1]
+    spare = [i for i in ranked if i not in verses and song[i] in song[verses]] + verses
+    if len(verses) == 1:
+        verses.append(spare.pop(0) if len(spare) > 1 else spare[0])
+    return Plan(passages[chorus], [passages[i] for i in verses], passages[spare[0]])

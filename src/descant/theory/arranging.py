@@ -1,0 +1,130 @@
+"""What makes one piece of several passages: an opening, joins, an ending and a common band."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from descant.score import PAN, VOLUME, Controls, Key, Score, Track, Values, cut, join
+from descant.theory.fitting import without_doubles
+from descant.theory.roles import find_roles
+
+_KICK, _CRASH = 36, 49
+_FILL = (38, 38, 47, 43)  # snare, snare, then down the toms
+_CHANNELS = 15
+_DISTORTED = (29, 30)
+# Volume, pan, expression, vibrato, reverb and chorus at rest, and a bend range of two semitones.
+_AT_REST = (
+    (VOLUME, 100),
+    (PAN, 64),
+    (11, 127),
+    (1, 0),
+    (91, 40),
+    (93, 0),
+    (101, 0),
+    (100, 0),
+    (6, 2),
+)
+_KEPT_CONTROLS = (*(number for number, _ in _AT_REST), 38, 98, 99)
+
+
+def opening(music: Score) -> Score:
+    """The first half of `music`, without its tunes and drums where something else is left."""
+    half = cut(music, 0, music.bar_start(max(music.bars // 2, 1) + 1))
+    roles = zip(half.tracks, find_roles(music), strict=True)
+    backing = [track for track, role in roles if role in ("bass", "chords", "pad") and len(track)]
+    on_time = any(track.start[0] < music.ticks_per_quarter for track in backing)
+    return half.replace(tracks=backing) if on_time else half
+
+
+def ending(music: Score, key: Key) -> Score:
+    """A bar in which the players of `music` hold the tonic chord, each in its own register."""
+    last = cut(music, music.bar_start(music.bars), music.end_tick)
+    length, tracks = music.end_tick - music.bar_start(music.bars), []
+    for track, whole, role in zip(last.tracks, music.tracks, find_roles(music), strict=True):
+        middle, velocity = int(np.median(whole.pitch)), int(np.median(whole.velocity))
+        root = middle + (key.tonic - middle + 6) % 12 - 6
+        pitches = [root]
+        if role == "drums":
+            pitches = [] if any(other.is_drum for other in tracks) else [_KICK, _CRASH]
+        elif role == "counter" and len(music.tracks) > 3:
+            pitches = []
+        elif role in ("chords", "pad"):
+            thin = track.program in _DISTORTED or root < 48
+            pitches = [root, root + 7] if thin else [root - 5, root, root + 4 - key.minor]
+        if notes := [(0, length, pitch, velocity) for pitch in pitches if 0 <= pitch < 128]:
+            settings = {"controls": track.controls.between(0, 1), "is_drum": track.is_drum}
+            tracks.append(Track.of(notes, program=track.program, **settings))
+    return last.replace(tracks=tracks, end_tick=length)
+
+
+def with_joins(music: Score, *, crash: bool, fill: bool) -> Score:
+    """`music` with a cymbal on its first beat and a fill for its last, if it has a drum kit."""
+    hits = [int(np.isin(t.pitch, (35, 36, 38, 40)).sum()) * t.is_drum for t in music.tracks]
+    if not any(hits):
+        return music
+    index = int(np.argmax(hits))
+    kit, step = music.tracks[index], music.ticks_per_quarter // 4
+    level = int(np.percentile(kit.velocity, 75))
+    added = [(0, step, _CRASH, level)] * crash
+    if fill and (first := music.end_tick - len(_FILL) * step) > 0:
+        kit = kit.select((kit.start < first) | (kit.pitch <= _KICK))
+        added += [
+            (first + n * step, first + (n + 1) * step, drum, level) for n, drum in enumerate(_FILL)
+        ]
+    kit = without_doubles(kit.with_notes(*np.concatenate([kit.notes, Track.of(added).notes]).T))
+    return music.replace(tracks=[kit if i == index else t for i, t in enumerate(music.tracks)])
+
+
+def in_turn(sections: Sequence[Score], decibels: Sequence[float]) -> Score:
+    """`sections` one after another, each changed in level, on as few tracks as MIDI has channels.
+
+    An instrument keeps its track from section to section. When the channels run out, the track
+    that has rested longest changes instrument.
+    """
+    seats: list[Track] = []  # a track without notes for each
+    playing: list[tuple[int, int]] = []  # each seat's last section and program
+    seated = []
+    for number, (section, change) in enumerate(zip(sections, decibels, strict=True)):
+        tracks = []
+        for track in sorted(filter(len, section.tracks), key=lambda track: track.is_drum):
+            free = [
+                i
+                for i, s in enumerate(seats)
+                if s.is_drum == track.is_drum and playing[i][0] < number
+            ]
+            same = [i for i in free if playing[i][1] == track.program or track.is_drum]
+            if same or (free and sum(not seat.is_drum for seat in seats) >= _CHANNELS):
+                index = same[0] if same else min(free, key=playing.__getitem__)
+            else:
+                index, twins = len(seats), sum(s.instrument == track.instrument for s in seats)
+                name = track.instrument + f" {twins + 1}" * (twins > 0)
+                seats.append(Track.of(name=name, program=track.program, is_drum=track.is_drum))
+                playing.append((number, track.program))
+            playing[index] = (number, track.program)
+            tracks.append(_seated(track, seats[index], change))
+        seated.append(section.replace(tracks=_one_kit(tracks)))
+    whole = join(seated)
+    return whole.replace(tracks=sorted(whole.tracks, key=lambda track: track.is_drum))
+
+
+def _one_kit(tracks: list[Track]) -> list[Track]:
+    """`tracks` with all drums on the first drum track, since MIDI has one channel for them."""
+    kits = [track for track in tracks if track.is_drum]
+    if len(kits) < 2:
+        return tracks
+    kit = max(kits, key=len).with_notes(*np.concatenate([kit.notes for kit in kits]).T)
+    kit = without_doubles(kit.replace(name=kits[0].name, program=kits[0].program))
+    return [*(track for track in tracks if not track.is_drum), kit]
+
+
+def _seated(track: Track, seat: Track, decibels: float) -> Track:
+    """`track` under the name of `seat`, starting with every control as it needs it."""
+    own = track.controls[np.isin(track.controls.number, _KEPT_CONTROLS)]
+    tick, number, value = Controls.chained([Controls.of(*((0, *c) for c in _AT_REST)), own]).columns
+    volume = np.rint(value * 10 ** (decibels / 40)).clip(0, 127)  # level goes by its square
+    programs = [Values.of((0, track.program))] * (track.program != seat.program)
+    return seat.with_notes(*track.notes.T).replace(
+        controls=Controls(tick, number, np.where(number == VOLUME, volume, value)),
+        program_changes=Values.chained([*programs, track.program_changes]),
+        bends=track.bends,
+    )
