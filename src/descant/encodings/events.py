@@ -6,7 +6,7 @@ import numpy as np
 
 from descant.encodings.setting import Part
 from descant.encodings.steps import Array, Groups, Notes, check_size
-from descant.midi.pairing import _unmatched
+from descant.midi.pairing import unmatched
 from descant.score import Bools, Ints, Meters, Score, Tempos
 
 TEMPOS = range(10, 601)
@@ -70,7 +70,7 @@ def paired(key: Ints, on: Bools, step: Ints, last: int) -> tuple[Ints, Ints, int
     if len(ons) == len(offs) and (ons < offs).all() and (key[ons] == key[offs]).all():
         end[order[ons]], strays = step[order[offs]], 0
     else:
-        stray, unended = _unmatched(key, on)
+        stray, unended = unmatched(key, on)
         end[order[on & ~unended]] = step[order[~on & ~stray]]
         end[order[unended]], strays = last, int(stray.sum())
     struck = np.zeros(len(key), bool)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from descant.measures.fingerprint import Hashes, line, runs, stock
+from descant.measures.fingerprint import Hashes, continuations, line, runs, stock
 from descant.score import Bools, Ints, Score
 
 LONGEST_COPY = 16
@@ -55,11 +55,10 @@ class CopyGuard:
         """A mask of the 128 pitches: those that, as the next top note, would make a copy."""
         if len(history) < LONGEST_COPY:
             return np.zeros(128, bool)
-        options = np.empty((128, _RUN), np.int64)
-        options[:, :-1], options[:, -1] = history[-LONGEST_COPY:], np.arange(128)
-        known = self._holds(runs(options, _RUN)[:, 0])
+        recent = np.asarray(history[-LONGEST_COPY:], np.int64)
+        known = self._holds(continuations(recent))
         for pitch in known.nonzero()[0]:
-            known[pitch] = not stock(options[pitch], _RUN)[0]
+            known[pitch] = not stock(np.append(recent, pitch), _RUN)[0]
         return known
 
 

@@ -4,6 +4,8 @@ One fingerprint serves the search for duplicates, the originality report and the
 Model files store these hashes, so they must never change.
 """
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
@@ -50,6 +52,14 @@ def runs(pitches: Ints, length: int, ticks: Ints | None = None) -> Hashes:
             hashes *= _BASE
             hashes += ratios[offset : offset + count]
     return scrambled(hashes)
+
+
+def continuations(pitches: Ints) -> Hashes:
+    """What `runs` gives for all of `pitches` followed by each of the 128, but quicker."""
+    prefix, base = 0, int(_BASE)
+    for before, after in pairwise(pitches.tolist()):
+        prefix = (prefix + after - before + 128) * base % 2**64
+    return scrambled(np.uint64(prefix) + (np.arange(128, 256) - pitches[-1]).astype(np.uint64))
 
 
 def scrambled(hashes: Hashes) -> Hashes:

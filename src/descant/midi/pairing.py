@@ -26,7 +26,7 @@ def pair_notes(messages: Messages, channel: Ints, last_tick: int) -> tuple[Ints,
     if np.array_equal(key[on], key[~on]) and (on_rows < off_rows).all():
         end = messages.tick[off_rows]
     else:
-        stray, lost = _unmatched(key, on)
+        stray, lost = unmatched(key, on)
         end = np.empty(len(on_rows), np.int64)
         end[~lost[on]] = messages.tick[rows[~on & ~stray]]
         if lost.any():
@@ -35,7 +35,7 @@ def pair_notes(messages: Messages, channel: Ints, last_tick: int) -> tuple[Ints,
     return on_rows, _silenced(messages, channel, on_rows, end)
 
 
-def _unmatched(key: Ints, on: Bools) -> tuple[Bools, Bools]:
+def unmatched(key: Ints, on: Bools) -> tuple[Bools, Bools]:
     """Of events sorted by key: releases with no note to end, and notes with no release."""
     step = on * 2 - 1
     fresh = np.append(True, key[1:] != key[:-1])

@@ -11,11 +11,10 @@ import numpy as np
 from descant.errors import DescantError
 from descant.models.band.brief import Brief
 from descant.models.band.grid import UNIT
-from descant.models.band.instruments import compass
 from descant.models.band.manner import Manners
 from descant.models.band.pairings import pairings
 from descant.models.sampling import sample
-from descant.score import DRUMS, Floats, Ints, parse_instrument
+from descant.score import DRUMS, Floats, Ints, compass, parse_instrument
 from descant.theory import ROLES
 
 MOST_PLAYERS = 8

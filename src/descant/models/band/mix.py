@@ -7,8 +7,7 @@ from descant.models.band.arrangement import Arrangement
 from descant.models.band.avoid import Avoid
 from descant.models.band.ensemble import Player
 from descant.models.band.grid import TICKS
-from descant.models.band.instruments import compass
-from descant.score import DRUMS, PAN, VOLUME, Bools, Controls, Ints, Track
+from descant.score import DRUMS, PAN, VOLUME, Bools, Controls, Ints, Track, compass
 
 _NAMES = {"counter": "Counter-line"}
 _ORDER = ("lead", "counter", "chords", "pad", "bass", "drums")

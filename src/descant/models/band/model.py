@@ -14,7 +14,6 @@ from descant.models.band.brief import read_brief
 from descant.models.band.free import write_free
 from descant.models.band.library import Library, tables
 from descant.models.band.manner import Manners, measure
-from descant.models.band.pulse import with_pulse
 from descant.models.band.song import write_song
 from descant.models.band.study import Study, study
 from descant.models.base import Generator, Likelihood
@@ -23,6 +22,7 @@ from descant.models.model_file import Content
 from descant.score import DRUMS, Ints, Piece, Score, instrument_name
 from descant.text import listing
 from descant.theory import ROLES, has_grid
+from descant.theory.pulse import follow_pulse
 
 _UNNAMED_STYLE = "general"
 _LONGEST_GAP = 96
@@ -135,7 +135,7 @@ class BandModel(Generator):
 
 
 def _study(score: Score, steady: bool) -> Study:
-    return study(score if steady else with_pulse(score))
+    return study(score if steady else follow_pulse(score))
 
 
 def _events(library: Library) -> list[tuple[list[Any], Ints]]:

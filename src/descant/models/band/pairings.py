@@ -8,10 +8,13 @@ import numpy as np
 
 from descant import files
 from descant.errors import DescantError
-from descant.models.band.instruments import FAMILIES
 from descant.models.band.library import Library
 from descant.score import DRUMS, Floats, parse_instrument
 
+FAMILIES = (
+    "pianos", "mallets", "organs", "guitars", "basses", "strings", "ensembles", "brass", "reeds",
+    "pipes", "synth leads", "synth pads", "synth effects", "folk", "percussion", "sound effects",
+)  # fmt: skip
 _OURS = Path(__file__).with_name("pairings.csv")
 
 

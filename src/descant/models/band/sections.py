@@ -9,13 +9,12 @@ from descant.models.band import drums, parts
 from descant.models.band.brief import Bar, Brief
 from descant.models.band.ensemble import Player
 from descant.models.band.grid import UNIT, Meter
-from descant.models.band.instruments import compass
 from descant.models.band.manner import Manners
 from descant.models.band.melody import Lines
 from descant.models.band.parts import Voice
 from descant.models.band.rhythm import Beats, Hit, draw_rhythm, phrased
 from descant.models.band.stage import Stage
-from descant.score import Key
+from descant.score import Key, compass
 
 Take = dict[Player, list[Hit]]
 _DRAFTS = 3
