@@ -107,7 +107,8 @@ class _Finder:
         if isinstance(item, Score | Piece):
             piece = Piece(item) if isinstance(item, Score) else item
             name = piece.name or f"piece {number}"
-            return [Source(name, name, piece=piece)]
+            labels = {c: value for c in COLUMNS if (value := getattr(piece, c, None))}
+            return [Source(name, name, labels=labels, piece=piece)]
         if not isinstance(item, str | os.PathLike):
             raise DescantError(f"cannot read a {type(item).__name__}. Give paths or scores.")
         shown = os.fspath(item)

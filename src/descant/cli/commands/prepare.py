@@ -1,0 +1,42 @@
+"""`descant prepare`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import descant
+from descant import encodings
+from descant.cli.commands.collection import Inputs, Splits, remarks_only
+from descant.cli.declare import Json, with_options
+from descant.cli.terminal import print_json, print_report
+from descant.corpus.executor import Scheduler
+from descant.corpus.options import CleanOptions, SplitOptions
+from descant.options import Jobs
+
+_SHOWN = ("pieces", "kept", "duplicate", "filtered", "skipped", "splits")
+
+
+@with_options(CleanOptions, SplitOptions, encodings.declarations(), jobs=Jobs, scheduler=Scheduler)
+def command(
+    inputs: Inputs,
+    output: Annotated[
+        Path, typer.Option("-o", "--output", metavar="DIR", help="The folder to write.")
+    ],
+    as_: Annotated[
+        str | None, typer.Option("--as", metavar="NAME", help="Also write shards in this encoding.")
+    ] = None,
+    bpe: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Byte pairs to apply to the encoding.")
+    ] = None,
+    splits: Splits = None,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Clean, deduplicate, split and encode a collection."""
+    with remarks_only(as_json):
+        report = descant.prepare(inputs, output, as_=as_, bpe=bpe, splits=splits, **options)
+    if as_json:
+        print_json(report)
+    else:
+        print_report({name: report[name] for name in _SHOWN})

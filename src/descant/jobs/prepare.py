@@ -1,0 +1,189 @@
+"""From a heap of files to a data set."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, fields, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import descant
+from descant import corpus, encodings, progress
+from descant.corpus import items, journal, summary, writing
+from descant.corpus.cleaning import Cleaner
+from descant.corpus.duplicates import Sketch
+from descant.corpus.executor import mapped
+from descant.corpus.items import Task
+from descant.corpus.options import CleanOptions, SplitOptions
+from descant.corpus.reading import content
+from descant.corpus.sources import Inputs, Lists, Source
+from descant.corpus.splitting import Entry, deal
+from descant.errors import DescantError, warn
+from descant.files import StrPath
+from descant.midi import encode_midi
+from descant.options import Jobs, build, checked, flag
+from descant.text import listing
+
+_LISTED = 20  # more warnings than this are left to the manifest
+_BATCH = 16
+
+
+def prepare(
+    inputs: Inputs,
+    output: StrPath,
+    *,
+    as_: str | None = None,
+    splits: Lists = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    **options: Any,
+) -> dict[str, Any]:
+    """Clean, deduplicate, split and augment `inputs` into the folder `output`; return a summary.
+
+    `as_` names an encoding to write shards of. `options` are the fields of `CleanOptions` and
+    `SplitOptions`, and that encoding's own. The same call resumes a run that was stopped.
+    """
+    checked("jobs", Jobs, jobs)
+    plan = _Plan(as_, options, partial(mapped, jobs=jobs, scheduler=scheduler, batch=_BATCH))
+    folder, given = Path(output).expanduser(), corpus.as_list(inputs)
+    try:
+        writing.check_folder(folder, given + corpus.as_list(splits))
+        with (
+            corpus.gathered(given, splits=splits, without=folder) as sources,
+            journal.opened(folder) as book,
+        ):
+            entries = plan.entries(sources, book)
+            if not any(entry.sketch for entry in entries):
+                raise _nothing_kept(entries)
+            leaks = deal(entries, plan.dealing)
+            plan.add_variants(entries, book)
+            report = summary.summarise(entries, leaks)
+            writing.write_folder(folder, book, entries, plan.card, report, summary.picture(report))
+    except OSError as error:
+        raise DescantError(
+            f"cannot write {output}: {error.strerror or error}. Make room, or choose another place."
+        ) from error
+    _tell(entries, report, folder)
+    return report
+
+
+class _Plan:
+    """The checked options, and the two steps that workers do."""
+
+    def __init__(self, as_: str | None, options: dict[str, Any], run: Callable[..., Any]) -> None:
+        def take(declaration: Any) -> Any:
+            names = [each.name for each in fields(declaration) if each.name in options]
+            return build(declaration, {name: options.pop(name) for name in names}, "prepare")
+
+        if isinstance(steps := options.get("quantize"), int | tuple | list):
+            steps = {True: (4, 3), False: ()}[steps] if isinstance(steps, bool) else steps
+            options["quantize"] = ",".join(map(str, corpus.as_list(steps))) or None
+        ranges = [flag(n) for n, v in options.items() if n.startswith("augment_") and v is not None]
+        self.cleaner = Cleaner.of(take(CleanOptions))
+        self.dealing: SplitOptions = take(SplitOptions)
+        if self.dealing.valid + self.dealing.test > 1:
+            raise DescantError("--valid and --test add up to more than 1. Give shares such as 0.1.")
+        if ranges and not self.dealing.augment:
+            raise DescantError(f"{ranges[0]} has no effect without variants. Add --augment 1.")
+        if self.dealing.augment_pitch is None:
+            most = 0 if self.cleaner.options.transpose else 5
+            self.dealing = replace(self.dealing, augment_pitch=most)
+        if as_ is None and (unknown := [flag(n) for n, v in options.items() if v is not None]):
+            raise DescantError(
+                f"prepare cannot honour {listing(unknown)}. An encoding's options need --as NAME."
+            )
+        described = None if as_ is None else encodings.encoding(as_, **options).describe()
+        self.encoding = json.dumps(described) if described else None
+        self.card = {
+            "descant": descant.__version__,
+            "options": asdict(self.cleaner.options) | asdict(self.dealing),
+            "encoding": described,
+        }
+        self.run = run
+
+    def entries(self, sources: Sequence[Source], book: journal.Journal) -> list[Entry]:
+        """An entry for each piece of `sources`, and for each file that gives none."""
+        faults: dict[str, str] = {}
+
+        def tasks() -> Iterator[Task]:
+            for source in progress.tracked(sources, "Reading", len(sources)):
+                try:
+                    yield _task(source)
+                except DescantError as error:
+                    cause = str(error).replace(source.path or source.shown, source.name)
+                    faults[source.name] = source.fault or cause
+
+        examine = partial(items.examine, cleaner=self.cleaner, encoding=self.encoding)
+        keys = iter(book.complete(tasks(), json.dumps(self.card), partial(self.run, examine)))
+        entries = []
+        for source in sources:
+            key = b"" if source.name in faults else next(keys)
+            found = book.outlines(key) if key else [items.skipped(faults[source.name])]
+            for number, item in enumerate(found):
+                name = source.name + (f"#{number + 1}" if len(found) > 1 else "")
+                row = {"file": name} | item.facts | source.labels
+                entries.append(entry := Entry(row, key, number))
+                if "sketch" in row:
+                    notes, shape, size, entry.size = row.pop("sketch")
+                    runs = np.frombuffer(item.runs, "<u8")
+                    entry.sketch = Sketch(bytes.fromhex(notes), bytes.fromhex(shape), runs, size)
+        return entries
+
+    def add_variants(self, entries: Sequence[Entry], book: journal.Journal) -> None:
+        """Augment the pieces that are kept for training."""
+        if not self.dealing.augment:
+            return
+        train = [e for e in entries if e.row["fate"] == "kept" and e.row["split"] == "train"]
+        tasks = (
+            Task(entry.row["file"], book.item(entry.key, entry.number).midi)
+            for entry in progress.tracked(train, "Augmenting", len(train))
+        )
+        vary = partial(items.augment, options=self.dealing, encoding=self.encoding)
+        keys = book.complete(tasks, json.dumps([self.card, "variants"]), partial(self.run, vary))
+        for entry, key in zip(train, keys, strict=True):
+            name = entry.row["file"]
+            for number, item in enumerate(book.outlines(key)):
+                if item.facts["fate"] == "kept":
+                    own = {"file": f"{name}+{number + 1}", "variant_of": name}
+                    entry.variants.append(Entry(entry.row | item.facts | own, key, number))
+                else:
+                    entry.row["remark"] = f"{name} has no variants: {item.facts['reason']}"
+            entry.row["variants"] = len(entry.variants)
+
+
+def _task(source: Source) -> Task:
+    if source.piece:
+        return Task(f"{source.name}.mid", encode_midi(source.piece.score))
+    suffix = os.path.splitext(source.told)[1]
+    return Task(source.name.removesuffix(suffix) + suffix, content(source))
+
+
+def _nothing_kept(entries: Sequence[Entry]) -> DescantError:
+    fates = Counter(entry.row["fate"] for entry in entries)
+    first = min((entry.row for entry in entries), key=lambda row: row["fate"])
+    return DescantError(
+        f"no piece is left: {listing(f'{count:,} {fate}' for fate, count in fates.items())}. "
+        f"{first['file']}: {first['reason'].rstrip('.')}."
+        + " Loosen the filters."
+        * ("filtered" in fates)
+    )
+
+
+def _tell(entries: Sequence[Entry], report: dict[str, Any], folder: Path) -> None:
+    rows = [entry.row for entry in entries]
+    told = [f"skipped {row['file']}: {row['reason']}" for row in rows if row["fate"] == "skipped"]
+    told += dict.fromkeys(row["remark"] for row in rows if "remark" in row)
+    for message in told[:_LISTED]:
+        warn(message)
+    if told[_LISTED:]:
+        warn(f"{len(told) - _LISTED:,} more such remarks are in {folder / 'manifest.csv'}.")
+    if leaks := len(report["leaks"]):
+        warn(
+            f"the given splits have {leaks:,} leak{'s' * (leaks > 1)}: copies or parts of one work "
+            f"in two splits. They are listed in {folder / 'leaks.csv'}."
+        )
+    progress.wrote(folder)
