@@ -1,0 +1,17 @@
+"""`descant continue`."""
+
+from typing import Any
+
+import descant
+from descant.cli.commands.song import TAKES, Song
+from descant.cli.declare import Output, with_options
+from descant.formats.options import WriteOptions
+from descant.models.riff.options import ContinueOptions
+from descant.models.transformer.options import Controls
+from descant.options import Bars
+
+
+@with_options({"transformer": Controls, "riff": ContinueOptions}, WriteOptions, bars=Bars, **TAKES)
+def command(song: Song, output: Output, **options: Any) -> None:
+    """Add bars to a song, eight by default, in its key, tempo, meter and instruments."""
+    descant.continue_(song, output=output, **options)

@@ -1,0 +1,16 @@
+"""What the commands that write into a song share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from descant.options import Count, Help, PieceNumber, Seed
+
+Song = Annotated[Path, typer.Argument(metavar="SONG", help="A MIDI, MusicXML or ABC file.")]
+TAKES = {
+    "model": Annotated[str, Help("A .descant file, or a kind. Default: transformer.")],
+    "seed": Seed,
+    "count": Count,
+    "piece": PieceNumber,
+}

@@ -1,0 +1,61 @@
+"""What the jobs that write into a user's song share."""
+
+from collections.abc import Callable
+from typing import Any
+
+from descant import models, progress
+from descant.errors import DescantError
+from descant.files import StrPath
+from descant.jobs.outputs import Outputs, Paths, as_score
+from descant.models.base import Model
+from descant.options import Count, checked, resolve_seed
+from descant.score import Score, Texts, find_span
+from descant.theory import find_sections
+
+DEFAULT_MODEL = "transformer"
+
+
+def takes(
+    method: str,
+    song: Score | StrPath,
+    arguments: Callable[[Score], dict[str, Any]],
+    *,
+    model: StrPath | Model | None = None,
+    output: Paths = None,
+    count: int | None = None,
+    seed: int | None = None,
+    piece: int | str | None = None,
+    **options: Any,
+) -> Score | list[Score]:
+    """Call a model's `method` on `song`, with seeds that count up, and write what comes back.
+
+    `arguments` gives the method's own arguments, once the song is read.
+    """
+    total = checked("count", Count, count) or 1
+    outputs = Outputs(output, options, count=total, inputs=[song, model])
+    writer = models.load(model or DEFAULT_MODEL)
+    if not hasattr(writer, method):
+        raise DescantError(
+            f"a {writer.kind} model cannot {method.rstrip('_')} a song. "
+            f"Give --model {DEFAULT_MODEL}."
+        )
+    first = resolve_seed(seed)
+    score = as_score(song, piece, first)
+    given = arguments(score)
+    results = []
+    for index in range(total):
+        try:
+            results.append(getattr(writer, method)(score, seed=first + index, **given, **options))
+        except DescantError as error:
+            raise error if song is score else DescantError(f"{song}: {error}") from None
+        outputs.write(results[-1], index)
+        progress.report("Takes", index + 1, total)
+    return results[0] if count is None else results
+
+
+def ticks_of(score: Score, span: str | int) -> tuple[int, int]:
+    """`find_span`, where a song without markers has the sections that its repeats suggest."""
+    if not len(score.markers) and score.note_count and not str(span).strip()[:1].isdecimal():
+        sections = [(section.start, section.name) for section in find_sections(score)]
+        score = score.replace(markers=Texts.of(*sections))
+    return find_span(score, span)

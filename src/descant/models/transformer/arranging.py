@@ -1,0 +1,114 @@
+"""New tracks for a song, and new notes for old tracks."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from descant.errors import DescantError
+from descant.models.transformer.desk import Desk
+from descant.models.transformer.editing import player_of
+from descant.models.transformer.examples import is_band
+from descant.models.transformer.grid import Grid
+from descant.models.transformer.harmony import with_chords
+from descant.models.transformer.players import parse_players, with_tracks
+from descant.models.transformer.sheet import Part, Sheet, read_sheet
+from descant.score import Score
+from descant.theory import find_roles
+
+_PHRASE = 4  # so many bars have to return for the new part to return with them
+_IN_SIGHT = 16  # nearer repeats are left to the network, which varies them
+
+
+def accompany(
+    desk: Desk, score: Score, add: str | Sequence[str], span: tuple[int, int] | None
+) -> Score:
+    """`score` with a new track for each role or instrument in `add`."""
+    if not score.note_count and not len(score.chords):
+        raise DescantError("the song has no notes to accompany. Use `generate` for a new piece.")
+    roles = find_roles(score)
+    new = parse_players(
+        add, [r for r, t in zip(roles, score.tracks, strict=True) if len(t)], "--add"
+    )
+    span = span or _sounding(score)
+    if desk.controls.chords is not None:
+        score = with_chords(score, desk.controls.chords, *span)
+    first, like = len(score.tracks), score
+    score = with_tracks(score, new)
+    grid = Grid(score)
+    sheet = read_sheet(score, grid, [*roles, *(player.role for player in new)])
+    sheet = replace(sheet, solo=False, ends=not score.loop, echoes=_returns(sheet, grid, span[0]))
+    band = is_band(sheet) or any(
+        player.role == "drums" or 26 <= player.program < 40 for player in new
+    )
+    level = np.concatenate([[20], *(part.notes[:, 3] for part in sheet.parts)]).mean()
+    players = {}
+    for index, player in enumerate(new, first):
+        habits = desk.ensembles.habits(player, score.tempo, band, solo=False)
+        players[index] = replace(
+            player, habits=habits._replace(cover=3, loudness=1 + int(level) // 4)
+        )
+    return desk.write(score, grid, sheet, players, span, like=like)
+
+
+def _sounding(score: Score) -> tuple[int, int]:
+    """From the first whole bar with a note or chord symbol to the end of the last."""
+    notes = score.all_notes()
+    first = min([*notes[:1, 0].tolist(), *score.chords.tick[:1].tolist()])
+    last = max([notes[:, 1].max(initial=0), *(score.chords.tick[-1:] + 1).tolist(), first + 1])
+    end = min(
+        int(score.barlines[score.barlines.searchsorted(last).clip(max=len(score.barlines) - 1)]),
+        score.end_tick,
+    )
+    start = int(score.barlines[score.barlines.searchsorted(first, side="right") - 1])
+    return max(start, score.pickup if score.pickup < end else 0), end
+
+
+def _returns(sheet: Sheet, grid: Grid, start: int) -> dict[int, int]:
+    """For each bar of a phrase that returns note for note, the bar where it first stood."""
+    notes = [
+        np.column_stack([p.notes[:, :2], np.full(len(p.notes), n)])
+        for n, p in enumerate(sheet.parts)
+    ]
+    step, pitch, part = np.concatenate(notes).T
+    bar = sheet.lines.searchsorted(step, side="right") - 1
+    marks = np.sin((step - sheet.lines[bar]) * 131.0 + pitch + part * 0.37)
+    prints = np.bincount(bar, marks, sheet.bars).round(6).tolist()
+    firsts: dict[tuple[float, ...], int] = {}
+    echoes: dict[int, int] = {}
+    for at in range(int(grid.barlines.searchsorted(start)), sheet.bars - _PHRASE):
+        phrase = tuple(prints[at : at + _PHRASE])
+        source = firsts.setdefault(phrase, at)
+        # An ostinato is no phrase, and a phrase's last bar leads on to whatever follows this time.
+        if at - source >= _IN_SIGHT and len(set(phrase)) > 2:
+            echoes = {at + n: source + n for n in range(_PHRASE - 1)} | echoes
+    return echoes
+
+
+def redo(desk: Desk, score: Score, tracks: Sequence[int] | None, span: tuple[int, int]) -> Score:
+    """`score` with other notes in `tracks`, or in all that play, between the ticks of `span`."""
+    if not score.tracks:
+        raise DescantError("the song has no tracks to rewrite. Use `generate` for a new piece.")
+    if desk.controls.chords is not None:
+        score = with_chords(score, desk.controls.chords, *span)
+    start, end = span
+    grid, roles = Grid(score), find_roles(score)
+    # A note that the user played a little early belongs to the bar after.
+    beyond = grid.steps(end) if end in score.barlines[:-1] else np.inf
+    gone = [
+        (t.start >= start) & (t.start < end) & (grid.steps(t.start) < beyond) for t in score.tracks
+    ]
+    playing = [index for index, notes in enumerate(gone) if notes.any()]
+    chosen = tracks or playing or range(len(gone))
+    whole = read_sheet(score, grid, roles)
+    kept = score.replace(
+        tracks=[t.select(~gone[n]) if n in chosen else t for n, t in enumerate(score.tracks)]
+    )
+    sheet = replace(read_sheet(kept, grid, roles), solo=whole.solo, ends=not score.loop)
+    players = {}
+    for index in chosen:
+        part: Part = whole.parts[index]
+        player = player_of(score.tracks[index], part, grid.lines)
+        was = part if len(part.between(*grid.edges(span))) else None
+        players[index] = replace(player, was=was, habits=player.habits._replace(cover=3))
+    return desk.write(kept, grid, sheet, players, span, like=score)

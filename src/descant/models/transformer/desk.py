@@ -1,0 +1,129 @@
+"""One job of the transformer: a score, the players of some tracks, and the user's controls."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from descant.errors import DescantError
+from descant.measures.copy_guard import CopyGuard
+from descant.models.transformer.editing import with_notes
+from descant.models.transformer.ensembles import Ensembles
+from descant.models.transformer.features import PASSAGE, density_label
+from descant.models.transformer.grid import QUARTER, Grid
+from descant.models.transformer.harmony import chords_of
+from descant.models.transformer.options import Controls
+from descant.models.transformer.players import Player
+from descant.models.transformer.rules import Limits
+from descant.models.transformer.sheet import Sheet, bits
+from descant.models.transformer.writer import Writer
+from descant.score import DRUMS, Key, Score, parse_key, parse_pitch
+from descant.text import listing
+from descant.theory import find_key
+
+_USED = 0.015  # a pitch class with this share of a song's notes belongs to its key
+_PITCH = r"[A-Ga-g][#b♯♭]{0,2}(?:-1|[0-9])|[0-9]{1,3}"
+
+
+@dataclass(frozen=True)
+class Desk:
+    """All that the jobs need of a model, and of the user."""
+
+    writer: Callable[[Limits], Writer]
+    guards: Sequence[CopyGuard]
+    ensembles: Ensembles
+    styles: Mapping[str, int]
+    controls: Controls
+
+    @property
+    def style(self) -> int:
+        """The number of the style that was asked for, or 0."""
+        if self.controls.style is None:
+            return 0
+        numbers = {name.casefold(): number for name, number in self.styles.items()}
+        if (name := self.controls.style.strip().casefold()) not in numbers:
+            offered = f"Give {listing(self.styles, 'or')}." if numbers else "Leave out --style."
+            raise DescantError(f'the model has no style "{self.controls.style}". {offered}')
+        return numbers[name]
+
+    def write(
+        self,
+        score: Score,
+        grid: Grid,
+        sheet: Sheet,
+        players: Mapping[int, Player],
+        span: tuple[int, int],
+        *,
+        like: Score,
+    ) -> Score:
+        """`score` with notes by `players` in the ticks of `span`, in the key of `like`."""
+        controls = self.controls
+        key, scale = _key_of(like) if controls.key is None else _named_key(controls.key)
+        start, end = grid.edges(span)
+        if start >= end:
+            raise DescantError("the span is too short to hold a note. Give a longer --span.")
+        bar = int(np.median(np.diff(grid.lines)))
+        if controls.density and controls.density > bar * 2 // 3:
+            raise DescantError(
+                f"--density is {controls.density:g}, and these bars hold {bar * 2 // 3} "
+                "thirty-second notes. Give that many at most."
+            )
+        if all(player.program == DRUMS for player in players.values()) and controls.range:
+            raise DescantError("--range does not apply to drums. Leave it out.")
+        players = {n: self._controlled(player, scale, bar) for n, player in players.items()}
+        sheet = replace(
+            sheet, key=key, style=self.style or sheet.style, chords=chords_of(score, grid)
+        )
+        strict = controls.key is not None
+        draws = controls.density, controls.temperature, controls.top_p
+        written = self.writer(Limits(self.guards, scale, strict, *draws)).fill(
+            sheet, players, start, end
+        )
+        return with_notes(score, grid, written, players, span)
+
+    def _controlled(self, player: Player, scale: int, bar: int) -> Player:
+        """`player` within the user's limits, and with habits that agree with them."""
+        controls, wishes = self.controls, {}
+        if controls.range is not None and player.program != DRUMS:
+            low, high = _range(controls.range)
+            if not any(scale >> pitch % 12 & 1 for pitch in range(low, high + 1)):
+                raise DescantError(f"--range {controls.range} has no note of the key. Widen it.")
+            # The instrument's own range still counts, where they share an octave.
+            if min(high, player.high) - max(low, player.low) >= 12:
+                low, high = max(low, player.low), min(high, player.high)
+            player = replace(player, low=low, high=high)
+            if not low + 4 <= 4 * player.habits.register - 2 <= high - 4:
+                wishes["register"] = min(1 + (low + high) // 8, PASSAGE["register"] - 1)
+        if controls.polyphony is not None and controls.polyphony < player.voices:
+            player = replace(player, voices=controls.polyphony)
+            wishes["voices"] = min(player.habits.voices, (1, 3, 5, 6, 7)[min(player.voices, 5) - 1])
+        if controls.density is not None:
+            wishes |= {"density": density_label(controls.density * QUARTER / bar), "cover": 3}
+        return replace(player, habits=player.habits._replace(**wishes), wishes=wishes)
+
+
+def _named_key(text: str) -> tuple[Key, int]:
+    key = parse_key(text)
+    return key, bits(key.scale)
+
+
+def _key_of(score: Score) -> tuple[Key | None, int]:
+    """The key of `score`, and its scale together with the other pitch classes in real use."""
+    tones = score.all_notes(drums=False)[:, 2] % 12
+    key = find_key(score) if len(tones) else score.key_signature
+    if key is None:
+        return None, bits(range(12))
+    used = np.bincount(tones, minlength=12) > _USED * len(tones)
+    return key, bits([*key.scale, *used.nonzero()[0].tolist()])
+
+
+def _range(text: str) -> tuple[int, int]:
+    """Read "E1-G3" or "28-55"."""
+    if found := re.fullmatch(rf"\s*({_PITCH})\s*(?:[-–—:,]|\.\.|to|\s)\s*({_PITCH})\s*", text):
+        low, high = (int(p) if p.isdecimal() else parse_pitch(p) for p in found.groups())
+        if low <= high <= 127:
+            return low, high
+    raise DescantError(
+        f'--range is "{text}". Give the lowest and highest pitch, like E1-G3 or 28-55.'
+    )

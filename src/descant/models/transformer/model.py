@@ -1,0 +1,154 @@
+"""The transformer as a model: it composes, continues, accompanies and rewrites."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from descant.errors import DescantError
+from descant.measures.copy_guard import CopyGuard
+from descant.models import neural
+from descant.models.base import Generator, Likelihood
+from descant.models.model_file import Content
+from descant.models.neural.runtime import Session
+from descant.models.transformer import arranging, composing, continuing, likelihood
+from descant.models.transformer.decoder import Decoder
+from descant.models.transformer.desk import Desk
+from descant.models.transformer.ensembles import Ensembles
+from descant.models.transformer.examples import plain_examples
+from descant.models.transformer.grid import Grid
+from descant.models.transformer.options import Controls, Options, TrainOptions
+from descant.models.transformer.sheet import read_sheet
+from descant.models.transformer.writer import Writer
+from descant.options import Bars, build, checked, resolve_seed
+from descant.score import Piece, Score
+
+if TYPE_CHECKING:
+    from descant.encodings.tokens import TokenEncoding
+
+VERSION = 1
+"""Of the features and graphs that a saved model depends on."""
+
+
+class TransformerModel(Generator):
+    """A transformer over whole notes or, for research, over the tokens of an encoding."""
+
+    kind = "transformer"
+    Options = Options
+    TrainOptions = TrainOptions
+
+    def __init__(self, content: Content) -> None:
+        super().__init__(content)
+        settings = content.settings
+        if settings["version"] > VERSION:
+            raise DescantError("this transformer is from a later Descant. Update Descant.")
+        self.layers = int(settings["layers"])
+        self.styles = {str(name): int(number) for name, number in settings["styles"].items()}
+        self.encoding: TokenEncoding | None = None
+        if "encoding" in settings:
+            from descant.encodings import restore
+            from descant.models.transformer.streams import of_tokens
+
+            self.encoding = of_tokens(restore(settings["encoding"]))
+        else:
+            self.ensembles = Ensembles(content.arrays["ensembles"])
+        names = [name for name in content.arrays if name.startswith("guards/")]
+        self.guards = [CopyGuard(content.arrays[name]) for name in names]
+
+    @classmethod
+    def fit(cls, pieces: Iterable[Piece], options: Any) -> Self:
+        neural.require_training()
+        from descant.models.transformer.training import fit
+
+        content, held_out = fit(pieces, options, VERSION)
+        model = cls(content)
+        found = [model.likelihood(score) for score in held_out]
+        loss = sum(each.nats for each in found) / sum(each.count for each in found)
+        content.figures = {"loss_per_note": loss} | content.figures
+        return model
+
+    @cached_property
+    def _sessions(self) -> dict[str, Session]:
+        return {name: Session(graph) for name, graph in self.content.graphs.items()}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_sessions"}
+
+    def _decoder(self) -> Decoder:
+        return Decoder(self._sessions["advance"], self.layers)
+
+    def _desk(self, controls: Controls, rng: np.random.Generator) -> Desk:
+        if self.encoding:
+            raise DescantError(
+                f"a transformer of {self.encoding.name} tokens only generates from nothing. "
+                "Give one that was trained without --as."
+            )
+        writer = partial(Writer, self._decoder(), self._sessions["after_pitch"], rng=rng)
+        return Desk(writer, self.guards, self.ensembles, self.styles, controls)
+
+    def _job(self, seed: int | None, options: dict[str, Any]) -> Desk:
+        controls = build(Controls, options, "the transformer model")
+        return self._desk(controls, np.random.default_rng(resolve_seed(seed)))
+
+    def compose(self, options: Any, rng: np.random.Generator) -> Score:
+        if self.encoding:
+            from descant.models.transformer import streams
+
+            return streams.compose(self.encoding, self._decoder, options, rng)
+        return composing.compose(self._desk(options, rng), options, rng)
+
+    def continue_(
+        self, score: Score, *, bars: int = 8, seed: int | None = None, **options: Any
+    ) -> Score:
+        """`score` with `bars` more bars. The options are the fields of `Controls`."""
+        return continuing.continue_(self._job(seed, options), score, checked("bars", Bars, bars))
+
+    def accompany(
+        self,
+        score: Score,
+        *,
+        add: str | Sequence[str] = "band",
+        span: tuple[int, int] | None = None,
+        seed: int | None = None,
+        **options: Any,
+    ) -> Score:
+        """`score` with new tracks after its own, which play throughout or in `span` (ticks)."""
+        return arranging.accompany(self._job(seed, options), score, add, span)
+
+    def redo(
+        self,
+        score: Score,
+        *,
+        span: tuple[int, int],
+        tracks: Sequence[int] | None = None,
+        seed: int | None = None,
+        **options: Any,
+    ) -> Score:
+        """`score` with other notes in the ticks of `span`, in `tracks` (from 0) or in all."""
+        return arranging.redo(self._job(seed, options), score, tracks, span)
+
+    def likelihood(self, score: Score) -> Likelihood:
+        """The nats of every note's pitch, time, length and velocity, given the instruments."""
+        if not score.note_count:
+            return Likelihood(0.0, 0, "note")
+        if self.encoding:
+            from descant.models.transformer import streams
+
+            nats = streams.surprise(self.encoding, self._decoder(), score)
+        else:
+            windows = plain_examples(read_sheet(score, Grid(score)))
+            heads = self._sessions["after_pitch"]
+            nats = sum(
+                float(likelihood.surprise(self._decoder(), heads, rows).sum()) for rows in windows
+            )
+        return Likelihood(nats, score.note_count, "note")
+
+    def describe(self, top: int = 10) -> dict[str, Any]:
+        settings = self.content.settings
+        return super().describe(top) | {
+            "reads": f"{self.encoding.name} tokens" if self.encoding else "whole notes",
+            "width": settings["width"],
+            "layers": self.layers,
+            "styles": list(self.styles),
+        }

@@ -1,0 +1,71 @@
+"""What can be asked of the transformer."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from descant.models.neural import options as neural
+from descant.options import (
+    Bars,
+    Chords,
+    Help,
+    Instruments,
+    KeyName,
+    MeterName,
+    Style,
+    Temperature,
+    Tempo,
+)  # fmt: skip
+
+Additions = Annotated[
+    str | None,
+    Help(
+        'Roles or instruments, such as "bass, drums" or "lead:flute". Default: what a band lacks.'
+    ),
+]
+
+
+@dataclass(frozen=True)
+class Controls:
+    """What steers the new notes, in every job."""
+
+    key: KeyName = None
+    chords: Chords = None
+    style: Style = None
+    range: Annotated[str | None, Help('Lowest and highest pitch, such as "E1-G3".')] = None
+    density: Annotated[
+        float | None, Help("Notes or chords a bar in each part, give or take a quarter.", 1, 64)
+    ] = None
+    polyphony: Annotated[int | None, Help("The most notes at once in each part.", 1, 16)] = None
+    temperature: Temperature = 1.0
+    top_p: Annotated[
+        float, Help("Draw from the likeliest choices that add up to this.", 0.01, 1)
+    ] = 0.9
+
+
+@dataclass(frozen=True)
+class Options(Controls):
+    """A piece from nothing. What is left out is drawn."""
+
+    bars: Bars = 32
+    instruments: Instruments = None
+    tempo: Tempo = None
+    meter: MeterName = None
+
+
+@dataclass(frozen=True)
+class TrainOptions(neural.TrainOptions):
+    """The training loop's options, and the network's own."""
+
+    minutes: neural.Minutes = 30.0
+    batch_size: neural.BatchSize = 4
+    learning_rate: neural.LearningRate = 0.001
+    as_: Annotated[
+        str | None, Help("Learn this token encoding, such as remi, in place of whole notes.")
+    ] = None
+    bpe: Annotated[str | None, Help("With --as: a .json of byte pairs over that encoding.")] = None
+    width: Annotated[int | None, Help("Width of the network; 256 if left out.", 16, 2048)] = None
+    layers: Annotated[int | None, Help("Layers of the network; 6 if left out.", 1, 48)] = None
+    dropout: Annotated[float, Help("Share of activations dropped in training.", 0, 0.9)] = 0.15
+    band_weight: Annotated[
+        float, Help("How many times as often band songs are drawn as others.", 0.01, 1000)
+    ] = 4.0

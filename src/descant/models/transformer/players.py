@@ -1,0 +1,150 @@
+"""Who plays a new part: its role, instrument and limits."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+
+from descant import limits
+from descant.errors import DescantError
+from descant.models.transformer.features import Habits
+from descant.models.transformer.sheet import Part
+from descant.score import (
+    DRUMS,
+    PAN,
+    VOLUME,
+    Controls,
+    Score,
+    Track,
+    compass,
+    instrument_name,
+    parse_instrument,
+)
+from descant.text import listing
+from descant.theory import ROLES
+
+ORDER = ("drums", "chords", "bass", "pad", "lead", "counter")
+"""The order in which parts are written, so that each can lean on those before it."""
+
+_ROLE_NAMES = {role: role for role in ROLES} | {
+    "melody": "lead", "tune": "lead", "chord": "chords", "harmony": "chords", "rhythm": "chords",
+    "pads": "pad", "counter line": "counter", "countermelody": "counter",
+    "counter melody": "counter",
+}  # fmt: skip
+_PROGRAMS = {"drums": DRUMS, "bass": 33, "chords": 0, "lead": 73, "pad": 48, "counter": 71}
+_MIX = {
+    "drums": (96, 64), "bass": (100, 64), "chords": (84, 50), "lead": (104, 64), "pad": (70, 76),
+    "counter": (86, 82),
+}  # fmt: skip
+_BASSES = frozenset([*range(32, 40), 43, 58])
+_LOW = frozenset([42, 57, 67, 70])
+_PADS = frozenset([44, *range(48, 55), *range(88, 104)])
+_COMPING = frozenset([*range(8), *range(16, 22), 23, *range(24, 32), 46, 105])
+_KIT = (35, 59)  # the drum kit proper, without General MIDI's whistles and hand drums
+
+
+@dataclass(frozen=True)
+class Player:
+    """How one track is to be written."""
+
+    role: str
+    program: int
+    low: int
+    high: int
+    voices: int
+    """The most notes at once."""
+    habits: Habits = Habits()
+    wishes: Mapping[str, int] = field(default_factory=dict)
+    """The habits that the user has asked for."""
+    was: Part | None = None
+    """The notes that are being rewritten: the new ones keep their manner, and differ."""
+
+    @classmethod
+    def new(cls, role: str, program: int) -> "Player":
+        """A player of `role` who keeps to what the instrument can do."""
+        low, high, voices = (*_KIT, 4) if program == DRUMS else compass(program)
+        if role == "bass":
+            high = min(high, max(low + 24, 60))
+        elif role == "lead":
+            low = max(low, min(high - 24, 55))
+        return cls(role, program, low, high, 1 if role in ("bass", "lead", "counter") else voices)
+
+
+def with_tracks(score: Score, players: Sequence[Player]) -> Score:
+    """`score` with an empty track for each of `players`, mixed so that a tune is heard."""
+    tracks = list(score.tracks)
+    for player in players:
+        drums = player.program == DRUMS
+        name = "Bass" if 32 <= player.program < 40 else instrument_name(player.program)
+        taken = {track.label for track in tracks}
+        names = (f"{name} {n}" if n > 1 else name for n in count(1))
+        volume, pan = _MIX[player.role] if len(score.tracks) + len(players) > 1 else _MIX["lead"]
+        track = Track.of(
+            name=next(each for each in names if each not in taken),
+            program=0 if drums else player.program,
+            is_drum=drums,
+            controls=Controls.of((0, VOLUME, volume), (0, PAN, pan)),
+        )
+        tracks.append(track)
+    if len(tracks) > limits.TRACKS:
+        raise DescantError(
+            f"that makes {len(tracks)} tracks, and the limit is {limits.TRACKS}. Add fewer."
+        )
+    return score.replace(tracks=tracks)
+
+
+def missing(present: Sequence[str]) -> list[Player]:
+    """The players who make a band of the roles that are `present`."""
+    roles = [role for role in ("chords", "bass", "drums") if role not in present]
+    if not {"lead", "counter", "chords"} & set(present):
+        roles.append("lead")
+    roles = roles or [role for role in ("lead", "pad") if role not in present][:1] or ["counter"]
+    return [Player.new(role, _PROGRAMS[role]) for role in roles]
+
+
+def parse_players(text: str | Sequence[str], present: Sequence[str], option: str) -> list[Player]:
+    """Read roles ("bass"), instruments ("cello"), both ("lead:flute"), or "band" for what lacks.
+
+    An instrument takes the role that suits it beside the roles that are `present`.
+
+    >>> [(p.role, p.program) for p in parse_players("flute, cello, pad:choir", [], "--add")]
+    [('lead', 73), ('bass', 42), ('pad', 52)]
+    """
+    entries = text.replace(";", ",").split(",") if isinstance(text, str) else text
+    names = [name for entry in entries if (name := str(entry).strip())]
+    if not names:
+        raise DescantError(f'{option} is empty. Give roles or instruments, such as "bass, drums".')
+    players: list[Player] = []
+    for name in names:
+        roles = [*present, *(player.role for player in players)]
+        players += missing(roles) if name.lower() == "band" else [_player(name, roles, option)]
+    return players
+
+
+def _player(name: str, present: Sequence[str], option: str) -> Player:
+    first, colon, instrument = name.partition(":")
+    role = _ROLE_NAMES.get(" ".join(first.lower().replace("-", " ").split()))
+    if role and not colon:
+        return Player.new(role, _PROGRAMS[role])
+    if colon and not role:
+        raise DescantError(
+            f'{option} has "{first}", which is no role. Give {listing(ROLES, "or")}.'
+        )
+    try:
+        program = parse_instrument(instrument if colon else name)
+    except DescantError as error:
+        raise DescantError(f"{option}: {error} The roles are {listing(ROLES)}.") from error
+    if role and (role == "drums") != (program == DRUMS):
+        raise DescantError(f'{option} has "{name}", but only drums play drums. Give "drums" alone.')
+    return Player.new(role or _role_of(program, name, present), program)
+
+
+def _role_of(program: int, name: str, present: Sequence[str]) -> str:
+    if program == DRUMS:
+        return "drums"
+    if program in _BASSES or (program in _LOW and "bass" not in present):
+        return "bass"
+    if program in _PADS:
+        return "pad"
+    if program in _COMPING and "lead" not in name.lower():
+        return "lead" if "chords" in present and "lead" not in present else "chords"
+    return "counter" if "lead" in present else "lead"

@@ -1,0 +1,233 @@
+"""What a part may do at each step: the masks behind every promise."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from descant.measures.copy_guard import LONGEST_COPY, CopyGuard
+from descant.models.transformer.canvas import Canvas, Passage
+from descant.models.transformer.features import CUE, WAIT
+from descant.models.transformer.grid import QUARTER
+from descant.models.transformer.players import Player
+from descant.models.transformer.sheet import LENGTHS
+from descant.score import DRUMS, Bools, Ints
+
+_ANY = 0xFFF
+_PITCHES = np.arange(128)
+_MEMBERS = (np.arange(_ANY + 1)[:, None] >> np.arange(12) & 1).astype(bool)[:, _PITCHES % 12]
+_ONSETS = sum(CUE[name] for name in ("kick", "snare", "drum", "bass", "chords", "tune"))
+_REST_BARS = {0: 1, 1: 8, 2: 3, 3: 1}  # the longest silence, by `Habits.cover`
+# How many bars in a row may equal the bar one, or two, before them.
+_REPEATS = {"lead": (2, 6), "counter": (3, 6)}
+_OTHER_REPEATS = (7, 14)
+_SAME_PITCH = 8  # in a row, in a tune
+
+Bars = dict[int, list[tuple[int, int]]]
+"""By the number of a bar, the place in it and the pitch of each note."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What holds for every part of one job."""
+
+    guards: Sequence[CopyGuard]
+    scale: int = _ANY
+    """The pitch classes allowed beside those of the chord symbols, as bits."""
+    strict: bool = False
+    """Whether the scale also rules out doubling what another part plays."""
+    density: float | None = None
+    temperature: float = 1.0
+    top_p: float = 1.0
+
+
+class Rules:
+    """The masks for one passage, which follow its notes as they come. Steps are the sheet's."""
+
+    def __init__(self, canvas: Canvas, passage: Passage, player: Player, limits: Limits) -> None:
+        self.canvas, self.player, self.limits = canvas, player, limits
+        self.origin, (_, self.start, self.end) = canvas.origin, passage
+        self.lines, part = canvas.sheet.lines, canvas.sheet.parts[passage.part]
+        self.drums = player.program == DRUMS
+        self.in_range = (player.low <= _PITCHES) & (player.high >= _PITCHES)
+        self.tones = _tones(canvas, player, limits)
+        before = part.between(0, self.start)[-512:]
+        self.played = self._by_bar(before)
+        self.old = self._by_bar(player.was.between(self.start, self.end)) if player.was else {}
+        self.tops = list(dict(before[:, :2].tolist()).values())
+        ends = (before[:, 0] + LENGTHS[before[:, 2]]).tolist() * (not self.drums)
+        held = zip(before[:, 1].tolist(), ends, strict=False)
+        self.ringing = {pitch: end for pitch, end in held if end > self.start + 1}
+        """By pitch, where a note from before the passage ends."""
+        self.step, self.together, self.choice = -1, 0, self.in_range
+        self.silent_from = self.start
+
+        self.open = _open_steps(canvas, limits)
+        self.echo: dict[int, list[tuple[int, int]]] = {}
+        """By step, the pitch and length of each note that is brought back."""
+        for bar in range(self._bar(self.start), self._bar(self.end - 1) + 1):
+            source = canvas.sheet.echoes.get(bar)
+            if source is not None and self.lines[source + 1] <= self.start:
+                self._bring_back(part.between(*self.lines[source : source + 2]), source, bar)
+        self.due = np.array([*self.echo, 2**62])
+        # Held notes take up voices, and a note that the user played early takes up its step.
+        busy = max(sorted(self.ringing.values(), reverse=True)[player.voices - 1 :], default=0)
+        self.open[: max(busy - self.origin, 0)] = False
+        self.open[part.between(self.start, self.end)[:, 0] - self.origin] = False
+
+    def _bar(self, step: int) -> int:
+        return self.canvas.first + int(self.canvas.bar[step - self.origin])
+
+    def _by_bar(self, notes: Ints) -> Bars:
+        found: Bars = {}
+        bars = self.lines.searchsorted(notes[:, 0], side="right") - 1
+        rows = np.column_stack([bars, notes[:, 0] - self.lines[bars], notes[:, 1]])
+        for bar, place, pitch in rows.tolist():
+            found.setdefault(bar, []).append((place, pitch))
+        return found
+
+    def _bring_back(self, notes: Ints, source: int, bar: int) -> None:
+        low, high = self.lines[bar : bar + 2].tolist()
+        self.open[low - self.origin : high - self.origin] = False
+        for step, pitch, length, _ in notes.tolist():
+            if (step := step + low - int(self.lines[source])) < high:
+                self.echo.setdefault(step, []).append((pitch, length))
+                self.open[step - self.origin] = True
+
+    def pitches(self, step: int) -> Bools:
+        """The pitches that a note on `step` may have."""
+        if step != self.step:
+            self.choice, self.together = _narrowed(self.in_range, self._wishes(step)), 0
+        if echo := self.echo.get(step, [])[self.together :]:
+            return _narrowed(self.choice, [echo[0][0] == _PITCHES])
+        return self.choice
+
+    def _wishes(self, step: int) -> Iterable[Bools]:
+        """Masks for a new note or chord, the weightiest first."""
+        if not self.drums:
+            permitted, preferred = self.tones[step - self.origin].tolist()
+            yield _MEMBERS[permitted]
+            for guard in self.limits.guards:
+                yield ~guard.banned(self.tops[-LONGEST_COPY:])
+            if preferred != permitted:
+                yield _MEMBERS[preferred]
+        for pitch, end in self.ringing.items():
+            if end > step:
+                yield pitch != _PITCHES
+        bar = self._bar(step)
+        for model in self._worn_out(bar):
+            if model and model[-1][0] == step - self.lines[bar]:
+                yield model[-1][1] != _PITCHES
+        if (
+            self.player.role == "lead"
+            and self.tops[-_SAME_PITCH:].count(self.tops[-1] if self.tops else -1) == _SAME_PITCH
+        ):
+            yield self.tops[-1] != _PITCHES
+
+    def _worn_out(self, bar: int) -> Iterable[list[tuple[int, int]] | None]:
+        """The bars that `bar` must not repeat to the last note: a loop, or what it replaces."""
+        played = self.played.get
+        for period, most in enumerate(_REPEATS.get(self.player.role, _OTHER_REPEATS), 1):
+            if all(played(n) == played(n - period) for n in range(bar - most, bar)):
+                yield played(bar - period)
+        if (old := self.old.get(bar)) and (so_far := played(bar, [])) == old[: len(so_far)]:
+            yield old
+
+    def play(self, step: int, pitch: int) -> None:
+        """Take note of a pitch that was chosen."""
+        self.tops[len(self.tops) - (step == self.step) :] = [pitch]
+        self.step, self.together = step, self.together + 1
+        bar = self._bar(step)
+        self.played.setdefault(bar, []).append((step - int(self.lines[bar]), pitch))
+        self.choice = self.choice & (pitch < _PITCHES)
+
+    def hold(self, step: int, length: int) -> None:
+        """Take note of how long the last note lasts."""
+        self.silent_from = max(self.silent_from, step + length)
+
+    def gaps(self, step: int) -> Bools:
+        """The gaps that may follow an event on `step`. The last is to wait, or to end."""
+        struck = step == self.step
+        earliest, latest = self._window(step, step + struck)
+        allowed = np.zeros(WAIT + 1, bool)
+        due = int(self.due[self.due.searchsorted(earliest)])
+        stop = min(latest + 1, due + 1, self.end, step + WAIT)
+        if earliest < stop:
+            reach = slice(earliest - self.origin, stop - self.origin)
+            allowed[earliest - step : stop - step] = self.open[reach]
+        patient = latest >= min(self.end, step + WAIT + QUARTER // 2) and due >= stop
+        allowed[WAIT] = patient or not allowed.any()
+        held = sum(end > step for end in self.ringing.values())
+        if struck and self.together + held < self.player.voices and self.choice.any():
+            if step not in self.echo:
+                allowed[0] = True
+            elif len(self.echo[step]) > self.together:
+                return np.arange(WAIT + 1) == 0
+        return allowed
+
+    def _window(self, step: int, earliest: int) -> tuple[int, int]:
+        """The first and last step on which the next note or chord may start."""
+        bar, density = self._bar(step), self.limits.density
+        low, high = self.lines[bar : bar + 2].tolist()
+        if not density:
+            latest = (
+                self.silent_from + _REST_BARS[self.player.habits.cover] * (high - low) + QUARTER
+            )
+            return earliest, min(latest, self.end - 1) if self.step < 0 else latest
+        count = len(dict(self.played.get(bar, ())))
+        fewest = min(int(np.ceil(0.75 * density)), round(density))
+        # The notes still due are left room at the pace of the density, on a plain grid.
+        pace = max((n for n in (2, 3, 6, 12) if n * density <= high - low), default=1)
+        if count < fewest:
+            return earliest, max(high - pace * (fewest - count), earliest)
+        following = int(self.lines[min(bar + 2, len(self.lines) - 1)])
+        full = count >= max(int(1.25 * density), fewest)
+        return high if full else earliest, max(following - pace * fewest, high)
+
+    def lengths(self, step: int, pitch: int) -> Bools:
+        """The lengths that a note may have: it does not ring into a chord that lacks it."""
+        allowed, at = LENGTHS > 0, step - self.origin
+        if not self.drums and self.canvas.chords[at, 0]:
+            ahead = slice(at + 1, at + int(LENGTHS[-1]))
+            lacking = self.canvas.chords[ahead, 0] >> pitch % 12 & 1 == 0
+            if (ends := lacking & (self.canvas.cues[ahead] & CUE["change"] > 0)).any():
+                allowed &= ends.argmax() + 1 >= LENGTHS
+        if echo := self.echo.get(step, [])[self.together - 1 :]:
+            return _narrowed(allowed, [LENGTHS[echo[0][1]] == LENGTHS])
+        return allowed
+
+
+def _tones(canvas: Canvas, player: Player, limits: Limits) -> Ints:
+    """For each step, as bits: the pitch classes of key and chord, and those that suit the role."""
+    chord, bass = canvas.chords.T
+    scale = limits.scale | canvas.sounding * (not limits.strict)
+    strong = canvas.cues & (CUE["barline"] | CUE["change"]) > 0
+    # A scale tone beside a chord tone that is foreign to the key would contradict it.
+    foreign = chord & ~scale
+    loose = chord | scale & ~(foreign << 1 | foreign >> 1 | foreign << 11 | foreign >> 11)
+    if player.role == "bass":
+        suited = np.where(strong, bass, np.where(canvas.cues & CUE["beat"], chord, loose))
+    elif player.role in ("lead", "counter"):
+        suited = np.where(strong, chord, loose)
+    else:
+        suited = np.where(
+            (canvas.cues & CUE["beat"] > 0) | strong | (not canvas.sheet.solo), chord, loose
+        )
+    return np.column_stack([scale | chord, np.where(chord > 0, suited, scale)])
+
+
+def _open_steps(canvas: Canvas, limits: Limits) -> Bools:
+    """Where a note may start. In a free performance that is with the notes already there."""
+    struck = canvas.cues & _ONSETS > 0
+    if canvas.sheet.free and not limits.density:
+        # Where nobody else plays for a while, the part is on its own.
+        return np.asarray(struck | (np.convolve(struck, np.ones(4 * QUARTER + 1), "same") == 0))
+    return np.ones(len(struck), bool)
+
+
+def _narrowed(allowed: Bools, wishes: Iterable[Bools]) -> Bools:
+    """`allowed`, less what each of `wishes` rules out, unless that would leave nothing."""
+    for wish in wishes:
+        if (both := allowed & wish).any():
+            allowed = both
+    return allowed

@@ -1,0 +1,150 @@
+"""From pieces to a trained network and all that is saved with it."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import count
+from typing import Any
+
+from numpy.typing import NDArray
+
+from descant import encodings
+from descant.encodings.tokens import TokenEncoding
+from descant.errors import DescantError, warn
+from descant.measures.copy_guard import CopyGuard, guarded_runs
+from descant.measures.fingerprint import Hashes
+from descant.models.model_file import Content
+from descant.models.neural import loop, validation, weights
+from descant.models.transformer.batches import Batches, Feed, TokenBatches
+from descant.models.transformer.ensembles import ensemble_rows
+from descant.models.transformer.features import STYLES
+from descant.models.transformer.graphs import graphs
+from descant.models.transformer.network import Network, Shape, TokenNetwork
+from descant.models.transformer.options import TrainOptions
+from descant.models.transformer.sheet import Sheet, analysed_sheet
+from descant.models.transformer.streams import of_tokens
+from descant.options import flag
+from descant.score import Piece, Score, cut
+
+_MEASURED_PIECES = 50
+_MEASURED_BARS = 32
+
+
+@dataclass
+class _Lesson:
+    """What is kept of a piece."""
+
+    sheet: Sheet
+    score: Score
+    """The opening bars, or for an encoding the whole."""
+    runs: Hashes
+    style: str | None
+    credit: str | None
+
+
+def fit(
+    pieces: Iterable[Piece], options: TrainOptions, version: int
+) -> tuple[Content, list[Score]]:
+    """The trained model, and the held-out openings on which its loss per note is measured."""
+    parent = weights.parent(options.from_, "transformer")
+    settings = {"version": version} | _settings(options, parent)
+    encoding = (
+        of_tokens(encodings.restore(settings["encoding"])) if "encoding" in settings else None
+    )
+    train, valid = validation.split(_lessons(pieces, encoding))
+    settings["styles"] = (
+        {} if encoding else _styles(train, parent.settings["styles"] if parent else {})
+    )
+    for lesson in (*train, *valid):
+        lesson.sheet.style = settings["styles"].get(lesson.style, 0)
+
+    shape = Shape(settings["width"], settings["layers"])
+    build: Callable[[], Any] = partial(Network, shape, options.dropout)
+    arrays = {}
+    if encoding:
+        build = partial(TokenNetwork, shape, options.dropout, encoding.stream_size)
+    else:
+        arrays = _knowledge(train, parent)
+
+    def batches(lessons: Sequence[_Lesson], band_weight: float) -> Batches | TokenBatches:
+        plain = Batches([lesson.sheet for lesson in lessons], band_weight, options.batch_size)
+        return (
+            TokenBatches(plain, [each.score for each in lessons], encoding) if encoding else plain
+        )
+
+    def package(network: Network | TokenNetwork) -> Content:
+        return Content(
+            "transformer", settings, weights.half_weights(network) | arrays, graphs(network)
+        )
+
+    on_gpu = loop.device().type == "cuda"
+    # Band songs are the first to be learned by heart, so they all but decide when to stop.
+    checks = batches(valid, options.band_weight**4)
+    feed = Feed(batches(train, options.band_weight), ahead=on_gpu)
+    task = loop.Task(build, feed, [checks[n] for n in range(10 if on_gpu else 2)], package, parent)
+    content = loop.train(task, options)
+    if parent:
+        credits = {each.credit for each in train if each.credit}
+        content.training["credits"] = sorted({*credits, *parent.training.get("credits", ())})
+    return content, [_opening(each.score) for each in valid[:: 1 + len(valid) // _MEASURED_PIECES]]
+
+
+def _settings(options: TrainOptions, parent: Content | None) -> dict[str, Any]:
+    asked: dict[str, Any] = {
+        n: getattr(options, n) for n in ("width", "layers") if getattr(options, n)
+    }
+    if options.as_ is not None:
+        asked["encoding"] = of_tokens(encodings.encoding(options.as_, bpe=options.bpe)).describe()
+    elif options.bpe is not None:
+        raise DescantError("--bpe needs --as, with the encoding that the pairs were learned over.")
+    if parent is None:
+        return {"width": Shape.width, "layers": Shape.layers} | asked
+    for name, value in asked.items():
+        if value != parent.settings.get(name):
+            option = flag(name.replace("encoding", "as"))
+            raise DescantError(
+                f"{options.from_} was trained with another {option}, which fine-tuning cannot "
+                f"change. Leave out {option} or --from."
+            )
+    return dict(parent.settings)
+
+
+def _lessons(
+    pieces: Iterable[Piece], encoding: TokenEncoding | None
+) -> Iterable[tuple[_Lesson, str | None]]:
+    for piece in pieces:
+        try:
+            sheet = analysed_sheet(piece.score)
+            if encoding:
+                encoding.stream(piece.score)
+        except DescantError as error:
+            warn(f"skipped {piece.name}: {error}")
+            continue
+        score = piece.score if encoding else _opening(piece.score)
+        yield (
+            _Lesson(sheet, score, guarded_runs(piece.score), piece.style, piece.credit),
+            piece.split,
+        )
+
+
+def _opening(score: Score) -> Score:
+    first = min(int(track.start[0]) for track in score.tracks if len(track))
+    return cut(score, 0, score.bar_start(min(score.bar_at(first) + _MEASURED_BARS, score.bars + 1)))
+
+
+def _styles(lessons: Sequence[_Lesson], inherited: dict[str, int]) -> dict[str, int]:
+    """A number for each of the commonest styles; one that the parent knows keeps its own."""
+    common = Counter(each.style for each in lessons if each.style).most_common(
+        STYLES - len(inherited)
+    )
+    unused = (number for number in count(1) if number not in inherited.values())
+    return {name: inherited.get(name) or next(unused) for name in sorted(dict(common))}
+
+
+def _knowledge(lessons: Sequence[_Lesson], parent: Content | None) -> dict[str, NDArray[Any]]:
+    """The ensembles of the pieces, and guards against copying them and what `parent` learned."""
+    guards = [parent.arrays[n] for n in parent.arrays if n.startswith("guards/")] if parent else []
+    guards.append(CopyGuard.of(each.runs for each in lessons).bits)
+    ensembles = ensemble_rows([each.sheet for each in lessons])
+    return {"ensembles": ensembles} | {f"guards/{n}": bits for n, bits in enumerate(guards)}

@@ -1,0 +1,177 @@
+"""New notes for parts of a sheet, a few bars at a time."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from descant import progress
+from descant.models.neural.runtime import Session
+from descant.models.sampling import sample
+from descant.models.transformer import features
+from descant.models.transformer.canvas import Canvas, Passage, Rows, surroundings
+from descant.models.transformer.decoder import Decoder
+from descant.models.transformer.examples import MOST_PARTS
+from descant.models.transformer.features import CONTEXT, OPEN, WAIT, Habits, habits_of
+from descant.models.transformer.grid import QUARTER
+from descant.models.transformer.players import ORDER, Player
+from descant.models.transformer.rules import Limits, Rules
+from descant.models.transformer.sheet import LENGTHS, Sheet
+from descant.score import DRUMS, Floats, Ints
+
+_CHUNK_BARS = (8, 4, 2, 1)
+_CHUNK_NOTES = 520
+_ROOM = CONTEXT - 96
+_BARS_AFTER = 4
+_BARS_BEFORE = 16
+_AT_ONCE = 8  # parts; a larger ensemble is written in groups
+_GAPS = np.arange(WAIT + 1)
+
+
+def gap_logits(onsets: Floats, steps_left: int) -> Floats:
+    """Log probabilities of each gap, from the odds of an onset on each step. The last is none."""
+    onsets = onsets[:steps_left]
+    quiet = -np.logaddexp(0, onsets).cumsum()
+    logs = np.full(WAIT + 1, -np.inf)
+    logs[: len(onsets)], logs[WAIT] = onsets + quiet, quiet[-1]
+    return logs
+
+
+class Writer:
+    """Fills parts of a sheet, which it changes in place."""
+
+    def __init__(
+        self, decoder: Decoder, after_pitch: Session, limits: Limits, rng: np.random.Generator
+    ) -> None:
+        self.decoder, self.after_pitch, self.limits, self.rng = decoder, after_pitch, limits, rng
+
+    def fill(
+        self, sheet: Sheet, players: Mapping[int, Player], start: int, end: int
+    ) -> dict[int, Ints]:
+        """Write the parts of `players` from step `start` up to `end`, and return the notes."""
+        order = sorted(players, key=lambda part: ORDER.index(players[part].role))
+        written = {part: [np.zeros((0, 4), np.int64)] for part in order}
+        low = start
+        while low < end:
+            progress.report("Writing notes", low - start, end - start)
+            high = min(self._chunk_end(sheet, players, low), end)
+            now = {n: p for n in order if (p := _playing(players[n], sheet, low, high))}
+            for at in range(0, len(now), _AT_ONCE):
+                targets = [Passage(part, low, high) for part in list(now)[at : at + _AT_ONCE]]
+                for part, notes in self._chunk(sheet, now, targets, final=high == end).items():
+                    written[part].append(notes)
+            low = high
+        progress.report("Writing notes", 1, 1)
+        return {part: np.concatenate(notes) for part, notes in written.items()}
+
+    def _chunk_end(self, sheet: Sheet, players: Mapping[int, Player], low: int) -> int:
+        """Where to stop so that the bars before still fit into the network's context."""
+        first = int(sheet.lines.searchsorted(low, side="right")) - 1
+        for bars in _CHUNK_BARS:
+            high = int(sheet.lines[min(first + bars, sheet.bars)])
+            known = sorted(len(part.between(low, high)) for part in sheet.parts)[-MOST_PARTS:]
+            if (
+                sum(known) + _expected(list(players.values())[:_AT_ONCE], high - low)
+                <= _CHUNK_NOTES
+            ):
+                break
+        return high
+
+    def _chunk(
+        self, whole: Sheet, players: Mapping[int, Player], targets: list[Passage], *, final: bool
+    ) -> dict[int, Ints]:
+        """Write `targets`, which share their steps, among the busiest other parts."""
+        _, low, high = targets[0]
+        chosen = [target.part for target in targets]
+        reach = _BARS_AFTER * WAIT
+        busy = {n: len(p.between(low - reach, high + reach)) for n, p in enumerate(whole.parts)}
+        others = sorted((n for n in busy if busy[n] and n not in chosen), key=lambda n: -busy[n])
+        sheet = replace(whole, parts=[whole.parts[n] for n in [*chosen, *others][:MOST_PARTS]])
+        targets = [Passage(n, low, high) for n in range(len(chosen))]
+        room = _ROOM - _expected([players[part] for part in chosen], high - low)
+        bars = _window(sheet, low, high, room, _BARS_AFTER * final)
+
+        canvas = Canvas(sheet, bars)
+        unread = [canvas.lay(each, Habits()) for each in surroundings(sheet, bars, targets)]
+        self.decoder.length, written = 0, {}
+        for target, part in zip(targets, chosen, strict=True):
+            if unread:
+                rows = Rows(*(column[-_ROOM:] for column in Rows.joined(unread)))
+                self.decoder.read(labels=rows.labels, sets=rows.sets, clocks=rows.clocks)
+            written[part] = self._passage(canvas, target, players[part])
+            whole.parts[part] = sheet.parts[target.part] = whole.parts[part].plus(written[part])
+            canvas.paint(target.part, written[part])
+            unread = []
+        return written
+
+    def _passage(self, canvas: Canvas, passage: Passage, player: Player) -> Ints:
+        """Draw the notes of one passage, an event at a time."""
+        rules = Rules(canvas, passage, player, self.limits)
+        table = canvas.context(passage, player.habits, np.arange(*passage[1:]) - canvas.origin)
+        sets, drums = table.sets[:, :3].tolist(), player.program == DRUMS
+        draw = {"temperature": self.limits.temperature, "top_p": self.limits.top_p}
+        earlier = canvas.neighbours(passage)[0]
+        event, row, last, notes = (earlier, 0, 0, OPEN), 0, 0, []
+        while True:
+            # After the last event comes one more step, which only puts it into the cache.
+            done = row >= len(sets)
+            now = slice(last, last + 1) if done else slice(row, row + 1)
+            labels, clocks = table.labels[now], table.clocks[now].copy()
+            labels[0, : len(features.EVENT)] = features.event_labels(
+                event, earlier, sets[last], drums
+            )
+            clocks[0, 1], clocks[0, :, 2] = table.clocks[last, 0], canvas.events
+            canvas.events += 1
+            logits, rest = self.decoder.step(labels=labels, sets=table.sets[now], clocks=clocks)
+            if done:
+                return np.array(notes, np.int64).reshape(-1, 4)
+
+            step, sounds = rules.start + row, event[3] < WAIT
+            earlier = pitch = event[0]
+            if sounds:
+                pitch = sample(logits[0], self.rng, allowed=rules.pitches(step), **draw)
+                rules.play(step, pitch)
+            velocities, onsets, lengths = self.after_pitch(
+                rest=rest, pitch=np.array([pitch]), cues=table.cues[now], gap=_GAPS
+            )
+            odds = gap_logits(onsets[0], rules.end - step)
+            gap = sample(odds, self.rng, allowed=rules.gaps(step), **draw)
+            length = velocity = 0
+            if sounds:
+                length = sample(lengths[gap], self.rng, allowed=rules.lengths(step, pitch), **draw)
+                velocity = sample(velocities[0], self.rng, **draw)
+                rules.hold(step, int(LENGTHS[length]))
+                notes.append((step, pitch, length, velocity))
+            event, last, row = (pitch, length, velocity, gap), row, row + gap
+
+
+def _playing(player: Player, sheet: Sheet, low: int, high: int) -> Player | None:
+    """`player` with the habits of the notes to be rewritten here, or None where it rested."""
+    if player.was is None:
+        return player
+    notes = player.was.between(low, high)
+    lines = np.unique(sheet.lines.clip(low, high))
+    habits = habits_of(notes, lines)._replace(**player.wishes)
+    return replace(player, habits=habits) if len(notes) else None
+
+
+def _expected(players: Sequence[Player], steps: int) -> int:
+    """About how many notes `players` will write in so many steps."""
+    rates = (
+        2 ** (((p.habits.density or 9) - 8) / 2)
+        * max(1, 0.6 * (p.habits.voices or min(p.voices, 4)))
+        for p in players
+    )
+    return int(sum(rates) * steps / QUARTER)
+
+
+def _window(sheet: Sheet, low: int, high: int, room: int, bars_after: int) -> range:
+    """The bars around steps `low` to `high` that hold about `room` notes."""
+    before = sheet.notes_before()
+    first = int(sheet.lines.searchsorted(low, side="right")) - 1
+    stop = int(sheet.lines.searchsorted(high))
+    spare = max(room - (before[stop] - before[first]), 0)
+    later = int(before.searchsorted(before[stop] + spare // 3, side="right")) - 1
+    stop = min(max(later, stop + 1), stop + bars_after, sheet.bars)
+    earliest = int(before.searchsorted(before[stop] - room))
+    return range(max(min(earliest, first - 1), first - _BARS_BEFORE, 0), stop)
