@@ -80,12 +80,11 @@ def play_order(bars: Sequence[Signs]) -> list[int]:
         if again and bar.to_coda is not None:
             target = _find([each.coda for each in bars], bar.to_coda, index + 1)
             returning = returning if target is None else -1
-        if target is None and index not in jumps_taken:
-            if bar.da_capo or bar.dal_segno is not None:
-                segnos = [each.segno for each in bars[: index + 1]]
-                target = _find(segnos, bar.dal_segno, 0) or 0
-                jumps_taken.add(index)
-                returning = index
+        jumps = bar.da_capo or bar.dal_segno is not None
+        if jumps and target is None and index not in jumps_taken:
+            target = _find([each.segno for each in bars[: index + 1]], bar.dal_segno, 0) or 0
+            jumps_taken.add(index)
+            returning = index
         if target is not None:
             opening, turn = target, 1
         index = index + 1 if target is None else target

@@ -2,11 +2,13 @@
 
 import re
 from dataclasses import dataclass
-from itertools import groupby
+from functools import partial
+from itertools import groupby, pairwise
 from statistics import fmean
 
 import numpy as np
 
+from descant.formats.musicxml.grid import QUARTER
 from descant.score import Ints, Track
 
 VOICES = 4  # on one staff, as many as notation programs take
@@ -36,12 +38,12 @@ class Staff:
 
 def lay_out(track: Track, *, played: bool) -> list[Staff]:
     """The one or two staves of `track`. Notes that were `played` freely get one voice a staff."""
-    voices = 1 if played else VOICES
+    share = _one_voice if played else partial(_voices, most=VOICES)
     if not _needs_two(track):
-        return [Staff(_clef(track), _voices(track.notes, voices))]
+        return [Staff(_clef(track), share(track.notes))]
     upper = _right_hand(track)
     hands = ((TREBLE, track.notes[upper]), (BASS, track.notes[~upper]))
-    return [Staff(clef, _voices(notes, voices)) for clef, notes in hands]
+    return [Staff(clef, share(notes)) for clef, notes in hands]
 
 
 def _needs_two(track: Track) -> bool:
@@ -57,7 +59,8 @@ def _needs_two(track: Track) -> bool:
 def _clef(track: Track) -> tuple[str, int, int]:
     if track.is_drum:
         return PERCUSSION
-    middle = np.median(track.pitch) if len(track) else _MIDDLE_C
+    low = track.program in _BASSES or track.name.strip().lower().startswith("bass")
+    middle = np.median(track.pitch) if len(track) else _MIDDLE_C - 12 * low
     sings_tenor = re.fullmatch(r"t[eé]nor[eis]?\W*[0-9iv]*", track.name.strip().lower())
     if sings_tenor or (track.program in _GUITARS and 45 <= middle < 72):
         return TENOR
@@ -73,6 +76,15 @@ def _right_hand(track: Track) -> Ints:
     _, first, chord = np.unique(track.start, return_index=True, return_inverse=True)
     low, high = track.pitch[first][chord], np.maximum.reduceat(track.pitch, first)[chord]
     return np.asarray(np.where(high - low <= 9, (low + high) / 2, track.pitch) >= _MIDDLE_C)
+
+
+def _one_voice(notes: Ints) -> list[list[Stack]]:
+    """`notes` as one line of chords, with no rests for gaps that are only a matter of touch."""
+    (voice,) = _voices(notes, 1)
+    for stack, following in pairwise(voice):
+        if following.start - stack.end <= QUARTER // 4:
+            stack.end = following.start
+    return [voice]
 
 
 def _voices(notes: Ints, most: int) -> list[list[Stack]]:

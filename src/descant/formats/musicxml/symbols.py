@@ -55,6 +55,7 @@ def syllables(note: Element) -> Iterator[tuple[int, str]]:
     """The verse and text of each lyric, with a hyphen where the word goes on."""
     for place, lyric in enumerate(note.iterfind("lyric"), 1):
         if text := " ".join(filter(None, (words(each, ".") for each in lyric.iterfind("text")))):
+            text = re.sub(r"^[0-9]{1,2}\.\s*(?=\D)", "", text)  # a verse's number is not sung
             kinds = [each.text for each in lyric.iterfind("syllabic")]
             goes_on = kinds[-1:] in (["begin"], ["middle"]) and not text.endswith("-")
             verse = re.search("[0-9]+$", lyric.get("number", ""))

@@ -1,0 +1,1 @@
+"""Sparse Markov chains: count, back off, constrain, sample and decode."""

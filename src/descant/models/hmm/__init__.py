@@ -1,0 +1,1 @@
+"""A hidden Markov model whose states are rests, notes and chords."""
