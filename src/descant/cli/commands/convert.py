@@ -1,0 +1,21 @@
+"""`descant convert`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import descant
+from descant.cli.declare import Output, with_options
+from descant.formats.options import WriteOptions
+from descant.jobs.convert_options import ConvertOptions
+
+
+@with_options(ConvertOptions, WriteOptions)
+def command(
+    song: Annotated[Path, typer.Argument(metavar="IN", help="MIDI, MusicXML, ABC or chorales.")],
+    output: Output,
+    **options: Any,
+) -> None:
+    """Write a piece in another format, key or tempo, or a part of it."""
+    descant.convert(song, output=output, **options)

@@ -1,0 +1,30 @@
+"""`descant inspect`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import descant
+from descant.cli.commands.collection import remarks_only
+from descant.cli.declare import Json, with_options
+from descant.cli.terminal import print_report
+from descant.jobs.inspect_options import InspectOptions
+
+
+@with_options(InspectOptions)
+def command(
+    inputs: Annotated[
+        list[str], typer.Argument(metavar="FILE|FOLDER|MODEL", help="Any INPUT, or a model.")
+    ],
+    output: Annotated[
+        list[Path] | None,
+        typer.Option("-o", "--output", metavar="PICTURE", help="Draw a model's tables. Repeats."),
+    ] = None,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Summarise a file, a folder or a model."""
+    with remarks_only(as_json):
+        report = descant.inspect(inputs, output=output, **options)
+    print_report(report, as_json=as_json)

@@ -1,0 +1,128 @@
+"""A piece in another format, key, tempo or instrument, or a part of it."""
+
+from typing import Any
+
+import numpy as np
+
+from descant.errors import DescantError
+from descant.files import StrPath
+from descant.jobs.convert_options import ConvertOptions
+from descant.jobs.outputs import Outputs, Paths, as_score
+from descant.midi import codes
+from descant.options import build, resolve_seed
+from descant.score import (
+    DRUMS,
+    Key,
+    Keys,
+    Score,
+    Track,
+    Values,
+    cut,
+    find_span,
+    find_tracks,
+    parse_instrument,
+    parse_key,
+    stretch,
+    transpose,
+)
+from descant.theory import find_key
+
+
+def convert(song: Score | StrPath, *, output: Paths = None, **options: Any) -> Score:
+    """Read `song`, change it as the options say, and write it to `output`.
+
+    `options` are the fields of `ConvertOptions` and those of `write`. All speak of the piece as
+    it came in: `span` in its bars or seconds, and `key` of the whole of it. `tempo` sets the
+    main tempo of the result, and changes of tempo keep their proportions.
+    """
+    outputs = Outputs(output, options, inputs=[song])
+    for name in ("track", "span", "piece", "instrument"):
+        if isinstance(value := options.get(name), int | list | tuple):
+            options[name] = ",".join(map(str, np.atleast_1d(value)))
+    settings = build(ConvertOptions, options, "convert")
+    if settings.key is not None and settings.transpose is not None:
+        raise DescantError("--key and --transpose both set the pitch. Give one of them.")
+    drawn = (settings.piece or "").strip().lower() == "random"
+    whole = as_score(song, settings.piece, resolve_seed(settings.seed) if drawn else None)
+    try:
+        score = _changed(whole, settings)
+    except DescantError as error:
+        raise error if isinstance(song, Score) else DescantError(f"{song}: {error}") from None
+    outputs.write(score)
+    return score
+
+
+def _changed(whole: Score, settings: ConvertOptions) -> Score:
+    score = whole
+    if settings.track is not None:
+        score = score.replace(tracks=[whole.tracks[i] for i in find_tracks(whole, settings.track)])
+    if settings.span is not None:
+        score = cut(score, *find_span(whole, settings.span))
+    if settings.key is not None:
+        wanted = parse_key(settings.key)
+        score = _into_key(score, _key_to_leave(whole, wanted), wanted)
+    if settings.transpose:
+        score = transpose(score, settings.transpose)
+    if settings.tempo is not None:
+        score = stretch(score, score.tempo / settings.tempo)
+    if settings.instrument is not None:
+        score = _rescored(score, settings.instrument)
+    return score
+
+
+def _key_to_leave(score: Score, wanted: Key) -> Key:
+    """The key of `score`, which has to be of the mode of `wanted`."""
+    if not any(len(track) and not track.is_drum for track in score.tracks):
+        raise DescantError("it has no pitched notes, and so no key. Leave out --key.")
+    found, written = find_key(score), score.key_signature
+    if found.minor == wanted.minor:
+        return found
+    # Relative keys are hard to tell apart, so a signature that someone chose has the last word.
+    if written == Key(found.sharps, wanted.minor) and written and written != Key():
+        return written
+    raise DescantError(
+        f"it is in {found}, and transposing cannot make that {wanted}. Give "
+        f'--key "{Key.on(wanted.tonic, found.minor)}" for that tonic, '
+        f'--key "{Key(wanted.sharps, found.minor)}" for that signature, or --transpose.'
+    )
+
+
+def _into_key(score: Score, source: Key, wanted: Key) -> Score:
+    """`score` moved by the shortest way, with its signature spelled as `wanted` is."""
+    keys = score.keys if len(score.keys) > 1 else Keys.of((0, source.sharps, source.minor))
+    moved = transpose(score.replace(keys=keys), (wanted.tonic - source.tonic + 6) % 12 - 6)
+    tick, sharps, minor = moved.keys.columns
+    respelled = np.where((sharps - wanted.sharps) % 12, sharps, wanted.sharps)
+    return moved.replace(keys=Keys(tick, respelled, minor))
+
+
+def _rescored(score: Score, instruments: str) -> Score:
+    programs = [parse_instrument(name) for name in instruments.split(",")]
+    chosen = [index for index, track in enumerate(score.tracks) if not track.is_drum]
+    if len(programs) == len(score.tracks) and (len(programs) > 1 or programs == [DRUMS]):
+        chosen = list(range(len(programs)))
+    if not chosen:
+        raise DescantError("it has only drums, which keep their kit. Leave out --instrument.")
+    if len(programs) not in (1, len(chosen)):
+        raise DescantError(
+            f"--instrument names {len(programs)} instruments for {len(chosen)} pitched "
+            f"track{'s' * (len(chosen) > 1)}. Give one for all, or one each."
+        )
+    tracks = list(score.tracks)
+    for index, program in zip(chosen, programs * len(chosen), strict=False):
+        tracks[index] = _played_by(tracks[index], program)
+    return score.replace(tracks=tracks)
+
+
+def _played_by(track: Track, program: int) -> Track:
+    """`track` on one General MIDI instrument throughout: no changes, and no other bank."""
+    if track.is_drum and program == DRUMS:
+        return track
+    named_for_old = track.name.strip().casefold() == track.instrument.casefold()
+    return track.replace(
+        name="" if named_for_old else track.name,
+        program=program % DRUMS,
+        is_drum=program == DRUMS,
+        program_changes=Values.none(),
+        controls=track.controls[~np.isin(track.controls.number, (codes.BANK, codes.BANK_FINE))],
+    )
