@@ -80,7 +80,7 @@ class GridEncoding(Encoding):
         cube = allocate((len(words), 128, words.shape[1]), np.uint8)
         chords = {word: self._chord(word) for word in set(words.ravel().tolist())}
         if chords and all(chord is None for chord in chords.values()):
-            raise DescantError(f'{self.name} takes words such as "C4+E4" and ".", not these.')
+            raise DescantError(f'{self.name} takes words such as "C4+E4", not these.')
         unknown = 0
         for track, step in zip(*(words != ".").nonzero(), strict=True):
             chord = chords[words[track, step]]
@@ -142,7 +142,7 @@ def frame_slots(grid: Grid, length: int) -> tuple[Ints, int]:
 
 
 def unframed(cube: Array, grid: Grid) -> tuple[Array, int]:
-    """(tracks, pitches, steps) without the silent ends of frames, and how many cells sound there."""
+    """(tracks, pitches, steps) without the ends of frames, and how many cells sound in those."""
     slots = frame_slots(grid, cube.shape[2])[0]
     slots = slots[slots < cube.shape[2]]
     if len(slots) == cube.shape[2]:

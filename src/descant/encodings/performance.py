@@ -136,7 +136,7 @@ class Performance(EventEncoding):
             player = events.in_force(named, value[named], np.arange(len(array)), 0)
             key = key + (player[keyed] << 7)
             time = _time(time, step, kind, value)
-        if time.tempos.bpm.min() * time.ticks_per_quarter < 60 * RATE * 8:  # ticks are too coarse
+        if time.tempos.bpm.min() * time.ticks_per_quarter < 60 * RATE * 2:  # ticks are too coarse
             time = rescale(time, time.ticks_per_quarter * max(9600 // time.ticks_per_quarter, 1))
         struck, end, skipped = events.paired(key, kind[keyed] == ON, step[keyed], last)
         at, key = keyed[struck], key[struck]

@@ -27,7 +27,8 @@ class Remi(EventEncoding):
     note     := Pitch Velocity Duration+
 
     `Part` tells further tracks of one instrument apart, and successive durations add up. `Cut`
-    gives the length of a bar that is shorter than its meter, as a pickup is.
+    gives the length of a bar that is shorter than its meter. If the first bar is cut and the
+    second states no meter, it is a pickup.
     """
 
     holds = frozenset(["velocity", "tempo", "meter", "instruments"])
@@ -77,7 +78,9 @@ class Remi(EventEncoding):
         meter = ids[grid.steps(meters.tick).searchsorted(lines[:-1], side="right") - 1]
         steps = np.diff(lines)
         cut = np.where(steps != self._bar_steps(meter), steps + self.first[CUT], -1)
-        return lines, np.where(firsts(meter), meter + self.first[METER], -1), cut
+        stated = firsts(meter)
+        stated[1:2] |= cut[0] >= 0 and not pickup
+        return lines, np.where(stated, meter + self.first[METER], -1), cut
 
     def to_array(self, score: Score) -> tuple[Array, Groups]:
         first, grid = self.first, Grid(score, self.options.resolution, whole_bars=False)
@@ -171,7 +174,9 @@ class Remi(EventEncoding):
         start, velocity = now[set_so_far[at]], np.minimum(value[at + 1] * 4 + 4, 127)
         size = grid.score.ticks_per_quarter // grid.resolution
         restarts = firsts(meter)
-        restarts[2:] |= short[1:-1]
+        restarts[1:] |= short[:-1]
+        upbeat = bool(short[0]) and not (kind[bars[1:2] + 1] == METER).any()
+        restarts[1:2] &= not upbeat
         stated = Tempos(now[set_so_far[tempos]] * size, value[tempos] + events.TEMPOS[0])
         score = assemble(
             Notes(start, start + duration, value[at], velocity, row),
@@ -180,7 +185,7 @@ class Remi(EventEncoding):
             int(lines[-1]),
             tempos=stated or grid.score.tempos,
             meters=events.meters_of(lines[:-1][restarts] * size, meter[restarts]),
-            pickup=int(lines[1]) * size * bool(short[0]),
+            pickup=int(lines[1]) * size * upbeat,
         )
         marks = opened + len(meters) + fits.sum() + inside.sum() + len(tempos)
         used = marks + (named >= 0).sum() + numbered.sum() + 2 * len(at) + lengths

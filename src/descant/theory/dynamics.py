@@ -7,7 +7,11 @@ from descant.theory.grid import has_grid
 from descant.theory.roles import find_roles
 
 _ROLE_LEVELS = {"lead": 8, "bass": 2, "drums": 4, "counter": -2, "chords": -4, "pad": -10}
-_KICKS_AND_SNARES, _CRASHES = (35, 36, 38, 40), (49, 52, 55, 57)
+_DRUM_LEVELS = np.zeros(128)
+_DRUM_LEVELS[[42, 44, 46]] = -12  # hi-hats
+_DRUM_LEVELS[[35, 36, 41, 43, 45, 47, 48, 50]] = 6  # kicks and toms
+_DRUM_LEVELS[[40, 49, 52, 53, 55, 57]] = 14  # rim shots, crashes and the bell
+_SNARE, _BACKBEAT = 38, 14
 _PHRASE_BARS = 4
 
 
@@ -15,15 +19,15 @@ def natural_dynamics(score: Score, level: int = 80) -> Score:
     """Return `score` with new velocities around `level`. Nothing else changes, and none is random.
 
     Strong beats, long notes, the peaks of a line and the top of a chord are louder; phrases of
-    four bars swell and fall; the lead stands out; cymbals that keep time stay under kick and snare.
+    four bars swell and fall; the lead stands out; hi-hats and ghost notes stay under the backbeat.
     """
     metrical = has_grid(score)
     tracks = []
     for track, role in zip(score.tracks, find_roles(score), strict=True):
         accent, arch = _place(score, track.start) if metrical else (0, 0)
         if track.is_drum:
-            heavy = np.isin(track.pitch, _KICKS_AND_SNARES + _CRASHES)
-            shape = np.where(heavy, 10, -10) + 22 * accent + 4 * arch
+            snare = (track.pitch == _SNARE) * np.where(accent > 0, _BACKBEAT, -4)
+            shape = _DRUM_LEVELS[track.pitch] + snare + 22 * accent + 4 * arch
         else:
             shape = 11 * accent + 9 * arch + _expression(track, score.ticks_per_quarter)
         velocity = np.rint(level + _ROLE_LEVELS[role] + shape).clip(1, 127)
