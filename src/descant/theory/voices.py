@@ -150,7 +150,7 @@ def _strands(track: Track, count: int, ticks_per_quarter: int) -> list[Track]:
         if was_full:  # a note that is missing for a moment is a unison, and not a rest
             for seat in free:
                 if seat and now - 6 * near <= seat[-1][1] <= now and seat[-1][0] < notes[first][0]:
-                    seat.append(min(struck, key=lambda note: _leap(seat, note)))  # noqa: B023
+                    seat.append(min(struck, key=lambda note: _leap(seat, note)))
         was_full = is_full
     if 2 * full <= len(edges) - 1:
         return []

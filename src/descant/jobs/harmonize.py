@@ -1,0 +1,182 @@
+"""Alto, tenor and bass for a melody."""
+
+from pathlib import Path
+from typing import Any, overload
+
+import numpy as np
+
+from descant import formats, models
+from descant.errors import DescantError, warn
+from descant.files import StrPath
+from descant.jobs.outputs import Outputs, Paths, as_score
+from descant.jobs.written_voices import written_voices
+from descant.models.base import Model
+from descant.models.chorale.options import HarmonizeOptions
+from descant.options import Count, build, checked, resolve_seed
+from descant.score import (
+    PAN,
+    Controls,
+    Meters,
+    Score,
+    Tempos,
+    Texts,
+    parse_key,
+    parse_meter,
+    parse_progression,
+)  # fmt: skip
+from descant.score.typed import parse_notes
+from descant.text import listing, printable
+from descant.theory.voice_leading import find_faults
+
+_TYPED_TEMPO = 80
+_TRIES = 6  # for a setting that differs from those before it
+_BACKGROUND = 0.55  # of the other voices' velocity, in a practice file
+_AUDIO = [suffix for suffix, (_, heeded) in formats.WRITERS.items() if "stems" in heeded]
+
+
+@overload
+def harmonize(
+    melody: Score | StrPath | None = None, *, count: int, **options: Any
+) -> list[Score]: ...
+@overload
+def harmonize(melody: Score | StrPath | None = None, **options: Any) -> Score: ...
+def harmonize(
+    melody: Score | StrPath | None = None,
+    *,
+    output: Paths = None,
+    model: StrPath | Model | None = None,
+    count: int | None = None,
+    seed: int | None = None,
+    piece: int | str | None = None,
+    track: int | str | None = None,
+    **options: Any,
+) -> Score | list[Score]:
+    """Set `melody`, or typed `notes`, for four voices; with `count`, in so many different ways.
+
+    The melody's notes, and those of any other voice that is written, stay as they are. `options`
+    are the fields of `HarmonizeOptions` and those of `write`.
+    """
+    total = checked("count", Count, count) or 1
+    outputs = Outputs(output, options, count=total, inputs=[melody, model])
+    asked = build(HarmonizeOptions, options, "harmonize")
+    if asked.practice and not any(_practice_paths(outputs.paths[0], "alto")):
+        raise DescantError(f"--practice needs an output that ends in {listing(_AUDIO, 'or')}.")
+    if (melody is None) == (asked.notes is None):
+        raise DescantError("harmonize takes one melody. Give either a file or --notes.")
+    key = None if asked.key is None else parse_key(asked.key)
+    harmonizer = models.load(model or "chorale")
+    if harmonizer.kind != "chorale":
+        raise DescantError(
+            f"a {harmonizer.kind} model cannot harmonize. Give --model a chorale one."
+        )
+    first = resolve_seed(seed)
+    score = _melody(melody, asked, piece, first)
+
+    choirs: list[Score] = []
+    try:
+        written = written_voices(score, track, asked.voice)
+        if asked.chords is not None:
+            score = score.replace(tracks=tuple(written.values()))
+            score = score.replace(chords=_laid_out(asked.chords, score))
+        for index in range(total):
+            for attempt in range(_TRIES):
+                choir = harmonizer.harmonize(
+                    score,
+                    written,
+                    np.random.default_rng([first + index, attempt]),
+                    temperature=asked.temperature + attempt,
+                    key=key,
+                    firm_chords=asked.chords is not None,
+                )
+                if choir not in choirs:
+                    break
+            else:
+                warn(f"setting {index + 1} is the same as an earlier one: the rules leave few.")
+            choirs.append(choir)
+    except DescantError as error:
+        name = "the melody" if melody is None or isinstance(melody, Score) else melody
+        raise DescantError(f"cannot harmonize {name}: {error}") from error
+    _report_own_faults(choirs[0], [choirs[0].tracks[voice].name.lower() for voice in written])
+    for index, choir in enumerate(choirs):
+        outputs.write(choir, index)
+        if asked.practice:
+            _write_practice(choir, outputs.paths[index], outputs.options)
+    return choirs[0] if count is None else choirs
+
+
+def _melody(
+    melody: Score | StrPath | None, asked: HarmonizeOptions, piece: int | str | None, seed: int
+) -> Score:
+    if piece is not None and (melody is None or isinstance(melody, Score)):
+        raise DescantError("--piece picks from a file of several pieces. Leave it out.")
+    if melody is None:
+        score = parse_notes(asked.notes or "", asked.meter)
+        return score.replace(tempos=Tempos.of((0, asked.tempo or _TYPED_TEMPO)))
+    score = as_score(melody, piece, seed)
+    if asked.meter is not None:
+        score = score.replace(meters=Meters.of((0, *parse_meter(asked.meter))))
+    return score.replace(tempos=Tempos.of((0, asked.tempo))) if asked.tempo else score
+
+
+def _laid_out(text: str, score: Score) -> Texts:
+    """Typed chords as symbols, from bar 1 or from each section that has a list of its own."""
+    lists = parse_progression(text)
+    marks = {
+        int(score.bar_at(tick)): printable(name).strip().lower() for tick, name in score.markers
+    }
+    if unknown := [name for name in lists if name and name not in marks.values()]:
+        raise DescantError(
+            f"--chords names {listing(unknown)}, and its sections are "
+            f"{listing(dict.fromkeys(marks.values())) or 'not marked'}. Give those, or one list."
+        )
+    # A MIDI file often holds a pickup as a first bar that begins with a long rest.
+    entry = min(int(track.start[0]) for track in score.tracks)
+    opening = max(int(score.bar_at(entry)), 1)
+    if opening < score.bars and 2 * entry >= score.bar_start(opening) + score.bar_start(
+        opening + 1
+    ):
+        opening += 1
+    bars, began, rows = lists.get("", []), opening, []
+    for bar in range(score.first_bar, score.bars + 1):
+        if bar in marks and list(lists) != [""]:
+            bars, began = lists.get(marks[bar], lists.get("", [])), max(bar, opening)
+        start, end = score.bar_start(bar), score.bar_start(bar + 1)
+        if bar >= opening and bars:
+            chords = bars[(bar - began) % len(bars)]
+            ticks = (start + (end - start) * index // len(chords) for index in range(len(chords)))
+            rows += zip(ticks, (chord.symbol(score.key_signature) for chord in chords), strict=True)
+        elif rows:
+            rows.append((start, "N.C."))
+    return Texts.of(*rows).between(0, score.end_tick).changes()
+
+
+def _report_own_faults(choir: Score, written: list[str]) -> None:
+    own = [fault for fault in find_faults(choir) if set(fault.voices) <= set(written)]
+    # With the tune alone, a leading note is a fault only by the chords that were put under it.
+    own = [fault for fault in own if len(fault.voices) > 1 or fault.kind == "range"]
+    for kind in dict.fromkeys(fault.kind for fault in own):
+        found = [fault for fault in own if fault.kind == kind]
+        bars = list(dict.fromkeys(fault.bar for fault in found))
+        where = listing([*bars[:5], *([f"{len(bars) - 5} more"] * (len(bars) > 5))])
+        voices = listing(dict.fromkeys(voice for fault in found for voice in fault.voices))
+        fault = "notes out of range" if kind == "range" else kind
+        warn(f"kept as written: {fault} in the {voices}, in bar{'s' * (len(bars) > 1)} {where}.")
+
+
+def _practice_paths(paths: list[Path], voice: str) -> list[Path]:
+    return [p.with_stem(f"{p.stem}-practice-{voice}") for p in paths if p.suffix.lower() in _AUDIO]
+
+
+def _write_practice(choir: Score, paths: list[Path], options: dict[str, Any]) -> None:
+    """For each voice, audio in which it is loud and to the right, and the rest soft and left."""
+    sound = {name: options[name] for name in ("soundfont", "synth") if name in options}
+    for front in choir.tracks:
+        tracks = [
+            track.replace(
+                velocity=np.full(len(track), round(110 * (1 if track is front else _BACKGROUND))),
+                controls=Controls.of((0, PAN, 88 if track is front else 40)),
+            )
+            for track in choir.tracks
+        ]
+        mix = choir.replace(tracks=tuple(tracks))
+        formats.write_each(mix, _practice_paths(paths, front.name.lower()), **sound)

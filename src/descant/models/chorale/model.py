@@ -1,0 +1,140 @@
+"""The chorale model."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from descant.errors import DescantError, warn
+from descant.models.base import Generator, Likelihood
+from descant.models.chorale.grid import GUARDS, to_grid
+from descant.models.chorale.options import Options, TrainOptions
+from descant.models.chorale.predictors import (
+    FeedforwardPredictor,
+    Predictor,
+    RecurrentPredictor,
+    predictions,
+)  # fmt: skip
+from descant.models.chorale.setting import set_voices
+from descant.models.model_file import Content, blamed
+from descant.models.neural import require_training, validation
+from descant.score import Ints, Key, Meters, Piece, Score, Tempos, Track, parse_key, parse_meter
+
+_VERSION = 1
+_TICKS = 480
+_KEYS = [Key(sharps, minor) for sharps in range(-2, 4) for minor in (False, True)]
+
+
+class ChoraleModel(Generator):
+    """Harmonizes a melody in four parts, or writes a chorale from nothing."""
+
+    kind = "chorale"
+    Options = Options
+    TrainOptions = TrainOptions
+
+    def __init__(self, content: Content) -> None:
+        super().__init__(content)
+        settings = content.settings
+        if settings["version"] > _VERSION:
+            raise DescantError("this chorale model is from a later release. Update Descant.")
+        self.is_baseline = {"feedforward": True, "recurrent": False}[settings["architecture"]]
+        self._shape = int(settings["width"]), int(settings["layers"])
+        if not (0 < self._shape[0] <= 2048 and 0 < self._shape[1] <= 16):
+            raise ValueError(f"its network has the shape {self._shape}")
+
+    @cached_property
+    def predictor(self) -> Predictor:
+        """The network, which starts on first use."""
+        if self.is_baseline:
+            return FeedforwardPredictor(self.content.graphs)
+        return RecurrentPredictor(self.content.graphs, *self._shape)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "predictor"}
+
+    @classmethod
+    def fit(cls, pieces: Iterable[Piece], options: Any) -> Self:
+        """Learn from the pieces that are in four parts, and leave out the others."""
+        require_training()
+        from descant.measures.copy_guard import CopyGuard, guarded_runs
+        from descant.models.chorale import training
+
+        examples, left_out = [], []
+        for piece in pieces:
+            try:
+                examples.append(((to_grid(piece.score), piece.score), piece.split))
+            except DescantError as error:
+                left_out.append(f"{piece.name}: {error}")
+        if left_out and not examples:
+            raise DescantError(f"cannot learn from {left_out[0]}")
+        if left_out:
+            warn(f"left out {len(left_out)} of the pieces, such as {left_out[0]}")
+        train, valid = validation.split(examples)
+        guard = CopyGuard.of(guarded_runs(score) for _, score in train)
+        content = training.fit(
+            [grid for grid, _ in train], [grid for grid, _ in valid], options, guard.bits
+        )
+        notes = sum(score.note_count for _, score in train)
+        content.training = {"pieces": len(train), "notes": notes, "valid_pieces": len(valid)}
+        return cls(content)
+
+    def harmonize(
+        self, score: Score, written: Mapping[int, Track], rng: np.random.Generator, **options: Any
+    ) -> Score:
+        """Add the voices that `written` lacks. The options are those of `setting.set_voices`."""
+        if self.is_baseline and 0 not in written:
+            raise DescantError(
+                "a feedforward model needs the tune in the soprano. Leave out --voice or --model."
+            )
+        return set_voices(self.predictor, score, written, rng, **options)
+
+    def compose(self, options: Any, rng: np.random.Generator) -> Score:
+        """Draw a tune, and harmonize it."""
+        from descant.measures.copy_guard import CopyGuard
+        from descant.models.chorale.tunes import draw_tune
+
+        if self.is_baseline:
+            raise DescantError(
+                "a feedforward model needs a melody. Use it with `descant harmonize`."
+            )
+        key = parse_key(options.key) if options.key is not None else _KEYS[rng.integers(len(_KEYS))]
+        numerator, denominator = parse_meter(options.meter)
+        frame = Score(
+            ticks_per_quarter=_TICKS,
+            tempos=Tempos.of((0, options.tempo)),
+            meters=Meters.of((0, numerator, denominator)),
+            end_tick=options.bars * numerator * 4 * _TICKS // denominator,
+            title=f"Chorale in {key}",
+        )
+        arrays = self.content.arrays
+        with blamed(self.source or "the model"):
+            guards = [CopyGuard(arrays[name]) for name in arrays if name.startswith(GUARDS)]
+        tune = draw_tune(self.predictor, frame, key, guards, rng, options.temperature)
+        return self.harmonize(frame, {0: tune}, rng, temperature=options.temperature, key=key)
+
+    def likelihood(self, score: Score, *, soprano_given: bool = False) -> Likelihood:
+        """The surprise of each voice at each sixteenth, from what came before it alone.
+
+        With `soprano_given`, as always for the baseline, it is that of the other three voices,
+        knowing the whole soprano. A score that is not in four parts counts nothing.
+        """
+        try:
+            rows = to_grid(score)
+        except DescantError:
+            return Likelihood(0.0, 0, "voice step")
+        logs, symbols = self.predict(rows, soprano_given=soprano_given)
+        nats = -np.take_along_axis(logs, symbols[..., None], 2).sum(dtype=np.float64)
+        return Likelihood(float(nats), symbols.size, "voice step")
+
+    def predict(self, rows: Ints, *, soprano_given: bool = False) -> tuple[Any, Ints]:
+        """Log probabilities (steps, voices, SYMBOLS) for a grid, and the symbols that they are for."""
+        first = int(soprano_given or self.is_baseline)
+        return predictions(self.predictor, rows, np.array([first, 0, 0, 0])), rows[:, first:]
+
+    def describe(self, top: int = 10) -> dict[str, Any]:
+        """The network's shape, beside what every model tells."""
+        report = super().describe(top)
+        figures = {name: value for name, value in report["figures"].items() if name != "history"}
+        shape = {name: self.content.settings[name] for name in ("architecture", "width", "layers")}
+        return report | {"figures": figures, "network": shape}

@@ -1,0 +1,165 @@
+"""What the search has to solve: for each slot, the pitches that are open, and at what price."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from descant.models.chorale.cadence import Cadence
+from descant.models.chorale.grid import to_symbols
+from descant.models.chorale.predictors import Reals
+from descant.models.chorale.slots import Slot
+from descant.score import Bools, Chord, Ints, Key, Track
+from descant.theory.voice_leading import RANGES, WIDEST, singable
+
+FORBIDDEN = 1e6
+"""Prices are in nats, like the network's surprise. This one stands for a hard rule."""
+_PITCHES = np.arange(128)
+_CLASSES = _PITCHES % 12
+_USUAL = (71, 65, 59, 50)  # the median pitch of each of Bach's voices
+_LEEWAY = 2  # semitones of its range that a voice keeps, however far its neighbour strays
+_STRAIN = 1.0  # for each semitone outside the ordinary range
+_CLASH = 2.0  # for a semitone against a given note that would fill the slot
+_INVERSION, _NO_THIRD, _NO_TONE, _PASSING = 5.0, 6.0, 2.0, 0.7
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Columns with a row for each slot. Pitches are -1 for voices that rest or are not given."""
+
+    slots: list[Slot]
+    given: Ints
+    """1 for each voice that is written."""
+    entering: Ints
+    """The first pitch of each given voice."""
+    leaving: Ints
+    """Its last pitch so far, which a rest does not wipe out."""
+    main: Ints
+    tonics: Ints
+    prices: Reals
+    """Of each voice singing each MIDI pitch: (slots, 4, 128)."""
+    missing: Reals
+    """Of each pitch class being absent from the chord: (slots, 12)."""
+    symbols: Ints
+    """How the network hears each voice's pitches: (4, 129), a rest last."""
+
+    def closing_with(self, cadence: Cadence) -> "Problem":
+        """This problem, with `cadence` as a hard rule."""
+        problem = replace(self, prices=self.prices.copy(), missing=self.missing.copy())
+        third = FORBIDDEN if self.given.sum() < 3 else _NO_THIRD
+        for index in range(cadence.approach, len(self.slots)):
+            chord = cadence.before if index < cadence.arrival else cadence.last
+            problem._spell(index, chord, FORBIDDEN, third)
+            problem.missing[index, list(chord.pitch_classes[3:])] = 0  # a seventh is optional
+            if index in (cadence.arrival - 1, cadence.arrival):
+                problem.prices[index, 3] += _INVERSION * (chord.root != _CLASSES)
+        problem.prices[-1, 3] += FORBIDDEN * (cadence.last.root != _CLASSES)
+        return problem
+
+    def fix(self, chords: list[Chord | None], keys: list[Key], *, firm: bool) -> None:
+        """Hold each slot to its chord. Between pulses a voice may pass through the scale.
+
+        A bass note after a slash is a hard rule only if `firm`.
+        """
+        for index, (chord, key) in enumerate(zip(chords, keys, strict=True)):
+            if chord is None:
+                continue
+            changed = not index or chord != chords[index - 1]
+            if self.slots[index].on_pulse or changed:
+                self._spell(index, chord, FORBIDDEN, _NO_THIRD)
+                slash = (FORBIDDEN if firm else 4 * _INVERSION) * (chord.bass is not None)
+                closes = index == len(chords) - 1
+                price = slash + _INVERSION * (changed + closes)
+                self.prices[index, 3] += price * (chord.lowest != _CLASSES)
+            else:
+                self._spell(index, chord, _PASSING, 0)
+                self.prices[index] += FORBIDDEN * ~_among([*chord.pitch_classes, *key.scale])
+
+    def _spell(self, index: int, chord: Chord, foreign: float, third: float) -> None:
+        tones = list(chord.pitch_classes)
+        self.prices[index] += foreign * ~_among(tones)
+        if third:
+            self.missing[index, tones] = _NO_TONE
+            self.missing[index, tones[2:3]] = _NO_TONE / 2
+            self.missing[index, [tones[0], *tones[3:4]]] = 2 * _NO_TONE
+            self.missing[index, tones[1:2]] = third
+
+
+def pose(slots: list[Slot], lines: Mapping[int, Track], tune: int, keys: list[Key]) -> Problem:
+    """The problem of writing the voices that `lines` lacks, within range, order and spacing."""
+    entering, leaving, main, lowest, highest = np.full((5, len(slots), 4), -1)
+    prices = np.zeros((len(slots), 4, 128), np.float32)
+    for index, slot in enumerate(slots):
+        leaving[index] = leaving[index - 1] if index else -1
+        for voice, notes in slot.notes.items():
+            pitches = [note[2] for note in notes]
+            entering[index, voice], leaving[index, voice] = pitches[0], pitches[-1]
+            lowest[index, voice], highest[index, voice] = min(pitches), max(pitches)
+            main[index, voice] = chosen = slot.main(voice)
+            for start, end, pitch in notes:
+                if pitch != chosen:  # the network does not hear these
+                    share = (min(end, slot.end) - max(start, slot.start)) / (slot.end - slot.start)
+                    prices[index] += _CLASH * share * _among([pitch - 1, pitch + 1])
+
+    shifts = _shifts(tune, float(np.median(lines[tune].pitch)))
+    ranges = singable(
+        {v: (int(line.pitch.min()), int(line.pitch.max())) for v, line in lines.items()}
+    )
+    floors, ceilings = _bounds(lowest, highest, ranges, list(lines))
+    prices += FORBIDDEN * ((floors[..., None] > _PITCHES) | (ceilings[..., None] < _PITCHES))
+    low, high = np.array(RANGES).T[..., None]
+    prices += _STRAIN * np.maximum(np.maximum(low - _PITCHES, _PITCHES - high), 0)
+    heard = _PITCHES - shifts[:, None]
+    symbols = np.pad(to_symbols(np.maximum(heard, heard % 12)), ((0, 0), (0, 1)))
+    given = np.isin(range(4), list(lines)).astype(np.int64)
+    tonics = np.array([key.tonic for key in keys])
+    missing = np.zeros((len(slots), 12), np.float32)
+    return Problem(slots, given, entering, leaving, main, tonics, prices, missing, symbols)
+
+
+def _shifts(tune: int, median: float) -> Ints:
+    """How far each voice lies above where the network should hear it, which is Bach's register.
+
+    A tune that crowds the other voices takes them along. One that leaves them is heard by octaves.
+    """
+    away = round(median - _USUAL[tune])
+    beyond = away - max(-3, min(3, away))
+    if (tune == 0 and away > 0) or (tune == 3 and away < 0):
+        return np.where(np.arange(4) == tune, 12 * round(beyond / 12), 0)
+    return np.full(4, beyond)
+
+
+def _bounds(
+    lowest: Ints, highest: Ints, ranges: list[tuple[int, int]], given: list[int]
+) -> tuple[Ints, Ints]:
+    """The lowest and highest pitch (slots, 4) of each added voice, from which the rest can follow."""
+    floors, ceilings = (np.tile(side, (len(lowest), 1)) for side in np.array(ranges).T)
+    for voice in set(range(4)) - set(given):
+        floor, ceiling = floors[:, voice], ceilings[:, voice]
+        for other in given:
+            sings, (low, high) = lowest[:, other] >= 0, ranges[voice]
+            if other < voice:
+                np.minimum(ceiling, lowest[:, other], out=ceiling, where=sings)
+            else:
+                np.maximum(floor, highest[:, other], out=floor, where=sings)
+            # A given note beyond the reach of its neighbour's range is left to itself.
+            if other == voice - 1:
+                reach = highest[:, other] - WIDEST[other]
+                np.maximum(floor, reach, out=floor, where=sings & (reach <= high - _LEEWAY))
+            elif other == voice + 1:
+                reach = lowest[:, other] + WIDEST[voice]
+                np.minimum(ceiling, reach, out=ceiling, where=sings & (reach >= low + _LEEWAY))
+    for upper in (0, 1, 2, 2, 1, 0):
+        lower = upper + 1
+        if upper not in given and lower not in given:
+            floors[:, upper] = np.maximum(floors[:, upper], floors[:, lower])
+            ceilings[:, lower] = np.minimum(ceilings[:, lower], ceilings[:, upper])
+            floors[:, lower] = np.maximum(floors[:, lower], floors[:, upper] - WIDEST[upper])
+            ceilings[:, upper] = np.minimum(ceilings[:, upper], ceilings[:, lower] + WIDEST[upper])
+    return floors, ceilings
+
+
+def _among(pitches: list[int]) -> Bools:
+    members = np.zeros(12, bool)
+    members[np.array(pitches) % 12] = True
+    return members[_CLASSES]

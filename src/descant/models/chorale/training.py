@@ -1,0 +1,194 @@
+"""From grids to a trained network and its graphs."""
+
+import warnings
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from descant.errors import DescantError
+from descant.models.chorale.feedforward import Feedforward
+from descant.models.chorale.grid import (
+    AHEAD,
+    DECAYS,
+    GUARDS,
+    LAGS,
+    REST,
+    STEPS_A_BEAT,
+    SYMBOLS,
+    WINDOW,
+)
+from descant.models.chorale.options import TrainOptions
+from descant.models.chorale.recurrent import Recurrent, matches
+from descant.models.model_file import Content
+from descant.models.neural import export, loop, weights
+from descant.options import flag
+from descant.score import Ints
+
+_LONGEST = 640  # steps of one example; longer pieces are cut up
+_SHAPE = {"architecture": "recurrent", "width": 128, "layers": 2}
+
+
+def fit(
+    train: list[Ints], valid: list[Ints], options: TrainOptions, guard: NDArray[np.uint8]
+) -> Content:
+    """Train the network that `options` name on grids (steps, 4). `guard` is their copy guard."""
+    parent = weights.parent(options.from_, "chorale")
+    asked = {name: getattr(options, name) for name in _SHAPE if getattr(options, name)}
+    settings: dict[str, Any] = dict(parent.settings) if parent else {"version": 1} | _SHAPE | asked
+    for name, value in asked.items():
+        if value != settings[name]:
+            raise DescantError(
+                f"{options.from_} has {flag(name)} {settings[name]}, which fine-tuning cannot "
+                f"change. Leave out {flag(name)} or --from."
+            )
+    # A fine-tuned network still knows its parent's pieces, so their guards stay.
+    kept = (
+        [parent.arrays[name] for name in parent.arrays if name.startswith(GUARDS)] if parent else []
+    )
+    guards = {f"{GUARDS}{index}": bits for index, bits in enumerate([*kept, guard])}
+    shape = settings["width"], settings["layers"], options.dropout
+    if settings["architecture"] == "feedforward":
+        if options.consistency:
+            raise DescantError("the feedforward network cannot honour --consistency. Leave it out.")
+        ranges = settings.setdefault("ranges", _ranges(train))
+        task = loop.Task(
+            partial(Feedforward, ranges, *shape),
+            partial(_draw_windows, train, options.batch_size),
+            [_stacked(_cut([grid], WINDOW), WINDOW) for grid in valid],
+            partial(_package, settings, guards),
+            parent,
+        )
+    else:
+        train, valid = (sorted(_cut(grids, _LONGEST), key=len) for grids in (train, valid))
+        batches = [_stacked(valid[first : first + 8]) for first in range(0, len(valid), 8)]
+        task = loop.Task(
+            partial(Recurrent, *shape, options.consistency),
+            partial(_draw_pieces, train, options.batch_size),
+            [(rows, np.zeros_like(inside), inside) for rows, inside in batches],
+            partial(_package, settings, guards),
+            parent,
+        )
+    with warnings.catch_warnings():
+        # Dropping recurrent weights makes new tensors, which cuDNN has to pack at each step.
+        warnings.filterwarnings("ignore", "RNN module weights")
+        return loop.train(task, options)
+
+
+def _cut(grids: Sequence[Ints], steps: int) -> list[Ints]:
+    return [grid[first : first + steps] for grid in grids for first in range(0, len(grid), steps)]
+
+
+def _stacked(grids: Sequence[Ints], steps: int = 0) -> tuple[Ints, Ints]:
+    """`grids` padded to one length, and which of the symbols are theirs."""
+    rows = np.zeros((len(grids), max(steps, *map(len, grids)), 4), np.int64)
+    inside = np.zeros_like(rows)
+    for index, grid in enumerate(grids):
+        rows[index, : len(grid)], inside[index, : len(grid)] = grid, 1
+    return rows, inside
+
+
+def _transposed(rows: Ints, most: int, rng: np.random.Generator) -> Ints:
+    moved = rows + rng.integers(-most, most + 1, (len(rows), 1, 1))
+    fits = ((rows == REST) | ((moved > REST) & (moved < SYMBOLS))).all((1, 2), keepdims=True)
+    return np.where(fits & (rows != REST), moved, rows)
+
+
+def _draw_pieces(grids: list[Ints], size: int, rng: np.random.Generator) -> loop.Batch:
+    """Pieces of about one length from `grids`, which are in order of length."""
+    reach = len(grids) // 8 + 1
+    picks = rng.integers(len(grids)) + rng.integers(-reach, reach + 1, size)
+    picks = np.where(picks < 0, -1 - picks, np.minimum(picks, 2 * len(grids) - 1 - picks))
+    rows, inside = _stacked([grids[pick] for pick in picks])
+    # Of ten pieces, six are given no voice, three the soprano, and one some voices, or their start.
+    task = rng.random((size, 1, 1))
+    written = np.arange(rows.shape[1])[:, None] < rng.integers(4 * rows.shape[1], size=(size, 1, 4))
+    some = (written & (rng.random((size, 1, 4)) < 0.2)) | (
+        np.arange(4) == rng.integers(4, size=(size, 1, 1))
+    )
+    given = np.where(task < 0.85, (task >= 0.6) & (np.arange(4) == 0), some) * inside
+    return _transposed(rows, 1, rng), given, inside - given
+
+
+def _draw_windows(grids: list[Ints], size: int, rng: np.random.Generator) -> loop.Batch:
+    windows = []
+    for pick in rng.integers(len(grids), size=size):
+        first = STEPS_A_BEAT * rng.integers(
+            max(len(grids[pick]) - WINDOW // 2, 0) // STEPS_A_BEAT + 1
+        )
+        windows.append(grids[pick][first : first + WINDOW])
+    return _stacked(windows, WINDOW)
+
+
+def _ranges(grids: list[Ints]) -> list[list[int]]:
+    voices = [line[line != REST] for line in np.concatenate(grids).T]
+    return [[int(line.min(initial=SYMBOLS - 1)), int(line.max(initial=1))] for line in voices]
+
+
+class _Advance(nn.Module):
+    """`Past` and `matches` for one step of each line that the search follows."""
+
+    def __init__(self, network: Recurrent) -> None:
+        super().__init__()
+        self.past = network.past
+
+    def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
+        last, before, anchor, step, ahead, state, lagged, lagged_last, misses = inputs
+        last, before, anchor = (each.view(-1, 1, int(each.shape[1])) for each in inputs[:3])
+        context, state = self.past(last, before, anchor, step, ahead, state)
+        matched, misses = matches(last, lagged[:, None], lagged_last[:, None], misses)
+        return context[:, 0], matched[:, 0], state, misses
+
+
+def graphs(network: Recurrent | Feedforward) -> dict[str, bytes]:
+    """The graphs that `predictors` runs, in full precision."""
+    whole = partial(torch.ones, dtype=torch.int64)
+    if isinstance(network, Feedforward):
+        inputs = {"soprano": whole(2, WINDOW)}
+        return {"windows": export.to_onnx(network, inputs, ["logs"], {"soprano": {0: "windows"}})}
+    layers, width = network.shape
+    parts: dict[str, tuple[nn.Module, dict[str, Tensor], list[str]]] = {}
+    # The axis whose length is 3 in these examples is the one that varies.
+    parts["ahead"] = (
+        network.ahead,
+        {"rows": whole(1, 3, 4), "given": whole(1, 3, 4), "anchor": whole(1, 3, 1)},
+        ["ahead"],
+    )
+    shared = {"last": whole(3, 4), "anchor": whole(3, 1), "lagged": whole(3, LAGS, 4)}
+    inputs = {
+        "last": shared["last"], "before": whole(3, 4), "anchor": shared["anchor"],
+        "step": whole(1), "ahead": torch.ones(1, AHEAD), "state": torch.ones(layers, 3, width),
+        "lagged": shared["lagged"], "lagged_last": whole(3, LAGS, 4),
+        "misses": torch.ones(3, len(DECAYS), LAGS * 4),
+    }  # fmt: skip
+    parts["advance"] = (
+        _Advance(network),
+        inputs,
+        ["context", "matched", "next_state", "next_misses"],
+    )
+    inputs = {
+        "voices": whole(1), "row": whole(1, 3, 4), "last": shared["last"],
+        "anchor": shared["anchor"], "context": torch.ones(3, width), "lagged": shared["lagged"],
+        "matched": torch.ones(3, LAGS, 16),
+    }  # fmt: skip
+    parts["choose"] = network.choice, inputs, ["logs"]
+    return {
+        name: export.to_onnx(
+            module,
+            inputs,
+            outputs,
+            {key: {x.shape.index(3): "count"} for key, x in inputs.items() if 3 in x.shape},
+        )
+        for name, (module, inputs, outputs) in parts.items()
+    }
+
+
+def _package(
+    settings: dict[str, Any], guards: dict[str, Any], network: Recurrent | Feedforward
+) -> Content:
+    small = {name: export.quantised(graph) for name, graph in graphs(network).items()}
+    return Content("chorale", settings, weights.half_weights(network) | guards, small)
