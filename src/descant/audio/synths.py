@@ -16,12 +16,13 @@ from descant.audio.samples import RATE, Samples, mix_into
 from descant.errors import DescantError
 from descant.files import StrPath
 from descant.midi import encode_ports
-from descant.score import VOLUME, Controls, Score, Track
+from descant.score import Score
 
 Synth = Callable[[Score], Samples]
 
 _SOUNDFONT_BYTES = 4096 * limits.MIB  # the most that a RIFF file can hold
-_FINE_VOLUME = VOLUME + 32
+_SAMPLES_CHUNK = b"sdtasmpl"
+_LOUD_TRACKS = 4  # so many would often clip at the first try
 _WAV_HEADER = 44
 _FULL_SCALE = 2**15 - 1
 _ANOTHER = "Give --soundfont a whole General MIDI .sf2 file, or leave it out."
@@ -62,41 +63,33 @@ def _builtin(path: Path, font: bytes, score: Score) -> Samples:
     """midirenderer gives 16 bits and clips, so loud music is played softer and turned up again."""
     import midirenderer
 
-    clipped = False
+    first = int(len(score.tracks) >= _LOUD_TRACKS)
 
     def play(midi: bytes) -> Samples:
-        nonlocal clipped
-        try:
-            wave = midirenderer.render_wave_from(font, midi)
-        except (KeyboardInterrupt, MemoryError):
-            raise
-        except BaseException as error:  # a panic in Rust is no Exception
-            raise DescantError(f"cannot play {path}: {error}. {_ANOTHER}") from error
-        whole = np.frombuffer(wave, "<i2", offset=_WAV_HEADER).reshape(-1, 2)
-        clipped |= max(int(whole.max(initial=0)), -int(whole.min(initial=0))) >= _FULL_SCALE
-        return whole.astype(np.float32)
+        for halvings in (first, first + 2, first + 4):
+            try:
+                wave = midirenderer.render_wave_from(_softer(font, halvings), midi)
+            except (KeyboardInterrupt, MemoryError):
+                raise
+            except BaseException as error:  # a panic in Rust is no Exception
+                raise DescantError(f"cannot play {path}: {error}. {_ANOTHER}") from error
+            whole = np.frombuffer(wave, "<i2", offset=_WAV_HEADER).reshape(-1, 2)
+            if max(int(whole.max(initial=0)), -int(whole.min(initial=0))) < _FULL_SCALE:
+                break
+        return np.multiply(whole, 2**halvings / _FULL_SCALE, dtype=np.float32)
 
-    first = 1.0 if sum(len(track) > 0 for track in score.tracks) < 4 else 1 / 2
-    for gain in (first, first / 4, first / 32):
-        clipped = False
-        sound = _all_ports(score.replace(tracks=[_softer(t, gain) for t in score.tracks]), play)
-        if not clipped:
-            break
-    sound *= np.float32(1 / (_FULL_SCALE * gain))
-    return sound
+    return _all_ports(score, play)
 
 
-def _softer(track: Track, gain: float) -> Track:
-    """`track` with its amplitude, which goes by the square of the volume, times `gain`."""
-    controls = Controls.chained([Controls.of((0, VOLUME, 100)), track.controls])
-    tick, _, volume = controls[controls.number == VOLUME].columns
-    exact = np.rint(volume * 128 * gain**0.5).astype(np.int64)
-    tables = [
-        controls[~np.isin(controls.number, (VOLUME, _FINE_VOLUME))],
-        Controls(tick, np.full(len(tick), VOLUME), exact >> 7),
-        Controls(tick, np.full(len(tick), _FINE_VOLUME), exact & 127),
-    ]
-    return track.replace(controls=Controls.chained(tables))
+def _softer(font: bytes, halvings: int) -> bytes:
+    """`font` with softer samples. Lower volumes would not do: quiet voices lose their reverb."""
+    if not halvings or (found := font.find(_SAMPLES_CHUNK)) < 0:
+        return font
+    start = found + len(_SAMPLES_CHUNK) + 4
+    end = start + int.from_bytes(font[start - 4 : start], "little")
+    data = memoryview(font)[start:end]
+    samples = np.frombuffer(data, "<i2", len(data) // 2) >> halvings
+    return b"".join([font[:start], samples.data, font[end:]])
 
 
 def _fluidsynth(path: Path, score: Score) -> Samples:

@@ -21,7 +21,7 @@ from descant.text import listing
 from descant.theory import find_roles
 from descant.theory.tune import tune_notes
 
-_ABOVE_THE_BAND = 3.0  # decibels
+_ABOVE_THE_BAND = 6.0  # decibels
 _LYRICS_BYTES = 2**20
 
 

@@ -55,7 +55,7 @@ def striking_passages(score: Score, source: str) -> list[Passage]:
         if bar in appeal:
             appeal[bar] += 0.15
 
-    found = []
+    home, found = find_key(score), []
     for bar in sorted(appeal, key=lambda bar: -appeal[bar])[:_CANDIDATES]:
         start, end = lines[[bar, bar + size]].tolist()
         music = _lifted(score, start, end)
@@ -64,7 +64,7 @@ def striking_passages(score: Score, source: str) -> list[Passage]:
             loose = 1 - np.nan_to_num(grid_share(cut(played, start, end)))
             strength = appeal[bar] - 5 * max(clash - 0.05, 0) - loose / 2 - (len(music.meters) > 1)
             strength += 0.3 * np.mean([track.start[0] < 60 for track in music.tracks])
-            found.append(Passage(source, bar + 1, bar + size, music, find_key(music), strength))
+            found.append(Passage(source, bar + 1, bar + size, music, _key(music, home), strength))
     kept: list[Passage] = []
     for passage in sorted(found, key=lambda passage: -passage.strength):
         rows = similar[passage.first_bar - 1 : passage.last_bar]
@@ -99,6 +99,14 @@ def _appeal(score: Score, similar: Floats, starts: list[int], size: int) -> dict
             - 2 * (1 - pitched[own].mean())
         )
     return appeal
+
+
+def _key(music: Score, home: Key) -> Key:
+    """The song's key, unless a passage keeps clearly better to its own: few notes can mislead."""
+    start, end, pitch, _, _ = music.all_notes(drums=False).T
+    own = find_key(music)
+    kept = [np.average(np.isin(pitch % 12, k.scale), weights=end - start + 1) for k in (own, home)]
+    return own if kept[0] > kept[1] + 0.02 else home
 
 
 def _lifted(score: Score, start: int, end: int) -> Score:

@@ -1,11 +1,25 @@
 """Engraved pages: Verovio draws them as SVG, and Typst makes a PDF or a PNG of that."""
 
+import re
+from pathlib import Path
+
 from descant.errors import DescantError, require
 
 _PURPOSE = "engraving (--view staff, the default for .pdf)"
-_A4 = {"pageWidth": 2100, "pageHeight": 2970}  # tenths of a millimetre
-_SCROLL = _A4 | {"pageHeight": 30_000, "adjustPageHeight": True}
-_MARGINS = {f"pageMargin{side}": 130 for side in ("Left", "Right", "Top", "Bottom")}
+_PAGE = {"pageWidth": 2400, "pageHeight": 3394}  # on A4, a staff is then 6.3 mm high
+_SCROLL = _PAGE | {"pageHeight": 30_000, "adjustPageHeight": True}
+_SETTINGS = {
+    **{f"pageMargin{side}": 140 for side in ("Left", "Right", "Top", "Bottom")},
+    "footer": "none",
+    "shrinkToFit": True,
+    "smuflTextFont": "none",
+    "staffLineWidth": 0.2,
+    "svgFormatRaw": True,
+    "svgViewBox": True,
+    "xmlIdSeed": 1,
+}
+# Verovio sets signs within text in a web font, which only browsers load. Unicode has them too.
+_SIGNS = str.maketrans("\ueca5\ueca7\uecb7\uea64\uea65\uea66\ue260\ue261\ue262\ue551", "♩♪.♭♮♯♭♮♯‿")
 
 
 def staff(musicxml: str, suffix: str = ".svg") -> list[bytes]:
@@ -15,17 +29,33 @@ def staff(musicxml: str, suffix: str = ".svg") -> list[bytes]:
     """
     verovio = require("verovio", "notation", _PURPOSE)
     verovio.enableLog(verovio.LOG_OFF)
-    toolkit = verovio.toolkit()
-    paper = _A4 if suffix == ".pdf" else _SCROLL
-    toolkit.setOptions({**paper, **_MARGINS, "footer": "none", "svgViewBox": True, "xmlIdSeed": 1})
+    toolkit = verovio.toolkit(False)
+    toolkit.setResourcePath(str(Path(verovio.__file__).with_name("data")))  # it is set by thread
+    toolkit.setOptions(_SETTINGS | (_PAGE if suffix == ".pdf" else _SCROLL))
     if not toolkit.loadData(musicxml):
         raise DescantError("the score cannot be engraved. Draw it with --view roll.")
-    pages = [toolkit.renderToSVG(page + 1).encode() for page in range(toolkit.getPageCount())]
-    if suffix == ".svg":
-        return pages
+    pages = [_portable(toolkit.renderToSVG(page + 1)) for page in range(toolkit.getPageCount())]
+    return pages if suffix == ".svg" else _typeset(pages, suffix)
+
+
+def _portable(svg: str) -> bytes:
+    """`svg` as any viewer draws it right: no private font, and no tooltips inside text."""
+    svg = re.sub(r'<title class="labelAttr">[^<]*</title>', "", svg)
+    svg = re.sub(
+        r'<tspan font-family="Leipzig" font-size="(\d+)px"',
+        lambda found: f'<tspan font-family="DejaVu Sans" font-size="{int(found[1]) * 2 // 3}px"',
+        svg,
+    )
+    return svg.translate(_SIGNS).encode()
+
+
+def _typeset(pages: list[bytes], suffix: str) -> list[bytes]:
+    import matplotlib
+
     typst = require("typst", "notation", _PURPOSE)
     sources = {f"{number}.svg": page for number, page in enumerate(pages)}
     page = '#page(margin: 0pt, height: auto, image("{}", width: 100%))\n'
-    main = "".join(map(page.format, sources))
-    result = typst.compile({"main.typ": main.encode(), **sources}, format=suffix[1:], ppi=150)
+    sources["main.typ"] = "".join(map(page.format, sources)).encode()
+    fonts = Path(matplotlib.get_data_path(), "fonts", "ttf")
+    result = typst.compile(sources, format=suffix[1:], ppi=170, font_paths=[str(fonts)])
     return result if isinstance(result, list) else [result]

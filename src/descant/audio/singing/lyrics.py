@@ -9,6 +9,7 @@ from descant.score import Texts
 from descant.text import printable
 
 _LONGEST_WORD = 100
+_NOT_SUNG = re.compile(r"^\s*(\d+\.(?!\d)|\[[^][]*\]\s*$)")  # a verse's number, or "[Chorus]"
 _PLAIN = str.maketrans(dict.fromkeys("‐‑‒–−\u00ad", "-") | dict.fromkeys("’‘ʼ`´", "'"))
 
 
@@ -49,9 +50,9 @@ def typed_words(text: str) -> list[Word]:
     [(['glo', 'ri', 'a'], [1, 0, 0]), (['a', 'men'], [0, 2])]
     """
     words: list[Word] = []
-    for line in re.sub(r"-[^\S\n]*\n\s*", "- ", text).splitlines():
+    for line in re.sub(r"(?<=\w)-[^\S\n]*\n\s*", "-", text).splitlines():
         joined = False
-        for token in _tokens(line.lstrip("- ")):
+        for token in _tokens(_NOT_SUNG.sub("", line).lstrip("- ")):
             if token[0] not in "-_":
                 if not joined:
                     words.append(Word([], []))
@@ -71,7 +72,7 @@ def written_words(lyrics: Texts) -> list[Word]:
     words: list[Word] = []
     joined = False
     for tick, text in lyrics:
-        tokens = _tokens(re.sub(r"^\s*\d+\.", "", text))  # without the number of the verse
+        tokens = _tokens(_NOT_SUNG.sub("", text))
         parts = [token for token in tokens if token[0] not in "-_"]
         joined &= not (karaoke and re.match(r"[\s/\\]", text))
         for part in parts:

@@ -22,7 +22,7 @@ _GLIDE, _FADE = 0.04, 0.012
 _VIBRATO_HZ, _VIBRATO_SEMITONES, _VIBRATO_ONSET = 5.5, 0.18, (0.2, 0.55)
 _SPOKEN_HZ = (60, 400)
 _PHRASE_SYLLABLES = 40
-_LEVEL = 0.1
+_LEVEL, _CONSONANT_GAIN = 0.1, 1.4
 
 
 def sing_syllables(syllables: list[Syllable], score: Score, melody: Track) -> Samples:
@@ -95,7 +95,9 @@ def _phrase(spoken: list[Spoken], times: Floats, notes: Floats, begins: float) -
     low, high = (np.clip((moments + d) * RATE, 0, len(sound)).astype(int) for d in (-0.025, 0.025))
     level = np.sqrt((energy[high] - energy[low]).clip(0) / np.maximum(high - low, 1))
     even = np.clip(_LEVEL / (level + 1e-9), 0.25, 4)
-    gain = np.convolve(np.pad(np.where(in_vowel, even, 1), 2, "edge"), np.ones(5) / 5, "valid")
+    gain = np.convolve(
+        np.pad(np.where(in_vowel, even, _CONSONANT_GAIN), 2, "edge"), np.ones(5) / 5, "valid"
+    )
     gain *= np.interp(moments + begins, notes[:, 0], notes[:, 3] / 100)
     fade = np.minimum(np.minimum(clock * 4, clock[::-1]) / _FADE, 1)
     return np.asarray(sound * np.interp(clock, moments, gain) * fade)

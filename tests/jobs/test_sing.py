@@ -1,0 +1,180 @@
+import sys
+
+import numpy as np
+import pytest
+import soundfile
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import descant
+from descant import DescantError, DescantWarning, Score, Track
+from descant.audio import RATE, singing
+from descant.score import Texts
+
+
+@pytest.fixture(scope="module")
+def speaker():
+    pytest.importorskip("parselmouth")
+    pytest.importorskip("espeakng_loader")
+    return singing.Speaker("en-us")
+
+
+def melody(*pitches, length=480, **settings):
+    notes = [(480 + n * length, 480 + (n + 1) * length, p, 90) for n, p in enumerate(pitches)]
+    return Track.of(notes, **settings)
+
+
+def song():
+    bass = Track.of([(0, 2400, 36, 90)], name="Bass", program=33)
+    return Score([bass, melody(60, 64, 67, 72, name="Tune", program=73)])
+
+
+def heard_pitch(samples, start, end):
+    """By autocorrelation: the first period that matches nearly as well as the best."""
+    part = samples[int(start * RATE) : int(end * RATE), 0]
+    match = np.fft.irfft(np.abs(np.fft.rfft(part, 2 * len(part))) ** 2)[30:800]
+    first = np.flatnonzero(match > 0.9 * match.max())[0]
+    period = 30 + first + match[first : first + 15].argmax()
+    return 69 + 12 * np.log2(RATE / period / 440)
+
+
+def notes_of(syllables):
+    return [list(syllable.notes) for syllable in syllables]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "A-maz-ing _ grace",
+        "a - maz - ing_ grace!",
+        "A -- maz -- ing _\r\n“Grace”",
+        "A‑maz–ing _\u00a0grace",
+        "A-maz-\ning _ grace",
+        "[Verse 1]\nA-maz-ing _ grace",
+        "1. A-maz-ing _ grace",
+    ],
+)
+def test_lyrics_as_people_type_them(text):
+    words = [(word.parts, word.numbers) for word in singing.typed_words(text)]
+
+    assert words == [(["a", "maz", "ing"], [0, 0, 1]), (["grace"], [0])]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [["1. Twin-", "kle", "star,"], ["/Twin", "kle", " star"], ["Twin", "kle ", "star\r"]],
+    ids=["notation", "karaoke", "trailing spaces"],
+)
+def test_lyrics_as_files_hold_them(rows):
+    words = singing.written_words(Texts(range(3), rows))
+
+    assert [(w.text, w.numbers) for w in words] == [("twinkle", [0, 1]), ("star", [2])]
+
+
+@given(st.text())
+def test_only_letters_reach_the_speech_engine(text):
+    for word in singing.typed_words(text[:20]):
+        assert not set(word.text) & set("<>[]&\x00\x01/\\ ")
+
+
+@pytest.mark.parametrize(
+    ("text", "notes"),
+    [
+        ("amazing grace", [[0], [1], [2], [3], [4], [5]]),
+        ("la _ _", [[0, 1, 2], [3, 4, 5]]),
+        ("glo - - - ri-a", [[0, 1, 2], [3], [4], [5]]),
+        ("bless-ed fi-re", [[0], [1], [2, 3], [4], [5]]),
+        ("glo-rious day_", [[0], [1], [2, 3], [4], [5]]),
+    ],
+)
+def test_one_syllable_a_note_and_too_few_repeat(speaker, text, notes):
+    assert notes_of(singing.set_typed(singing.typed_words(text), 6, speaker)) == notes
+
+
+def test_words_left_over_are_reported(speaker):
+    with pytest.warns(DescantWarning, match='2 words left over: "five six"'):
+        descant.sing(song(), lyrics="one two three four five six", solo=True)
+
+
+def test_a_scores_own_lyrics_keep_their_notes(speaker):
+    tune = melody(60, 62, 64, 65, 67, 69, 71)
+    words = singing.written_words(Texts.of((960, "Sing-"), (1920, "ing"), (2400, "today")))
+
+    assert notes_of(singing.set_written(words, tune, 480, speaker)) == [[1, 2], [3], [4], [5, 6]]
+
+
+def test_each_vowel_is_on_its_beat_at_its_pitch_and_held(speaker):
+    pitches = (45, 57, 64, 71, 79)
+    score = Score([melody(*pitches, length=960)])
+    voice = descant.sing(score, lyrics="see saw so sue say", solo=True)
+
+    assert not voice[: RATE // 4].any()
+    for index, pitch in enumerate(pitches):
+        beat = 0.5 + index
+        for start in (beat + 0.02, beat + 0.6):
+            assert heard_pitch(voice, start, start + 0.1) == pytest.approx(pitch, abs=0.4)
+        hiss = voice[int((beat - 0.07) * RATE) : int((beat - 0.02) * RATE), 0]
+        assert np.diff(np.sign(hiss)).astype(bool).mean() > 0.1
+
+
+def test_a_long_note_has_a_light_vibrato_and_octave_moves_it(speaker):
+    voice = descant.sing(Score([melody(60, length=9600)]), lyrics="ah", solo=True, octave=-1)
+    heard = [heard_pitch(voice, start, start + 0.06) for start in np.arange(2, 10, 0.13)]
+
+    assert np.mean(heard) == pytest.approx(48, abs=0.1)
+    assert 0.15 < np.ptp(heard) < 0.7
+
+
+@pytest.mark.filterwarnings("ignore::descant.DescantWarning")
+@settings(max_examples=15)
+@given(
+    st.lists(st.tuples(st.integers(0, 1500), st.integers(0, 600), st.integers(0, 127)), min_size=1),
+    st.sampled_from(["strengths", "a", "hmm shh", "1984 été", "unbelievably", "日本"]),
+)
+def test_any_notes_can_be_sung(speaker, notes, lyrics):
+    score = Score([Track.of((start, start + length, pitch, 80) for start, length, pitch in notes)])
+    voice = descant.sing(score, lyrics=lyrics, solo=True)
+
+    assert np.abs(voice).max() < 1
+    assert score.seconds - 0.001 <= len(voice) / RATE < score.seconds + 0.5
+
+
+def test_the_command_writes_stems_in_which_the_voice_replaces_the_tune(speaker, cli, tmp_path):
+    descant.write(song(), tmp_path / "song.mid")
+    (tmp_path / "words").write_text("\ufeffla\r\n", encoding="utf-8")
+    result = cli("sing", "song.mid", "--lyrics", "words", "-o", "out.wav", "--stems")
+    mix, voice, bass = (soundfile.read(tmp_path / name)[0] for name in result.out.split())
+
+    assert result.out.split() == ["out.wav", "out-01-voice.wav", "out-02-bass.wav"]
+    assert np.abs(voice + bass - mix).max() < 1e-3
+    assert heard_pitch(voice, 1.1, 1.3) == pytest.approx(64, abs=0.4)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([], "has no lyrics"),
+        (["--lyrics", "?!"], "no words"),
+        (["--lyrics", "missing.txt"], "cannot read missing.txt"),
+        (["--lyrics", "song.mid"], "not UTF-8"),
+        (["--lyrics", "la" * 100], "limit"),
+        (["--lyrics", "la", "--track", "cello"], "no track"),
+        (["--lyrics", "la", "--voice", "../x"], "no voice"),
+        (["--lyrics", "la", "--voice", "zz"], "no voice"),
+        (["--lyrics", "la", "-o", "out.mid"], "End it in .wav"),
+    ],
+)
+def test_bad_input_is_one_line(speaker, cli, tmp_path, arguments, cause):
+    descant.write(song(), tmp_path / "song.mid")
+    result = cli("sing", "song.mid", "-o", "out.wav", *arguments)
+
+    assert (result.status, result.err.count("\n")) == (1, 1)
+    assert cause in result.err
+    assert [path.name for path in tmp_path.iterdir()] == ["song.mid"]
+
+
+def test_the_missing_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "parselmouth", None)
+
+    with pytest.raises(DescantError, match="vocals extra"):
+        descant.sing(song(), lyrics="la")
