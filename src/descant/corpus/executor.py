@@ -53,12 +53,16 @@ def mapped(
         return
     with _pool(jobs or 1) if scheduler is None else _cluster(scheduler) as (submit, workers):
         running: deque[Any] = deque()
-        for each in chain([first], batches):
-            running.append(submit(_run, function, each))
-            if len(running) >= 4 * workers:
+        try:
+            for each in chain([first], batches):
+                running.append(submit(_run, function, each))
+                if len(running) >= 4 * workers:
+                    yield from _results(running.popleft())
+            while running:
                 yield from _results(running.popleft())
-        while running:
-            yield from _results(running.popleft())
+        finally:
+            for future in running:
+                future.cancel()
 
 
 @contextmanager
@@ -99,14 +103,12 @@ def _pool(workers: int) -> Iterator[tuple[Callable[..., Any], int]]:
     pool = ProcessPoolExecutor(workers, initializer=_follow, initargs=[os.getpid()], env=one_thread)
     try:
         yield pool.submit, workers
+    except BrokenExecutor as error:
+        raise DescantError(
+            "a worker process was killed, perhaps for lack of memory. Try fewer --jobs."
+        ) from error
+    finally:
         pool.shutdown()
-    except BaseException as error:
-        pool.shutdown(kill_workers=True)
-        if isinstance(error, BrokenExecutor):
-            raise DescantError(
-                "a worker process was killed, perhaps for lack of memory. Try fewer --jobs."
-            ) from error
-        raise
 
 
 def _follow(parent: int) -> None:

@@ -108,7 +108,10 @@ def _stored(score: Score, facts: dict[str, Any], encoding: str | None) -> Item:
     facts |= {"fate": "kept", "notes": score.note_count, "seconds": round(score.seconds, 2)}
     item = Item(facts, encode_midi(score))
     if encoding is not None:
-        array = np.asarray(_restored(encoding).encode(score))
+        encoder, words = _restored(encoding)
+        array = np.asarray(encoder.encode(score))
+        if array.dtype.kind == "i" and words <= 2**15:
+            array = array.astype("<i2")
         packed = array.nbytes >= _PACK_FROM and array.ndim > 1
         item.array = zlib.compress(array.tobytes(), 1) if packed else array.tobytes()
         facts |= {"shape": list(array.shape), "dtype": array.dtype.str, "packed": packed}
@@ -116,5 +119,7 @@ def _stored(score: Score, facts: dict[str, Any], encoding: str | None) -> Item:
 
 
 @lru_cache(maxsize=4)
-def _restored(description: str) -> Any:
-    return encodings.restore(json.loads(description))
+def _restored(description: str) -> tuple[Any, int]:
+    """An encoding, and the size of its vocabulary."""
+    encoder = encodings.restore(json.loads(description))
+    return encoder, len(encoder.vocabulary)

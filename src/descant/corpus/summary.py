@@ -56,4 +56,6 @@ def picture(summary: dict[str, Any]) -> bytes:
         panels[name.title()] = dict(list(summary[name].items())[:8])
     figure = bar_chart(panels)
     figure.set_size_inches(14, 3)
+    figure.set_layout_engine(None)  # the labels are known, and fitting them draws everything twice
+    figure.subplots_adjust(left=0.05, bottom=0.04, right=0.98, top=0.88, wspace=1.0)
     return figure_bytes(figure, ".png")

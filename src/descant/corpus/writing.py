@@ -2,6 +2,7 @@
 
 import csv
 import json
+import math
 import os
 import re
 from collections.abc import Iterable, Sequence
@@ -120,7 +121,7 @@ def _placed(kept: list[Entry]) -> list[Row]:
 
 
 def _size(piece: Row) -> int:
-    return int(np.prod(piece["shape"]))
+    return int(math.prod(piece["shape"]))
 
 
 def _paths(pieces: list[Row]) -> set[str]:

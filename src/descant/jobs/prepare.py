@@ -59,6 +59,8 @@ def prepare(
             entries = plan.entries(sources, book)
             if not any(entry.sketch for entry in entries):
                 raise _nothing_kept(entries)
+            if plan.shares and all(e.row["split"] for e in entries if e.sketch):
+                warn(f"every piece has a given split, so {listing(plan.shares)} changed nothing.")
             leaks = deal(entries, plan.dealing)
             plan.add_variants(entries, book)
             report = summary.summarise(entries, leaks)
@@ -83,6 +85,7 @@ class _Plan:
             steps = {True: (4, 3), False: ()}[steps] if isinstance(steps, bool) else steps
             options["quantize"] = ",".join(map(str, corpus.as_list(steps))) or None
         ranges = [flag(n) for n, v in options.items() if n.startswith("augment_") and v is not None]
+        self.shares = [flag(name) for name in ("valid", "test") if options.get(name) is not None]
         self.cleaner = Cleaner.of(take(CleanOptions))
         self.dealing: SplitOptions = take(SplitOptions)
         if self.dealing.valid + self.dealing.test > 1:

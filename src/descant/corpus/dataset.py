@@ -1,0 +1,102 @@
+"""The shards of a prepared folder, as a data set for PyTorch's `DataLoader` or any other loop."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from descant.corpus import prepared
+from descant.corpus.lists import SplitName
+from descant.errors import DescantError, require, warn
+from descant.files import StrPath
+from descant.options import Help, checked
+
+if TYPE_CHECKING:
+    from descant.encodings.base import Encoding
+
+_Length = Annotated[int | None, Help("The length of a window.", 1)]
+_TIME_AXES = ("tokens", "windows", "bars", "steps")
+
+
+class Dataset:
+    """The arrays of one split, memory-mapped: whole pieces, or windows of one `length`.
+
+    `length` counts along the encoding's first axis of time. A piece's windows follow one another,
+    and its last is moved back to end with the piece, so nothing is padded. Ids come as int64.
+    """
+
+    def __init__(self, folder: StrPath, split: str = "train", *, length: int | None = None) -> None:
+        self.folder = Path(folder).expanduser().absolute()
+        prepared.refuse_unfinished(folder)
+        card = prepared.read_index(self.folder / prepared.INDEX, str(folder))
+        if card is None or not card.get("encoding"):
+            raise DescantError(
+                f"{folder} has no shards. Write it with `descant prepare --as NAME`."
+            )
+        split, self.length = checked("split", SplitName, split), checked("length", _Length, length)
+        self.description: dict[str, Any] = card["encoding"]
+        self.pieces: list[dict[str, Any]] = [p for p in card["pieces"] if p["split"] == split]
+        """Each piece's row of `dataset.json`."""
+        self._shards: dict[str, NDArray[Any]] = {}
+        counts = np.ones(len(self.pieces), np.int64)
+        if self.length:
+            self._axis = next(n for n, axis in enumerate(self.encoding.axes) if axis in _TIME_AXES)
+            sizes = np.array([piece["shape"][self._axis] for piece in self.pieces], np.int64)
+            counts = -(-sizes // self.length) * (sizes >= self.length)
+            if short := int((counts == 0).sum()):
+                warn(f"{short:,} of the {len(sizes):,} pieces are shorter than {length}: left out.")
+        self._firsts = np.append(0, counts.cumsum())
+
+    @property
+    def encoding(self) -> "Encoding":
+        """The encoding, with the options that wrote the shards."""
+        from descant.encodings import restore
+
+        return restore(self.description)
+
+    def __len__(self) -> int:
+        return int(self._firsts[-1])
+
+    def __getitem__(self, index: int) -> NDArray[Any]:
+        index = range(len(self))[index]
+        number = int(self._firsts.searchsorted(index, side="right")) - 1
+        array = self._whole(self.pieces[number])
+        if self.length:
+            window = index - int(self._firsts[number])
+            start = min(window * self.length, array.shape[self._axis] - self.length)
+            array = array[(slice(None),) * self._axis + (slice(start, start + self.length),)]
+        return np.array(array, np.int64 if array.dtype.kind == "i" else None)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_shards": {}}  # a worker maps the files again, and copies nothing
+
+    def _whole(self, piece: dict[str, Any]) -> NDArray[Any]:
+        name, start = piece["shard"], piece["offset"]
+        try:
+            if name not in self._shards:
+                if len(self._shards) >= 128:  # each map holds a file open
+                    self._shards.clear()
+                self._shards[name] = np.load(self.folder / name, mmap_mode="r")
+            flat = self._shards[name][start : start + math.prod(piece["shape"])]
+            return flat.reshape(piece["shape"])
+        except (OSError, ValueError, EOFError) as error:
+            raise DescantError(
+                f"{self.folder / name} is missing or damaged ({error}). Run prepare again."
+            ) from error
+
+    @staticmethod
+    def collate(arrays: Sequence[NDArray[Any]]) -> tuple[Any, Any]:
+        """A `collate_fn` for arrays of different shapes.
+
+        It gives a tensor that is padded with zeros, and one of its shape that is True on the data.
+        """
+        torch = require("torch", "train", "making tensors")
+        shape = (len(arrays), *np.max([array.shape for array in arrays], axis=0))
+        batch, mask = np.zeros(shape, arrays[0].dtype), np.zeros(shape, bool)
+        for number, array in enumerate(arrays):
+            place = (number, *map(slice, array.shape))
+            batch[place], mask[place] = array, True
+        return torch.from_numpy(batch), torch.from_numpy(mask)

@@ -1,0 +1,40 @@
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count, islice
+
+import pytest
+
+from descant import DescantError, DescantWarning
+from descant.corpus.executor import mapped
+from descant.errors import warn
+from descant.score import parse_key
+
+
+def test_a_script_without_a_main_guard_runs_once(tmp_path):
+    (tmp_path / "script.py").write_text(
+        "import os\n"
+        "from descant.corpus.executor import mapped\n"
+        "found = list(mapped(lambda n: (n, os.getpid()), range(9), jobs=2, batch=2))\n"
+        "print([n for n, pid in found if pid != os.getpid()])\n"
+    )
+
+    done = subprocess.run([sys.executable, tmp_path / "script.py"], capture_output=True, text=True)
+
+    assert (done.stdout, done.stderr) == (f"{list(range(9))}\n", "")
+
+
+def test_threads_can_each_have_a_pool_and_items_are_drawn_as_needed():
+    def first_five(start):
+        return list(islice(mapped(abs, count(start), jobs=2), 5))
+
+    with ThreadPoolExecutor() as threads:
+        assert list(threads.map(first_five, [0, -4])) == [[0, 1, 2, 3, 4], [4, 3, 2, 1, 0]]
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_warnings_and_errors_reach_the_caller(jobs):
+    with pytest.warns(DescantWarning, match="careful"):
+        list(mapped(warn, ["careful"], jobs=jobs))
+    with pytest.raises(DescantError, match='"H" is not a key'):
+        list(mapped(parse_key, ["C", "H"], jobs=jobs))

@@ -1,0 +1,180 @@
+import io
+import os
+import shutil
+import tarfile
+import zipfile
+
+import pytest
+
+import descant
+from descant import DescantError, DescantWarning, limits
+from descant.corpus import read_pieces
+
+
+def labels(inputs, *fields, **options):
+    return [tuple(getattr(p, f) for f in fields) for p in read_pieces(inputs, **options)]
+
+
+def test_a_folder_is_read_in_order_with_subfolders_as_styles(heap):
+    folder = heap("rock/live/b.mid", "z.mid", "jazz/a.MID")
+
+    assert labels(folder, "name", "style") == [
+        ("jazz/a.MID", "jazz"),
+        ("rock/live/b.mid", "rock"),
+        ("z.mid", None),
+    ]
+
+
+@pytest.mark.filterwarnings("error")
+def test_what_is_plainly_not_music_is_passed_over_in_silence(heap):
+    folder = heap("a.mid", ".hidden/b.mid", "__MACOSX/c.mid", "d.mid")
+    (folder / "d.mid").rename(folder / "no extension")
+    clutter = {"LICENSE": "MIT", "._a.mid": "x", "a.json": '{"seed": 1}', "feed.xml": "<rss/>"}
+    for name, text in clutter.items():
+        (folder / name).write_text(text)
+    (folder / "loop").symlink_to(folder)
+
+    assert labels(folder, "name") == [("a.mid",), ("no extension",)]
+
+
+def test_a_bad_file_is_listed_with_its_cause(heap):
+    folder = heap("a.mid")
+    (folder / "b.mid").write_text("<html>")
+    (folder / "c.zip").write_text("no zip")
+
+    with pytest.warns(DescantWarning) as warned:
+        assert labels(folder, "name") == [("a.mid",)]
+
+    assert "b.mid: it is not MIDI" in str(warned[0].message)
+    assert "c.zip: it is damaged" in str(warned[1].message)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [((), "no music in"), (["a.mid"], "it is empty"), (["a.mid", "b.mid"], "none of the 2 files")],
+)
+def test_nothing_readable_is_an_error(tmp_path, names, message):
+    for name in names:
+        (tmp_path / name).touch()
+
+    with pytest.raises(DescantError, match=message):
+        list(descant.read_all(tmp_path))
+
+
+def test_several_inputs_keep_their_names_apart_and_each_file_comes_once(heap, song):
+    one, two = heap("a.mid", folder="x/songs"), heap("a.mid", folder="y/songs")
+
+    assert labels([one, two, one / "a.mid", one, song(1)], "name") == [
+        ("songs/a.mid",),
+        ("songs/a (2).mid",),
+        ("piece 5",),
+    ]
+
+
+@pytest.mark.parametrize("form", ["zip", "tar", "gztar", "bztar", "xztar"])
+def test_an_archive_reads_like_its_folder(heap, tmp_path, form):
+    folder = heap("rock/b.mid", "jazz/a.mid", "c.mid")
+    archive = shutil.make_archive(tmp_path / "packed", form, tmp_path, "heap")
+
+    assert list(read_pieces(archive)) == list(read_pieces(folder))
+
+
+def test_an_archive_cannot_reach_outside(heap, tmp_path, monkeypatch):
+    data = (heap("a.mid") / "a.mid").read_bytes()
+    (scratch := tmp_path / "deep" / "scratch").mkdir(parents=True)
+    monkeypatch.setattr("tempfile.tempdir", str(scratch))
+    with tarfile.open(tmp_path / "bad.tar", "w") as archive:
+        link = tarfile.TarInfo("link.mid")
+        link.type, link.linkname = tarfile.SYMTYPE, str(tmp_path / "heap" / "a.mid")
+        archive.addfile(link)
+        for name in ("../../../up.mid", f"{tmp_path}/rooted.mid"):
+            member = tarfile.TarInfo(name)
+            member.size = len(data)
+            archive.addfile(member, io.BytesIO(data))
+    before = set(tmp_path.rglob("*"))
+
+    names = [name for (name,) in labels(tmp_path / "bad.tar", "name")]
+
+    assert sorted(map(os.path.basename, names)) == ["rooted.mid", "up.mid"]
+    assert set(tmp_path.rglob("*")) == before
+
+
+@pytest.mark.parametrize("form", ["zip", "gztar"])
+@pytest.mark.parametrize(("limit", "value"), [("ARCHIVE_BYTES", 2000), ("ARCHIVE_FILES", 2)])
+def test_an_archive_past_a_limit_is_refused(heap, tmp_path, monkeypatch, form, limit, value):
+    archive = shutil.make_archive(tmp_path / "big", form, heap("a.mid", "b.mid", "c.mid"))
+    monkeypatch.setattr(limits, limit, value)
+
+    with pytest.raises(DescantError, match="more than the limit"):
+        list(read_pieces(archive))
+
+
+def test_a_damaged_member_costs_only_itself(heap, tmp_path):
+    folder, path = heap("a.mid", "b.mid"), tmp_path / "songs.zip"
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.write(folder / "a.mid", "a.mid")
+        archive.write(folder / "b.mid", "b.mid")
+    path.write_bytes(path.read_bytes().replace(b"MTrk", b"MTrX", 1))
+
+    with pytest.warns(DescantWarning, match="a.mid: Bad CRC"):
+        assert labels(path, "name") == [("b.mid",)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "file,split,work\nheap/a.mid,train,one\nheap/é/b.mid,valid,\n",
+        "\ufeffFile; Split; Work\r\n./heap/a.mid; Train; one\r\n\r\nheap\\é\\b.mid;validation\r\n",
+        "work\tsplit\tfile\none\ttrain\ta.mid\n\tval\te\u0301/b.mid",
+    ],
+)
+def test_a_list_of_splits_is_read_as_people_save_it(heap, tmp_path, text):
+    (tmp_path / "list.csv").write_bytes(text.encode())
+
+    found = labels(heap("a.mid", "é/b.mid"), "split", "work", splits=tmp_path / "list.csv")
+
+    assert found == [("train", "one"), ("valid", None)]
+
+
+def test_later_lists_add_columns_and_a_style_column_replaces_the_subfolders(heap, tmp_path):
+    folder = heap("x/a.mid", "x/b.mid")
+    lists = [tmp_path / "splits.csv", tmp_path / "styles.csv"]
+    lists[0].write_text("file,split,credit,licence\nx/a.mid,test,Ann,CC0\nx/b.mid,train,,\n")
+    lists[1].write_text("file,style\nheap/x/a.mid,rock\n")
+
+    assert labels(folder, "split", "style", "credit", splits=lists) == [
+        ("test", "rock", "Ann (CC0)"),
+        ("train", None, None),
+    ]
+
+
+def test_a_folders_own_list_is_used_and_a_namesake_is_not_taken_for_a_listed_file(heap):
+    folder = heap("a.mid", "more/a.mid")
+    (folder / "MANIFEST.csv").write_text("file,split\na.mid,test\n")
+
+    with pytest.warns(DescantWarning, match="no row for 1 of the files"):
+        assert labels(folder, "split") == [("test",), (None,)]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("name,set\na.mid,train", "must name the column file"),
+        ("file,split\na.mid,tarin", 'line 2 .* has the split "tarin"'),
+        ("file,split\na.mid,train\na.mid,test", "second split"),
+        ("file,split\nother.mid,test", "names none of the files"),
+    ],
+)
+def test_a_list_that_could_let_test_pieces_through_is_an_error(heap, tmp_path, text, message):
+    (tmp_path / "list.csv").write_text(text)
+
+    with pytest.raises(DescantError, match=message):
+        list(read_pieces(heap("a.mid"), splits=tmp_path / "list.csv"))
+
+
+def test_the_chorales_bring_their_own_splits(data):
+    found = labels(data / "chorales" / "Jsb16thSeparated.json", "name", "split")
+
+    assert found[1][0] == "Jsb16thSeparated.json#2"
+    assert [[s for _, s in found].count(s) for s in ("train", "valid", "test")] == [229, 76, 77]
