@@ -32,15 +32,18 @@ def test_byte_pairs_shorten_without_loss(name, tmp_path):
 
 
 def test_the_commands_learn_apply_and_undo_them(cli):
+    def run(line):
+        return cli(*line.split())
+
     descant.write(song(1), "songs/a.mid")
 
-    assert "byte pairs: 20" in cli(*["encode", "songs", "--as", "remi", "--learn-bpe", "20", "-o", "p.json"]).out
-    cli(*["encode", "songs/a.mid", "--as", "remi", "--bpe", "p.json", "-o", "a.npy", "-o", "a.npz"])
-    cli(*["decode", "a.npy", "--bpe", "p.json", "-o", "a.mid"])
-    cli(*["decode", "a.npz", "-o", "b.mid"])
+    assert "byte pairs: 20" in run("encode songs --as remi --learn-bpe 20 -o p.json").out
+    run("encode songs/a.mid --as remi --bpe p.json -o a.npy -o a.npz")
+    run("decode a.npy --bpe p.json -o a.mid")
+    run("decode a.npz -o b.mid")
 
     assert descant.read("a.mid").tracks == descant.read("b.mid").tracks == song(1).tracks
-    assert "is for remi" in cli(*["encode", "songs/a.mid", "--as", "satb", "--bpe", "p.json"]).err
+    assert "is for remi" in run("encode songs/a.mid --as satb --bpe p.json").err
 
 
 def test_a_grid_has_no_tokens_to_pair():

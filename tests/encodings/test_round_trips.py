@@ -134,6 +134,7 @@ def test_noise_decodes_to_a_score(encoding, seed, size):
 
     assert 0 <= skipped <= noise.size
     assert all((track.duration > 0).all() for track in score.tracks)
+    assert all(track == track.replace() for track in score.tracks), "in range and in order"
 
 
 def test_a_wrong_shape_or_id_says_what_was_expected(encoding):

@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from descant.encodings.loss import Loss
 
 
+_UNKNOWN = Setting()
+
+
 class Encoded(np.ndarray[Any, np.dtype[Any]]):
     """A NumPy array that knows its piece. Slices, sums and pickles of it are plain arrays."""
 
@@ -31,7 +34,7 @@ class Encoded(np.ndarray[Any, np.dtype[Any]]):
     @cached_property
     def setting(self) -> Setting:
         """The tempo, meter and instruments of the piece, which `decode` puts back."""
-        return self.encoding.setting(self.source, self.groups) if self.source else Setting()
+        return self.encoding.setting(self.source, self.groups) if self.source else _UNKNOWN
 
     @cached_property
     def loss(self) -> "Loss":
@@ -125,7 +128,7 @@ class Encoding(ABC):
 
     def read(self, data: ArrayLike | str, **options: Any) -> Decoded:
         """Like `decode`, but it returns the count of skipped tokens and does not warn."""
-        setting = data.setting if isinstance(data, Encoded) else Setting()
+        setting = data.setting if isinstance(data, Encoded) else _UNKNOWN
         array, unknown = self.as_array(data)
         if options:
             score, skipped = self._as_asked(array, setting, options)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from descant.encodings.setting import Part
-from descant.encodings.steps import Array, Groups, Notes, check_size
+from descant.encodings.steps import Array, Groups, Notes, check_size, ordered
 from descant.midi.pairing import unmatched
 from descant.score import Bools, Ints, Meters, Score, Tempos
 
@@ -37,15 +37,15 @@ def with_waits(step: Ints, first_wait: int, longest: int, *columns: Ints) -> Arr
     """
     gap = step.copy()
     gap[1:] -= step[:-1]
-    table = np.empty((len(step), len(columns) + 1), np.int32)
     long = (gap > longest).nonzero()[0]
     full = (gap[long] - 1) // longest
     gap[long] -= full * longest
-    table[:, 0] = np.where(gap > 0, gap + (first_wait - 1), -1)
+    table = np.empty((len(step), len(columns) + 1), np.int32)
+    table[:, 0] = (gap + first_wait) * (gap > 0) - 1
     for index, column in enumerate(columns, 1):
         table[:, index] = column
     places = (table.ravel() >= 0).nonzero()[0]
-    stream = table.ravel()[places]
+    stream = table.ravel().take(places)
     if not len(long):
         return stream
     check_size(16 * int(full.sum()))
@@ -54,8 +54,9 @@ def with_waits(step: Ints, first_wait: int, longest: int, *columns: Ints) -> Arr
 
 
 def in_force(at: Ints, values: Ints, where: Ints, default: int) -> Ints:
-    """For each place in `where`, the last of `values` that was set `at` an earlier place."""
-    return np.append(default, values)[at.searchsorted(where)]
+    """For each rising place in `where`, the last of `values` that was set `at` an earlier place."""
+    covered = np.diff(where.searchsorted(at, side="right"), prepend=0, append=len(where))
+    return np.append(default, values).repeat(covered)
 
 
 def paired(key: Ints, on: Bools, step: Ints, last: int) -> tuple[Ints, Ints, int]:
@@ -63,8 +64,8 @@ def paired(key: Ints, on: Bools, step: Ints, last: int) -> tuple[Ints, Ints, int
 
     The offs of a key end its notes first in, first out. A note without an off lasts to `last`.
     """
-    order = key.astype(np.uint16).argsort(kind="stable")
-    key, on = key[order], on[order]
+    key, order = ordered(key)
+    on = on[order]
     ons, offs = on.nonzero()[0], (~on).nonzero()[0]
     end = np.empty(len(key), np.int64)
     if len(ons) == len(offs) and (ons < offs).all() and (key[ons] == key[offs]).all():

@@ -33,6 +33,8 @@ class Melody(TokenEncoding):
     Windows are consecutive stretches of 16 steps a bar, and a note may sound on into the next.
     """
 
+    dtype = np.int16
+
     def __init__(self, name: str, options: Any) -> None:
         super().__init__(name, options)
         self.window = _BAR * (options.window or 0)
@@ -73,15 +75,15 @@ class Melody(TokenEncoding):
             raise self.misshapen(f"{len(rows):,} rows, of which {limits.TRACKS:,} are the limit")
         length, cells = rows.shape[1], rows.ravel()
         places = (cells != NO_EVENT).nonzero()[0]
-        struck = (cells[places] >= 0).nonzero()[0]
+        events = cells[places]
+        struck = (events >= 0).nonzero()[0]
         at = places[struck]
-        row, following = at // max(length, 1), np.append(places, len(cells))[struck + 1]
-        end = np.minimum(following - row * length, length)
-        offs = np.count_nonzero(cells[following[end < length]] == OFF)
-        notes = Notes.plain(at - row * length, end, cells[at], row)
-        score = assemble(
-            notes, setting.cast([Part()] * len(rows)), setting.grid(SIXTEENTHS), length
-        )
+        row = at // max(length, 1)
+        first = row * length
+        end = np.minimum(np.concatenate([places[1:], [len(cells)]])[struck] - first, length)
+        offs = np.count_nonzero((events[1:] == OFF)[struck[end < length]])
+        notes, parts = Notes.plain(at - first, end, events[struck], row), [Part()] * len(rows)
+        score = assemble(notes, setting.cast(parts), setting.grid(SIXTEENTHS), length, ordered=True)
         return Decoded(score, len(places) - len(at) - offs)
 
     def tokens(self, data: Any) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 from descant.encodings import events
 from descant.encodings.base import Decoded
 from descant.encodings.setting import Part, Setting, instrument_of, tracks_of
-from descant.encodings.steps import NONE, Array, Groups, Notes, firsts, gather
+from descant.encodings.steps import NONE, Array, Groups, Notes, firsts, gather, ordered
 from descant.encodings.tokens import PITCHES, EventEncoding
 from descant.score import (
     DRUMS,
@@ -77,13 +77,14 @@ class Performance(EventEncoding):
             ]
             groups = [pitched or [*range(len(score.tracks))]]
             notes = _pedalled(score, groups[0])
-        notes = notes.select((notes.start << 7 | notes.pitch).argsort(kind="stable"))
+        if sum(map(len, groups)) > 1:
+            notes = notes.select((notes.start << 7 | notes.pitch).argsort(kind="stable"))
 
         # At one step, events go in the order in which their notes started: offs before ons.
         step = np.empty((len(notes.start), 2), np.int64)
         step[:, 0] = _steps(score, notes.start)
         step[:, 1] = np.maximum(_steps(score, notes.end), step[:, 0] + 1)
-        ids, before = np.empty((2, *step.shape), np.int64)
+        ids, before = np.empty((2, *step.shape), np.int16)
         ids[:, 0], ids[:, 1] = notes.pitch, notes.pitch + self.first[OFF]
         level = (notes.velocity - 1) >> 2
         before[:, 0], before[:, 1] = np.where(firsts(level), level + self.first[VELOCITY], -1), -1
@@ -92,8 +93,8 @@ class Performance(EventEncoding):
             played = [*columns, instruments[notes.row].repeat(2)]
             changes = self._changes(score, instruments, groups)
             columns = [np.concatenate(pair) for pair in zip(changes, played, strict=True)]
-        order = columns[0].argsort(kind="stable")
-        when, *row = (column[order] for column in columns)
+        when, order = ordered(columns[0])
+        row = [column.take(order) for column in columns[1:]]
         if self.options.extended:
             player = row.pop()
             theirs = (player >= 0).nonzero()[0]
@@ -125,9 +126,9 @@ class Performance(EventEncoding):
         return [_steps(score, tick), *rest]
 
     def to_score(self, array: Array, setting: Setting) -> Decoded:
-        kind = self.kinds[array]
-        value = array - np.array(self.first)[kind]
-        step = ((value + 1) * (kind == SHIFT)).cumsum()
+        kind = self.kinds.take(array)
+        value = self.values.take(array)
+        step = ((self.values + 1) * (self.kinds == SHIFT)).take(array).cumsum()
         last = int(step[-1]) if len(step) else 0
         keyed, levels = (kind <= OFF).nonzero()[0], (kind == VELOCITY).nonzero()[0]
         key, time = value[keyed], setting.time
@@ -163,7 +164,8 @@ class Performance(EventEncoding):
 
 
 def _steps(score: Score, ticks: Ints) -> Ints:
-    return np.asarray(score.to_seconds(ticks) * RATE + 0.5).astype(np.int64)
+    seconds = score.to_seconds(ticks) if len(score.tempos) > 1 else ticks * score.to_seconds(1)
+    return np.asarray(seconds * RATE + 0.5).astype(np.int64)
 
 
 def _shaped(track: Track, ticks: Ints, value: Ints, controls: Ints, bends: Ints) -> Track:
@@ -206,20 +208,18 @@ def _pedalled(score: Score, tracks: Sequence[int]) -> Notes:
         pedal = number == PEDAL
         if track.is_drum or not (pedal & (value >= 64)).any():
             continue
-        presses = np.append(-2, tick[pedal & (value >= 64)])
-        releases = np.concatenate([[-1], tick[pedal & (value < 64)], [_NEVER]])
-
-        both = np.concatenate([track.start, track.end])
-        released = releases.searchsorted(both, side="right")
-        down = presses[presses.searchsorted(both, side="right") - 1] > releases[released - 1]
-        down_at_start, down_at_end = down.reshape(2, -1)
-        end = np.where(down_at_end, releases[released[len(track) :]], track.end)
-        if releases[-2] < presses[-1]:
-            end = np.minimum(end, _last_event(score))
+        tick, down = tick[pedal], value[pedal] >= 64
+        releases = np.append(tick[~down], _last_event(score) if down[-1] else 0)
+        # After each move, the tick up to which a released note sounds on, or 0.
+        lifts = releases[releases[:-1].searchsorted(tick)]
+        holds = np.append(0, lifts * (down & (lifts > tick)))
+        end = np.maximum(track.end, holds[tick.searchsorted(track.end, side="right")])
+        struck = np.diff(track.start.searchsorted(tick), prepend=0, append=len(track))
+        down_at_start = (holds > 0).repeat(struck)
 
         # Under the pedal, a strike ends every earlier note of its pitch.
-        order = track.pitch.astype(np.uint8).argsort(kind="stable")
-        base = track.pitch[order] << 40
+        base, order = ordered(track.pitch)
+        base <<= 40
         strikes = base + np.where(down_at_start, track.start, _NEVER)[order]
         cut = np.full(len(track), _NEVER)
         cut[order[:-1]] = np.minimum.accumulate(strikes[:0:-1])[::-1] - base[:-1]

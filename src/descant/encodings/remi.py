@@ -125,8 +125,8 @@ class Remi(EventEncoding):
 
     def to_score(self, array: Array, setting: Setting) -> Decoded:
         grid = setting.grid(self.options.resolution, whole_bars=False)
-        kind = np.concatenate([self.kinds[array], np.full(2, 255, np.uint8)])
-        value = np.append(array - np.array(self.first)[kind[:-2]], 0)
+        kind = np.concatenate([self.kinds.take(array), np.full(2, 255, np.uint8)])
+        value = np.append(self.values.take(array), 0)
         bars, meters, positions, cuts, tempos, named, pitches = (
             (kind == each).nonzero()[0]
             for each in (BAR, METER, POSITION, CUT, TEMPO, INSTRUMENT, PITCH)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
@@ -80,22 +81,39 @@ class Setting:
         return self.parts if len(self.parts) == len(parts) else parts
 
 
-def tracks_of(notes: Notes, parts: Sequence[Part]) -> tuple[Track, ...]:
-    """A track for each of `parts`, from notes in ticks."""
-    rank = (notes.row << 40 | notes.start) << 7 | notes.pitch
-    if (rank[1:] < rank[:-1]).any():
+def tracks_of(notes: Notes, parts: Sequence[Part], *, ordered: bool = False) -> tuple[Track, ...]:
+    """A track for each of `parts`, from notes in ticks, perhaps `ordered` by row, start and pitch."""
+    if not ordered:
+        rank = (notes.row << 40 | notes.start) << 7 | notes.pitch
         notes = notes.select(rank.argsort(kind="stable"))
     columns = [np.asarray(column, np.int64).view() for column in notes[:4]]
     for column in columns:
-        column.flags.writeable = False  # so that a track need not copy it
+        column.flags.writeable = False
     edges = notes.row.searchsorted(np.arange(len(parts) + 1)).tolist()
-    return tuple(
-        Track(*(column[first:last] for column in columns), **part._asdict())
-        for part, (first, last) in zip(parts, pairwise(edges), strict=True)
-    )
+    start, end, pitch, velocity = columns
+    tracks = []
+    for part, (a, b) in zip(parts, pairwise(edges), strict=True):
+        # Decoded notes are in range and in order, and checking that again would double the time.
+        own = {"start": start[a:b], "end": end[a:b], "pitch": pitch[a:b], "velocity": velocity[a:b]}
+        tracks.append(object.__new__(Track))
+        vars(tracks[-1]).update(vars(_silent(part)), **own)
+    return tuple(tracks)
 
 
-def assemble(notes: Notes, parts: Sequence[Part], grid: Grid, length: int, **fields: Any) -> Score:
+@lru_cache(maxsize=512)
+def _silent(part: Part) -> Track:
+    return Track.of(**part._asdict())
+
+
+def assemble(
+    notes: Notes,
+    parts: Sequence[Part],
+    grid: Grid,
+    length: int,
+    *,
+    ordered: bool = False,
+    **fields: Any,
+) -> Score:
     """The score of `notes` that lie on `grid`, in a piece of `length` steps."""
     size = grid.score.ticks_per_quarter // grid.resolution
     start, end = notes.start * size, notes.end * size
@@ -103,7 +121,9 @@ def assemble(notes: Notes, parts: Sequence[Part], grid: Grid, length: int, **fie
         start = np.maximum(start - grid.lead, 0)
         end = np.maximum(end - grid.lead, start + 1)
     return grid.score.replace(
-        tracks=tracks_of(notes._replace(start=start, end=end), parts),
+        tracks=tracks_of(
+            notes._replace(start=start, end=end), parts, ordered=ordered and not grid.lead
+        ),
         end_tick=max(length * size - grid.lead, 0),
         **fields,
     )

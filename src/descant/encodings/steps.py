@@ -112,6 +112,15 @@ def firsts(*keys: Array) -> Bools:
     return fresh
 
 
+def ordered(keys: Ints) -> tuple[Ints, Ints]:
+    """`keys`, which lie below 2**38, sorted, and their stable order. Faster than `argsort`."""
+    bits = len(keys).bit_length()
+    packed = keys << bits
+    packed |= np.arange(len(keys))
+    packed.sort()
+    return packed >> bits, packed & (1 << bits) - 1
+
+
 def ranks(fresh: Bools) -> Ints:
     """Each element's place (from 0) in its run, given which elements start a run."""
     index = np.arange(len(fresh))

@@ -30,6 +30,8 @@ class Lane(NamedTuple):
 class TokenEncoding(Encoding):
     """An array of ids. Its rows or columns may each have words of their own."""
 
+    dtype: type = np.int64
+    """What `to_score` works on."""
     lane_axis = -1
     """Where there are several lanes, the axis (from the end) that runs across them."""
 
@@ -64,14 +66,14 @@ class TokenEncoding(Encoding):
         array = self.shaped(array)
         for lane, values in zip(self.lanes, self._split(array), strict=True):
             low, high = lane.lowest, lane.lowest + len(lane.words) - 1
-            inside = values.min(initial=low) >= low and values.max(initial=0) <= high
+            inside = not values.size or (low <= values.min().item() and values.max().item() <= high)
             if not inside or (array.dtype.kind == "f" and (values % 1).any()):
                 first = values[(values < low) | (values > high) | (values != values.round())][0]
                 raise DescantError(
                     f"{self.name} takes whole numbers from {low} to {high} where this array has "
                     f"{first}. Decode with the encoding and options that made it."
                 )
-        return array.astype(np.int64, copy=False)
+        return array.astype(self.dtype, copy=False)
 
     def _likeliest(self, shape: tuple[int, ...], weights: Array) -> Array:
         weights, array = weights.reshape(*shape, weights.shape[-1]), np.zeros(shape, np.int64)
@@ -164,6 +166,8 @@ class EventEncoding(TokenEncoding):
         """The first id of each kind."""
         self.kinds = np.arange(len(sizes), dtype=np.uint8).repeat(sizes)
         """The kind of each id."""
+        self.values = np.arange(len(self.kinds)) - np.repeat(self.first[:-1], sizes)
+        """Each id's place among those of its kind."""
 
     @abstractmethod
     def words(self) -> Sequence[Sequence[str]]:
