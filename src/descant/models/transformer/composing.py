@@ -72,7 +72,7 @@ def _key(options: Options, drawn: Key) -> Key:
         for n, chord in enumerate([*chords, chords[0]])
         for tone in chord.pitch_classes
     ]
-    return find_key(Score([Track.of(notes)]))
+    return find_key(Score((Track.of(notes),)))
 
 
 def _form(bars: int) -> dict[int, int]:

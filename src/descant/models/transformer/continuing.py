@@ -1,6 +1,7 @@
 """More bars for a song."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -59,7 +60,7 @@ def continue_(desk: Desk, score: Score, bars: int) -> Score:
 
 def _going_on(score: Score, like: Score, start: int, key: str | None) -> Score:
     """`score` set to go on from `start`, with a closing ritardando or short bar left behind."""
-    changes = {}
+    changes: dict[str, Any] = {}
     tempos, meters = score.tempos, score.meters
     two_bars = score.barlines[score.barlines <= start][-3:]
     if two_bars[0] < tempos.tick[-1] < start and tempos.bpm[-1] < 0.9 * like.tempo:

@@ -45,7 +45,7 @@ def ensemble_rows(sheets: Sequence[Sheet]) -> Ints:
             if found[n][0].cover > 1 and (roles[n] != "drums" or roles.index("drums") == n)
         ][: _MOST_PLAYERS * (not sheet.free)]:
             rows.append(np.array([*frame, ROLES.index(part.role), part.program, *habits]))
-    return np.array(rows[1:], np.int16).reshape(-1, len(rows[0]))
+    return np.array(rows[1:], np.int64).reshape(-1, len(rows[0]))
 
 
 @dataclass(frozen=True)

@@ -43,10 +43,10 @@ def random_example(sheet: Sheet, rng: np.random.Generator) -> Rows:
     """A window of `sheet`, in which some parts have some bars written last."""
     sheet = _some_parts(sheet, rng)
     before = sheet.notes_before()
-    anchor = before.searchsorted(rng.integers(sheet.note_count), side="right") - 1
+    anchor = int(before.searchsorted(rng.integers(sheet.note_count), side="right")) - 1
     # Reaching back from a random note, so that endings come up as often as openings.
     room = CONTEXT - 8 * len(sheet.parts) if rng.random() < 0.9 else CONTEXT // 3
-    earliest = max(before.searchsorted(before[anchor + 1] - room), anchor - MOST_BARS + 1)
+    earliest = max(int(before.searchsorted(before[anchor + 1] - room)), anchor - MOST_BARS + 1)
     first = max(min(int(rng.integers(min(earliest, anchor) - 1, anchor + 1)), anchor), 0)
     bars = window_from(sheet, before, first, room)
     sheet = _varied(sheet, bars, rng)

@@ -12,7 +12,7 @@ QUARTER = 12
 # Sixteenths and their triplets take eight of the steps. The other four stand for thirty-seconds.
 _PLACES = np.array([0, 1.5, 2, 3, 4, 4.5, 6, 7.5, 8, 9, 10, 10.5, 12])
 # A loosely played note goes to the plainer place, unless it is this much nearer to the other.
-_RARITY = np.array([0, 1, 0.7, 0.15, 0.4, 1, 0, 1, 0.4, 0.15, 0.7, 1, 0])
+_RARITY = np.array([0, 1, 0.7, 0.15, 0.4, 0.88, 0, 0.88, 0.4, 0.15, 0.7, 1, 0])
 _FINE = 16  # the table below has this many entries a step
 _NEAREST = (np.abs(np.arange(QUARTER * _FINE)[:, None] / _FINE - _PLACES) + _RARITY).argmin(1)
 

@@ -95,7 +95,7 @@ class Trunk(nn.Module):
         self.heads = shape.heads
         self.blocks = nn.ModuleList(Block(shape, dropout) for _ in range(shape.layers))
         self.drop, self.last = nn.Dropout(dropout), nn.LayerNorm(shape.width)
-        rates = torch.block_diag(*(2 * torch.pi / torch.tensor([row]) for row in periods))
+        rates = torch.block_diag(*(2 * torch.pi / torch.tensor([row]) for row in periods))  # type: ignore[no-untyped-call]
         rates = functional.pad(rates, (0, HEAD // 2 - rates.shape[1]))
         self.register_buffer("rates", torch.cat([-rates, rates], 1), persistent=False)
 

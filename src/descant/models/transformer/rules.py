@@ -1,7 +1,8 @@
 """What a part may do at each step: the masks behind every promise."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import reduce
 
 import numpy as np
 
@@ -39,12 +40,24 @@ class Limits:
     density: float | None = None
     temperature: float = 1.0
     top_p: float = 1.0
+    _known: dict[tuple[int, ...], Bools] = field(default_factory=dict)
+
+    def original(self, tops: list[int]) -> Bools:
+        """The pitches that, after these top notes, copy no training piece."""
+        recent = tuple(tops[-LONGEST_COPY:])
+        if recent not in self._known:  # riffs ask the same question again and again
+            banned = [guard.banned(recent) for guard in self.guards]
+            self._known[recent] = ~reduce(np.logical_or, banned, _PITCHES < 0)
+        return self._known[recent]
 
 
 class Rules:
     """The masks for one passage, which follow its notes as they come. Steps are the sheet's."""
 
-    def __init__(self, canvas: Canvas, passage: Passage, player: Player, limits: Limits) -> None:
+    def __init__(
+        self, canvas: Canvas, passage: Passage, player: Player, limits: Limits, opening: bool
+    ) -> None:
+        """In a job's `opening` passage, the notes that ring in are the user's and stay whole."""
         self.canvas, self.player, self.limits = canvas, player, limits
         self.origin, (_, self.start, self.end) = canvas.origin, passage
         self.lines, part = canvas.sheet.lines, canvas.sheet.parts[passage.part]
@@ -55,7 +68,7 @@ class Rules:
         self.played = self._by_bar(before)
         self.old = self._by_bar(player.was.between(self.start, self.end)) if player.was else {}
         self.tops = list(dict(before[:, :2].tolist()).values())
-        ends = (before[:, 0] + LENGTHS[before[:, 2]]).tolist() * (not self.drums)
+        ends = (before[:, 0] + LENGTHS[before[:, 2]]).tolist() * (opening and not self.drums)
         held = zip(before[:, 1].tolist(), ends, strict=False)
         self.ringing = {pitch: end for pitch, end in held if end > self.start + 1}
         """By pitch, where a note from before the passage ends."""
@@ -99,7 +112,7 @@ class Rules:
         if step != self.step:
             self.choice, self.together = _narrowed(self.in_range, self._wishes(step)), 0
         if echo := self.echo.get(step, [])[self.together :]:
-            return _narrowed(self.choice, [echo[0][0] == _PITCHES])
+            return _narrowed(self.choice, [np.equal(_PITCHES, echo[0][0])])
         return self.choice
 
     def _wishes(self, step: int) -> Iterable[Bools]:
@@ -107,22 +120,19 @@ class Rules:
         if not self.drums:
             permitted, preferred = self.tones[step - self.origin].tolist()
             yield _MEMBERS[permitted]
-            for guard in self.limits.guards:
-                yield ~guard.banned(self.tops[-LONGEST_COPY:])
+            yield self.limits.original(self.tops)
             if preferred != permitted:
                 yield _MEMBERS[preferred]
         for pitch, end in self.ringing.items():
             if end > step:
-                yield pitch != _PITCHES
+                yield np.not_equal(_PITCHES, pitch)
         bar = self._bar(step)
         for model in self._worn_out(bar):
             if model and model[-1][0] == step - self.lines[bar]:
-                yield model[-1][1] != _PITCHES
-        if (
-            self.player.role == "lead"
-            and self.tops[-_SAME_PITCH:].count(self.tops[-1] if self.tops else -1) == _SAME_PITCH
-        ):
-            yield self.tops[-1] != _PITCHES
+                yield np.not_equal(_PITCHES, model[-1][1])
+        recent = self.tops[-_SAME_PITCH:]
+        if self.player.role == "lead" and len(recent) == _SAME_PITCH and len(set(recent)) == 1:
+            yield np.not_equal(_PITCHES, recent[0])
 
     def _worn_out(self, bar: int) -> Iterable[list[tuple[int, int]] | None]:
         """The bars that `bar` must not repeat to the last note: a loop, or what it replaces."""
@@ -162,7 +172,7 @@ class Rules:
             if step not in self.echo:
                 allowed[0] = True
             elif len(self.echo[step]) > self.together:
-                return np.arange(WAIT + 1) == 0
+                return np.asarray(np.arange(WAIT + 1) == 0)
         return allowed
 
     def _window(self, step: int, earliest: int) -> tuple[int, int]:

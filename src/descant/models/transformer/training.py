@@ -48,7 +48,7 @@ def fit(
 ) -> tuple[Content, list[Score]]:
     """The trained model, and the held-out openings on which its loss per note is measured."""
     parent = weights.parent(options.from_, "transformer")
-    settings = {"version": version} | _settings(options, parent)
+    settings: dict[str, Any] = {"version": version} | _settings(options, parent)
     encoding = (
         of_tokens(encodings.restore(settings["encoding"])) if "encoding" in settings else None
     )

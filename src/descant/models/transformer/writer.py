@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -58,7 +59,7 @@ class Writer:
             now = {n: p for n in order if (p := _playing(players[n], sheet, low, high))}
             for at in range(0, len(now), _AT_ONCE):
                 targets = [Passage(part, low, high) for part in list(now)[at : at + _AT_ONCE]]
-                for part, notes in self._chunk(sheet, now, targets, final=high == end).items():
+                for part, notes in self._chunk(sheet, now, targets, (start, end)).items():
                     written[part].append(notes)
             low = high
         progress.report("Writing notes", 1, 1)
@@ -78,7 +79,11 @@ class Writer:
         return high
 
     def _chunk(
-        self, whole: Sheet, players: Mapping[int, Player], targets: list[Passage], *, final: bool
+        self,
+        whole: Sheet,
+        players: Mapping[int, Player],
+        targets: list[Passage],
+        span: tuple[int, int],
     ) -> dict[int, Ints]:
         """Write `targets`, which share their steps, among the busiest other parts."""
         _, low, high = targets[0]
@@ -89,29 +94,33 @@ class Writer:
         sheet = replace(whole, parts=[whole.parts[n] for n in [*chosen, *others][:MOST_PARTS]])
         targets = [Passage(n, low, high) for n in range(len(chosen))]
         room = _ROOM - _expected([players[part] for part in chosen], high - low)
-        bars = _window(sheet, low, high, room, _BARS_AFTER * final)
+        bars = _window(sheet, low, high, room, _BARS_AFTER * (high == span[1]))
 
         canvas = Canvas(sheet, bars)
         unread = [canvas.lay(each, Habits()) for each in surroundings(sheet, bars, targets)]
         self.decoder.length, written = 0, {}
         for target, part in zip(targets, chosen, strict=True):
             if unread:
-                rows = Rows(*(column[-_ROOM:] for column in Rows.joined(unread)))
+                rows = Rows._make(column[-_ROOM:] for column in Rows.joined(unread))
                 self.decoder.read(labels=rows.labels, sets=rows.sets, clocks=rows.clocks)
-            written[part] = self._passage(canvas, target, players[part])
+            rules = Rules(canvas, target, players[part], self.limits, opening=low == span[0])
+            written[part] = self._passage(canvas, target, rules)
             whole.parts[part] = sheet.parts[target.part] = whole.parts[part].plus(written[part])
             canvas.paint(target.part, written[part])
             unread = []
         return written
 
-    def _passage(self, canvas: Canvas, passage: Passage, player: Player) -> Ints:
+    def _passage(self, canvas: Canvas, passage: Passage, rules: Rules) -> Ints:
         """Draw the notes of one passage, an event at a time."""
-        rules = Rules(canvas, passage, player, self.limits)
+        player = rules.player
         table = canvas.context(passage, player.habits, np.arange(*passage[1:]) - canvas.origin)
         sets, drums = table.sets[:, :3].tolist(), player.program == DRUMS
-        draw = {"temperature": self.limits.temperature, "top_p": self.limits.top_p}
+        draw = partial(
+            sample, rng=self.rng, temperature=self.limits.temperature, top_p=self.limits.top_p
+        )
         earlier = canvas.neighbours(passage)[0]
-        event, row, last, notes = (earlier, 0, 0, OPEN), 0, 0, []
+        event, row, last = (earlier, 0, 0, OPEN), 0, 0
+        notes: list[tuple[int, int, int, int]] = []
         while True:
             # After the last event comes one more step, which only puts it into the cache.
             done = row >= len(sets)
@@ -129,17 +138,17 @@ class Writer:
             step, sounds = rules.start + row, event[3] < WAIT
             earlier = pitch = event[0]
             if sounds:
-                pitch = sample(logits[0], self.rng, allowed=rules.pitches(step), **draw)
+                pitch = draw(logits[0], allowed=rules.pitches(step))
                 rules.play(step, pitch)
             velocities, onsets, lengths = self.after_pitch(
                 rest=rest, pitch=np.array([pitch]), cues=table.cues[now], gap=_GAPS
             )
             odds = gap_logits(onsets[0], rules.end - step)
-            gap = sample(odds, self.rng, allowed=rules.gaps(step), **draw)
+            gap = draw(odds, allowed=rules.gaps(step))
             length = velocity = 0
             if sounds:
-                length = sample(lengths[gap], self.rng, allowed=rules.lengths(step, pitch), **draw)
-                velocity = sample(velocities[0], self.rng, **draw)
+                length = draw(lengths[gap], allowed=rules.lengths(step, pitch))
+                velocity = draw(velocities[0])
                 rules.hold(step, int(LENGTHS[length]))
                 notes.append((step, pitch, length, velocity))
             event, last, row = (pitch, length, velocity, gap), row, row + gap
