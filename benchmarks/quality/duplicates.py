@@ -1,7 +1,7 @@
 """How many planted copies `prepare` finds, and how many pieces it matches falsely.
 
-Every fourth piece of one split of the data gets a copy of each kind below. A copy is found if it
-lands in its original's group. A false match is an original that is matched with a piece of
+Every piece of one split of the data gets a copy of each kind below. A copy is found if it is
+matched with its original. A false match is an original that is matched with a piece of
 another work; these are printed, since some are real duplicates that the data's list misses.
 
     python benchmarks/quality/duplicates.py [train|valid|test]
@@ -58,7 +58,7 @@ def main(split="test"):
         names.append(piece.name)
         works.append(piece.work)
         sketches.append(sketch(piece.score))
-        if piece.split == split and (split != "train" or number % 4 == 0):
+        if piece.split == split:
             planted += [(kind, number, sketch(kind(piece.score, rng))) for kind in kinds]
 
     false = 0

@@ -217,6 +217,13 @@ def test_a_prepared_folder_reads_back_with_its_labels_even_from_an_archive(heap,
     assert list(read_pieces(archive)) == pieces
 
 
+def test_a_prepared_folder_among_its_originals_is_passed_over(heap):
+    folder = heap("a.mid", "b.mid")
+    descant.prepare(folder, folder / "out", transpose=True)
+
+    assert [piece.name for piece in read_pieces(folder)] == ["a.mid", "b.mid"]
+
+
 def test_a_folder_of_a_later_format_is_refused(song, tmp_path):
     descant.prepare(song(0), tmp_path)
     index = tmp_path / "dataset.json"

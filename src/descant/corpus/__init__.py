@@ -2,7 +2,8 @@
 
 from descant.corpus.dataset import Dataset
 from descant.corpus.reading import pieces_of, read_all, read_pieces
-from descant.corpus.sources import Inputs, Source, as_list, gathered
+from descant.corpus.source import Source
+from descant.corpus.sources import Inputs, as_list, gathered
 
 __all__ = [
     "Dataset",

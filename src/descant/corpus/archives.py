@@ -39,6 +39,11 @@ def is_archive(name: str) -> bool:
     return name.lower().endswith(SUFFIXES)
 
 
+def stem(name: str) -> str:
+    """`name` without the extension of an archive."""
+    return next((name[: -len(end)] for end in SUFFIXES if name.lower().endswith(end)), name)
+
+
 def unpack(
     archive: str, shown: str, name: str, scratch: str, room: Callable[[tuple[str, ...]], int]
 ) -> list[Member]:

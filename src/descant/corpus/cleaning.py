@@ -136,7 +136,7 @@ def variants(score: Score, options: SplitOptions, rng: np.random.Generator) -> l
 def _room(score: Score) -> range:
     """The transpositions that keep every note inside MIDI's range."""
     pitched = [track.pitch for track in score.tracks if len(track) and not track.is_drum]
-    pitches = np.concatenate(pitched or [[60]])
+    pitches = np.concatenate(pitched or [np.array([60])])
     return range(-pitches.min(), 128 - pitches.max())
 
 

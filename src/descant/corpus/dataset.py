@@ -97,6 +97,6 @@ class Dataset:
         shape = (len(arrays), *np.max([array.shape for array in arrays], axis=0))
         batch, mask = np.zeros(shape, arrays[0].dtype), np.zeros(shape, bool)
         for number, array in enumerate(arrays):
-            place = (number, *map(slice, array.shape))
+            place: Any = (number, *map(slice, array.shape))
             batch[place], mask[place] = array, True
         return torch.from_numpy(batch), torch.from_numpy(mask)

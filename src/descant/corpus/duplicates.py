@@ -88,7 +88,9 @@ def _digests(score: Score) -> tuple[bytes, bytes]:
         (start * 48 // quarter << 28) + ((end - start) * 48 // quarter << 8) + pitch + 128 * drum
     )
     shape = (np.rint(start / span * 997).astype(np.int64) << 8) + moved
-    first, second = (hashlib.sha256(np.sort(keys)).digest()[:16] for keys in (notes, shape))
+    first, second = (
+        hashlib.sha256(np.sort(keys).tobytes()).digest()[:16] for keys in (notes, shape)
+    )
     return first, second
 
 

@@ -1,6 +1,7 @@
 """One function over many items: in this process, in a pool of processes, or on a Dask cluster."""
 
 import os
+import sys
 import threading
 import time
 import warnings
@@ -9,8 +10,10 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from itertools import chain, islice
+from operator import length_hint
 from typing import Annotated, Any, TypeVar
 
+import descant
 from descant.errors import DescantError, DescantWarning, require, warn
 from descant.options import Help, Jobs, checked
 
@@ -19,7 +22,8 @@ R = TypeVar("R")
 
 Scheduler = Annotated[str | None, Help("Address of a Dask scheduler to run on.")]
 
-_HEAD_START_SECONDS = 0.4  # a job that ends sooner is not worth starting processes for
+_TRIAL_SECONDS = 0.3  # of work in this process, from which the rest is estimated
+_WORTH_SECONDS = 1.5  # less work than this does not repay starting processes
 _CONNECT_SECONDS = 10
 _catching = threading.RLock()  # `warnings` has one state for all threads
 
@@ -43,10 +47,15 @@ def mapped(
     if scheduler is not None and jobs is not None:
         raise DescantError("a cluster sets its own number of workers. Give --jobs or --scheduler.")
     if scheduler is None and (jobs or 1) == 1:
-        alone_until = time.monotonic() + _HEAD_START_SECONDS
-        for item in pending:
-            yield function(item)
-            if jobs is None and time.monotonic() > alone_until and (jobs := _cores()) > 1:
+        spent = 0.0
+        for done, item in enumerate(pending, 1):
+            started = time.monotonic()
+            result = function(item)
+            spent += time.monotonic() - started
+            yield result
+            ahead = spent / done * length_hint(pending, sys.maxsize)
+            worth_it = spent > _TRIAL_SECONDS and ahead > _WORTH_SECONDS
+            if jobs is None and worth_it and (jobs := _cores()) > 1:
                 break
     batches = iter(lambda: list(islice(pending, batch)), [])
     if (first := next(batches, None)) is None:
@@ -136,6 +145,11 @@ def _cluster(address: str) -> Iterator[tuple[Callable[..., Any], int]]:
         ) from error
     with client:
         workers = sum(client.nthreads().values())
+        versions = client.run(lambda: __import__("descant").__version__, on_error="return")
+        if odd := [name for name, version in versions.items() if version != descant.__version__]:
+            raise DescantError(
+                f"the worker {odd[0]} lacks Descant {descant.__version__}. Install it there."
+            )
         if not workers:
             warn(f"the scheduler at {address} has no workers yet. The job waits for one.")
 

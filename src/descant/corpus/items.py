@@ -50,6 +50,8 @@ def examine(task: Task, cleaner: Cleaner, encoding: str | None) -> list[Item]:
             items = [_item(p, cleaner, encoding) for p in formats.parse(task.data, task.name)]
         except DescantError as error:
             items = [skipped(str(error).removeprefix(f"cannot read {task.name}: "))]
+        except Exception as error:  # or else one odd file would stop every run at the same place
+            items = [skipped(f"Descant failed on it ({error!r}). Please report this.")]
     for item in items if remarks else ():
         item.facts["remark"] = " ".join(dict.fromkeys(remarks))
     return items

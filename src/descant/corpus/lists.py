@@ -8,7 +8,8 @@ from pathlib import PurePath
 from typing import Annotated
 
 from descant import files, limits
-from descant.errors import DescantError
+from descant.corpus.source import Source
+from descant.errors import DescantError, warn
 from descant.files import StrPath
 from descant.options import Help
 from descant.text import listing
@@ -80,6 +81,32 @@ class SplitList:
                 if not (beside and os.path.isfile(own) and not os.path.samefile(own, whole)):
                     return row
         return self.paths.get(os.path.realpath(whole))
+
+
+def label_sources(found: list[Source], lists: list[SplitList]) -> None:
+    """Add what `lists` say of each file. A later list overrules an earlier one."""
+    by_subfolder = True
+    listed: set[int] = set()
+    for each in lists:
+        rows = {n: row for n, s in enumerate(found) if (row := each.row(s.shown)) is not None}
+        if rows and by_subfolder and "style" in each.columns:
+            by_subfolder = False
+            for source in found:
+                source.labels.pop("style", None)
+        for number, row in rows.items():
+            found[number].labels |= row
+        if "split" in each.columns:
+            listed |= rows.keys()
+        elif not rows:
+            warn(f"{each.shown} names none of the files.")
+    if names := listing(each.shown for each in lists if "split" in each.columns):
+        if found and not listed:
+            raise DescantError(
+                f"{names} names none of the files, such as {found[0].shown}. "
+                "In the column file, give their paths from the list's folder."
+            )
+        if missing := [source.shown for n, source in enumerate(found) if n not in listed]:
+            warn(f"{names} has no row for {len(missing):,} of the files, such as {missing[0]}.")
 
 
 def _spelled(word: str) -> str:

@@ -5,6 +5,8 @@ import os
 from typing import Any
 
 from descant import files, limits
+from descant.corpus.lists import COLUMNS
+from descant.corpus.source import Source
 from descant.errors import DescantError
 
 FORMAT = "descant-dataset"
@@ -36,9 +38,27 @@ def read_index(path: files.StrPath, shown: str) -> dict[str, Any] | None:
     return card
 
 
+def sources_of(index: Source, card: dict[str, Any], found: list[Source]) -> list[Source]:
+    """The scores of a folder that `prepare` wrote, under their first names and labels."""
+    folder, shown = (text.removesuffix(INDEX) for text in (index.name, index.shown))
+    paths = {source.name: source.path for source in found}
+    return [
+        Source(
+            folder + piece["name"],
+            shown + piece["score"],
+            paths.get(folder + piece["score"], ""),
+            {column: piece[column] for column in COLUMNS if piece.get(column)},
+            None if folder + piece["score"] in paths else "it is missing. Run prepare again.",
+        )
+        for piece in card["pieces"]
+    ]
+
+
 def refuse_unfinished(folder: files.StrPath) -> None:
     """Raise if `prepare` was stopped in `folder`, whose scores would be taken without splits."""
     if os.path.exists(os.path.join(folder, JOURNAL)) and not os.path.exists(
         os.path.join(folder, INDEX)
     ):
-        raise DescantError(f"prepare has not finished {folder}. Run the same command again.")
+        raise DescantError(
+            f"prepare has not finished {folder}. Run the same command again, or delete it."
+        )

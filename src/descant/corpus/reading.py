@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from descant import files, formats, progress
-from descant.corpus.sources import Inputs, Lists, Source, gathered
+from descant.corpus.source import Source
+from descant.corpus.sources import Inputs, Lists, gathered
 from descant.errors import DescantError, warn
 from descant.score import Piece, Score
 

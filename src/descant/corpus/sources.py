@@ -6,14 +6,14 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any
 
 from descant import formats, limits, progress
 from descant.corpus import archives, prepared
-from descant.corpus.lists import COLUMNS, SplitList
-from descant.errors import DescantError, warn
+from descant.corpus.lists import COLUMNS, SplitList, label_sources
+from descant.corpus.source import Source, is_url
+from descant.errors import DescantError
 from descant.files import StrPath
 from descant.score import Piece, Score
 from descant.text import listing
@@ -30,29 +30,6 @@ _SIGNS = {
     ".xml": re.compile(rb"score-(part|time)wise"),
     "": re.compile(rb"\AMThd"),
 }
-
-
-@dataclass(slots=True)
-class Source:
-    """One file of a collection, or a piece that was given as an object."""
-
-    name: str
-    """Its path within the collection, which tells nothing of the machine."""
-    shown: str
-    """Its path as the user would look for it, for messages."""
-    path: str = ""
-    """Where it lies on this machine, for as long as `gathered` lasts."""
-    labels: dict[str, str] = field(default_factory=dict)
-    """Any of split, style, work, credit and licence."""
-    fault: str | None = None
-    """Why it cannot be read, where that is known already."""
-    piece: Piece | None = None
-
-    @property
-    def told(self) -> str:
-        """`shown`, ending in the file's extension even where its URL does not."""
-        from_script = _is_url(self.shown) and not self.shown.endswith(PurePath(self.name).suffix)
-        return f"{self.shown}/{self.name}" if from_script else self.shown
 
 
 def as_list(inputs: Any) -> list[Any]:
@@ -93,7 +70,7 @@ def gathered(
                 "or folders or archives of them."
             )
         _tell_apart(found)
-        _label(found, lists)
+        label_sources(found, lists)
         yield found
 
 
@@ -115,7 +92,7 @@ class _Finder:
         path = os.path.expanduser(shown)
         name = os.path.basename(os.path.abspath(path))
         found = None
-        if _is_url(shown):
+        if is_url(shown):
             shown, name, path, found = self._web(shown)
         self.named.append(shown)
         if not os.path.exists(path):
@@ -123,7 +100,6 @@ class _Finder:
         if not self._is_new(path):
             return []
         if os.path.isdir(path):
-            prepared.refuse_unfinished(path)
             found = list(self._folder(path, shown, ""))
         elif archives.is_archive(name):
             found = self._archive(path, shown, name, "")
@@ -179,6 +155,7 @@ class _Finder:
         except OSError as error:
             yield Source(prefix.rstrip("/") or ".", shown, fault=f"{error.strerror}.")
             return
+        prepared.refuse_unfinished(path)
         real = os.path.realpath(path)
         for entry in (entry for entry in entries if not _is_hidden(entry.name)):
             name, label = prefix + entry.name, os.path.join(shown, entry.name)
@@ -217,44 +194,27 @@ class _Finder:
 
     def _collection(self, found: list[Source]) -> list[Source]:
         """The music among `found`, with subfolders as styles and the rows of its own list."""
-        ready = []
-        for index in (s for s in found if s.path and s.name.rpartition("/")[2] == prepared.INDEX):
+        ready: dict[str, list[Source]] = {}
+        for index in [s for s in found if s.path and s.name.rpartition("/")[2] == prepared.INDEX]:
             if (card := prepared.read_index(index.path, index.shown)) is not None:
-                ready += _prepared_sources(index, card, found)
-                found = [
-                    s for s in found if not s.name.startswith(index.name[: -len(prepared.INDEX)])
-                ]
+                ready[index.shown] = prepared.sources_of(index, card, found)
+                folder = index.name.removesuffix(prepared.INDEX)
+                found = [source for source in found if not source.name.startswith(folder)]
         music = [source for source in found if _may_be_music(source)]
+        if not music:
+            return [source for sources in ready.values() for source in sources]
+        for shown in ready:  # beside other music, it is most likely a copy of that
+            progress.note(f"passing over the prepared folder {os.path.dirname(shown)}")
         for source in music:
             if "/" in source.name:
-                source.labels["style"] = source.name.partition("/")[0]
+                source.labels["style"] = archives.stem(source.name.partition("/")[0])
         for own in (source for source in found if source.name == OWN_LIST and self.own_lists):
             with open(own.path, "rb") as file:
                 header = set(re.findall(rb"\w+", file.readline(4096).lower()))
             if {b"file", b"split"} <= header:
                 progress.note(f"taking the splits from {own.shown}")
-                _label(music, [SplitList(own.path, own.shown)])
-        return music + ready
-
-
-def _prepared_sources(index: Source, card: dict[str, Any], found: list[Source]) -> list[Source]:
-    """The scores of a folder that `prepare` wrote, under their first names and labels."""
-    folder, shown = (text.removesuffix(prepared.INDEX) for text in (index.name, index.shown))
-    paths = {source.name: source.path for source in found}
-    return [
-        Source(
-            folder + piece["name"],
-            shown + piece["score"],
-            paths.get(folder + piece["score"], ""),
-            {column: piece[column] for column in COLUMNS if piece.get(column)},
-            None if folder + piece["score"] in paths else "it is missing. Run prepare again.",
-        )
-        for piece in card["pieces"]
-    ]
-
-
-def _is_url(text: str) -> bool:
-    return text.lower().startswith(("http://", "https://"))
+                label_sources(music, [SplitList(own.path, own.shown)])
+        return music
 
 
 def _is_hidden(name: str) -> bool:
@@ -278,27 +238,3 @@ def _tell_apart(found: list[Source]) -> None:
         if uses[source.name] > 1:
             stem, suffix = os.path.splitext(source.name)
             source.name = f"{stem} ({uses[source.name]}){suffix}"
-
-
-def _label(found: list[Source], lists: list[SplitList]) -> None:
-    """Add what `lists` say of each file. A later list overrules an earlier one."""
-    if any("style" in each.columns for each in lists):
-        for source in found:
-            source.labels.pop("style", None)
-    listed = set()
-    for each in lists:
-        rows = {n: row for n, s in enumerate(found) if (row := each.row(s.shown)) is not None}
-        for number, row in rows.items():
-            found[number].labels |= row
-        if "split" in each.columns:
-            listed |= rows.keys()
-        elif not rows:
-            warn(f"{each.shown} names none of the files.")
-    if names := listing(each.shown for each in lists if "split" in each.columns):
-        if found and not listed:
-            raise DescantError(
-                f"{names} names none of the files, such as {found[0].shown}. "
-                "In the column file, give their paths from the list's folder."
-            )
-        if missing := [source.shown for n, source in enumerate(found) if n not in listed]:
-            warn(f"{names} has no row for {len(missing):,} of the files, such as {missing[0]}.")

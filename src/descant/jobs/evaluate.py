@@ -13,7 +13,8 @@ from descant import corpus, files, models, progress
 from descant.corpus.executor import mapped
 from descant.corpus.lists import SplitName
 from descant.corpus.reading import Skips
-from descant.corpus.sources import Inputs, Lists, Source
+from descant.corpus.source import Source
+from descant.corpus.sources import Inputs, Lists
 from descant.errors import DescantError, warn
 from descant.files import StrPath
 from descant.jobs.outputs import Paths

@@ -20,7 +20,8 @@ from descant.corpus.executor import mapped
 from descant.corpus.items import Task
 from descant.corpus.options import CleanOptions, SplitOptions
 from descant.corpus.reading import content
-from descant.corpus.sources import Inputs, Lists, Source
+from descant.corpus.source import Source
+from descant.corpus.sources import Inputs, Lists
 from descant.corpus.splitting import Entry, deal
 from descant.errors import DescantError, warn
 from descant.files import StrPath
@@ -128,7 +129,7 @@ class _Plan:
             found = book.outlines(key) if key else [items.skipped(faults[source.name])]
             for number, item in enumerate(found):
                 name = source.name + (f"#{number + 1}" if len(found) > 1 else "")
-                row = {"file": name} | item.facts | source.labels
+                row: dict[str, Any] = {"file": name} | item.facts | source.labels
                 entries.append(entry := Entry(row, key, number))
                 if "sketch" in row:
                     notes, shape, size, entry.size = row.pop("sketch")

@@ -136,7 +136,7 @@ def _matches(notes: _Notes, rows: np.ndarray, item: Ints) -> Iterator[tuple[int,
     present[which, bar] = True
     groups, firsts = np.unique(keys // width, return_index=True)
     for each, part in zip(groups, np.split(present, firsts[1:]), strict=False):
-        bars = part.any(0).nonzero()[0]
+        bars = np.flatnonzero(part.any(0))
         sets = part[:, bars].astype(np.float64)
         shared = sets.T @ sets
         sizes = shared.diagonal()
