@@ -41,6 +41,12 @@ class Signs:
             setattr(self, plain, getattr(self, plain) or "")
 
 
+def check_length(bars: int) -> None:
+    """Refuse a piece that is too long as it is played."""
+    if bars > limits.BARS:
+        raise DescantError(f"as played it has more than {limits.BARS:,} bars. Repeat less often.")
+
+
 def play_order(bars: Sequence[Signs]) -> list[int]:
     """The indexes of `bars` as they are played.
 
@@ -64,10 +70,7 @@ def play_order(bars: Sequence[Signs]) -> list[int]:
             index += 1
             continue
         order.append(index)
-        if len(order) > limits.BARS:
-            raise DescantError(
-                f"with its repeats it has more than {limits.BARS:,} bars. Repeat less often."
-            )
+        check_length(len(order))
         target = None
         if bar.times is not None and not again:
             if turn < max(bar.times, last_pass[index]):
@@ -104,7 +107,9 @@ def _last_passes(bars: Sequence[Signs]) -> list[int]:
     for index, bar in enumerate([*bars, Signs()]):
         if not bar.ending or bar.opens:
             group = bars[first:index]
-            last = max((max(each.ending) + (each.times is not None) for each in group), default=0)
+            brackets = {each.ending for each in group}
+            last = max(map(max, brackets), default=0)
+            last += len(brackets) == 1 and group[-1].times is not None  # a pass without one
             passes[first:index] = [last] * len(group)
             first = index + (not bar.ending)
     return passes

@@ -14,7 +14,7 @@ import numpy as np
 
 from descant import limits
 from descant.errors import DescantError
-from descant.formats.repeats import Signs, play_order
+from descant.formats.repeats import Signs, check_length, play_order
 from descant.score import PEDAL, Controls, Keys, Meters, Score, Tempos, Texts, Track, Values
 
 DYNAMICS = {
@@ -89,6 +89,8 @@ class Sheet:
     title: str = ""
     copyright: str = ""
     ticks_per_quarter: int = 480
+    form: list[str] = field(default_factory=list)
+    """The names of markers, where the sections that they start are to be played in this order."""
 
     def bar(self, index: int) -> Bar:
         """The bar at `index`, which is added if it is the next."""
@@ -101,7 +103,7 @@ def perform(sheet: Sheet) -> Score:
     """The score that `sheet` sounds as, with repeats unfolded and ties joined."""
     resolution, bars = sheet.ticks_per_quarter, sheet.bars
     _carry_states(bars)
-    order = play_order(bars)
+    order = _order(sheet)
     counts = [len(p.measures[i].notes) for p in sheet.parts for i in order if i < len(p.measures)]
     if sum(counts) > limits.NOTES or len(sheet.parts) > limits.TRACKS:
         raise DescantError(
@@ -138,6 +140,21 @@ def perform(sheet: Sheet) -> Score:
     )
 
 
+def _order(sheet: Sheet) -> list[int]:
+    """The bars as they are played. A form counts only if all its sections are there."""
+    marked = [(i, name) for i, bar in enumerate(sheet.bars) for (name,) in bar.markers.values()]
+    if not sheet.form or not {name for _, name in marked}.issuperset(sheet.form):
+        return play_order(sheet.bars)
+    ends = [*(index for index, _ in marked[1:]), len(sheet.bars)]
+    sections = {
+        name: [first + index for index in play_order(sheet.bars[first:end])]
+        for (first, name), end in zip(marked, ends, strict=True)
+    }
+    check_length(sum(len(sections[name]) for name in sheet.form))
+    opening = play_order(sheet.bars[: marked[0][0]])
+    return opening + [index for name in sheet.form for index in sections[name]]
+
+
 def _carry_states(bars: list[Bar]) -> None:
     """Give every bar the meter, tempo and key that it starts in, and an empty one its length."""
     meter = None
@@ -170,7 +187,7 @@ def _meters(
         if written[after : after + 1] == [meter] and starts[after + 1] - start == wholes[index]:
             after += 1
         length = Fraction(starts[after] - start, 4 * resolution)
-        if starts[after] - start > wholes[index]:
+        if starts[after] - start > wholes[index] and (starts[after] - start) % wholes[index]:
             unit = next((u for u in (4, 8, 16) if u >= meter[1] and length * u % 1 == 0), 32)
             meter = (-int(-length * unit // 1), unit)
         rows.append((start, *meter))

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from descant.errors import DescantError
+from descant.errors import DescantError, warn
 from descant.files import StrPath
 from descant.jobs.convert_options import ConvertOptions
 from descant.jobs.outputs import Outputs, Paths, as_score
@@ -78,7 +78,8 @@ def _key_to_leave(score: Score, wanted: Key) -> Key:
     if found.minor == wanted.minor:
         return found
     # Relative keys are hard to tell apart, so a signature that someone chose has the last word.
-    if written == Key(found.sharps, wanted.minor) and written and written != Key():
+    if written and written != Key() and written == Key(found.sharps, wanted.minor):
+        warn(f"the notes suggest {found}, but the piece is moved as the {written} it is marked.")
         return written
     raise DescantError(
         f"it is in {found}, and transposing cannot make that {wanted}. Give "

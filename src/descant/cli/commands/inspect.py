@@ -11,6 +11,8 @@ from descant.cli.declare import Json, with_options
 from descant.cli.terminal import print_report
 from descant.jobs.inspect_options import InspectOptions
 
+_CREDITS = 3
+
 
 @with_options(InspectOptions)
 def command(
@@ -27,4 +29,7 @@ def command(
     """Summarise a file, a folder or a model."""
     with remarks_only(as_json):
         report = descant.inspect(inputs, output=output, **options)
+    if not as_json and len(credits := report.get("training", {}).get("credits", ())) > _CREDITS:
+        shown = [*credits[:_CREDITS], f"and {len(credits) - _CREDITS} more, which --json lists"]
+        report["training"] = report["training"] | {"credits": shown}
     print_report(report, as_json=as_json)

@@ -60,7 +60,7 @@ class HiddenMarkovModel(Generator):
         return learning.likelihood(self.counts, score)
 
     def viterbi(self, pattern: str, key: Key | None = None) -> Path:
-        """The most probable path of states that emits `pattern`, within the scale of `key` if given.
+        """The likeliest path of states that emits `pattern`, within the scale of `key` if given.
 
         Where the training data has no such path, a step may go to any state, by its frequency.
         """

@@ -14,7 +14,7 @@ _BOUNDS = np.sqrt(LENGTHS[1:] * LENGTHS[:-1])
 
 @dataclass(frozen=True)
 class Reading:
-    """The elements of a piece in turn, which of them are first in their bar, its tempo and its key."""
+    """The elements of a piece in turn, which are first in their bar, its tempo and its key."""
 
     elements: Elements
     opens_bar: Bools
