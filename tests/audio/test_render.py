@@ -196,6 +196,13 @@ def test_a_bad_soundfont_is_one_line(tmp_path, capfd, synth, damage):
     assert capfd.readouterr().err == ""
 
 
+def test_a_bad_soundfont_is_one_line_for_a_long_piece_too(tmp_path):
+    (tmp_path / "cut.sf2").write_bytes(default_soundfont().read_bytes()[:-100])
+
+    with pytest.raises(DescantError, match=r"^[^\n]*cut\.sf2[^\n]*$"):
+        audio.render(Score([note(length=960 * 30)]), soundfont=tmp_path / "cut.sf2")
+
+
 def test_muted_notes_are_reported():
     with pytest.warns(DescantWarning, match="silent"):
         audio.render(Score([note(controls=Controls.of((0, VOLUME, 0)))]))

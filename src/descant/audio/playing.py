@@ -1,5 +1,7 @@
 """A score at the synthesizer's own level, so that the sounds of its parts add up to the whole."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 
 from descant import limits, progress
@@ -9,7 +11,7 @@ from descant.errors import DescantError
 from descant.files import StrPath
 from descant.score import Ints, Meters, Score, Tempos, Track, apply_pedal, cut, retime
 
-_STRETCH = 120 * RATE  # long pieces are played in stretches, which bounds the synthesizer's memory
+_STRETCH = 40 * RATE  # long pieces are played in stretches, side by side and in little memory
 _DECAYS = (4 * RATE, 20 * RATE)  # the second is for sounds that still ring after the first
 _INAUDIBLE = 2.5 / 2**15
 _SHORTEST_NOTE, _SHORTEST_DRUM = RATE // 50, RATE // 2
@@ -62,10 +64,15 @@ def play_with(synth: Synth, score: Score) -> Samples:
     sound = silence(length + _DECAYS[-1] + RATE)  # pages that stay zero take no memory
     timed = _in_frames(score)
     starts = range(0, length + 1, _STRETCH)
-    for start in progress.tracked(starts, "Rendering", len(starts)):
-        part = _stretch(synth, timed, start, start + _STRETCH)
-        sound = mix_into(sound, part, start)
-        length = max(length, start + len(part))
+    pool = ThreadPoolExecutor(synth.workers)
+    try:
+        parts = pool.map(lambda start: _stretch(synth, timed, start, start + _STRETCH), starts)
+        for start in progress.tracked(starts, "Rendering", len(starts)):
+            part = next(parts)
+            sound = mix_into(sound, part, start)
+            length = max(length, start + len(part))
+    finally:
+        pool.shutdown(cancel_futures=True)
     return sound[:length]
 
 

@@ -4,9 +4,9 @@ import importlib.util
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
-from collections.abc import Callable
-from functools import partial
+from abc import ABC, abstractmethod
 from pathlib import Path
 
 import numpy as np
@@ -18,14 +18,24 @@ from descant.files import StrPath
 from descant.midi import encode_ports
 from descant.score import Score
 
-Synth = Callable[[Score], Samples]
-
 _SOUNDFONT_BYTES = 4096 * limits.MIB  # the most that a RIFF file can hold
+_SHARED_BYTES = 512 * limits.MIB  # for the copies of a soundfont that play at the same time
+_MOST_WORKERS = 4
 _SAMPLES_CHUNK = b"sdtasmpl"
 _LOUD_TRACKS = 4  # so many would often clip at the first try
 _WAV_HEADER = 44
 _FULL_SCALE = 2**15 - 1
 _ANOTHER = "Give --soundfont a whole General MIDI .sf2 file, or leave it out."
+
+# midirenderer holds the interpreter's lock, so a long job gets a process of its own.
+_APART_SECONDS = 25
+_APART = """
+import sys
+sys.path.append(sys.argv[1])
+from midirenderer import render_wave_from
+font = sys.stdin.buffer.read(int(sys.argv[2]))
+sys.stdout.buffer.write(render_wave_from(font, sys.stdin.buffer.read()))
+"""
 
 
 def default_soundfont() -> Path:
@@ -36,6 +46,25 @@ def default_soundfont() -> Path:
     return Path(spec.origin).with_name("TimGM6mb.sf2")
 
 
+class Synth(ABC):
+    """A synthesizer with its soundfont. `workers` threads may use it at once."""
+
+    def __init__(self, path: Path, font: bytes) -> None:
+        self.path = path
+        self.workers = max(min(os.cpu_count() or 1, _MOST_WORKERS, _SHARED_BYTES // len(font)), 1)
+
+    def __call__(self, score: Score) -> Samples:
+        first, *others = encode_ports(score)
+        sound = self._port(first, score)
+        for midi in others:
+            sound = mix_into(sound, self._port(midi, score))
+        return sound
+
+    @abstractmethod
+    def _port(self, midi: bytes, score: Score) -> Samples:
+        """The sound of the MIDI file for one port of `score`."""
+
+
 def open_synth(name: str = "builtin", soundfont: StrPath | None = None) -> Synth:
     """The synthesizer `name`, "builtin" or "fluidsynth", loaded with `soundfont`."""
     path = default_soundfont() if soundfont is None else Path(soundfont)
@@ -44,46 +73,55 @@ def open_synth(name: str = "builtin", soundfont: StrPath | None = None) -> Synth
     font = files.read_bytes(path, _SOUNDFONT_BYTES)
     if font[:4] + font[8:12] != b"RIFFsfbk":
         raise DescantError(f"{path} is not a soundfont. {_ANOTHER}")
-    if name == "fluidsynth":
-        return partial(_fluidsynth, path)
-    if font[24:34] == b"ifil\4\0\0\0\3\0":
-        raise DescantError(f"{path} is a compressed soundfont (SF3). Add --synth fluidsynth.")
-    return partial(_builtin, path, font)
+    return _Builtin(path, font) if name == "builtin" else _FluidSynth(path, font)
 
 
-def _all_ports(score: Score, play: Callable[[bytes], Samples]) -> Samples:
-    first, *others = encode_ports(score)
-    sound = play(first)
-    for port in others:
-        sound = mix_into(sound, play(port))
-    return sound
-
-
-def _builtin(path: Path, font: bytes, score: Score) -> Samples:
+class _Builtin(Synth):
     """midirenderer gives 16 bits and clips, so loud music is played softer and turned up again."""
-    import midirenderer
 
-    first = int(len(score.tracks) >= _LOUD_TRACKS)
+    def __init__(self, path: Path, font: bytes) -> None:
+        super().__init__(path, font)
+        if font[24:34] == b"ifil\4\0\0\0\3\0":
+            raise DescantError(f"{path} is a compressed soundfont (SF3). Add --synth fluidsynth.")
+        self.fonts = {0: font}  # by how often their samples were halved
 
-    def play(midi: bytes) -> Samples:
+    def _port(self, midi: bytes, score: Score) -> Samples:
+        first = int(len(score.tracks) >= _LOUD_TRACKS)
         for halvings in (first, first + 2, first + 4):
-            try:
-                wave = midirenderer.render_wave_from(_softer(font, halvings), midi)
-            except (KeyboardInterrupt, MemoryError):
-                raise
-            except BaseException as error:  # a panic in Rust is no Exception
-                raise DescantError(f"cannot play {path}: {error}. {_ANOTHER}") from error
+            if halvings not in self.fonts:
+                self.fonts[halvings] = _softer(self.fonts[0], halvings)
+            wave = self._wave(self.fonts[halvings], midi, score.seconds > _APART_SECONDS)
             whole = np.frombuffer(wave, "<i2", offset=_WAV_HEADER).reshape(-1, 2)
             if max(int(whole.max(initial=0)), -int(whole.min(initial=0))) < _FULL_SCALE:
                 break
-        return np.multiply(whole, 2**halvings / _FULL_SCALE, dtype=np.float32)
+        return np.asarray(np.multiply(whole, 2**halvings / _FULL_SCALE, dtype=np.float32))
 
-    return _all_ports(score, play)
+    def _wave(self, font: bytes, midi: bytes, apart: bool) -> bytes:
+        import midirenderer
+
+        if apart:
+            home = str(Path(midirenderer.__file__).parents[1])
+            command = [sys.executable, "-I", "-S", "-c", _APART, home, str(len(font))]
+            with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as wave:
+                given.writelines([font, midi])
+                given.seek(0)
+                done = subprocess.run(command, stdin=given, stdout=wave, stderr=subprocess.PIPE)
+                if done.returncode == 0:
+                    wave.seek(0)
+                    return wave.read()
+            cause = done.stderr.decode(errors="replace").strip().rpartition(": ")[2]
+            raise DescantError(f"cannot play {self.path}: {cause or 'it stopped'}. {_ANOTHER}")
+        try:
+            return bytes(midirenderer.render_wave_from(font, midi))
+        except (KeyboardInterrupt, MemoryError):
+            raise
+        except BaseException as error:  # a panic in Rust is no Exception
+            raise DescantError(f"cannot play {self.path}: {error}. {_ANOTHER}") from error
 
 
 def _softer(font: bytes, halvings: int) -> bytes:
     """`font` with softer samples. Lower volumes would not do: quiet voices lose their reverb."""
-    if not halvings or (found := font.find(_SAMPLES_CHUNK)) < 0:
+    if (found := font.find(_SAMPLES_CHUNK)) < 0:
         return font
     start = found + len(_SAMPLES_CHUNK) + 4
     end = start + int.from_bytes(font[start - 4 : start], "little")
@@ -92,25 +130,22 @@ def _softer(font: bytes, halvings: int) -> bytes:
     return b"".join([font[:start], samples.data, font[end:]])
 
 
-def _fluidsynth(path: Path, score: Score) -> Samples:
-    program = shutil.which("fluidsynth")
-    if program is None:
-        raise DescantError("fluidsynth is not on the PATH. Install it, or leave out --synth.")
-
-    def play(midi: bytes) -> Samples:
+class _FluidSynth(Synth):
+    def _port(self, midi: bytes, score: Score) -> Samples:
+        program = shutil.which("fluidsynth")
+        if program is None:
+            raise DescantError("fluidsynth is not on the PATH. Install it, or leave out --synth.")
         with tempfile.TemporaryDirectory() as folder:
             source, target = Path(folder, "in.mid"), Path(folder, "out.raw")
             source.write_bytes(midi)
             command: list[StrPath] = [
                 program, "-niq", "-f", os.devnull, "-o", "synth.default-soundfont=",
                 "-g", "0.5", "-r", str(RATE), "-T", "raw", "-O", "float", "-E", "little",
-                "-F", target, path.absolute(), source,
+                "-F", target, self.path.absolute(), source,
             ]  # fmt: skip
             done = subprocess.run(command, capture_output=True, text=True, errors="replace")
             faults = [line for line in done.stderr.splitlines() if "error:" in line]
             if faults or done.returncode or not target.exists():
                 cause = faults[0].partition("error:")[2].strip() if faults else "it stopped"
-                raise DescantError(f"FluidSynth cannot play {path}: {cause}. {_ANOTHER}")
+                raise DescantError(f"FluidSynth cannot play {self.path}: {cause}. {_ANOTHER}")
             return np.fromfile(target, "<f4").reshape(-1, 2)
-
-    return _all_ports(score, play)

@@ -6,6 +6,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from descant import audio, files
 from descant.errors import DescantError
 from descant.formats.options import WriteOptions
@@ -74,6 +76,10 @@ def encode(sound: audio.Samples, target: Any, suffix: str) -> None:
     try:
         with soundfile.SoundFile(target, "w", audio.RATE, 2, **ENCODINGS[suffix.lower()]) as file:
             for start in range(0, len(sound), _BLOCK):
-                file.write(sound[start : start + _BLOCK])
+                block = sound[start : start + _BLOCK]
+                if file.subtype == "PCM_16":  # NumPy rounds three times as fast as libsndfile
+                    file.write(np.rint(block * 2**15).clip(-(2**15), 2**15 - 1).astype(np.int16))
+                else:
+                    file.write(block)
     except soundfile.LibsndfileError as error:
         raise OSError(0, error.error_string.rstrip(".")) from error

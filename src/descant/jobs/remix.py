@@ -22,6 +22,7 @@ Rows = list[dict[str, Any]]
 
 _AUDIO = (".wav", ".flac", ".ogg", ".mp3", ".m4a", ".aac", ".aif", ".aiff", ".opus", ".wma")
 _MOST_SONGS, _MOST_USED, _MOST_PAIRS = 1000, 8, 100
+_WEAKER = 0.6  # a second verse that is so much less striking gives way to the first again
 _CHANCE = 0.1  # the spread of the noise by which a seed chooses among passages that are close
 
 
@@ -144,5 +145,6 @@ def _plan(passages: list[Passage], song: Ints, fits: Floats, rng: np.random.Gene
     verses = sorted(best.values(), key=ranked.index)[: _MOST_USED - 1]
     spare = [i for i in ranked if i not in verses and song[i] in song[verses]] + verses
     if len(verses) == 1:
-        verses.append(spare.pop(0) if len(spare) > 1 else spare[0])
+        as_good = len(spare) > 1 and strength[spare[0]] > strength[verses[0]] - _WEAKER
+        verses.append(spare.pop(0) if as_good else verses[0])
     return Plan(passages[chorus], [passages[i] for i in verses], passages[spare[0]])

@@ -132,6 +132,6 @@ def _with_tune(section: _Section, tune: _Section, key: Key) -> _Section:
     band = section.music.replace(tracks=[track for track, role in parts if role != "lead"])
     if "lead" not in roles or not len(band.all_notes(drums=False)):
         return section
-    lead = fit_track(tune.music, roles.index("lead"), band)
+    lead = fit_track(tune.music, roles.index("lead"), band, key=key)
     music = _consonant(band.replace(tracks=[*band.tracks, lead]), key)
     return replace(section, music=music, sources=section.sources + tune.sources)

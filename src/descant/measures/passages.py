@@ -84,7 +84,7 @@ def _appeal(score: Score, similar: Floats, starts: list[int], size: int) -> dict
     fullness = plays.sum(axis=1) / max(plays.sum(axis=1).max(), 1)
     roles = np.array(find_roles(score))
     pitched = plays[:, roles != "drums"].any(axis=1)
-    tune = inside & (roles == "lead" if "lead" in roles else roles != "drums")[track]
+    tune = inside & (roles[track] == "lead" if "lead" in roles else roles[track] != "drums")
     sung = np.zeros((len(similar), 12), bool)
     sung[bar[tune], pitch[tune] % 12] = True
     appeal = {}
@@ -114,7 +114,7 @@ def _lifted(score: Score, start: int, end: int) -> Score:
     whole = [t.select((t.start >= start) | (t.end >= start + 480)) for t in score.tracks]
     part = cut(score.replace(tracks=whole), start, end)
     return Score(
-        [without_doubles(track) for track in part.tracks if len(track)],
+        tuple(without_doubles(track) for track in part.tracks if len(track)),
         tempos=part.tempos,
         meters=part.meters,
         end_tick=end - start,
@@ -131,20 +131,15 @@ def passage_fits(passages: list[Passage]) -> Floats:
     for row, passage in enumerate(passages):
         music = passage.music
         start, end, pitch, _, _ = music.all_notes(drums=False).T
-        pitches[row] = np.bincount(
-            (pitch + semitones_to(passage.key, Key())) % 12, end - start + 1, 12
-        )
+        in_c = (pitch + semitones_to(passage.key, Key())) % 12
+        pitches[row] = np.bincount(in_c, end - start + 1, 12)
         start = music.all_notes()[:, 0]
-        onsets[row] = np.bincount(
-            (start - music.barlines[music.bar_at(start) - 1] + 20) // 40 % 48, minlength=48
-        )
+        step = (start - music.barlines[music.bar_at(start) - 1] + 20) // 40  # 12 a quarter
+        onsets[row] = np.bincount(step % 48, minlength=48)
     octaves = np.log2([passage.music.tempo for passage in passages])
-    apart = np.abs((np.subtract.outer(octaves, octaves) + 0.5) % 1 - 0.5)
+    tempo = 1 - 2 * np.abs((np.subtract.outer(octaves, octaves) + 0.5) % 1 - 0.5)
     bar = np.array([passage.music.barlines[1] for passage in passages])
-    return (
-        np.asarray(_cosines(pitches) + _cosines(onsets) + 1 - 2 * apart + np.equal.outer(bar, bar))
-        / 4
-    )
+    return np.asarray((_cosines(pitches) + _cosines(onsets) + tempo + np.equal.outer(bar, bar)) / 4)
 
 
 def _cosines(rows: Floats) -> Floats:

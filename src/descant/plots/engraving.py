@@ -30,7 +30,9 @@ def staff(musicxml: str, suffix: str = ".svg") -> list[bytes]:
     verovio = require("verovio", "notation", _PURPOSE)
     verovio.enableLog(verovio.LOG_OFF)
     toolkit = verovio.toolkit(False)
-    toolkit.setResourcePath(str(Path(verovio.__file__).with_name("data")))  # it is set by thread
+    toolkit.setResourcePath(
+        str(Path(str(verovio.__file__)).with_name("data"))
+    )  # it is set by thread
     toolkit.setOptions(_SETTINGS | (_PAGE if suffix == ".pdf" else _SCROLL))
     if not toolkit.loadData(musicxml):
         raise DescantError("the score cannot be engraved. Draw it with --view roll.")

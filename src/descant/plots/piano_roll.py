@@ -45,7 +45,7 @@ def roll(score: Score) -> "Figure":
     legend = [*pitched, *drums][:_MOST_LEGEND]
     figure = new_figure(_WIDTH, sum(heights) + 1.1 + 0.2 * (len(legend) // 6))
     grid = figure.add_gridspec(len(heights), 1, height_ratios=heights, hspace=0)
-    lanes = [figure.add_subplot(cell) for cell in grid]
+    lanes = [figure.add_subplot(grid[row]) for row in range(len(heights))]
     end = int(score.barlines[-1])
     pixel = end / (_WIDTH * figure.dpi)
     many = score.note_count > _MOST_SHAPES

@@ -39,7 +39,8 @@ def opening(music: Score) -> Score:
 def ending(music: Score, key: Key) -> Score:
     """A bar in which the players of `music` hold the tonic chord, each in its own register."""
     last = cut(music, music.bar_start(music.bars), music.end_tick)
-    length, tracks = music.end_tick - music.bar_start(music.bars), []
+    length = music.end_tick - music.bar_start(music.bars)
+    tracks: list[Track] = []
     for track, whole, role in zip(last.tracks, music.tracks, find_roles(music), strict=True):
         middle, velocity = int(np.median(whole.pitch)), int(np.median(whole.velocity))
         root = middle + (key.tonic - middle + 6) % 12 - 6

@@ -27,12 +27,13 @@ _NUDGE_COSTS = np.array([0, 0.2, 0.21, 0.3, 0.31])
 _MIX_CONTROLS = (7, 10, 11, 91, 93)
 
 
-def fit_track(donor: Score, index: int, host: Score) -> Track:
+def fit_track(donor: Score, index: int, host: Score, *, key: Key | None = None) -> Track:
     """Track `index` (from 0) of `donor`, made to go with `host`, for the whole of its length.
 
     The part is laid bar on bar, and repeats if it is the shorter. A tune keeps its line, in the
     host's key; a bass or an accompaniment moves with the host's chords. Notes that would still
-    clash with the host's step aside. Bends, lyrics and moving controllers are lost.
+    clash with the host's step aside. Bends, lyrics and moving controllers are lost. Give `key`
+    where both scores are known to be in it; otherwise each one's is found from its notes.
 
     >>> c_major = Score([Track.of([(0, 1920, pitch, 80) for pitch in (48, 52, 55)])])
     >>> d_minor = Score([Track.of([(0, 1920, pitch, 80) for pitch in (50, 53, 57)])])
@@ -46,12 +47,10 @@ def fit_track(donor: Score, index: int, host: Score) -> Track:
     end = np.minimum(start + track.duration[which], host.barlines[-1])
     pitch, velocity = track.pitch[which], track.velocity[which]
     part = _settings(donor, index)
-    if track.is_drum or not len(which):
+    if track.is_drum or not len(which) or not len(host.all_notes(drums=False)):
         return part.with_notes(start, end, pitch, velocity)
 
-    old_key, key = find_key(donor), find_key(host)
-    if not len(host.all_notes(drums=False)):
-        return part.with_notes(start, end, pitch, velocity)
+    old_key, key = key or find_key(donor), key or find_key(host)
     if follows_chords:
         old, new = find_chords(donor, key=old_key), find_chords(host, key=key).changes()
         early = host.ticks_per_quarter // 8  # a note played just ahead belongs to the next chord
