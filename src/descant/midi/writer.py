@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from fractions import Fraction
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from descant.errors import DescantError
 from descant.midi import codes
@@ -19,6 +18,11 @@ from descant.text import to_bytes
 
 # The order of messages at one tick. A note of no length is struck and released in one go.
 _META, _RELEASE, _CONTROL, _PROGRAM, _INSTANT, _STRIKE, _PRESS, _END = range(8)
+_DELTA_STEPS = np.array([0, 2**7, 2**14, 2**21])  # from which a delta time takes another byte
+# Which of a message's eight bytes are used, by the sizes of its delta time and of itself.
+_USED = np.array(
+    [[4 - delta <= at < 4 + size for at in range(8)] for delta in range(5) for size in range(4)]
+).view(np.int64)[:, 0]
 
 
 def encode_midi(score: Score) -> bytes:
@@ -52,25 +56,36 @@ class _Chunk:
     """Collects messages in any order, and lays them out in time."""
 
     def __init__(self) -> None:
-        self.data: list[bytes] = []
-        self.rows: list[Ints] = []  # tick, rank and size in bytes
+        self.places: list[Ints] = []  # of channel messages: tick * 8 + rank
+        self.words: list[Ints] = []  # their bytes from the lowest up, and their size in the fourth
+        self.metas: list[tuple[int, bytes]] = []  # place and bytes
 
-    def channel(self, rank: ArrayLike, tick: Ints, *message: ArrayLike) -> None:
-        """Add a channel message at each tick; `message` is its status and data columns."""
+    def channel(self, rank: int, tick: Ints, status: int, *data: int | Ints) -> None:
+        """Add a channel message at each tick, from its status and data columns."""
         if len(tick):
-            columns = np.broadcast_arrays(tick, rank, len(message), *message)
-            data = np.stack(columns[3:], axis=1)
-            data[:, 1:] = data[:, 1:].clip(0, 127)
-            self.data.append(data.astype(np.uint8).tobytes())
-            self.rows.append(np.stack(columns[:3], axis=1))
+            word = np.full(len(tick), (1 + len(data)) << 24 | status)
+            for shift, column in zip((8, 16), data, strict=False):
+                word |= np.minimum(np.maximum(column, 0), 127) << shift
+            self.places.append(tick * 8 + rank)
+            self.words.append(word)
+
+    def notes(self, track: Track, channel: int) -> None:
+        """Add the strike and the release of each note."""
+        places, words = np.empty((2, len(track), 2), np.int64)
+        lasts = track.end > track.start
+        places[:, 0] = track.start * 8 + np.where(lasts, _STRIKE, _INSTANT)
+        places[:, 1] = track.end * 8 + np.where(lasts, _RELEASE, _INSTANT)
+        key = track.pitch << 8 | (3 << 24 | channel)
+        words[:, 0] = key | codes.NOTE_ON | track.velocity << 16
+        words[:, 1] = key | (codes.NOTE_OFF | 64 << 16)
+        self.places.append(places.ravel())
+        self.words.append(words.ravel())
 
     def meta(self, kind: int, events: Iterable[tuple[int, bytes]], rank: int = _META) -> None:
         """Add meta events, or with `codes.SYSEX` as `kind`, system-exclusive messages."""
         prefix = bytes([kind] if kind == codes.SYSEX else [codes.META, kind])
-        whole = [(tick, prefix + _quantity(len(data)) + data) for tick, data in events]
-        if whole:
-            self.data += [data for _, data in whole]
-            self.rows.append(np.array([(tick, rank, len(data)) for tick, data in whole]))
+        for tick, data in events:
+            self.metas.append((tick * 8 + rank, prefix + _quantity(len(data)) + data))
 
     def text(self, kind: int, rows: Iterable[tuple[int, str]], tag: bytes = b"") -> None:
         """Add text events."""
@@ -78,28 +93,37 @@ class _Chunk:
 
     def close(self, end_tick: int) -> bytes:
         """The chunk's bytes. It lasts to `end_tick` at least."""
-        end_tick = max([end_tick, *(int(rows[:, 0].max()) for rows in self.rows)])
+        last = [
+            *(int(each.max(initial=0)) for each in self.places),
+            *(place for place, _ in self.metas),
+        ]
+        end_tick = max(end_tick, max(last, default=0) >> 3)
         fillers = range(codes.LONGEST_DELTA, end_tick, codes.LONGEST_DELTA)
         self.meta(codes.PRIVATE, ((tick, codes.FILLER) for tick in fillers))
         self.meta(codes.END_OF_TRACK, [(end_tick, b"")], _END)
-        tick, rank, size = np.concatenate(self.rows).T
-        order = (tick * 8 + rank).argsort(kind="stable")
-        source, size = (size.cumsum() - size)[order], size[order]
+        self.metas.sort(key=lambda meta: meta[0])
+        places = np.concatenate([*self.places, [place for place, _ in self.metas]])
+        order = places.argsort(kind="stable")
+        delta = places[order] >> 3
+        delta[1:] -= delta[:-1].copy()
 
-        delta = np.diff(tick[order], prepend=0)[:, None] >> [21, 14, 7, 0]
-        used = delta > 0
-        used[:, 3] = True
-        delta_size = used.sum(axis=1)
-        is_data = np.tile([False, True], len(size)).repeat(np.stack([delta_size, size], 1).ravel())
-        body = np.empty(len(is_data), np.uint8)
-        body[~is_data] = (delta & 127 | [128, 128, 128, 0])[used]
-        gather = (source - (size.cumsum() - size)).repeat(size) + np.arange(size.sum())
-        body[is_data] = np.frombuffer(b"".join(self.data), np.uint8)[gather]
-        return struct.pack(">4sI", b"MTrk", len(body)) + body.tobytes()
+        # Eight bytes a message: its delta time ends at the fourth, and its own start at the fifth.
+        words = np.concatenate([*self.words, np.zeros(len(self.metas), np.int64)])[order]
+        spread = delta >> 21 | (delta >> 6 & 0x7F00) | (delta << 9 & 0x7F0000) | (delta & 127) << 24
+        rows = (words << 32 | spread | 0x808080).astype("<i8", copy=False)
+        delta_size, size = _DELTA_STEPS.searchsorted(delta, side="right"), words >> 24
+        body = rows.view(np.uint8)[_USED[delta_size * 4 + size].view(bool)].tobytes()
+
+        ends = (delta_size + size).cumsum()[size == 0].tolist()
+        parts = zip([0, *ends], ends, self.metas, strict=False)
+        body = b"".join([body[start:end] + data for start, end, (_, data) in parts])
+        return struct.pack(">4sI", b"MTrk", len(body)) + body
 
 
 def _quantity(number: int) -> bytes:
     """`number` as a variable-length quantity."""
+    if number < 128:
+        return bytes([number])
     high = [number >> shift & 127 | 128 for shift in (21, 14, 7) if number >> shift]
     return bytes([*high, number & 127])
 
@@ -148,7 +172,8 @@ def _part(score: Score, track: Track, placed: Placed, ports: bool) -> bytes:
     chunk.text(codes.LYRIC, track.lyrics)
 
     # A bank counts only from the next program change, and a reset undoes the last one.
-    banks = track.controls.tick[np.isin(track.controls.number, (codes.BANK, codes.BANK_FINE))]
+    number = track.controls.number
+    banks = track.controls.tick[(number == codes.BANK) | (number == codes.BANK_FINE)]
     setup = np.concatenate([banks, score.sysex.tick])
     first_change = np.concatenate([track.start[:1], track.program_changes.tick[:1] - 1])
     ready = setup[setup <= first_change.min(initial=score.end_tick)].max(initial=0)
@@ -158,13 +183,7 @@ def _part(score: Score, track: Track, placed: Placed, ports: bool) -> bytes:
         chunk.channel(_PROGRAM, program_ticks, codes.PROGRAM | channel, track.program)
         if channel not in placed.shared:
             _settings(chunk, track, channel)
-        chunk.channel(
-            np.where(lane.duration[:, None] > 0, [_STRIKE, _RELEASE], _INSTANT).ravel(),
-            np.stack([lane.start, lane.end], axis=1).ravel(),
-            np.tile([codes.NOTE_ON | channel, codes.NOTE_OFF | channel], len(lane)),
-            lane.pitch.repeat(2),
-            np.stack([lane.velocity, np.full(len(lane), 64)], axis=1).ravel(),
-        )
+        chunk.notes(lane, channel)
     return chunk.close(0)
 
 

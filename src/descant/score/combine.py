@@ -38,17 +38,20 @@ def merge(scores: Sequence[Score]) -> Score:
 def join(scores: Sequence[Score]) -> Score:
     """Return `scores` one after another, each starting where the last ends, with its own bars.
 
-    Tracks of the same name and instrument become one track.
+    Tracks of the same name and instrument become one track. A pickup completes the short last
+    bar of the score before it.
     """
     scores = _one_resolution(scores)
     tables: dict[str, list[Any]] = defaultdict(list)
     parts: dict[tuple[object, ...], list[tuple[int, Track]]] = defaultdict(list)
-    offset = 0
+    offset, unfinished_bar = 0, False
     for score in scores:
         shift = partial(np.add, offset)
         for name, table in score.events.items():
             tables[name].append(table.retimed(shift))
         if score.pickup:
+            if unfinished_bar:
+                tables["meters"][-1] = tables["meters"][-1][1:]
             _, *meter = list(score.meters)[score.meters.row_at(score.pickup)]
             tables["meters"].append(Meters.of((offset + score.pickup, *meter)))
         seen: Counter[tuple[object, ...]] = Counter()
@@ -57,6 +60,7 @@ def join(scores: Sequence[Score]) -> Score:
             seen[identity] += 1
             parts[*identity, seen[identity]].append((offset, track))
         offset += score.end_tick
+        unfinished_bar = score.end_tick != score.barlines[-1]
     return scores[0].replace(
         tracks=[_in_turn(part) for part in parts.values()],
         end_tick=offset,

@@ -9,7 +9,7 @@ from descant.score import Floats, Score
 from descant.text import printable
 
 _CELLS = 2048  # a bar's notes are hashed into this many
-_LENGTHS = {8: 0.0, 4: 0.35, 16: 0.25, 12: 0.45, 6: 0.8, 2: 0.9, 1: 1.3}  # bars: cost of choosing
+_LENGTHS = {8: 0.0, 4: 0.35, 16: 0.55, 12: 0.45, 6: 0.8, 2: 0.9, 1: 1.3}  # bars: cost of choosing
 _ALIKE = 0.7
 _MOST_BARS = 2048  # the comparison is quadratic, and real forms are far shorter
 

@@ -102,16 +102,16 @@ class Arranger:
             for player, hits in whole.items()
         }
         for player in (player for player in take if player.role == "drums"):
-            hits, level = take[player], max(max(hit.velocities) for hit in writer.first[player])
-            lively = len(writer.first[player]) >= UNIT * self.meter.beats
-            if lively and (last or (hits and self.rng.random() < 0.5)):
-                length = int(self.rng.choice([1, 2, 2, 4])) if last else 1
+            hits, groove = take[player], writer.first[player]
+            lively = len(groove) >= UNIT * self.meter.beats
+            if lively and last and not drums.ends_in_fill(hits, self.meter, len(bars)):
+                length = int(self.rng.choice([1, 1, 2, 2, 4]))
                 end = len(bars) * self.meter.bar
                 hits = drums.with_fill(
                     hits, writer.beats[player], self.meter, end, length, self.rng
                 )
-            if lively and not entries[player] and (index or offset or self.brief.options.loop):
-                hits = drums.with_crash(hits, level)
+            if lively and not entries[player] and not offset and (index or self.brief.options.loop):
+                hits = drums.with_crash(hits, groove)
             take[player] = hits
         growth = 0.04 * (self.starts[index] + offset) / self.starts[-1]
         self._add(take, chords, _ENERGY[slot.kind] + growth)
@@ -125,20 +125,41 @@ class Arranger:
         entries = dict.fromkeys(players, 0)
         backing = [p for p in players if p.role not in ("drums", "lead", "bass")]
         backing = [p for p in backing if writer.leaders.get(p, p).role != "lead"]
-        backing.sort(key=lambda p: (p.role not in HARMONY_ROLES, writer.voices[p].polyphony < 3))
+        bars_played = {
+            p: len({hit.step // self.meter.bar for hit in writer.first[p]}) for p in backing
+        }
+        backing.sort(
+            key=lambda p: (
+                -bars_played[p],
+                p.role not in HARMONY_ROLES,
+                writer.voices[p].polyphony < 3,
+            )
+        )
         singing = [p for p in players if writer.leaders.get(p, p).role == "lead"]
         earlier = sum(other.name == slot.name for other in self.slots[:index])
         later = sum(other.name == slot.name for other in self.slots[index + 1 :])
         if slot.kind == "intro" and len(self.slots) > 1 and len(singing) < len(players):
             entries |= dict.fromkeys(singing, bars)
+            carried = bool(backing) and bars_played[backing[0]] == UNIT
             entries |= {p: bars if self.rng.random() < 0.5 else bars // 2 for p in backing[1:]}
-            for player in (p for p in players if p.role in ("drums", "bass") and backing):
-                late = self.rng.random() < 0.5 and not (exact and player.role == "bass")
-                entries[player] = bars // 2 * late
+            for player in (p for p in players if p.role in ("drums", "bass") and carried):
+                entries[player] = bars // 2 * (self.rng.random() < 0.5)
         elif not earlier and not offset and (later or slot.bars >= 2 * UNIT):
             # The first time round holds something back for later.
             held = backing[2:] if slot.kind == "chorus" else backing[1 + len(backing) // 3 :]
             entries |= dict.fromkeys(held[-2:] + [p for p in singing if p.role != "lead"], bars)
+        # A riff can carry eight bars by itself, if the tune gets its turn in this or another section.
+        entries |= {p: 0 for p in players if exact and (p.spells or p.role == "bass")}
+        riffs = [p for p in backing if not entries[p] and _is_riff(writer.first[p])]
+        spare = slot.bars >= 2 * UNIT or (slot.kind == "bridge" and not self.brief.form)
+        if (
+            riffs
+            and slot.kind != "chorus"
+            and not offset
+            and not self.brief.form
+            and (spare or (later and not earlier))
+        ):
+            entries |= dict.fromkeys(singing, bars)
         return entries
 
     def _add(self, take: Take, chords: list[Bar], energy: float) -> None:
@@ -146,6 +167,11 @@ class Arranger:
         for player, hits in take.items():
             self.song.runs.setdefault(player, []).append((start, energy, hits))
         self.song.bars += chords
+
+
+def _is_riff(hits: list[Hit]) -> bool:
+    """Whether eight bars move enough to hold the ear."""
+    return len(hits) >= 3 * UNIT and len({hit.pitches for hit in hits}) >= 4
 
 
 def _units(bars: int, kind: str) -> Iterator[tuple[int, list[int]]]:

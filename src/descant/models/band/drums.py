@@ -19,6 +19,12 @@ def kick_steps(hits: list[Hit]) -> set[int]:
     return {hit.step for hit in hits if any(drum in KICKS for drum in hit.shape)}
 
 
+def ends_in_fill(hits: list[Hit], meter: Meter, bars: int) -> bool:
+    """Whether the last of `bars` already has clearly more snare and toms than the others."""
+    rolled = [hit.step // meter.bar for hit in hits if set(hit.shape) & set(_FILL_DRUMS)]
+    return rolled.count(bars - 1) >= len(rolled) / bars + 2
+
+
 def with_fill(
     hits: list[Hit], beats: Beats, meter: Meter, end: int, length: int, rng: np.random.Generator
 ) -> list[Hit]:
@@ -27,12 +33,15 @@ def with_fill(
     length = min(length, size, meter.beats)
     rolled = np.isin(onsets.top, _FILL_DRUMS) | np.isin(onsets.low, _FILL_DRUMS)
     strokes = np.bincount(beats.beat, rolled, len(beats.cell)).clip(0, 4)
-    strokes = np.convolve(strokes, np.ones(length))[: len(strokes)] / length
+    strokes, strangers = (
+        np.convolve(n, np.ones(length))[: len(n)] for n in (strokes, beats.strangers)
+    )
+    strokes /= length
     allowed = ((beats.position + 1) % size == 0) & (strokes >= 1.5)
     if not allowed.any():
         return hits
     closing = (beats.position + 1) % (4 * size) == 0
-    last = sample(beats.logits + strokes + 2 * closing, rng, allowed=allowed)
+    last = sample(beats.logits + strokes + 2 * closing - 0.8 * strangers, rng, allowed=allowed)
     starts = [
         end - meter.bar + beat * meter.beat for beat in range(meter.beats - length, meter.beats)
     ]
@@ -49,12 +58,14 @@ def with_fill(
     ]
 
 
-def with_crash(hits: list[Hit], level: int) -> list[Hit]:
-    """`hits` with a kick and a crash, of velocity `level`, on their first step."""
+def with_crash(hits: list[Hit], groove: list[Hit]) -> list[Hit]:
+    """`hits` with a kick and a crash on their first step, on the drums of `groove` if it has them."""
+    kit = {drum for hit in groove for drum in hit.shape}
+    level = max(max(hit.velocities) for hit in groove)
     first = hits[0] if hits and hits[0].step == 0 else Hit(0, 6, (), ())
     drums = {d: v for d, v in zip(first.shape, first.velocities, strict=True) if d not in _HI_HATS}
     for group in (KICKS[::-1], _CRASHES):
         if not drums.keys() & set(group):
-            drums[group[0]] = level
+            drums[max(group, key=kit.__contains__)] = level
     opening = replace(first, shape=tuple(drums), velocities=tuple(drums.values()))
     return [opening, *(hit for hit in hits if hit.step)]

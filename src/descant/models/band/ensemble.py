@@ -21,6 +21,7 @@ MOST_PLAYERS = 8
 HARMONY_ROLES = ("chords", "pad")
 _ROLE_WORDS = {"lead": "lead", "melody": "lead", "chords": "chords", "counter": "counter",
                "counter-line": "counter", "counterline": "counter", "pad": "pad"}  # fmt: skip
+_DISTORTED = (29, 30, 31)  # a full chord on these is mud
 _UNTUNEFUL = [9, 13, 14, 28, 31, *range(32, 40), 43, 45, 47, 55, 58, *range(88, 98), 101, 103, *range(112, 129)]  # fmt: skip
 
 
@@ -31,8 +32,12 @@ class Player:
     role: str
     program: int
     seat: int
+    height: float = 72
+    """For a lead, the pitch around which it sings."""
     passages: dict[str, int] = field(default_factory=dict)
     """By section name, the passage whose manner it takes. It rests in the other sections."""
+    spells: bool = False
+    """Whether it is the one that plays all the notes of a user's chords."""
     doubles: dict[str, "Player"] = field(default_factory=dict)
     """By section name, whose line it plays along with."""
 
@@ -53,8 +58,9 @@ def draw_guide(manners: Manners, brief: Brief, rng: np.random.Generator) -> int:
     if brief.style is not None and (allowed & (songs.style == brief.style)).any():
         allowed &= songs.style == brief.style
     logits = np.log(
-        np.interp(pitched, [0, 1, 2.5], [1e-3, 0.05, 1])
+        np.interp(pitched, [0, 1, 2], [1e-3, 0.1, 1])
         * np.interp(sections, [0.5, 2], [0.1, 1])
+        * np.bincount(library.forms.song, library.forms.bars, count).clip(8, 160)
         * np.interp(per_section(passages.role == 1), [0, 0.5], [0.4, 1])
         * np.interp(songs.tempo, [40, 66, 200, 260], [0.01, 1, 1, 0.01])
     )
@@ -65,7 +71,7 @@ def draw_guide(manners: Manners, brief: Brief, rng: np.random.Generator) -> int:
             songs.style
         ).clip(1)
         logits += np.log(with_drums[songs.style] ** 2 + 1e-6) + np.log(
-            np.interp(drums, [0, 0.5], [0.1, 1])
+            np.interp(drums, [0, 0.5], [0.3, 1])
         )
     if brief.meter:
         logits += 3 * (songs.beat == brief.meter.beat) + 3 * (songs.bar == brief.meter.bar)
@@ -99,12 +105,21 @@ class Casting:
     def players(self) -> list[Player]:
         """The band, in the order in which its parts are written."""
         players = self._named() if self.brief.options.instruments is not None else self._drawn()
+        able = [p for p in players if p.role in HARMONY_ROLES and compass(p.program)[2] > 2]
+        if able and self.brief.chords:
+            max(
+                able, key=lambda p: (p.program not in _DISTORTED, compass(p.program)[2])
+            ).spells = True
         for name, kind in self.kinds.items():
             self._complete(players, name, kind)
         fullest = max(self.kinds, key=lambda name: self.kinds[name] == "chorus")
         for player in players:
             if not player.passages:
                 player.passages[fullest] = self._suited(player)
+        table, traits = self.library.passages, self.manners.of
+        top = traits.height[(table.song == self.guide) & (table.role > 1)].max(initial=60)
+        for player in players:
+            player.height = float(np.clip(top - 2 + self.rng.normal(0, 2), 65, 81))
         order = ("drums", "bass", "chords", "pad", "lead", "counter")
         return sorted(players, key=lambda player: order.index(player.role))
 
@@ -117,10 +132,10 @@ class Casting:
         fullness /= fullness.max()
         chosen: dict[str, int] = {}
         for name in sorted(self.kinds, key=lambda name: self.kinds[name] != "chorus"):
-            logits = (8 if self.kinds[name] == "chorus" else 3) * fullness + 2 * (
+            logits = {"chorus": 8, "verse": 1.5, "bridge": 0}[self.kinds[name]] * fullness + 2 * (
                 sections.bars[own] == UNIT
             )
-            logits += np.log(sections.returns[own]) - 6 * np.isin(own, list(chosen.values()))
+            logits += 1.5 * np.log(sections.returns[own]) - 6 * np.isin(own, list(chosen.values()))
             logits -= 6 * (np.abs(sections.tempo[own] - 100) > 10)
             chosen[name] = int(own[sample(logits, self.rng)])
         return chosen
@@ -182,13 +197,13 @@ class Casting:
             return "counter" if role == "lead" and traits.tune[passages].max() < 0.05 else role
 
         def importance(track: int) -> float:
-            first = {"drums": 9, "bass": 6, "lead": 9, "chords": 1}.get(role_of(track), 0)
+            first = {"drums": 99, "bass": 6, "lead": 9, "chords": 1}.get(role_of(track), 0)
             return float(first + traits.active[list(parts[track].values())].sum())
 
         tracks = sorted(parts, key=importance, reverse=True)
         roles = {role_of(track) for track in tracks}
         lacking = [role for role in ("lead", "bass") if role not in roles]
-        if not roles & set(HARMONY_ROLES) and (len(tracks) < 4 or self.brief.chords):
+        if self.brief.chords or (not roles & set(HARMONY_ROLES) and len(tracks) < 4):
             lacking.append("chords")
         players: list[Player] = []
         by_track: dict[int, Player] = {}
@@ -199,12 +214,6 @@ class Casting:
                 by_track[track] = Player(role, self._program(role, passage, players), len(players))
                 by_track[track].passages = {} if role == "lead" else parts[track]
                 players.append(by_track[track])
-        if (
-            self.brief.chords
-            and "chords" not in lacking
-            and not any(p.role in HARMONY_ROLES and compass(p.program)[2] > 2 for p in players)
-        ):
-            players, lacking = players[: MOST_PLAYERS - len(lacking) - 1], [*lacking, "chords"]
         for role in lacking:
             players.append(Player(role, self._program(role, None, players), len(players)))
         self._find_doubles({t: p for t, p in by_track.items() if p in players}, parts)
@@ -232,7 +241,8 @@ class Casting:
         if role == "lead":
             allowed[_UNTUNEFUL] = False
         elif role in HARMONY_ROLES and passage is None:
-            allowed &= [compass(program)[2] > 2 for program in range(DRUMS + 1)]
+            allowed &= [compass(program)[2] > 3 for program in range(DRUMS + 1)]
+            allowed[list(_DISTORTED)] = False
         elif role == "bass":
             allowed &= [compass(program)[0] <= 40 for program in range(DRUMS + 1)]
         chances[33 if role == "bass" else 0] += 1e-4
@@ -337,11 +347,18 @@ class Casting:
     def _complete(self, players: list[Player], name: str, kind: str) -> None:
         """See that a section has its tune, its beat, its bass and its harmony."""
         active = self.manners.of.active
-        needs = [("lead",), ("bass",), (*HARMONY_ROLES, "counter")]
-        if kind != "bridge":
+        needs: list[tuple[str, ...]] = [("lead",)]
+        pitched = sum(name in player.passages for player in players if player.role != "drums")
+        if kind == "chorus" or pitched < 2 or self.brief.chords:
+            needs += [("bass",), (*HARMONY_ROLES, "counter")]
+        if kind == "chorus" or len(self.kinds) < 3:
             needs.append(("drums",))
-        if self.brief.chords or kind == "chorus":
+        if kind == "chorus":
             needs.append(HARMONY_ROLES)
+        for player in players if self.brief.chords else ():
+            if player.spells or player.role == "bass":
+                player.doubles.pop(name, None)
+                player.passages.setdefault(name, self._suited(player))
         for roles in needs:
             able = [player for player in players if player.role in roles]
             if roles == HARMONY_ROLES:

@@ -123,10 +123,10 @@ def _drawn(
     ending = 0 if loop or bars < 3 else bars % 4 or min(4, bars // 8)
     intro = 0
     if not loop and (bars >= 28 or "intro" in brief.chords):
-        opening = library.forms.name == _INTRO
+        opening = np.diff(library.forms.song, prepend=-1) > 0
         long = weights[library.forms.song] @ (opening & (library.forms.bars >= UNIT))
         share = (long + 1) / (weights[library.forms.song] @ opening + 2)
-        intro = UNIT if bars >= 64 and rng.random() < share / 2 else 4
+        intro = UNIT if bars >= 60 and rng.random() < share else 4
         intro = (
             size["intro"]
             if size["intro"] != UNIT or len(brief.chords.get("", ())) == UNIT
@@ -179,5 +179,7 @@ def _sequence(
         allowed[_BRIDGE] |= bridge_due
         allowed[_CHORUS] |= not allowed.any()
         chances = chain.probabilities(contexts([], [last], [drawn[-2]]))
-        drawn.append(sample(np.log(chances), rng, allowed=allowed))
+        drawn.append(
+            sample(np.log(chances) + 1.0 * (np.arange(len(NAMES)) == last), rng, allowed=allowed)
+        )
     return [NAMES[name] for name in drawn[1:]]

@@ -9,7 +9,7 @@ from descant.models.band.ensemble import MOST_PLAYERS
 from descant.models.band.form import length_and_tempo
 from descant.models.band.grid import STEPS, TICKS, Meter
 from descant.models.band.library import Library
-from descant.models.band.mix import lawful
+from descant.models.band.rules import lawful
 from descant.models.chain.backoff import Chain, contexts
 from descant.models.sampling import sample
 from descant.options import flag

@@ -19,7 +19,8 @@ _OPENINGS = {
     "chorus": ((0, 5), (12, 8, 3)),
     "bridge": ((5, 21, 14, 16), (17, 8, 3, 19)),
 }
-_FEWEST_CHANGES = {"verse": 2, "chorus": 4, "bridge": 3}
+_MODULATIONS = (5, 5, 7, 2, 3)
+_FEWEST_CHANGES = {"verse": 1, "chorus": 2, "bridge": 1}
 
 
 class Progressions:
@@ -39,7 +40,8 @@ class Progressions:
         position = np.arange(len(section)) - section.searchsorted(section)
         keys = contexts([], [history(symbols, 1, position)], [history(symbols, 2, position)])
         self.chain = Chain.count(keys, symbols, 24, weights[sections.song[section]], doubt=2)
-        self.palette = _mask(_OWN[mode]) + 0.5 * colour * _mask(_BORROWED[mode])
+        borrowed = colour * np.maximum(_mask(_BORROWED[mode]), 0.5 * colour)
+        self.palette = np.maximum(_mask(_OWN[mode]), borrowed)
         self.taken: list[list[int]] = []
 
     def draw(
@@ -71,11 +73,17 @@ class Progressions:
         self.taken.append(drawn)
 
         halves = np.resize(np.repeat(drawn[2:], np.diff(changes, append=period)), 2 * UNIT)
-        if not cadence[halves[-1]]:
+        if not cadence[halves[-1]] and (len(changes) > 1 or rng.random() < 0.5):
             before = [*drawn[-2:], int(halves[-3])][-2:]
             halves[-2:] = sample(self._logits(before), rng, allowed=cadence & (self.palette > 0))
         chords = [Chord((self.key.tonic + s) % 12, "m" * (s // 12)) for s in halves.tolist()]
         return [[a] if a == b else [a, b] for a, b in zip(chords[::2], chords[1::2], strict=True)]
+
+    def modulated(self, bars: list[Bar], rng: np.random.Generator) -> tuple[list[Bar], Key]:
+        """`bars` in a neighbouring key, but for the last, whose dominant leads back; and that key."""
+        shift = int(rng.choice(_MODULATIONS))
+        moved = [[chord.transposed(shift) for chord in bar] for bar in bars[:-1]]
+        return [*moved, [Chord((self.key.tonic + 7) % 12)]], self.key.transposed(shift)
 
     def _logits(self, drawn: list[int]) -> Floats:
         chances = self.chain.probabilities(contexts([], [drawn[-1]], [drawn[-2]]))
@@ -86,8 +94,6 @@ class Progressions:
         symbols = np.resize(self.symbols[section, : 2 * self.library.sections.bars[section]], 16)
         period = next((n for n in (4, 8) if (symbols[n:] == symbols[:-n]).mean() >= 0.7), 16)
         changes = np.diff(symbols[:period] % 12, prepend=-1).nonzero()[0].tolist()
-        if kind == "verse" and len(changes) == 1 and rng.random() < 0.5:
-            return period, changes  # a riff on one chord
         if len(changes) < _FEWEST_CHANGES[kind]:
             period = int(rng.choice([8, 16]))
             return period, list(range(0, period, period // 4))

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from descant.models.band.grid import STEPS
 from descant.models.band.library import Library
-from descant.score import Floats, Ints
+from descant.score import Chord, Floats, Ints
 from descant.score.key import MAJOR_SCALE, MINOR_SCALE
-from descant.theory import ROLES
+from descant.theory import QUALITIES, ROLES
 
 # Each trait, and the difference in it that counts as one unit of distance.
 TRAITS = {
@@ -25,11 +25,13 @@ TRAITS = {
     "triplets": 0.08,
     "open": 0.4,  # share of chords that are only fifths and octaves
     "foreign": 0.2,
+    "tension": 0.3,  # share of notes outside the chord
     "active": 0.5,
     "recurs": 0.6,  # share of bars whose rhythm came before
     "tune": 0.6,
 }
 _SCALES = np.array([np.isin(range(12), MAJOR_SCALE), np.isin(range(12), (*MINOR_SCALE, 11))])
+_TONES = np.array([np.isin(range(12), Chord(0, quality).intervals) for quality in QUALITIES])
 _BATCH = 2000
 
 
@@ -58,6 +60,7 @@ def _traits(library: Library, passages: Ints) -> Floats:
     active = np.bincount(played // 16)
     move = np.where(onsets.position > 0, np.abs(onsets.top - np.roll(onsets.top, 1)), 99)
     degree = (onsets.top - library.songs.tonic[song][owner]) % 12
+    root, quality = library.chords_at(passages[owner], onsets.step)
     traits = {
         "density": np.log2(count * STEPS / (active * bar_steps)),
         "voices": mean(onsets.size.clip(1, 5)),
@@ -70,6 +73,7 @@ def _traits(library: Library, passages: Ints) -> Floats:
         "triplets": mean(place % 3 > 0),
         "open": mean((onsets.size > 1) & (onsets.size < 4) & np.isin(onsets.top - onsets.low, (5, 7, 12, 19))),
         "foreign": mean(~_SCALES[library.songs.minor[song][owner], degree]),
+        "tension": mean(~_TONES[quality, (onsets.low - root) % 12]),
         "active": active / bars,
         "recurs": 1 - distinct(rhythms, played // 16) / active,
     }  # fmt: skip
@@ -81,8 +85,11 @@ def _traits(library: Library, passages: Ints) -> Floats:
             np.interp(count / active, [1.6, 2.8, 7, 10], [0, 1, 1, 0]),
             np.interp(mean((move > 0) & (move <= 4)), [0.25, 0.55], [0, 1]),
             np.interp(distinct(onsets.top), [3, 6], [0, 1]),
+            np.interp(traits["repeats"], [0.25, 0.5], [1, 0.1]),
             np.interp(distinct(onsets.gap), [1.5, 3.5], [0, 1]),
-            np.interp(traits["active"], [0.6, 0.87], [0, 1]),
+            np.interp(traits["active"], [0.65, 1], [0, 1]),
+            np.interp(traits["legato"], [0.55, 0.85], [0.1, 1]),
+            np.interp(mean(onsets.gap <= 2), [0.03, 0.2], [1, 0.1]),
             np.interp(traits["foreign"], [0.1, 0.4], [1, 0.1]),
             np.interp(traits["recurs"], [0, 0.3, 0.65, 0.85], [0.2, 1, 1, 0.3]),
             np.interp(traits["height"], [48, 58], [0, 1]),

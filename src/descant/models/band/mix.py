@@ -1,20 +1,27 @@
-"""Layers 5 and 6: the last rules along each whole track, then levels and pan."""
+"""Layer 6: accents, levels and pan."""
+
+from pathlib import Path
 
 import numpy as np
 
-from descant.measures.copy_guard import LONGEST_COPY, CopyGuard
+from descant.measures.copy_guard import CopyGuard
 from descant.models.band.arrangement import Arrangement
 from descant.models.band.avoid import Avoid
 from descant.models.band.ensemble import Player
-from descant.models.band.grid import TICKS
-from descant.score import DRUMS, PAN, VOLUME, Bools, Controls, Ints, Track, compass
+from descant.models.band.grid import STEPS, TICKS
+from descant.models.band.rules import lawful
+from descant.score import DRUMS, PAN, VOLUME, Controls, Floats, Ints, Track
 
 _NAMES = {"counter": "Counter-line"}
 _ORDER = ("lead", "counter", "chords", "pad", "bass", "drums")
 _VELOCITIES = {"lead": 100, "counter": 82, "chords": 86, "pad": 74, "bass": 98, "drums": 96}
-_VOLUMES = {"lead": 112, "counter": 84, "chords": 86, "pad": 78, "bass": 104, "drums": 106}
+# The loudness of each role in LUFS before mastering, shared among its tracks.
+_TARGETS = {"lead": -25, "counter": -31.5, "chords": -29, "pad": -31.5, "bass": -28}
+_DRUM_VOLUME = 106
+_LEVELS = Path(__file__).with_name("levels.csv")
+_LEVEL_PITCHES = (36, 57, 78)
+_TRUST = 0.8  # in that table, since other soundfonts differ
 _PANS = (38, 90, 50, 80, 28, 100)
-_LOOKAHEAD = 256
 
 
 def tracks_of(
@@ -25,6 +32,7 @@ def tracks_of(
     for player in sorted(song.runs, key=lambda player: _ORDER.index(player.role)):
         seats.setdefault(player.seat, []).append(player)
     roles = [players[0].role for players in seats.values()]
+    levels = np.loadtxt(_LEVELS, delimiter=",")
     tracks: list[Track] = []
     for index, (role, players) in enumerate(zip(roles, seats.values(), strict=True)):
         notes = np.concatenate([_notes(song, player, rng) for player in players])
@@ -33,14 +41,33 @@ def tracks_of(
         track = track.replace(end=np.minimum(track.end, track.next_strike()))
         if role != "drums":
             track = lawful(track, guard, avoid, octaves=role == "bass")
+        if not len(track):
+            continue
         number = roles[: index + 1].count(role)
         side = sum(other in ("counter", "chords", "pad") for other in roles[:index])
         pan = _PANS[side % len(_PANS)] if role in ("counter", "chords", "pad") else 64
-        volume = round(_VOLUMES[role] * roles.count(role) ** -0.15)
+        volume = (
+            _DRUM_VOLUME if role == "drums" else _volume(track, levels, role, roles.count(role))
+        )
         name = _NAMES.get(role, role.title()) + f" {number}" * (number > 1)
         controls = Controls.of((0, VOLUME, volume), (0, PAN, pan))
         tracks.append(track.replace(name=name, controls=controls))
-    return [track for track in tracks if len(track)]
+    return tracks
+
+
+def _volume(track: Track, levels: Floats, role: str, sharers: int) -> int:
+    """The volume at which `track` is as loud as its role should be, given its instrument."""
+    own, usual = (
+        np.interp(track.pitch.mean(), _LEVEL_PITCHES, row)
+        for row in (levels[track.program], np.median(levels, axis=0))
+    )
+    busy = np.minimum(
+        np.diff(np.unique(track.start), append=track.end[-1]), 8 * STEPS * TICKS
+    ).sum()
+    # Velocity and volume each give 40 log10 dB, as General MIDI recommends.
+    level = usual + _TRUST * (own - usual) + 40 * np.log10(track.velocity.mean() / 100)
+    level += 8 * np.log10(np.clip(track.duration.sum() / busy, 0.5, 6) * sharers**0.7)
+    return int(np.clip(100 * 10 ** ((_TARGETS[role] - level) / 40), 50, 127))
 
 
 def _notes(song: Arrangement, player: Player, rng: np.random.Generator) -> Ints:
@@ -70,37 +97,3 @@ def _notes(song: Arrangement, player: Player, rng: np.random.Generator) -> Ints:
     notes = np.concatenate(runs)
     notes[:, 3] = (notes[:, 3] + rng.normal(0, 1.5, len(notes))).clip(1, 127)
     return notes.round().astype(np.int64)
-
-
-def lawful(track: Track, guard: CopyGuard, avoid: Avoid, *, octaves: bool = False) -> Track:
-    """`track` without any note that would complete a copy of training music, or a user's pattern.
-
-    Sections are written apart, so only the whole track shows every run. Such a note rests; with
-    `octaves`, a single note first tries the other octave.
-    """
-    last = np.diff(track.start, append=-1) != 0
-    tops, event = track.pitch[last].copy(), np.append(0, last.cumsum()[:-1])[: len(track)]
-    single = np.bincount(event) == 1
-    kept: Bools = np.ones(len(tops), bool)
-    low, high, _ = compass(track.program)
-    line: list[int] = []
-    at = 0
-    while at < len(tops):
-        recent = line[-LONGEST_COPY:]
-        ahead = tops[at : at + _LOOKAHEAD]
-        copies = guard.copies(np.append(recent, ahead).astype(np.int64))[len(recent) :]
-        for pitch, copied in zip(ahead.tolist(), copies.tolist(), strict=True):
-            at += 1
-            if copied or (avoid and avoid.after(line)[pitch]):
-                other = pitch + 12 if pitch + 12 <= min(high, 55) else pitch - 12
-                movable = octaves and single[at - 1] and other >= low and not avoid
-                kept[at - 1] = movable and not guard.banned(line[-LONGEST_COPY:])[other]
-                tops[at - 1] = other
-                line += [other] * int(kept[at - 1])
-                break
-            line.append(pitch)
-    pitches = np.where(last, tops[event], track.pitch)
-    notes = kept[event]
-    return track.with_notes(
-        track.start[notes], track.end[notes], pitches[notes], track.velocity[notes]
-    )

@@ -12,6 +12,8 @@ from descant.models.band.stage import CLASSES, HELD, PITCHES, Stage, palette
 from descant.models.sampling import sample
 from descant.score import Bools, Chord, Floats, Key
 
+_MOTION = np.interp(PITCHES, [0, 1, 2, 4, 7, 12, 24], [0, 1.5, 1.9, 2.7, 3.4, 4.4, 5.4])
+
 
 @dataclass(frozen=True)
 class Voice:
@@ -26,6 +28,12 @@ class Voice:
     polyphony: int
     colour: float
     """The leave, from 0 to 1, to pass through notes outside the scale."""
+    caution: float
+    """How much it shuns even a passing clash with the other parts, from 0 to 1."""
+    spells: bool
+    """Whether it plays all the notes of a user's chords."""
+    steady: bool
+    """Whether its figures stay put while the chords move, as an ostinato does."""
     rooted: bool
     """Whether its figures move with the chord's root, as a bass line or a riff does."""
 
@@ -35,13 +43,16 @@ def fitted(hits: list[Hit], voice: Voice, stage: Stage) -> list[Hit]:
     hits = [hit for hit in hits if hit.step < stage.steps]
     if voice.role in ("bass", "chords", "pad") and hits:
         starts = [hit.step for hit in hits]
-        for change in stage.changes:
+        for change in stage.accents if voice.spells or voice.role == "bass" else stage.changes:
             index = max(int(np.searchsorted(starts, change, "right")) - 1, 0)
             before = hits[index]
             end = starts[index + 1] if index + 1 < len(starts) else stage.steps
             end = end if before.legato else min(end, before.step + before.length)
-            held = before.step + STEPS // 2 < change <= end - STEPS // 2
-            if before.step != change and (held or stage.exact):
+            held = before.step + STEPS <= change < end - STEPS // 2
+            due = stage.exact and (voice.spells or voice.role == "bass")
+            if before.step != change and (
+                held or due or (stage.exact and before.step < change < end)
+            ):
                 length = end - change if before.step < change < end else before.length
                 hits.append(
                     replace(before, step=change, length=length, model=before.model or before)
@@ -49,10 +60,16 @@ def fitted(hits: list[Hit], voice: Voice, stage: Stage) -> list[Hit]:
         hits.sort(key=lambda hit: hit.step)
     for hit, following in zip(hits, [*(hit.step for hit in hits[1:]), stage.steps], strict=False):
         gap = following - hit.step
-        hit.length = min(gap, max(2 * hit.length, STEPS) if hit.legato else hit.length)
+        hit.length = min(gap, max(3 * hit.length, 2 * STEPS) if hit.legato else hit.length)
+        if voice.spells and hit.step in stage.accents:
+            hit.length = min(gap, max(hit.length, 2 * STEPS))
         chord = stage.chord_of(hit.step, hit.length)
         for change, next_chord in stage.changes.items():
-            if hit.step < change < hit.step + hit.length and next_chord != chord:
+            # A short overhang is a suspension, and may ring on.
+            overhang = (
+                0 if stage.exact else HELD if voice.role in ("lead", "counter") else STEPS // 2
+            )
+            if hit.step < change < hit.step + hit.length - overhang and next_chord != chord:
                 hit.length = change - hit.step
         hit.chord = chord
     return hits
@@ -83,11 +100,13 @@ def write_line(
             model = hit.model if hit.model and hit.model.pitches else None
             if model:
                 target = targets.get(hit, model.pitches[0])
-                pitch = _nearest(target, hit.chord, model, allowed, stage.key)
+                stays = (voice.steady or (voice.rooted and voice.colour > 0.5)) and allowed[target]
+                pitch = target if stays else _nearest(target, hit.chord, model, allowed, stage.key)
             else:
                 logits += register + _chain(hit, gap, voice, stage, line, previous)
                 pitch = sample(logits, rng, allowed=allowed, temperature=temperature)
-            if model and model.chord == hit.chord and model.pitches[0] == pitch and not stage.avoid:
+            free_to_repeat = not stage.avoid and not voice.spells
+            if model and model.chord == hit.chord and model.pitches[0] == pitch and free_to_repeat:
                 hit.pitches = model.pitches[: len(hit.shape)] if voice.polyphony > 1 else (pitch,)
             else:
                 hit.pitches = _voiced(pitch, hit, voice, stage, in_range & ~forbidden)
@@ -101,12 +120,23 @@ def _masks(hit: Hit, voice: Voice, stage: Stage, fresh_chord: bool) -> tuple[Boo
     assert hit.chord
     colours = palette(hit.chord, stage.key)
     clash, forbidden = stage.heard(hit.step, hit.length)
+    on_beat = hit.step % stage.meter.bar % stage.meter.beat == 0
+    plain = stage.exact and (
+        voice.role in ("chords", "pad")
+        or (on_beat and (voice.role != "lead" or hit.length >= STEPS))
+    )
     chordal = _is_triad(hit) and voice.polyphony > 1
-    if voice.role == "bass" and (fresh_chord or (stage.exact and hit.step % stage.meter.bar == 0)):
+    if voice.spells and hit.step in stage.accents:
+        allowed = colours.tones & (voice.high - 20 >= PITCHES)
+    elif voice.role == "bass" and (
+        fresh_chord or (stage.exact and hit.step % stage.meter.bar == 0)
+    ):
         allowed = hit.chord.lowest == CLASSES
-    elif voice.rooted and fresh_chord and not chordal:
+    elif voice.rooted and fresh_chord and not chordal and (voice.caution > 0.2 or hit.closes):
         allowed = hit.chord.root == CLASSES
-    elif hit.closes or chordal or (stage.exact and voice.role in ("chords", "pad")):
+    elif hit.closes or (chordal and (voice.caution > 0.2 or hit.length > HELD)) or plain:
+        allowed = colours.tones
+    elif hit.length >= 2 * HELD and voice.role == "lead":
         allowed = colours.tones
     elif hit.length > HELD:
         allowed = (
@@ -115,8 +145,8 @@ def _masks(hit: Hit, voice: Voice, stage: Stage, fresh_chord: bool) -> tuple[Boo
             else colours.tones | colours.restful & (clash <= HELD)
         )
     else:
-        allowed = colours.scale | colours.spice & (voice.colour > 0) & (hit.length <= STEPS // 2)
-    return allowed, -0.22 * clash * ~colours.tones, forbidden
+        allowed = colours.scale | colours.spice & (voice.colour > 0)
+    return allowed, -0.22 * voice.caution * clash * ~colours.tones, forbidden
 
 
 def _chain(
@@ -140,13 +170,19 @@ def _chain(
     chances = voice.lines.next_pitch(line[-1], context)
     kept = chances * np.where(colours.scale, 1, voice.colour * colours.spice)
     logits = np.log(kept + np.bincount(colours.twin, chances - kept, 128) + 1e-12)
+    distance = np.abs(PITCHES - line[-1])
+    if hit.reach is not None:
+        # A rhythm goes with a kind of motion: repeated notes, steps or leaps.
+        logits -= np.minimum(np.abs(_MOTION[distance] - _MOTION[hit.reach]), 2) * (
+            0.5 if voice.role == "lead" else 1.6
+        )
     if voice.role == "lead":
-        distance = np.abs(PITCHES - line[-1])
         # A singer's habits: leave a dissonance by step, and land on the chord on strong beats.
         if not palette(previous.chord, stage.key).tones[line[-1]]:
             logits -= 2.0 * (distance > 2) + 1.0 * (distance == 0)
         strong = place in (0, stage.meter.middle) or hit.length >= STEPS
         logits -= ~colours.tones * (1.2 * strong + 1.5 * (distance > 4))
+        logits -= 1.0 * (distance == 0) * moves[:3].count(0)
         logits -= 0.35 * np.maximum(distance - 5, 0) + 2.0 * (distance == 6)
     return np.asarray(logits)
 
@@ -160,6 +196,8 @@ def _targets(figure: list[Hit], voice: Voice, key: Key) -> dict[Hit, int]:
     old = np.array([model.pitches[0] for model in models])
     chord = repeats[0].chord
     assert chord
+    if voice.steady:
+        return dict(zip(repeats, old.tolist(), strict=True))
     if voice.rooted:
         moved = (
             old + np.array([chord.root - model.chord.root for model in models if model.chord]) % 12
@@ -204,7 +242,7 @@ def _voiced(lowest: int, hit: Hit, voice: Voice, stage: Stage, allowed: Bools) -
     colours = palette(hit.chord, stage.key)
     shape = [interval for interval in hit.shape if interval <= 24]
     wanted = len(hit.chord.intervals)
-    full = stage.exact and voice.role in ("chords", "pad") and hit.step in stage.changes
+    full = stage.exact and voice.spells and hit.step in stage.accents
     if full and (len(shape) < wanted or not _is_triad(hit)):
         shape = [0, 4, 7, 10, 14, 17][:wanted] if lowest >= 48 else [0, 7, 16, 22, 26, 29][:wanted]
     pitches = [lowest]
@@ -216,13 +254,33 @@ def _voiced(lowest: int, hit: Hit, voice: Voice, stage: Stage, allowed: Bools) -
             doubled = np.isin(CLASSES, [pitch % 12 for pitch in pitches])
             muddy = (PITCHES - pitches[-1] < 5) & (pitches[-1] < 48)
             cost = np.abs(PITCHES - lowest - interval) + (12 if full else 3) * doubled + 6 * muddy
-            if (free := free & colours.tones).any():
+            if not colours.tones[lowest] or (
+                not voice.caution and hit.length <= HELD and not stage.exact
+            ):
+                free &= colours.scale & (PITCHES > pitches[-1] + 1)  # a passing chord
+            else:
+                free &= colours.tones
+            if free.any():
                 pitches.append(int(np.where(free, cost, np.inf).argmin()))
         elif lowest + interval < 128 and free[lowest + interval]:
             fits = colours.tones if hit.length > HELD or stage.exact else colours.scale
-            if fits[lowest + interval] or (voice.colour and hit.length <= STEPS // 2):
+            if fits[lowest + interval] or (voice.colour and hit.length <= HELD):
                 pitches.append(lowest + interval)
     return tuple(pitches)
+
+
+def let_ring(hits: list[Hit], voice: Voice, stage: Stage) -> list[Hit]:
+    """`hits` with the chord tones of broken chords ringing on, as far as fingers and chord last."""
+    if voice.polyphony < 3 or voice.role == "bass" or stage.avoid:
+        return hits
+    fingers = voice.polyphony // max(len(hit.pitches) for hit in hits) if hits else 0
+    for hit, later in zip(hits, [*hits[fingers:], *[None] * fingers], strict=False):
+        if hit.ring and hit.chord and palette(hit.chord, stage.key).tones[list(hit.pitches)].all():
+            ends = [step for step in (*stage.changes, stage.steps) if step >= hit.step + hit.length]
+            end = min(hit.step + hit.ring, ends[0], later.step if later else stage.steps)
+            if stage.chords[end - 1] == hit.chord:
+                hit.length = max(hit.length, end - hit.step)
+    return hits
 
 
 def double(leader: list[Hit], shape: tuple[int, ...], voice: Voice, stage: Stage) -> list[Hit]:

@@ -13,7 +13,7 @@ from descant.score import Chord
 
 _KIN = 20
 _ORDER = 3
-_LOYALTY = {"drums": 0.85, "lead": 0.65}  # how often a new beat is the guiding passage's own
+_LOYALTY = {"drums": 0.85, "lead": 0.75}  # how often a new beat is the guiding passage's own
 _TO_COMPOUND = (0, 0, 3, 6, 6, 9, 12, 12, 12, 15, 15, 15)
 
 
@@ -27,6 +27,10 @@ class Hit:
     shape: tuple[int, ...]
     """Semitones above the lowest note, as the source voiced it; for drums, the drums."""
     legato: bool = False
+    ring: int = 0
+    """For how many steps the source let it ring, if on under the notes after it."""
+    reach: int | None = None
+    """How far the source moved to get here, in semitones either way."""
     model: "Hit | None" = None
     """The earlier hit that this one repeats."""
     closes: bool = False
@@ -43,7 +47,7 @@ class Beats:
     """Every beat of a passage and of its kin. The passage's own come first."""
 
     def __init__(self, manners: Manners, passage: int) -> None:
-        self.library = manners.library
+        self.library, self.passage = manners.library, passage
         self.meter = meter = self.library.meter(int(self.library.passages.song[passage]))
         self.drums = self.library.passages.role[passage] == 0
         kin, weights = manners.kin(passage, _KIN, same_meter=True)
@@ -62,6 +66,17 @@ class Beats:
         self.mask = np.bincount(self.beat, 1 << self.offset, len(owner)).astype(np.int64)
         sound = (onsets.low * 131 + onsets.top * 7 + onsets.size) * (self.offset + 1) * self.drums
         self.cell = self.mask + 2**18 * np.bincount(self.beat, sound, len(owner)).astype(np.int64)
+
+    @cached_property
+    def strangers(self) -> np.ndarray:
+        """For each beat of drums, how many strokes are on drums that the passage does not use."""
+        pitch, onsets = self.library.notes.pitch, self.onsets
+        rows = np.arange(onsets.size.sum()) + (
+            onsets.first - onsets.size.cumsum() + onsets.size
+        ).repeat(onsets.size)
+        beat = self.beat.repeat(onsets.size)
+        foreign = ~np.isin(pitch[rows], pitch[rows[beat < self.own]]) & self.drums
+        return np.bincount(beat, foreign, len(self.cell))
 
     @cached_property
     def before(self) -> np.ndarray:
@@ -84,10 +99,25 @@ class Beats:
                         max(int(onsets.length[row]) * meter.beat // self.meter.beat, 1),
                         tuple(notes.velocity[rows].tolist()),
                         tuple(pitch - (0 if self.drums else pitches[0]) for pitch in pitches),
-                        legato=bool(onsets.length[row] >= 0.85 * onsets.gap[row]),
+                        legato=bool(onsets.length[row] >= 0.8 * onsets.gap[row]),
+                        ring=int(onsets.length[row])
+                        if onsets.length[row] >= 1.5 * onsets.gap[row]
+                        else 0,
+                        reach=abs(pitches[0] - int(onsets.low[row - 1]))
+                        if onsets.position[row]
+                        else None,
                     )
                 )
         return hits
+
+    def holds_its_figure(self) -> bool:
+        """Whether the passage repeats short notes at the same pitch while its chords change."""
+        own = self.beat < self.own
+        step, top = self.onsets.step[own], self.onsets.top[own]
+        root = self.library.chords_at(np.full(len(step), self.passage), step)[0]
+        before = step.searchsorted(step - self.meter.bar)
+        moved = (step[before] == step - self.meter.bar) & (root[before] != root)
+        return bool(moved.sum() >= 8 and (top[before] == top)[moved].mean() >= 0.6)
 
     def returns(self) -> dict[int, tuple[int, bool]]:
         """For each beat of the passage that repeats one: which, and whether in pitch too."""
@@ -136,7 +166,7 @@ def draw_rhythm(
     places = [beat % size if beat < meter.beats - 1 else size - 1 for beat in range(meter.beats)]
     places = places if meter.beats > 1 else [0]
     returns = beats.returns()
-    loyalty = _LOYALTY.get(role, 0.8) ** temperature
+    loyalty = _LOYALTY.get(role, 0.88) ** temperature
     written: dict[
         int, tuple[int, int, int, list[Hit]]
     ] = {}  # by guiding beat: cell, start, room, hits
@@ -185,7 +215,7 @@ def _following(
 ) -> int:
     """A beat for the place of `own`: likelier the longer the past that it shares."""
     shared = np.cumprod(beats.before == np.array(recent)[:, None], axis=0).sum(0)
-    logits = beats.logits + 1.2 * shared
+    logits = beats.logits + 1.2 * shared - 4 * beats.strangers
     logits -= 1.2 * np.bitwise_count(beats.mask ^ beats.mask[own])
     logits -= 2.0 * np.bitwise_count(kicked & ~beats.mask)
     allowed = (beats.position - own) % beats.meter.beats == 0
@@ -197,11 +227,13 @@ def _following(
 def phrased(hits: list[Hit], meter: Meter) -> list[Hit]:
     """`hits` as a tune: its opening returns in bar 5, and every fourth bar ends in a breath."""
     half = UNIT // 2 * meter.bar
-    if sum(hit.model is not None for hit in hits) < 0.3 * len(hits):
+    if sum(hit.model is not None for hit in hits) < 0.4 * len(hits):
         motif = [hit.repeated(hit.step + half) for hit in hits if hit.step < half // 2]
         hits = (
             [h for h in hits if h.step < half] + motif + [h for h in hits if h.step >= half * 1.5]
         )
+    for hit in hits:
+        hit.length, hit.ring = max(hit.length, STEPS // 2), 0
     for end in (half, 2 * half):
         last_bar = [hit for hit in hits if end - meter.bar <= hit.step < end]
         # Notes after a long one lead into the next phrase, and stay.

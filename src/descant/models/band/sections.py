@@ -18,7 +18,7 @@ from descant.score import Key, compass
 
 Take = dict[Player, list[Hit]]
 _DRAFTS = 3
-_LEAD_CENTRES = {"verse": 69, "chorus": 74, "bridge": 72}
+_LIFTS = {"verse": -2.5, "chorus": 2.5, "bridge": 0}  # of the tune, in semitones
 
 
 class SectionWriter:
@@ -54,18 +54,26 @@ class SectionWriter:
         low, high, polyphony = compass(player.program)
         kin, weights = self.manners.kin(passage, 250 if role == "lead" else 40)
         centre, spread = float(traits.height[passage]), float(traits.spread[passage])
+        if role == "bass" and 33 <= player.program <= 37 and self.brief.options.instruments is None:
+            low = 23  # a five-string
         if role == "lead":
             weights = traits.tune[kin] + 0.05
-            home = float(np.clip(_LEAD_CENTRES["bridge"], low + 10, high - 11))
-            centre, spread = home + _LEAD_CENTRES[self.kind] - _LEAD_CENTRES["bridge"], 3.5
+            home = float(np.clip(player.height, low + 10, high - 11))
+            centre, spread = home + _LIFTS[self.kind], 3.5
             low, high = max(low, int(centre) - 10), min(high, int(centre) + 10)
         else:
-            weights[0] = 4
-            ceiling = {"bass": 52, "chords": 72, "pad": 76}.get(role, 84)
+            weights[0] = 14
+            under_tune = any(other.role == "lead" for other in self.players)
+            ceiling = {"bass": 45, "chords": 62, "pad": 67}.get(role, 84) + 8 * (not under_tune)
             floor = {"bass": 24, "chords": 40}.get(role, 45)
-            centre = float(np.clip(np.clip(centre, floor, ceiling), low + 5, high - 7))
-            high = min(high, 60) if role == "bass" and low <= 45 else high
+            centre = float(np.clip(np.clip(centre, floor, ceiling), low + 4, high - 7))
+            if role == "bass":
+                low = max(low, round(centre - max(5, 1.5 * spread)))
+                high = min(high, low + max(12, round(3.5 * spread)))
         shared = sum(other.seat == player.seat for other in self.players) > 1
+        steady = role in ("counter", "chords") and self.beats[player].holds_its_figure()
+        steady = steady and not self.brief.chords
+        caution = float(np.interp(traits.tension[passage], [0.05, 0.25], [0.5, 0]))
         open_chords = traits.open[passage] > 0.4
         return Voice(
             role,
@@ -76,9 +84,13 @@ class SectionWriter:
             high=high,
             polyphony=1
             if role == "lead" or (shared and role == "bass")
-            else min(polyphony, 6 - 2 * shared),
+            else polyphony - (shared + (shared and not player.spells)),
             colour=self.colour * (0.3 if role == "lead" else 1),
-            rooted=role == "bass" or (role != "lead" and (open_chords or centre < 52)),
+            caution=1.0 if self.brief.chords else caution,
+            spells=player.spells,
+            steady=steady,
+            rooted=role == "bass"
+            or (role != "lead" and not steady and (open_chords or centre < 52)),
         )
 
     def _stage(self, chords: list[Bar], exact: bool) -> Stage:
@@ -136,7 +148,9 @@ class SectionWriter:
         )
 
     def _keep(self, player: Player, hits: list[Hit], take: Take, stage: Stage) -> None:
-        take[player] = [hit for hit in hits if hit.pitches]
+        take[player] = parts.let_ring(
+            [hit for hit in hits if hit.pitches], self.voices[player], stage
+        )
         for hit in take[player]:
             stage.sound(hit.step, hit.length, hit.pitches)
 
@@ -170,9 +184,8 @@ class SectionWriter:
             played = before.get(player) or self.first[player]
             if not played:
                 continue
-            level = max(max(hit.velocities) for hit in played)
             if player.role == "drums":
-                take[player] = drums.with_crash([], level)
+                take[player] = drums.with_crash([], played)
                 continue
             voice, last = self.voices[player], played[-1]
             shape = max((hit.shape for hit in played), key=len)

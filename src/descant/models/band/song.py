@@ -22,7 +22,7 @@ def write_song(manners: Manners, guard: CopyGuard, brief: Brief, rng: np.random.
     songs = library.songs
     guide = draw_guide(manners, brief, rng)
     weights = np.where(songs.style == songs.style[guide], 1, 0.01)
-    weights[guide] = 3
+    weights[guide] = 10
     # Guitars and basses sound best where they were played, so the key stays near the guide's.
     tonic = int(songs.tonic[guide] + rng.choice([-2, 0, 0, 2, 3, -3, 1, -1]))
     key = brief.key or Key.on(tonic, bool(songs.minor[guide]))
@@ -36,15 +36,19 @@ def write_song(manners: Manners, guard: CopyGuard, brief: Brief, rng: np.random.
     players = casting.players()
     own = (library.passages.song == guide) & (library.passages.role > 0)
     colour = (
-        0.0 if brief.key else float(np.interp(manners.of.foreign[own].mean(), [0.03, 0.2], [0, 1]))
+        0.0 if brief.key else float(np.interp(manners.of.foreign[own].mean(), [0.01, 0.12], [0, 1]))
     )
     harmony = Progressions(library, weights, key, colour)
     progressions = {
         name: harmony.draw(casting.sections[name], kind, options.temperature, rng)
         for name, kind in kinds.items()
     }
+    keys = dict.fromkeys(kinds, key)
+    for name, kind in kinds.items():
+        if kind == "bridge" and not brief.key and rng.random() < 0.3 + 0.4 * colour:
+            progressions[name], keys[name] = harmony.modulated(progressions[name], rng)
     writers = {
-        name: SectionWriter(manners, brief, name, kind, players, (key, meter, colour), rng)
+        name: SectionWriter(manners, brief, name, kind, players, (keys[name], meter, colour), rng)
         for name, kind in kinds.items()
     }
     song = Arranger(brief, slots, writers, progressions, (key, meter), rng).arrange()

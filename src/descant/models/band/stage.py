@@ -71,12 +71,15 @@ class Stage:
                 if high > low and self.chords[-1:] != [chord]:
                     self.changes[len(self.chords)] = chord
                 self.chords += [chord] * (high - low)
+        barlines = range(0, self.steps, meter.bar) if exact else ()
+        self.accents = sorted({*self.changes, *barlines})
+        """Where a chord is stated: at each change, and for a user's chords in every bar."""
         self.sounding = np.zeros((self.steps, 128), bool)
 
     def chord_of(self, step: int, length: int) -> Chord:
         """The chord that a note belongs to. One pushed just ahead of a change has the new chord."""
-        ahead = min(step + STEPS // 2, self.steps - 1)
-        return self.chords[ahead if length > STEPS and not self.exact else step]
+        ahead = min(step + min(length // 2, STEPS - 1), self.steps - 1)
+        return self.chords[step if self.exact else ahead]
 
     def heard(self, step: int, length: int) -> tuple[Floats, Bools]:
         """For a note there: the steps that each pitch would clash, and the pitches forbidden."""

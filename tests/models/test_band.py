@@ -1,0 +1,210 @@
+from itertools import combinations, pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import descant
+from descant.errors import DescantError, DescantWarning
+from descant.measures.fingerprint import line
+from descant.measures.originality import lines_of, longest_copies
+from descant.measures.windows import song_measures
+from descant.score import Key, Score, Track, compass, find_span, parse_chord, parse_key
+from descant.theory import chroma
+
+
+@pytest.fixture(scope="module")
+def band():
+    return descant.load("band")
+
+
+@pytest.fixture(scope="module")
+def songs(band):
+    return [band.generate(seed=seed) for seed in range(24)]
+
+
+def pitched(score):
+    return [track for track in score.tracks if not track.is_drum]
+
+
+def overlaps(one, other):
+    """For every pair of notes, the ticks that they share and their distance in semitones."""
+    shared = np.minimum(one.end[:, None], other.end) - np.maximum(one.start[:, None], other.start)
+    return shared, np.abs(one.pitch[:, None] - other.pitch)
+
+
+def test_a_default_song_has_a_tune_a_form_and_an_ending(songs):
+    for song in songs:
+        names = song.markers.text.tolist()
+        assert 120 <= song.seconds <= 180
+        assert (names[0], names[-1]) == ("intro", "ending")
+        assert names.count("chorus") >= 2 and "verse" in names
+        assert song.tracks[0].name == "Lead" and 2 <= len(song.tracks) <= 8
+        assert song.tracks[0].pitch[-1] % 12 == song.key_signature.tonic
+        assert len(np.unique(song.bar_at(song.all_notes()[:, 0]))) >= 0.9 * song.bars
+
+
+def test_default_songs_lie_in_the_ranges_of_real_ones(songs):
+    measured = [list(song_measures(song).values()) for song in songs]
+    ranges = [(0.9, 1), (0, 0.08), (0.95, 1), (0.35, 0.8), (0.45, 0.85), (0.6, 0.9)]
+    for median, (low, high) in zip(np.median(measured, axis=0), ranges, strict=True):
+        assert low <= median <= high
+
+
+def test_parts_keep_to_their_instruments(songs):
+    for track in (track for song in songs for track in pitched(song)):
+        low, high, voices = compass(track.program)
+        low = 23 if 33 <= track.program <= 37 else low
+        assert low <= track.pitch.min() and track.pitch.max() <= high
+        assert (track.end <= track.next_strike()).all()
+        assert ((track.start[:, None] >= track.start) & (track.start[:, None] < track.end)).sum(1).max() <= voices
+
+
+def test_no_clash_is_held_longer_than_a_beat(songs):
+    for song in songs:
+        for one, other in combinations(pitched(song), 2):
+            shared, distance = overlaps(one, other)
+            assert shared[np.isin(distance % 12, (1, 6, 11))].max(initial=0) <= 480
+
+
+def test_the_seed_decides_the_song(band, songs):
+    assert band.generate(seed=3) == songs[3] != songs[4]
+
+
+@given(
+    seed=st.integers(0, 999),
+    bars=st.integers(1, 40),
+    key=st.sampled_from(["A minor", "B♭", "f#m", "Eb major"]),
+    meter=st.sampled_from(["4/4", "3/4", "6/8", "7/8", "5/4", "2/2", "12/8", "1/4", "5/16"]),
+    tempo=st.integers(40, 240),
+    style=st.sampled_from([None, "rock", "ambient", "game", "classical"]),
+    loop=st.booleans(),
+)
+def test_controls_are_kept(band, seed, bars, key, meter, tempo, style, loop):
+    song = band.generate(seed=seed, bars=bars, key=key, meter=meter, tempo=tempo, style=style, loop=loop)
+    wanted = parse_key(key)
+    assert (song.bars, song.end_tick) == (bars, song.barlines[-1])
+    assert (list(song.tempos), song.key_signature, song.loop) == ([(0, tempo)], wanted, loop)
+    assert ["{1}/{2}".format(*row) for row in song.meters] == [meter]
+    scale = {*wanted.scale, (wanted.tonic + 11) % 12}
+    assert song.note_count and set((song.all_notes(drums=False)[:, 2] % 12).tolist()) <= scale
+
+
+@pytest.mark.parametrize("options", [{}, {"tempo": 97}, {"loop": True}, {"form": "ABA"}, {"free": True}])
+def test_seconds_are_exact(band, options):
+    assert band.generate(seed=1, seconds=47.5, **options).seconds == pytest.approx(47.5, abs=0.002)
+
+
+def test_a_form_repeats_its_sections(band):
+    song = band.generate(seed=2, form="AABA", bars=32)
+    assert list(song.markers) == [(n * song.end_tick // 4, name) for n, name in enumerate("AABA")]
+    lead, bar = song.tracks[0], song.bar_at(song.tracks[0].start)
+    first, second, bridge = (lead.pitch[(bar > n) & (bar <= n + 4)].tolist() for n in (0, 8, 16))
+    assert first == second != bridge
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("chords", ["Am F C G", "Dm7 G7 Cmaj7", "C/E F#m7b5 B7 Em A"])
+def test_the_bass_and_the_band_spell_the_given_chords(band, chords, seed):
+    song = band.generate(seed=seed, chords=chords, bars=36)
+    wanted = [parse_chord(symbol) for symbol in chords.split()]
+    bass = next(track for track in song.tracks if track.name == "Bass")
+    heard = chroma(song.all_notes(drums=False), song.barlines)
+    for index, start in enumerate(song.barlines[:-1]):
+        chord = wanted[index % len(wanted)]
+        assert bass.pitch[bass.start == start][0] % 12 == chord.lowest
+        assert heard[index, list(chord.pitch_classes)].all()
+        assert heard[index, list(chord.pitch_classes)].sum() > 0.6 * heard[index].sum()
+
+
+def test_sections_take_their_own_chords(band):
+    song = band.generate(seed=0, chords="verse: Am F; chorus: C G")
+    for name, symbols in (("verse", {"Am", "F"}), ("chorus", {"C", "G"})):
+        assert set(song.chords.between(*find_span(song, name)).text) == symbols
+
+
+@pytest.mark.parametrize(
+    ("names", "programs"),
+    [("flute, electric bass, drums", [33, 73, 128]), ("piano", [0]), ("drums", [128]),
+     ("violin, viola, cello", [40, 41, 42]), ("guitar, guitar, tuba, organ", [16, 25, 25, 58])],
+)  # fmt: skip
+@pytest.mark.parametrize("seed", range(3))
+def test_exactly_the_named_instruments_play(band, names, programs, seed):
+    song = band.generate(seed=seed, instruments=names, bars=16)
+    assert sorted(128 if track.is_drum else track.program for track in song.tracks) == programs
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_what_is_to_be_avoided_never_sounds(band, seed):
+    song = band.generate(seed=seed, bars=32, key="C", avoid="tritone, major 2nd, C E G, +5 -5")
+    for track in pitched(song):
+        tops = line(track, 480)[1]
+        moves = np.diff(tops).tolist()
+        assert not {abs(move) % 12 for move in moves} & {2, 6}
+        assert (5, -5) not in pairwise(moves)
+        assert "0 4 7" not in " ".join(str(p % 12).replace("10", "t") for p in tops)
+        for other in pitched(song):
+            shared, distance = overlaps(track, other)
+            assert not np.isin(distance[shared > 0] % 12, (2, 6)).any()
+
+
+def test_pairings_can_forbid_instruments(band, tmp_path):
+    (tmp_path / "p.csv").write_bytes(b"\xef\xbb\xbfFirst;Second;Weight\r\n\r\ndrums;Guitars;0,0\r\n")
+    for seed in range(4):
+        song = band.generate(seed=seed, bars=8, style="rock", pairings=tmp_path / "p.csv")
+        guitars = any(24 <= track.program < 32 for track in pitched(song))
+        assert not (guitars and song.tracks[-1].is_drum)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"bars": 8, "seconds": 20}, "both give the length"),
+        ({"key": "C", "chords": "F# B C#"}, "outside C major"),
+        ({"form": "AABA", "bars": 3}, "4 sections"),
+        ({"form": "AB", "chords": "chorus: C"}, "sections are A and B"),
+        ({"form": "verse ending", "loop": True}, "no ending"),
+        ({"loop": True, "tempo": 120, "meter": "4/4", "seconds": 7}, "6 or 8"),
+        ({"style": "polka"}, "ambient, classical, game or rock"),
+        ({"instruments": "flute," * 9}, "Give 1 to 8"),
+        ({"instruments": "fluit"}, '"flute"'),
+        ({"avoid": "ugly bits"}, "cannot read"),
+        ({"free": True, "key": "C"}, "--free cannot honour --key"),
+    ],
+)
+def test_conflicts_are_errors(band, options, cause):
+    with pytest.raises(DescantError, match=cause):
+        band.generate(seed=0, **options)
+
+
+def test_the_baseline_hardly_repeats_a_bar(band):
+    free = [song_measures(band.generate(seed=seed, free=True)) for seed in range(5)]
+    assert np.median([measures["bar_repeat"] for measures in free]) < 0.15
+
+
+def test_three_files_give_songs_that_copy_none_of_them(songs, tmp_path):
+    for name, song in zip(("calm/a", "calm/b", "wild/c"), songs, strict=False):
+        descant.write(song, tmp_path / "mine" / f"{name}.mid")
+    descant.train("band", tmp_path / "mine").save(tmp_path / "mine.descant")
+    model = descant.load(tmp_path / "mine.descant")
+    assert model.styles == ["calm", "wild"]
+    new = [model.generate(seed=seed, temperature=0.1) for seed in range(6)]
+    copies = longest_copies([lines_of(s) for s in new], [lines_of(s) for s in songs[:3]])
+    assert min(song.note_count for song in new) > 300
+    assert max(copy.notes for copy in copies if copy) <= 16
+    assert model.likelihood(songs[0]).loss < model.likelihood(songs[9]).loss
+
+
+def test_one_short_tune_is_enough_to_learn_from():
+    tune = Score([Track.of([(n * 480, n * 480 + 400, 60 + n, 80) for n in (0, 2, 4)])])
+    model = descant.train("band", [tune])
+    assert model.generate(seed=0, key="D").key_signature == Key(2)
+    with pytest.raises(DescantError, match="learned from no drums"):
+        model.generate(instruments="drums, piano")
+
+
+def test_free_performances_are_said_to_have_no_grid(data):
+    with pytest.warns(DescantWarning, match="no beat grid"):
+        model = descant.train("band", sorted((data / "piano" / "giantmidi").glob("*D760*.mid")))
+    assert model.generate(seed=0).note_count > 300

@@ -1,0 +1,64 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from descant.errors import DescantError
+from descant.score import (
+    DRUMS, Key, instrument_name, parse_chord, parse_instrument, parse_key, parse_meter,
+    parse_pitch, parse_progression, pitch_name,
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "key"),
+    [("A minor", "A minor"), ("Bb", "Bb major"), ("B♭", "Bb major"), ("f#m", "F# minor"),
+     ("bb", "Bb major"), ("bm", "B minor"), (" E flat  MAJOR ", "Eb major"), ("CM", "C major"),
+     ("c-sharp minor", "C# minor"), ("D# major", "Eb major"), ("A MINOR", "A minor")],
+)  # fmt: skip
+def test_keys(text, key):
+    assert str(parse_key(text)) == key
+
+
+@pytest.mark.parametrize(
+    ("text", "tones"),
+    [("Bb", "Bb D F"), ("B♭m", "Bb Db F"), ("f#m7", "F# A C# E"), ("Cmaj7", "C E G B"),
+     ("CM7", "C E G B"), ("CΔ", "C E G B"), ("C-7", "C Eb G Bb"), ("Bø", "B D F A"),
+     ("Bm7b5", "B D F A"), ("C°7", "C Eb Gb A"), ("C+", "C E G#"), ("Gsus", "G C D"),
+     ("G7sus4", "G C D F"), ("Dsus2", "D E A"), ("E5", "E B"), ("C6/9", "C E G A D"),
+     ("G7(b9)", "G B D F Ab"), ("Cadd9", "C E G D"), ("AmM7", "A C E G#"), ("C/Bb", "C E G Bb")],
+)  # fmt: skip
+def test_chords(text, tones):
+    want = tuple(parse_pitch(f"{name}4") % 12 for name in tones.split())
+    assert parse_chord(text).pitch_classes == want
+    assert parse_chord(str(parse_chord(text))) == parse_chord(text)
+
+
+@pytest.mark.parametrize("text", ["Am F C G", "Am, F, C, G", "Am-F-C-G", "| Am | F | C | G |"])
+def test_each_chord_gets_a_bar(text):
+    assert [[str(c) for c in bar] for bar in parse_progression(text)[""]] == [["Am"], ["F"], ["C"], ["G"]]
+
+
+@pytest.mark.parametrize(
+    ("text", "program"),
+    [("electric bass", 33), ("FLUTE", 73), ("Alto Saxophone", 65), ("cellos", 42), ("drums", DRUMS)],
+)
+def test_instruments(text, program):
+    assert parse_instrument(text) == program
+
+
+def test_every_general_midi_name_finds_its_program():
+    assert [parse_instrument(instrument_name(n)) for n in range(128)] == list(range(128))
+
+
+@given(st.integers(12, 115), st.integers(-7, 7), st.booleans())
+def test_a_pitch_comes_back_from_its_name_in_any_key(pitch, sharps, minor):
+    assert parse_pitch(pitch_name(pitch, Key(sharps, minor))) == pitch
+
+
+@pytest.mark.parametrize(
+    "parse", [parse_key, parse_chord, parse_meter, parse_pitch, parse_instrument, parse_progression]
+)
+@pytest.mark.parametrize("text", ["", "H dorian", "0/0", "Cxyz", "999"])
+def test_nonsense_gets_our_error(parse, text):
+    with pytest.raises(DescantError):
+        parse(text)
