@@ -104,8 +104,11 @@ def perform(sheet: Sheet) -> Score:
     resolution, bars = sheet.ticks_per_quarter, sheet.bars
     _carry_states(bars)
     order = _order(sheet)
-    counts = [len(p.measures[i].notes) for p in sheet.parts for i in order if i < len(p.measures)]
-    if sum(counts) > limits.NOTES or len(sheet.parts) > limits.TRACKS:
+    plays = Counter(order)
+    notes = sum(
+        len(m.notes) * plays[i] for part in sheet.parts for i, m in enumerate(part.measures)
+    )
+    if notes > limits.NOTES or len(sheet.parts) > limits.TRACKS:
         raise DescantError(
             f"it has more than {limits.NOTES:,} notes or {limits.TRACKS:,} parts. Split it up."
         )

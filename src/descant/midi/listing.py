@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from descant import limits
 from descant.midi import chunks, codes
 from descant.midi.messages import scan
@@ -74,7 +72,9 @@ def _bars_and_beats(frame: Score, ticks: Any) -> tuple[list[Any], list[Any]]:
     ).min()
     near = ticks < max(shortest, 1) * (limits.BARS - len(frame.meters) - 1)
     bars, beats = frame.bar_and_beat(ticks * near)
-    return np.where(near, bars, None).tolist(), np.where(near, beats.round(3), None).tolist()
+    bars, beats = bars.astype(object), beats.round(3).astype(object)
+    bars[~near] = beats[~near] = None
+    return bars.tolist(), beats.tolist()
 
 
 def _channel_message(status: int, first: int, second: int) -> tuple[str, str]:

@@ -15,6 +15,8 @@ from descant.score import Piece, Score
 def read(data: bytes, name: str) -> list[Piece]:
     """Every tune of an ABC file, as it sounds. Among several, one that is damaged is left out."""
     lines = list(enumerate(data.decode("utf-8-sig", "surrogateescape").splitlines(), 1))
+    if not any(line.strip() for _, line in lines):
+        raise DescantError("it is empty. Download or save it again.")
     starts = [number - 1 for number, line in lines if line.lstrip().startswith("X:")] or [0]
     header = [row for row in lines[: starts[0]] if row[1].startswith(("L:", "M:", "%%"))]
     pieces = []

@@ -115,7 +115,7 @@ class Voice:
         scale = self.settings.quarters * multiple(suffix) * self.stretch * (ratio if left else 1)
         self.tuplet, self.stretch = (ratio, max(left - 1, 0)), 1.0
         length = scale * multiple(members[0][3] if members else inside[1:] * (inside[0] != "["))
-        notes, tied = self.part.measures[-1].notes, {}
+        notes, tied = self.part.measures[-1].notes, dict[int, int]()
         self.last, self.naturals = (notes, len(notes), length), []
         for *name, own, tie in members:
             natural, pitch = self._pitch(*name)

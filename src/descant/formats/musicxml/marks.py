@@ -124,6 +124,6 @@ def pedals(track: Track, staff: int) -> Marks:
 
 def instruments(track: Track, part: str) -> Marks:
     """Changes of instrument."""
-    sound = '<sound><midi-instrument id="{}-I"><midi-program>{}</midi-program></midi-instrument></sound>'  # noqa: E501
+    program = f'<midi-instrument id="{part}-I"><midi-program>{{}}</midi-program></midi-instrument>'
     changes = () if track.is_drum else track.program_changes
-    return [(tick, sound.format(part, program + 1)) for tick, program in changes]
+    return [(tick, f"<sound>{program.format(value + 1)}</sound>") for tick, value in changes]

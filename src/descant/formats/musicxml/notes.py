@@ -118,12 +118,12 @@ class StaffWriter:
         for pitch, velocity in sorted(stack.notes.items()):
             instrument = head = accidental = ""
             if self.drums:
-                (step, octave), shape = DRUM_PLACES.get(pitch, OTHER_DRUM)  # type: ignore[str-unpack]
+                place, head = DRUM_PLACES.get(pitch, OTHER_DRUM)
                 sound = (
-                    f"<unpitched><display-step>{step}</display-step>"
-                    f"<display-octave>{octave}</display-octave></unpitched>"
+                    f"<unpitched><display-step>{place[0]}</display-step>"
+                    f"<display-octave>{place[1]}</display-octave></unpitched>"
                 )
-                instrument, head = f'<instrument id="{self.part}-I{pitch}"/>', shape
+                instrument = f'<instrument id="{self.part}-I{pitch}"/>'
             else:
                 sound = _spelled(pitch, self.spelling_keys[id(stack)])[2]
                 if stack.start == value.start and (value.start, pitch) in signs:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -87,9 +88,9 @@ class Elements:
         bits = np.append((1 << np.arange(128) % 12)[self.pitches], 0)
         return np.asarray(np.bitwise_or.reduceat(bits, self._ends - self.sizes) * (self.sizes > 0))
 
-    def sums(self, values: NDArray[np.generic]) -> NDArray[np.generic]:
+    def sums(self, values: NDArray[Any]) -> NDArray[Any]:
         """For each element, the sum of `values`, a table by pitch, over its pitches."""
-        running = np.concatenate([np.zeros(1, values.dtype), values[self.pitches].cumsum()])  # type: ignore[call-overload]
+        running = np.concatenate([np.zeros(1, values.dtype), values[self.pitches].cumsum()])
         return np.asarray(running[self._ends] - running[self._ends - self.sizes])
 
     def identities(self) -> Ints:
@@ -98,13 +99,13 @@ class Elements:
         for _ in range(3):
             table *= np.uint64(0x9E3779B97F4A7C15)
             table ^= table >> np.uint64(29)
-        return np.asarray(self.sums(table) + table[128 + self.lengths]).view(np.int64)  # type: ignore[operator]
+        return np.asarray(self.sums(table) + table[128 + self.lengths]).view(np.int64)
 
     def pitches_of(self, row: int) -> list[int]:
         """The pitches of one element."""
         return list(self.pitches[self._ends[row] - self.sizes[row] : self._ends[row]].tolist())
 
     def name(self, row: int, key: Key) -> str:
-        """An element as `--notes` would spell it, such as "C4 E4:1/2" or "r:1"."""
+        """An element's pitches and its length in quarters, such as "C4 E4:1/2" or "r:1"."""
         pitches = " ".join(pitch_name(pitch, key) for pitch in self.pitches_of(row))
         return f"{pitches or 'r'}:{Fraction(int(self.lengths[row]), QUARTER)}"
