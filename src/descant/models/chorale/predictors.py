@@ -116,11 +116,12 @@ class FeedforwardPredictor:
 
     def begin(self, rows: Ints, given: Ints) -> tuple[Reals, int]:
         soprano = np.pad(rows[:, 0], (0, -len(rows) % WINDOW)).reshape(-1, WINDOW)
-        return np.concatenate(self._windows(soprano=soprano)[0]), 0
+        logs = np.concatenate(self._windows(soprano=soprano)[0])
+        return np.pad(logs, ((0, 0), (1, 0), (0, 0))), 0  # it is sure of the soprano
 
     def logs(self, state: tuple[Reals, int], lines: Ints, voice: int, rows: Ints) -> Reals:
         logs, step = state
-        return np.tile(logs[step, voice - 1], (len(lines), 1))
+        return np.tile(logs[step, voice], (len(lines), 1))
 
     def advance(
         self, state: tuple[Reals, int], lines: Ints, rows: Ints, steps: int

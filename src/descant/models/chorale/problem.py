@@ -9,8 +9,9 @@ from descant.models.chorale.cadence import Cadence
 from descant.models.chorale.grid import to_symbols
 from descant.models.chorale.predictors import Reals
 from descant.models.chorale.slots import Slot
+from descant.models.chorale.taste import Taste, absence_prices, busyness, pitch_prices
 from descant.score import Bools, Chord, Ints, Key, Track
-from descant.theory.voice_leading import RANGES, WIDEST, singable
+from descant.theory.voice_leading import WIDEST, singable
 
 FORBIDDEN = 1e6
 """Prices are in nats, like the network's surprise. This one stands for a hard rule."""
@@ -18,8 +19,7 @@ _PITCHES = np.arange(128)
 _CLASSES = _PITCHES % 12
 _USUAL = (71, 65, 59, 50)  # the median pitch of each of Bach's voices
 _LEEWAY = 2  # semitones of its range that a voice keeps, however far its neighbour strays
-_STRAIN = 1.0  # for each semitone outside the ordinary range
-_CLASH = 2.0  # for a semitone against a given note that would fill the slot
+_OUT_OF_REACH = 8.0
 _INVERSION, _NO_THIRD, _NO_TONE, _PASSING = 5.0, 6.0, 2.0, 0.7
 
 
@@ -35,13 +35,19 @@ class Problem:
     leaving: Ints
     """Its last pitch so far, which a rest does not wipe out."""
     main: Ints
-    tonics: Ints
+    heard: Ints
+    """What the network is told of `main`."""
+    taste: Taste
     prices: Reals
     """Of each voice singing each MIDI pitch: (slots, 4, 128)."""
     missing: Reals
     """Of each pitch class being absent from the chord: (slots, 12)."""
     symbols: Ints
     """How the network hears each voice's pitches: (4, 129), a rest last."""
+
+    def symbols_of(self, index: int, chords: Ints) -> Ints:
+        """`chords` in slot `index`, as the network hears them."""
+        return self.symbols[np.arange(4), np.where(self.given, self.heard[index], chords)]
 
     def closing_with(self, cadence: Cadence) -> "Problem":
         """This problem, with `cadence` as a hard rule."""
@@ -79,6 +85,7 @@ class Problem:
         tones = list(chord.pitch_classes)
         self.prices[index] += foreign * ~_among(tones)
         if third:
+            self.missing[index] = 0
             self.missing[index, tones] = _NO_TONE
             self.missing[index, tones[2:3]] = _NO_TONE / 2
             self.missing[index, [tones[0], *tones[3:4]]] = 2 * _NO_TONE
@@ -88,33 +95,31 @@ class Problem:
 def pose(slots: list[Slot], lines: Mapping[int, Track], tune: int, keys: list[Key]) -> Problem:
     """The problem of writing the voices that `lines` lacks, within range, order and spacing."""
     entering, leaving, main, lowest, highest = np.full((5, len(slots), 4), -1)
-    prices = np.zeros((len(slots), 4, 128), np.float32)
     for index, slot in enumerate(slots):
         leaving[index] = leaving[index - 1] if index else -1
         for voice, notes in slot.notes.items():
             pitches = [note[2] for note in notes]
             entering[index, voice], leaving[index, voice] = pitches[0], pitches[-1]
             lowest[index, voice], highest[index, voice] = min(pitches), max(pitches)
-            main[index, voice] = chosen = slot.main(voice)
-            for start, end, pitch in notes:
-                if pitch != chosen:  # the network does not hear these
-                    share = (min(end, slot.end) - max(start, slot.start)) / (slot.end - slot.start)
-                    prices[index] += _CLASH * share * _among([pitch - 1, pitch + 1])
+            main[index, voice] = slot.main(voice)
 
-    shifts = _shifts(tune, float(np.median(lines[tune].pitch)))
-    ranges = singable(
-        {v: (int(line.pitch.min()), int(line.pitch.max())) for v, line in lines.items()}
-    )
-    floors, ceilings = _bounds(lowest, highest, ranges, list(lines))
-    prices += FORBIDDEN * ((floors[..., None] > _PITCHES) | (ceilings[..., None] < _PITCHES))
-    low, high = np.array(RANGES).T[..., None]
-    prices += _STRAIN * np.maximum(np.maximum(low - _PITCHES, _PITCHES - high), 0)
-    heard = _PITCHES - shifts[:, None]
-    symbols = np.pad(to_symbols(np.maximum(heard, heard % 12)), ((0, 0), (0, 1)))
-    given = np.isin(range(4), list(lines)).astype(np.int64)
-    tonics = np.array([key.tonic for key in keys])
-    missing = np.zeros((len(slots), 12), np.float32)
-    return Problem(slots, given, entering, leaving, main, tonics, prices, missing, symbols)
+    given = np.isin(range(4), list(lines))
+    taste = Taste(slots, keys, ~given, busyness(slots, lines[tune]))
+    prices = pitch_prices(slots, keys, taste.busy)
+    ranges = singable({v: (int(t.pitch.min()), int(t.pitch.max())) for v, t in lines.items()})
+    for leeway, price in ((_LEEWAY, FORBIDDEN), (0, _OUT_OF_REACH)):
+        floors, ceilings = _bounds(lowest, highest, ranges, list(lines), leeway)
+        prices[(floors[..., None] > _PITCHES) | (ceilings[..., None] < _PITCHES)] += price
+    missing = absence_prices(slots, lines, taste.busy)
+    heard = main.copy()
+    for index, slot in enumerate(slots if taste.busy > 0.3 else ()):
+        if not slot.on_pulse:  # a chorale tune does not leap within a beat
+            leaps = (np.abs(main[index] - heard[index - 1]) > 2) & (heard[index - 1] >= 0)
+            heard[index, leaps] = heard[index - 1, leaps]
+    moved = _PITCHES - _shifts(tune, float(np.median(lines[tune].pitch)))[:, None]
+    symbols = np.pad(to_symbols(np.maximum(moved, moved % 12)), ((0, 0), (0, 1)))
+    flags = given.astype(np.int64)
+    return Problem(slots, flags, entering, leaving, main, heard, taste, prices, missing, symbols)
 
 
 def _shifts(tune: int, median: float) -> Ints:
@@ -130,7 +135,7 @@ def _shifts(tune: int, median: float) -> Ints:
 
 
 def _bounds(
-    lowest: Ints, highest: Ints, ranges: list[tuple[int, int]], given: list[int]
+    lowest: Ints, highest: Ints, ranges: list[tuple[int, int]], given: list[int], leeway: int
 ) -> tuple[Ints, Ints]:
     """The lowest and highest pitch (slots, 4) of each added voice, from which the rest can follow."""
     floors, ceilings = (np.tile(side, (len(lowest), 1)) for side in np.array(ranges).T)
@@ -145,10 +150,10 @@ def _bounds(
             # A given note beyond the reach of its neighbour's range is left to itself.
             if other == voice - 1:
                 reach = highest[:, other] - WIDEST[other]
-                np.maximum(floor, reach, out=floor, where=sings & (reach <= high - _LEEWAY))
+                np.maximum(floor, reach, out=floor, where=sings & (reach <= high - leeway))
             elif other == voice + 1:
                 reach = lowest[:, other] + WIDEST[voice]
-                np.minimum(ceiling, reach, out=ceiling, where=sings & (reach >= low + _LEEWAY))
+                np.minimum(ceiling, reach, out=ceiling, where=sings & (reach >= low + leeway))
     for upper in (0, 1, 2, 2, 1, 0):
         lower = upper + 1
         if upper not in given and lower not in given:

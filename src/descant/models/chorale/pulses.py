@@ -62,7 +62,8 @@ def _grouping(meter: tuple[int, int], tune: Track, quarter: int, second: float) 
     for level, slower in pairwise(levels):
         pulse, next_pulse = level[0] * unit, slower[0] * unit
         hurried = pulse < (_SHORTEST if pulse >= quarter else _BRISK) * second
-        running = pulse < _BRISK * second and time_in_notes_under(pulse) > 0.5
+        in_pairs = time_in_notes_under(pulse) > 0.5 > time_in_notes_under(pulse / 2)
+        running = pulse < _BRISK * second and in_pairs
         broad = len(tune) > 0 and time_in_notes_under(next_pulse) < 0.05
         if not (hurried or running or (broad and next_pulse <= _LONGEST * second)):
             return level

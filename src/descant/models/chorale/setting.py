@@ -44,7 +44,7 @@ def set_voices(
             "Harmonize it in parts."
         )
     lines = {voice: sung_line(track, quarter) for voice, track in written.items()}
-    slots = cut_slots(lines, find_pulses(score, lines[tune]), score.chords.tick.tolist(), quarter)
+    slots = cut_slots(score, lines, find_pulses(score, lines[tune]))
     starts = np.array([slot.start for slot in slots])
     keys = [key] * len(slots) if key else keys_at(score, starts)
     symbols = [None, *map(chord_or_none, score.chords.text)]
@@ -89,14 +89,8 @@ def _track(voice: int, slots: list[Slot], pitches: Ints, tune: Track) -> Track:
         pitch = line[index]
         if notes and notes[-1][1:] == [slot.start, pitch]:
             falls = 0 < pitch - line[index + 1] <= 2 and not slots[index + 1].on_pulse
-            dissonant = any(
-                (pitch - other) % 12 in (1, 2, 5, 10, 11) for other in pitches[index, 3:]
-            ) or any(
-                (pitch - other) % 12 in (1, 2, 10, 11)
-                for other in pitches[index].tolist()
-                if other >= 0
-            )
-            if not (slot.on_pulse and slot.start in onsets) or (falls and dissonant):
+            chord = pitches[index].tolist()
+            if not (slot.on_pulse and slot.start in onsets) or (falls and _grates(pitch, chord)):
                 notes[-1][1] = slot.end
                 continue
         notes.append([slot.start, slot.end, pitch])
@@ -112,3 +106,9 @@ def _track(voice: int, slots: list[Slot], pitches: Ints, tune: Track) -> Track:
         controls=tune.controls[np.isin(tune.controls.number, (VOLUME, _EXPRESSION))],
         fermatas=tuple(np.intersect1d(start, tune.fermatas).astype(int).tolist()),
     )
+
+
+def _grates(pitch: int, chord: list[int]) -> bool:
+    """Whether `pitch` makes a second or seventh with another voice, or a fourth with the bass."""
+    seconds = any((pitch - other) % 12 in (1, 2, 10, 11) for other in chord if other >= 0)
+    return seconds or (pitch - chord[3]) % 12 == 5

@@ -1,13 +1,13 @@
 """Time cut into slots, in each of which every added voice sings one pitch."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
 from descant.models.chorale.grid import STEPS_A_BEAT
 from descant.models.chorale.pulses import Pulse
-from descant.score import Track
+from descant.score import Score, Track
 
 Note = tuple[int, int, int]
 """Start, end and pitch."""
@@ -26,6 +26,9 @@ class Slot:
     steps: int = 1
     """How many of the network's steps it lasts: a pulse is four, whatever its length."""
     on_pulse: bool = False
+    downbeat: bool = False
+    resting: bool = False
+    """Within a long note that is likely to end a phrase."""
     held: bool = False
     """Under a fermata or the last note."""
 
@@ -36,11 +39,9 @@ class Slot:
         return next((n[2] for n, t in zip(notes, lengths, strict=True) if 4 * t > max(lengths)), -1)
 
 
-def cut_slots(
-    lines: Mapping[int, Track], pulses: list[Pulse], changes: Iterable[int], quarter: int
-) -> list[Slot]:
-    """The slots in which one of the given `lines` sounds. A pulse also begins at all `changes`."""
-    given = _Given(lines, quarter)
+def cut_slots(score: Score, lines: Mapping[int, Track], pulses: list[Pulse]) -> list[Slot]:
+    """The slots in which one of the given `lines` sounds. A chord symbol begins a pulse too."""
+    given = _Given(lines, score.ticks_per_quarter)
     last = max(notes[-1][0] for notes in given.notes.values())
     holds = {last: max(notes[-1][1] for notes in given.notes.values())}
     for voice, line in lines.items():
@@ -48,13 +49,15 @@ def cut_slots(
         for start, end, _ in given.notes[voice]:
             if start in marked and not given.onsets_within(start, end):
                 holds.setdefault(start, end)
-    fixed = {given.snapped(tick) for tick in changes} | {*holds, *holds.values()}
+    fixed = {given.snapped(tick) for tick in score.chords.tick.tolist()} | {*holds, *holds.values()}
     beats = sorted({given.snapped(tick) for pulse in pulses for tick in (pulse.start, pulse.end)})
     edges = fixed | set(beats)
     for start, end in holds.items():
         edges -= set(beats[bisect_right(beats, start) : bisect_left(beats, end)]) - fixed
     middles = sorted({given.middle(pulse) for pulse in pulses})
 
+    downbeats = {given.snapped(tick) for tick in score.barlines.tolist() if tick >= score.pickup}
+    tune = next(iter(lines))
     slots: list[Slot] = []
     for start, end in pairwise(sorted(edges)):
         held = start in holds or start >= last
@@ -68,7 +71,10 @@ def cut_slots(
             for part in parts:
                 part.steps = steps // len(parts)
             parts[0].steps += steps % len(parts)
-            parts[0].on_pulse, parts[0].held = True, held
+            first = parts[0]
+            first.on_pulse, first.held, first.downbeat = True, held, start in downbeats
+            for began, ends, _ in first.notes.get(tune, [])[:1]:
+                first.resting = bisect_right(beats, ends) - bisect_right(beats, began) > 2
             slots += parts
     _breathe(slots)
     return slots
