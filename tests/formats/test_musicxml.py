@@ -280,6 +280,7 @@ def assert_bars_add_up(xml):
 
 
 METERS = st.sampled_from([(4, 4), (3, 4), (6, 8), (2, 2), (5, 8), (12, 8), (7, 16), (3, 2)])
+ODD_METERS = METERS | st.sampled_from([(4, 3), (5, 6), (3, 32), (1, 256)])
 
 
 @given(
@@ -298,7 +299,7 @@ def test_notes_on_sixteenths_come_back_exactly(spans, meter, pickup):
     assert notes(read(xml)) == notes(score)
 
 
-@given(st.integers(0, 10**6), st.sampled_from([1, 30, 40, 96]), METERS, st.booleans())
+@given(st.integers(0, 10**6), st.sampled_from([1, 30, 40, 96]), ODD_METERS, st.booleans())
 def test_any_notes_give_bars_that_add_up_and_lose_no_pitch(seed, step, meter, drums):
     rng = np.random.default_rng(seed)
     start = rng.integers(0, 6000 // step, 40) * step
@@ -320,3 +321,13 @@ def test_a_free_performance_gets_plain_note_values_and_keeps_its_time(data):
     assert "32nd" not in xml
     assert again.note_count > 0.99 * score.note_count
     assert again.seconds == pytest.approx(score.seconds, rel=0.02)
+
+
+def test_a_low_alto_keeps_the_treble_clef_and_a_half_beat_pickup_takes_triplets():
+    rows = [(0, 80, 57, 80), (80, 160, 59, 80), (160, 240, 60, 80), (240, 720, 57, 80)]
+    score = Score([Track.of(rows, name="Alto")], pickup=240)
+    xml = to_xml(score)
+
+    assert_bars_add_up(xml)
+    assert notes(read(xml)) == notes(score)
+    assert "<sign>G</sign>" in xml

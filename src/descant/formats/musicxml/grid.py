@@ -29,9 +29,14 @@ class Bar:
     """The tick of its first beat, which for a pickup lies before the start."""
 
     @property
+    def counted(self) -> tuple[int, int]:
+        """The meter by which notes are grouped. One such as 4/3 is counted in quarters."""
+        return self.meter if self.meter[1].bit_count() == 1 else (1, 4)
+
+    @property
     def unit(self) -> int:
         """The ticks that a tuplet fills: a beat, or a quarter where beats are longer."""
-        return max(min(4 * QUARTER // self.meter[1], QUARTER), FINEST)
+        return max(min(4 * QUARTER // self.counted[1], QUARTER), FINEST)
 
 
 def bars_of(score: Score) -> list[Bar]:
@@ -58,11 +63,11 @@ class Grid:
 
     @cached_property
     def _possible(self) -> Ints:
-        """(beats, steps): whether a step divides a beat. A clipped beat takes no tuplets."""
+        """(beats, steps): whether a step divides a beat. Tuplets need a whole or half beat."""
         size = np.diff(self.edges)[:, None]
         units = np.array([bar.unit for bar in self.bars])
         bar = np.searchsorted([bar.end for bar in self.bars], self.edges[:-1], "right")
-        whole = size == units[bar, None]
+        whole = (size == units[bar, None]) | (2 * size == units[bar, None])
         return np.asarray((size % _STEPS == 0) & (whole | (_STEPS % FINEST == 0)))
 
     def locate(self, ticks: Ints) -> tuple[Ints, Ints]:

@@ -48,7 +48,7 @@ def values_of(stacks: list[Stack], bar: Bar) -> list[Value]:
         if tuplet:
             lengths = _in_tuplet(end - start, *tuplet[2:])
         else:
-            lengths = _split(start - bar.origin, end - bar.origin, bar.meter, stack is None)
+            lengths = _split(start - bar.origin, end - bar.origin, bar.counted, stack is None)
         for length in lengths:
             values.append(Value(start, start + length, stack, tuplet))
             start += length
@@ -74,7 +74,7 @@ def _tuplets(points: set[int], bar: Bar) -> list[Tuplet]:
         if found and start < found[-1][1]:
             continue
         inside = {point - start for point in points if start < point < start + 2 * unit}
-        paired = (start - bar.origin) % (2 * unit) == 0 and bar.meter[0] % 3
+        paired = (start - bar.origin) % (2 * unit) == 0 and bar.counted[0] % 3
         if paired and inside == {2 * unit // 3, 4 * unit // 3} and start + 2 * unit <= bar.end:
             found.append((start, start + 2 * unit, 3, 2))
         else:
@@ -125,7 +125,7 @@ def _split(start: int, end: int, meter: Meter, rest: bool) -> tuple[int, ...]:
 
 def _beam(values: list[Value], bar: Bar) -> None:
     """Join the short notes of each beat."""
-    beat = 12 * QUARTER // bar.meter[1] if _compound(bar.meter) else QUARTER
+    beat = 12 * QUARTER // bar.counted[1] if _compound(bar.counted) else QUARTER
 
     def group(value: Value) -> object:
         short = value.stack and value.written < QUARTER

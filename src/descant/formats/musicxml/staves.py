@@ -16,6 +16,7 @@ TREBLE, TENOR, ALTO, BASS = ("G", 2, 0), ("G", 2, -1), ("C", 3, 0), ("F", 4, 0)
 LOW_BASS, PERCUSSION = ("F", 4, -1), ("percussion", 2, 0)
 _KEYBOARDS = frozenset([*range(9), *range(16, 22), 46])
 _GUITARS, _BASSES, _VIOLA = range(24, 32), (*range(32, 40), 43), 41
+_SINGERS = {r"(mezzo\W?)?soprano?s?|(contr)?alto?s?": TREBLE, "t[eé]nor[eis]?": TENOR}
 _MIDDLE_C = 60
 
 
@@ -61,8 +62,10 @@ def _clef(track: Track) -> tuple[str, int, int]:
         return PERCUSSION
     low = track.program in _BASSES or track.name.strip().lower().startswith("bass")
     middle = np.median(track.pitch) if len(track) else _MIDDLE_C - 12 * low
-    sings_tenor = re.fullmatch(r"t[eé]nor[eis]?\W*[0-9iv]*", track.name.strip().lower())
-    if sings_tenor or (track.program in _GUITARS and 45 <= middle < 72):
+    for singer, clef in _SINGERS.items():
+        if re.fullmatch(rf"({singer})\W*[0-9iv]*", track.name.strip().lower()):
+            return ALTO if track.program == _VIOLA else clef
+    if track.program in _GUITARS and 45 <= middle < 72:
         return TENOR
     if track.program == _VIOLA and 50 <= middle < 76:
         return ALTO

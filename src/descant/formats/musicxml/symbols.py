@@ -30,7 +30,7 @@ def meter(attributes: Element) -> tuple[int, int] | None:
     units = [int(each.text or "") for each in attributes.iterfind("time/beat-type")]
     unit = math.lcm(*units)
     total = sum(sum(map(int, terms)) * unit // own for terms, own in zip(beats, units, strict=True))
-    if total > 999 or not 0 < unit <= 128:
+    if total > 999 or not 0 < unit <= 256:
         raise ValueError(f"a time signature of {total}/{unit}")
     return (total, unit) if total else None
 
