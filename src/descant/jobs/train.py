@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from descant.errors import DescantError
 from descant.files import StrPath
 from descant.models.neural import is_main_process
 from descant.options import build, options_of
-from descant.score import Piece
+from descant.score import Piece, Score
 
 
 def train(
@@ -43,12 +43,19 @@ def train(
         written = [*corpus.as_list(output), *corpus.as_list(options.get("plot"))]
         files.refuse_overwrite(written, read + [source.path for source in sources])
         kept = [source for source in sources if source.labels.get("split") != "test"]
-        model = model_class.fit(tally.counted(read_sources(kept)), settings)
+        extra = {"aimless": _aimless_songs()} if model_class.kind == "critic" else {}
+        model = model_class.fit(tally.counted(read_sources(kept)), settings, **extra)
     model.content.training = tally.summary() | model.content.training
     if output is not None and is_main_process():
         model.save(output)
         progress.wrote(output)
     return model
+
+
+def _aimless_songs() -> Callable[[int], Score]:
+    """The band model's baseline by seed, which a critic learns to tell from music."""
+    band = models.load_generator("band")
+    return lambda seed: band.generate(seed=seed, free=True)
 
 
 def _check_output(path: Path) -> None:

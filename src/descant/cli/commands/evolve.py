@@ -1,0 +1,49 @@
+"""`descant evolve`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import descant
+from descant.cli.commands.collection import remarks_only
+from descant.cli.declare import Json, with_options
+from descant.cli.terminal import print_json, print_table
+from descant.jobs.evolve_options import Options
+from descant.options import Jobs, Seed
+
+
+@with_options(Options, seed=Seed, jobs=Jobs)
+def command(
+    output: Annotated[
+        Path, typer.Option("-o", "--output", metavar="DIR", help="The folder to write.")
+    ],
+    songs: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[SONG]...", help="Scores or folders to start from."),
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option(help="The model that writes fresh songs. Default: band.")
+    ] = None,
+    critic: Annotated[str | None, typer.Option(help="A critic of your own.")] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(help="Address of a Dask scheduler to run on.")
+    ] = None,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Breed songs, judged by the critic."""
+    with remarks_only(as_json):
+        result = descant.evolve(
+            songs, output=output, model=model, critic=critic, scheduler=scheduler, **options
+        )
+    if as_json:
+        print_json(result.report())
+    else:
+        print_table(
+            [
+                {"file": song.file, "fitness": song.fitness, "style": song.style}
+                | {"ancestry": result.ancestry(song)}
+                for song in result.best
+            ]
+        )

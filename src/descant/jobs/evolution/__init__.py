@@ -1,0 +1,1 @@
+"""The parts of `evolve`: breeding, selection, the work on one song, and the records."""

@@ -1,0 +1,201 @@
+"""Many songs, judged by the critic, of which the best are bred."""
+
+import hashlib
+import json
+import os
+import re
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import descant
+from descant import corpus, files, formats, models, progress
+from descant.corpus.executor import mapped
+from descant.corpus.reading import read_sources
+from descant.errors import DescantError, warn
+from descant.files import StrPath
+from descant.formats.sound import ENCODINGS
+from descant.jobs.evolution import journal as journals
+from descant.jobs.evolution import selection
+from descant.jobs.evolution.records import Evolution, Song
+from descant.jobs.evolution.work import Plan, Portable, Setting, make
+from descant.jobs.evolve_options import MOST_SONGS, Options
+from descant.midi import encode_midi
+from descant.models.base import Generator, Model
+from descant.models.critic.model import Critic
+from descant.options import build, resolve_seed
+from descant.plots.evolution import fitness_by_generation, song_map
+from descant.plots.figure import save_figure
+from descant.score import Score
+from descant.text import printable
+
+_CONTROLS = ("key", "tempo", "meter", "bars")
+_BEST = re.compile(r"best-\d+\.(mid|flac|ogg|mp3|wav)")
+_OTHERS = ("songs", "evolution.json", "fitness.png", "map.png")
+
+
+def evolve(
+    songs: corpus.Inputs | None = None,
+    *,
+    output: StrPath | None = None,
+    model: StrPath | Model | None = None,
+    critic: StrPath | Model | None = None,
+    like: Score | StrPath | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    **options: Any,
+) -> Evolution:
+    """Judge a population of songs, keep the best, breed them, add fresh ones, and repeat.
+
+    Fresh songs come from `model`. Given `songs`, every child descends from one of them, and fresh
+    songs are their partners. `options` are the fields of `evolve_options.Options`. The same call
+    with the same `output` folder goes on where the last one stopped.
+    """
+    asked = build(Options, options, "evolve")
+    folder = None if output is None else Path(output)
+    writer, judge = models.load_generator(model or models.DEFAULT_KIND), _critic(critic, asked)
+    styles = [] if asked.style is None else judge.styles_named(asked.style)
+    target = None if like is None else _target(judge, like)
+    controls = {name: value for name in _CONTROLS if (value := getattr(asked, name)) is not None}
+    controls |= _style_for(writer, styles or [target.nearest_style if target else None], judge)
+    build(writer.Options, controls, f"the {writer.kind} model")
+    given = _given(songs, folder)
+
+    with journals.opened(folder) as journal:
+        if folder and not len(journal):
+            _refuse_strangers(folder)
+        if len(journal):
+            seed = journal.settings["seed"] if seed is None else seed
+        setting = Setting(
+            resolve_seed(seed), Portable.of(writer), controls, Portable.of(judge), asked.fitness,
+            styles, target.place if target else None,
+        )  # fmt: skip
+        journal.begin(_identity(setting, asked, given))
+        if len(journal):
+            progress.note(f"going on from {len(journal)} songs, with seed {setting.seed}")
+        run = partial(mapped, partial(make, setting), jobs=jobs, scheduler=scheduler, batch=2)
+
+        born: list[Song] = []
+        generations, kept = [], list[Song]()
+        plans = [Plan(number, 0, "given", given=each) for number, each in enumerate(given, 1)]
+        partners = max(asked.population, len(given) + asked.population // 5)
+        plans += [Plan(number + 1, 0, "fresh") for number in range(len(given), partners)]
+        for generation in range(asked.generations + 1):
+            undone = [plan for plan in plans if journal.get(plan.number) is None]
+            for song in progress.tracked(run(undone), f"Generation {generation}", len(undone)):
+                journal.add(song)
+            born += filter(None, (journal.get(plan.number) for plan in plans))
+            members = kept + born[-len(plans) :]
+            generations.append(_summary(generation, members, len(kept)))
+            if generation < asked.generations:
+                rng = np.random.default_rng([setting.seed, 0, generation])
+                kept, plans = selection.next_generation(
+                    members, born, asked.population, rng, may_join=asked.bars is None
+                )
+
+        heirs = selection.heirs(born, born)
+        bred = [song for song in heirs if song.origin != "given"] or heirs
+        best = selection.fittest(bred, born, asked.count, siblings=1)
+        result = Evolution(setting.seed, best, born, generations, judge.landmarks)
+        if folder:
+            _write(result, folder, asked.audio)
+    return result
+
+
+def _critic(critic: StrPath | Model | None, asked: Options) -> Critic:
+    judge = models.load(critic or "critic")
+    if not isinstance(judge, Critic):
+        raise DescantError(f"a {judge.kind} model cannot judge. Give --critic a critic.")
+    if asked.fitness == "style" and not judge.styles:
+        raise DescantError("this critic learned no styles. Leave out --fitness style.")
+    return judge
+
+
+def _target(judge: Critic, like: Score | StrPath) -> Any:
+    is_score = isinstance(like, Score) or Path(like).suffix.lower() in ENCODINGS
+    verdict = judge.verdict(like if is_score else formats.read(like))  # type: ignore[arg-type]
+    if not any(verdict.place):
+        name = "the song" if isinstance(like, Score) else like
+        raise DescantError(f"{name} is silent. Give --like a song that can be heard.")
+    return verdict
+
+
+def _style_for(writer: Generator, wanted: list[Any], judge: Critic) -> dict[str, str]:
+    """The model's style that is aimed at, if there is just one, so that fresh songs start near."""
+    known = getattr(writer, "styles", ())
+    if set(wanted) <= set(judge.toward) and not set(wanted) & set(known):
+        wanted = judge.toward
+    shared = [style for style in wanted if style in known]
+    return {"style": shared[0]} if len(shared) == 1 else {}
+
+
+def _given(songs: corpus.Inputs | None, folder: Path | None) -> list[tuple[str, bytes]]:
+    """The name and the MIDI of each of the user's songs."""
+    if not (inputs := corpus.as_list(songs)):
+        return []
+    for path in (item for item in inputs if isinstance(item, str | os.PathLike)):
+        if Path(path).suffix.lower() in ENCODINGS:
+            raise DescantError(f"cannot breed {path}: it is audio. Give a score, or use --like.")
+    given = []
+    with corpus.gathered(inputs, without=folder) as sources:
+        for piece in read_sources(sources):
+            if max(len(sources), len(given)) > MOST_SONGS:
+                raise DescantError(f"evolve starts from {MOST_SONGS:,} songs at most. Give fewer.")
+            if piece.score.note_count:
+                given.append((printable(piece.name), encode_midi(piece.score)))
+            else:
+                warn(f"skipped {piece.name}: it has no notes.")
+    if not given:
+        raise DescantError("none of the songs has notes. Give others, or none to start afresh.")
+    return given
+
+
+def _refuse_strangers(folder: Path) -> None:
+    for path in sorted(folder.iterdir()):
+        if path.name in _OTHERS or _BEST.fullmatch(path.name):
+            raise DescantError(f"evolve would write over {path}. Give -o another folder.")
+
+
+def _identity(setting: Setting, asked: Options, given: list[tuple[str, bytes]]) -> dict[str, Any]:
+    """All that decides which songs are made. More generations only add to them."""
+    free = ("generations", "count", "audio")
+    return {name: value for name, value in asdict(asked).items() if name not in free} | {
+        "seed": setting.seed,
+        "like": setting.like,
+        "model": setting.writer.digest,
+        "critic": setting.critic.digest,
+        "songs": hashlib.sha256(b"".join(midi for _, midi in given)).hexdigest(),
+        "Descant's version": descant.__version__,
+    }
+
+
+def _summary(generation: int, members: list[Song], kept: int) -> dict[str, Any]:
+    fitness = [song.fitness for song in members]
+    figures = {"best": max(fitness), "median": float(np.median(fitness)), "kept": kept}
+    return {"generation": generation, **figures, "members": [song.number for song in members]}
+
+
+def _write(result: Evolution, folder: Path, audio: str) -> None:
+    for song in result.songs:
+        song.file = f"songs/{song.number:04}.mid"
+        if not (folder / song.file).exists():
+            files.write_bytes(folder / song.file, song.midi)
+    for rank, song in enumerate(progress.tracked(result.best, "Writing", len(result.best)), 1):
+        song.file, song.audio = f"best-{rank:02}.mid", f"best-{rank:02}.{audio}"
+        files.write_bytes(folder / song.file, song.midi)
+        progress.wrote(folder / song.file)
+        formats.write(song.score, folder / song.audio)
+    # What an earlier run of this evolution ranked is now out of date, and its notes are in songs/.
+    current = {name for song in result.best for name in (song.file, song.audio)}
+    for path in folder.iterdir():
+        if _BEST.fullmatch(path.name) and path.name not in current:
+            path.unlink()
+    report = result.report()
+    progress.wrote(save_figure(fitness_by_generation(report), folder / "fitness.png"))
+    progress.wrote(save_figure(song_map(report), folder / "map.png"))
+    files.write_bytes(folder / "evolution.json", json.dumps(report, indent=1).encode())
+    progress.wrote(folder / "evolution.json")

@@ -1,0 +1,33 @@
+"""The options of `evolve`."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from descant.options import Bars, Help, KeyName, MeterName, Tempo
+
+MOST_SONGS = 5000
+
+
+@dataclass(frozen=True)
+class Options:
+    """What is bred, and toward what. Key, tempo, meter and bars are those of the fresh songs."""
+
+    population: Annotated[int, Help("Songs in each generation.", 4, MOST_SONGS)] = 100
+    generations: Annotated[int, Help("Rounds of breeding after the first songs.", 0, 100)] = 2
+    count: Annotated[int, Help("How many of the best to write with audio.", 1, 100)] = 5
+    fitness: Annotated[
+        str,
+        Help(
+            "The critic's quality, or how near its style lies to either end.",
+            choices=("quality", "style"),
+        ),
+    ] = "quality"
+    style: Annotated[str | None, Help("Aim at a style; `inspect critic` lists them.")] = None
+    like: Annotated[str | None, Help("Aim at the sound of this score or audio file.")] = None
+    key: KeyName = None
+    tempo: Tempo = None
+    meter: MeterName = None
+    bars: Bars = None
+    audio: Annotated[
+        str, Help("The format of the audio.", choices=("flac", "ogg", "mp3", "wav"))
+    ] = "flac"

@@ -1,0 +1,1 @@
+"""The critic: what style a piece sounds like, and how far it is from spoiled music."""

@@ -1,0 +1,150 @@
+"""The critic: what it learns, and how it is asked for a verdict."""
+
+import math
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from descant.audio.soundfont import Mono
+from descant.errors import DescantError
+from descant.files import StrPath
+from descant.models.base import Model
+from descant.models.critic import learning, options
+from descant.models.critic.examples import collect
+from descant.models.critic.hearing import file_passages, is_heard, score_passages, sound_traits
+from descant.models.critic.network import Network, softmax
+from descant.models.critic.quality import Quality
+from descant.models.critic.reading import note_traits
+from descant.models.model_file import Content
+from descant.score import Floats, Piece, Score
+from descant.text import listing
+
+# A model reads traits by their place, so a change to them needs a new number, and the old code.
+TRAITS_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """All that the critic makes of a piece."""
+
+    quality: float
+    style: float
+    """NaN for silence, and from a critic that learned fewer than two styles."""
+    nearest_style: str | None
+    chances: list[float]
+    """The probability of each of the critic's `styles`."""
+    place: list[float]
+    """Where its sound lies among real pieces. The first two numbers are its place on the map."""
+
+    def told(self) -> dict[str, Any]:
+        """What `evaluate` reports."""
+        return {"style": self.style, "quality": self.quality, "nearest_style": self.nearest_style}
+
+
+class Critic(Model):
+    """Judges style by the sound, and quality by the sound and, where it has them, the notes."""
+
+    kind = "critic"
+    TrainOptions = options.TrainOptions
+
+    def __init__(self, content: Content) -> None:
+        super().__init__(content)
+        settings, arrays = content.settings, content.arrays
+        if settings["traits_version"] > TRAITS_VERSION:
+            raise DescantError("this critic listens in a way that is unknown. Update Descant.")
+        self.styles = [str(style) for style in settings["styles"]]
+        self.toward = [self.styles[self.styles.index(style)] for style in settings["toward"]]
+        self._style = Network.of(arrays, "style") if self.styles else None
+        self._by_ear, self._by_both = Quality.of(arrays, "ear"), Quality.of(arrays, "both")
+        self._centre, self._axes = arrays["map.centre"], arrays["map.axes"]
+        self.landmarks = [
+            {"name": str(name), "style": style, "position": position}
+            for (name, style), position in zip(
+                settings["landmarks"], arrays["map.landmarks"].round(3).tolist(), strict=True
+            )
+        ]
+        """The real pieces on the map: `name`, `style` and `position`."""
+        width = len(self._by_both.network.mean) - len(self._centre)
+        self._verdict(self._centre[None], np.zeros(width))  # fails if the arrays do not fit
+
+    @classmethod
+    def fit(
+        cls, pieces: Iterable[Piece], options: Any, aimless: Callable[[int], Score] | None = None
+    ) -> Self:
+        """`aimless` turns a seed into a song without form or harmony, as one more kind of fault."""
+        examples, sampled = collect(pieces, options, aimless)
+        settings, arrays = learning.learn_all(examples, options)
+        learned = [piece for piece in sampled if piece.split != "valid"]
+        training = {
+            "pieces": len(learned),
+            "notes": sum(piece.score.note_count for piece in learned),
+            "valid_pieces": len(sampled) - len(learned),
+            "credits": sorted({piece.credit for piece in learned if piece.credit}),
+        }
+        settings["traits_version"] = TRAITS_VERSION
+        figures = learning.figures(examples, settings, arrays)
+        return cls(Content(cls.kind, settings, arrays, training=training, figures=figures))
+
+    def judge(self, score: Score) -> dict[str, Any]:
+        """`style` and `quality`, each from 0 to 1, and the name of the `nearest_style`."""
+        return self.verdict(score).told()
+
+    def judge_audio(self, path: StrPath) -> dict[str, Any]:
+        """`judge`, for an audio file."""
+        return self.verdict(path).told()
+
+    def verdict(self, music: Score | StrPath) -> Verdict:
+        """The whole verdict on a score, or on the audio file at a path."""
+        if isinstance(music, str | os.PathLike):
+            return self._heard(file_passages(music), None)
+        return self._heard(score_passages(music), note_traits(music) if music.note_count else None)
+
+    def styles_named(self, name: str) -> list[str]:
+        """The styles that `name` stands for: one, or all those at an end of the `style` scale."""
+        groups = {style: [style] for style in self.styles} | self._ends()
+        for known, styles in groups.items():
+            if known.casefold() == name.strip().casefold():
+                return styles
+        known = f"Give {listing(groups, 'or')}." if groups else "Train it on a subfolder a style."
+        raise DescantError(f'the critic knows no style "{name}". {known}')
+
+    def _ends(self) -> dict[str, list[str]]:
+        """The name and the styles of the scale's low end, and then of its high end."""
+        if not (low := [style for style in self.styles if style not in self.toward]):
+            return {}
+        high = self.toward[0]
+        other = "modern" if high.casefold() == learning.CLASSICAL else f"not {high}"
+        return {low[0] if len(low) == 1 else other: low, high: self.toward}
+
+    def _heard(self, passages: list[Mono], notes: Floats | None) -> Verdict:
+        heard = [sound_traits(sound) for sound in passages if is_heard(sound)]
+        if not heard:
+            nowhere = [0.0] * self._axes.shape[1]
+            return Verdict(0.0, math.nan, None, [0.0] * len(self.styles), nowhere)
+        return self._verdict(np.array(heard), notes, len(heard) / len(passages))
+
+    def _verdict(self, sound: Floats, notes: Floats | None, share: float = 1) -> Verdict:
+        if notes is None:
+            quality = self._by_ear(sound)
+        else:
+            quality = self._by_both(np.hstack([sound, np.tile(notes, (len(sound), 1))]))
+        place = ((sound.mean(axis=0) - self._centre) @ self._axes).tolist()
+        if not self._style:
+            return Verdict(share * quality, math.nan, None, [], place)
+        chances = softmax(self._style(sound).mean(axis=0))
+        style = min(float(chances @ np.isin(self.styles, self.toward)), 1.0)
+        nearest = self.styles[chances.argmax()]
+        return Verdict(share * quality, style, nearest, chances.tolist(), place)
+
+    def describe(self, top: int = 10) -> dict[str, Any]:
+        counts = Counter(landmark["style"] for landmark in self.landmarks)
+        styles = [
+            {"style": style, "pieces": counts[style], "end": int(style in self.toward)}
+            for style in self.styles
+        ]
+        scale = " to ".join(f"{end} ({name})" for end, name in enumerate(self._ends()))
+        return super().describe(top) | {"style_scale": scale, "styles": styles}

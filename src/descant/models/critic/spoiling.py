@@ -1,0 +1,118 @@
+"""Ways to spoil a piece. Each keeps its instruments, and draws how far it goes."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from descant.score import Ints, Score, Track
+
+Spoiler = Callable[[Score, np.random.Generator], Score]
+
+
+def in_parts(score: Score) -> Score:
+    """`score` without empty tracks, and with a lone pitched track split into two hands."""
+    tracks = [track for track in score.tracks if len(track)]
+    pitched = [track for track in tracks if not track.is_drum]
+    if len(pitched) == 1 and (upper := pitched[0].pitch > np.median(pitched[0].pitch)).any():
+        drums = [track for track in tracks if track.is_drum]
+        tracks = [pitched[0].select(upper), pitched[0].select(~upper), *drums]
+    return score.replace(tracks=tracks)
+
+
+def wrong_notes(score: Score, rng: np.random.Generator) -> Score:
+    """A tenth to a third of the pitched notes miss by a semitone or two."""
+    share, most = rng.uniform(0.1, 1 / 3), rng.integers(1, 3)
+
+    def missed(track: Track) -> Track:
+        steps = rng.choice([-1, 1], len(track)) * rng.integers(1, most + 1, len(track))
+        return _moved(track, steps * (rng.random(len(track)) < share))
+
+    return score.replace(tracks=[t if t.is_drum else missed(t) for t in score.tracks])
+
+
+def out_of_key(score: Score, rng: np.random.Generator) -> Score:
+    """Some of the pitched tracks play in other keys than the rest."""
+    score = in_parts(score)
+    tracks = list(score.tracks)
+    for index in _some([0 if track.is_drum else len(track) for track in tracks], rng):
+        tracks[index] = _moved(tracks[index], rng.choice([-1, 1, -1, 1, -2, 2, -3, 3, 6, -6]))
+    return score.replace(tracks=tracks)
+
+
+def out_of_time(score: Score, rng: np.random.Generator) -> Score:
+    """Some of the tracks come late by a part of a beat."""
+    score = in_parts(score)
+    tracks = list(score.tracks)
+    for index in _some([len(track) for track in tracks], rng):
+        beats = rng.uniform(0.1, 0.9) if rng.random() < 0.6 else rng.choice([0.25, 0.5, 0.75])
+        late = round(beats * score.ticks_per_quarter)
+        tracks[index] = tracks[index].replace(
+            start=tracks[index].start + late, end=tracks[index].end + late
+        )
+    return score.replace(tracks=tracks)
+
+
+def shuffled_bars(score: Score, rng: np.random.Generator) -> Score:
+    """The bars change places with others of their length."""
+    lengths = np.diff(score.barlines)
+    source = np.empty(len(lengths), np.int64)
+    source[lengths.argsort(kind="stable")] = np.lexsort([rng.random(len(lengths)), lengths])
+    return _from_bars(score, source, clipped=rng.random() < 0.5)
+
+
+def looped_bar(score: Score, rng: np.random.Generator) -> Score:
+    """One bar goes round from start to end."""
+    bar = score.bar_at(rng.choice(score.all_notes()[:, 0])) - score.first_bar
+    count = len(score.barlines) - 1
+    return _from_bars(score, np.full(count, min(bar, count - 1)), clipped=True)
+
+
+def silences(score: Score, rng: np.random.Generator) -> Score:
+    """A quarter to two thirds of the bars fall silent, in runs of any length."""
+    count = len(score.barlines) - 1
+    run = np.arange(count) // max(int(2 ** rng.uniform(0, np.log2(max(count / 3, 1)))), 1)
+    lost = rng.permutation(run[-1] + 1)[: max(round(rng.uniform(1 / 4, 2 / 3) * (run[-1] + 1)), 1)]
+    return _from_bars(score, np.where(np.isin(run, lost), -1, np.arange(count)), clipped=False)
+
+
+SPOILERS: dict[str, Spoiler] = {
+    "wrong notes": wrong_notes,
+    "out of key": out_of_key,
+    "out of time": out_of_time,
+    "shuffled bars": shuffled_bars,
+    "looped bar": looped_bar,
+    "silences": silences,
+}
+
+
+def on_piano(score: Score) -> Score:
+    """`score` without drums, and with every other track on the piano: no fault, but a disguise."""
+    tracks = [t for t in score.tracks if not t.is_drum]
+    return score.replace(tracks=[Track(*t.notes.T, controls=t.controls) for t in tracks])
+
+
+def _moved(track: Track, semitones: Ints) -> Track:
+    return track.replace(pitch=(track.pitch + semitones).clip(0, 127))
+
+
+def _some(sizes: list[int], rng: np.random.Generator) -> Ints:
+    """Tracks at random that hold a quarter to a half of the notes, as nearly as they can."""
+    order = rng.permutation(np.flatnonzero(sizes))
+    shares = np.cumsum(np.take(sizes, order)) / max(sum(sizes), 1)
+    count = 1 + int(shares.searchsorted(rng.uniform(0.25, 0.5)))
+    return order[: max(min(count, len(order) - 1), 1)]
+
+
+def _from_bars(score: Score, source: Ints, *, clipped: bool) -> Score:
+    """`score` with the notes of bar `source[n]` (from 0) in each bar `n`, or none for -1."""
+    lines, tracks = score.barlines, []
+    for track in score.tracks:
+        edges = track.start.searchsorted(lines)
+        counts = np.where(source < 0, 0, np.diff(edges)[source])
+        bar = np.arange(len(source)).repeat(counts)
+        which = np.arange(len(bar)) + (edges[source] - counts.cumsum() + counts)[bar]
+        start, end = track.notes[which, :2].T + (lines[:-1] - lines[source])[bar]
+        end = np.minimum(end, lines[bar + 1]) if clipped else end
+        notes = np.column_stack([start, end, track.pitch[which], track.velocity[which]])
+        tracks.append(track.with_notes(*notes[start < lines[bar + 1]].T))
+    return score.replace(tracks=tracks)
