@@ -22,7 +22,7 @@ from descant.theory import Section, find_key, find_roles, find_sections, semiton
 from descant.theory.arranging import in_turn, with_joins
 from descant.theory.fitting import at_pace, fit_track, without_doubles
 
-_GROWTH = 1.2  # a joined song is at least this much longer than the longer of the two
+_GROWTH = 1.2  # a joined song aims to be this much longer than the longer of the two
 
 
 def counterparts(host: Score, donor: Score) -> list[tuple[int, int]]:
@@ -69,6 +69,7 @@ def grafted(host: Score, seat: int, donor: Score, index: int, *, own_instrument:
 
 def joined(first: Score, second: Score) -> Score:
     """`first` up to its ending, and then the later sections of `second` in its key and tempo."""
+    length = _GROWTH * max(first.seconds, second.seconds)
     second = rescale(second, first.ticks_per_quarter)
     second = transpose(_off_the_edges(second), semitones_to(find_key(second), find_key(first)))
     second = at_pace(second, first.tempo)
@@ -76,13 +77,13 @@ def joined(first: Score, second: Score) -> Score:
     second = second.replace(tempos=tempos, keys=first.keys[:1])
     sections = find_sections(first)
     leave = sections[-1].start if len(sections) > 2 else int(first.barlines[-1])
-    needed = _GROWTH * max(first.seconds, second.seconds) - first.to_seconds(leave)
+    needed = length - first.to_seconds(leave)
     starts = [each.start for each in find_sections(second)]
     enter = max((s for s in starts if second.seconds - second.to_seconds(s) >= needed), default=0)
     if second.seconds < needed:
         leave = int(first.barlines[-1])
     head = cut(first, 0, leave).replace(end_tick=leave)
-    tail = cut(second, enter, second.end_tick)
+    tail = cut(second, enter, int(second.barlines[-1]))
     halves = [with_joins(head, crash=False, fill=True), with_joins(tail, crash=True, fill=False)]
     return in_turn([apply_pedal(half) for half in halves], [0, 0])
 
@@ -108,13 +109,15 @@ def _in_form(donor: Score, index: int, host: Score) -> Score:
 
     offered = find_sections(donor)
     most = max(map(busy, offered), default=0)
-    offered = [section for section in offered if busy(section) >= 0.6 * most]
+    offered = [section for section in offered if busy(section) >= 0.4 * most]
+    sections = find_sections(host) if offered else []
+    # A section takes the donor's longest of its name, or else the one that is taken least.
+    by_name = {each.name: each for each in sorted(offered, key=lambda each: each.bars)}
+    chosen = {each.name: by_name[each.name] for each in sections if each.name in by_name}
     source = np.arange(host.bars) % max(donor.bars, 1) + 1
-    for section in find_sections(host) if offered else ():
-        named = [each for each in offered if each.name == section.name]
-        taken = max(
-            named, key=lambda each: each.bars, default=offered[section.letter % len(offered)]
-        )
+    for section in sections:
+        spare = min(by_name.values(), key=lambda s: ([*chosen.values()].count(s), -s.bars))
+        taken = chosen.setdefault(section.name, spare)
         own = source[max(int(host.bar_at(section.start)), 1) - 1 :][: section.bars]
         own[:] = max(donor.bar_at(taken.start), 1) + np.arange(len(own)) % taken.bars
     lines = host.barlines[1 - host.first_bar :]
