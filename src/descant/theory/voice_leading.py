@@ -130,6 +130,10 @@ def find_faults(score: Score) -> list[Fault]:
     """
     voices = four_voices(score)
     ticks, chords = moments([voice.line for voice in voices], score.ticks_per_quarter)
+    # Detached chords still follow each other.
+    brief = np.diff(ticks, append=ticks[-1:]) <= score.ticks_per_quarter / 2
+    heard = ~(brief & (chords < 0).all(1))
+    ticks, chords = ticks[heard], chords[heard]
     tonics = np.array([key.tonic for key in keys_at(score, ticks)], np.int64)
     # A note played a little early belongs to the beat, and the bar, that it was meant for.
     grid = score.ticks_per_quarter / 12

@@ -64,9 +64,9 @@ def sung_line(track: Track, ticks_per_quarter: int) -> Track:
     top = top_notes(track.select(track.duration > 0), ticks_per_quarter)
     following = np.append(top.start[1:], top.end[-1:])
     gap = following - top.end
-    joined = (gap < ticks_per_quarter / 4) | (
-        (gap < ticks_per_quarter / 2) & (3 * gap < top.duration)
-    )
+    sixteenth = ticks_per_quarter / 4
+    released = (gap < 2 * sixteenth) & (gap != sixteenth) & (3 * gap < top.duration)
+    joined = (gap < sixteenth) | released
     return top.replace(end=np.where(joined, following, top.end))
 
 

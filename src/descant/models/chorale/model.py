@@ -128,7 +128,7 @@ class ChoraleModel(Generator):
         return Likelihood(float(nats), symbols.size, "voice step")
 
     def predict(self, rows: Ints, *, soprano_given: bool = False) -> tuple[Any, Ints]:
-        """Log probabilities (steps, voices, SYMBOLS) for a grid, and the symbols that they are for."""
+        """Log probabilities (steps, voices, SYMBOLS) for a grid, and the symbols that came."""
         first = int(soprano_given or self.is_baseline)
         return predictions(self.predictor, rows, np.array([first, 0, 0, 0])), rows[:, first:]
 

@@ -41,13 +41,17 @@ class TrainOptions(neural.TrainOptions):
     """The options of `train chorale`. With `from_`, the network's shape is that model's."""
 
     batch_size: neural.BatchSize = 4
+    learning_rate: Annotated[
+        float, Help("Highest learning rate; a fifth of it with --from.", 1e-8, 1)
+    ] = 0.004
+    weight_decay: neural.WeightDecay = 1.0
     architecture: Annotated[
         str | None,
         Help("The network; recurrent if left out.", choices=("recurrent", "feedforward")),
     ] = None
     width: Annotated[int | None, Help("Units in a layer; 128 if left out.", 8, 2048)] = None
     layers: Annotated[int | None, Help("Layers; 2 if left out.", 1, 16)] = None
-    dropout: Annotated[float, Help("Share of units left out in training.", 0, 0.9)] = 0.1
+    dropout: Annotated[float, Help("Share of units left out in training.", 0, 0.9)] = 0.2
     consistency: Annotated[
         float, Help("Weight of agreement between two passes, in different keys.", 0, 100)
     ] = 0.0

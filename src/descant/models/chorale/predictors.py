@@ -24,7 +24,7 @@ _REACH, _CHUNK = 64, 1024  # how far the network looks ahead, and how many steps
 
 
 class Predictor(Protocol):
-    """A state stands for a few lines of music that have reached the same step, and never changes."""
+    """A state stands for a few lines of music at the same step, and never changes."""
 
     def begin(self, rows: Ints, given: Ints) -> Any:
         """The state of one empty line. Of `rows` (steps, 4), only those `given` (4) are read."""
@@ -130,7 +130,7 @@ class FeedforwardPredictor:
 
 
 def predictions(predictor: Predictor, rows: Ints, given: Ints) -> Reals:
-    """Log probabilities (steps, voices not `given`, SYMBOLS), each made before its symbol is seen."""
+    """Log probabilities (steps, voices not `given`, SYMBOLS), each before its symbol is seen."""
     state, line = predictor.begin(rows * given, given), np.zeros(1, np.int64)
     free = np.flatnonzero(given == 0).tolist()
     found = []

@@ -18,8 +18,8 @@ FORBIDDEN = 1e6
 _PITCHES = np.arange(128)
 _CLASSES = _PITCHES % 12
 _USUAL = (71, 65, 59, 50)  # the median pitch of each of Bach's voices
-_LEEWAY = 2  # semitones of its range that a voice keeps, however far its neighbour strays
-_OUT_OF_REACH = 8.0
+_LEEWAY = 4  # semitones of its range that a voice keeps, however far its neighbour strays
+_LAST_RESORT = 25.0
 _INVERSION, _NO_THIRD, _NO_TONE, _PASSING = 5.0, 6.0, 2.0, 0.7
 
 
@@ -65,21 +65,22 @@ class Problem:
     def fix(self, chords: list[Chord | None], keys: list[Key], *, firm: bool) -> None:
         """Hold each slot to its chord. Between pulses a voice may pass through the scale.
 
-        A bass note after a slash is a hard rule only if `firm`.
+        Unless `firm`, a chord gives way where the other rules leave nothing else.
         """
+        foreign = FORBIDDEN if firm else 2 * _LAST_RESORT
         for index, (chord, key) in enumerate(zip(chords, keys, strict=True)):
             if chord is None:
                 continue
             changed = not index or chord != chords[index - 1]
             if self.slots[index].on_pulse or changed:
-                self._spell(index, chord, FORBIDDEN, _NO_THIRD)
-                slash = (FORBIDDEN if firm else 4 * _INVERSION) * (chord.bass is not None)
+                self._spell(index, chord, foreign, _NO_THIRD)
+                slash = foreign * (chord.bass is not None)
                 closes = index == len(chords) - 1
                 price = slash + _INVERSION * (changed + closes)
                 self.prices[index, 3] += price * (chord.lowest != _CLASSES)
             else:
                 self._spell(index, chord, _PASSING, 0)
-                self.prices[index] += FORBIDDEN * ~_among([*chord.pitch_classes, *key.scale])
+                self.prices[index] += foreign * ~_among([*chord.pitch_classes, *key.scale])
 
     def _spell(self, index: int, chord: Chord, foreign: float, third: float) -> None:
         tones = list(chord.pitch_classes)
@@ -107,7 +108,7 @@ def pose(slots: list[Slot], lines: Mapping[int, Track], tune: int, keys: list[Ke
     taste = Taste(slots, keys, ~given, busyness(slots, lines[tune]))
     prices = pitch_prices(slots, keys, taste.busy)
     ranges = singable({v: (int(t.pitch.min()), int(t.pitch.max())) for v, t in lines.items()})
-    for leeway, price in ((_LEEWAY, FORBIDDEN), (0, _OUT_OF_REACH)):
+    for leeway, price in ((_LEEWAY, FORBIDDEN), (0, _LAST_RESORT)):
         floors, ceilings = _bounds(lowest, highest, ranges, list(lines), leeway)
         prices[(floors[..., None] > _PITCHES) | (ceilings[..., None] < _PITCHES)] += price
     missing = absence_prices(slots, lines, taste.busy)
@@ -137,7 +138,7 @@ def _shifts(tune: int, median: float) -> Ints:
 def _bounds(
     lowest: Ints, highest: Ints, ranges: list[tuple[int, int]], given: list[int], leeway: int
 ) -> tuple[Ints, Ints]:
-    """The lowest and highest pitch (slots, 4) of each added voice, from which the rest can follow."""
+    """The lowest and highest pitch (slots, 4) of each added voice that leave the rest room."""
     floors, ceilings = (np.tile(side, (len(lowest), 1)) for side in np.array(ranges).T)
     for voice in set(range(4)) - set(given):
         floor, ceiling = floors[:, voice], ceilings[:, voice]

@@ -71,7 +71,7 @@ def _grouping(meter: tuple[int, int], tune: Track, quarter: int, second: float) 
 
 
 def _free(tune: Track, second: float) -> list[Pulse]:
-    """For a tune played without a click: a pulse at each note that is not too soon after the last."""
+    """For a tune played without a click: a pulse at each note that does not come too soon."""
     edges = [int(tune.start[0])]
     for start in tune.start.tolist():
         if start - edges[-1] >= _SHORTEST * second:

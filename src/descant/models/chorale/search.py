@@ -43,7 +43,7 @@ class _Beam:
 def search(
     predictor: Predictor, problem: Problem, rng: np.random.Generator, temperature: float
 ) -> Ints:
-    """The pitches (slots, 4) of the best line found. Noise by `temperature` makes settings differ."""
+    """The pitches (slots, 4) of the best line found, under noise that grows with `temperature`."""
     slots = problem.slots
     noise = rng.gumbel(size=(len(slots), 4, 12)) * _NOISE * temperature
     steps = [slot.steps for slot in slots]
@@ -86,10 +86,13 @@ def _extend(
     chords = np.tile(problem.main[index], (len(lines), 1))
     trust = 1 - _DOUBT * problem.taste.busy
     for voice in range(4):
+        sung = problem.heard[index, voice]
+        news = sung >= 0 and (slot.on_pulse or sung != problem.heard[index - 1, voice])
+        if problem.given[voice] and not news:
+            continue
         logs = predictor.logs(beam.state, lines, voice, problem.symbols_of(index, chords))
         if problem.given[voice]:  # a line gains if it makes the given note a likely one
-            if (sung := problem.heard[index, voice]) >= 0:
-                scores = scores + trust * logs[:, problem.symbols[voice, sung]]
+            scores = scores + trust * logs[:, problem.symbols[voice, sung]]
             continue
         pitches = np.flatnonzero(problem.prices[index, voice] < FORBIDDEN / 2)
         last = before[lines]
@@ -108,7 +111,7 @@ def _extend(
                 apart > rules.WIDEST[voice - 1] if above[-1] == voice - 1 else False
             )
         totals[barred] = -np.inf
-        kept = _best(totals.ravel(), 8 * width if voice == added[-1] else 3 * width // 2)
+        kept = _best(totals.ravel(), 8 * width if voice == added[-1] else 5 * width // 4)
         if not len(kept):
             return None
         rows, columns = np.divmod(kept, len(pitches))
@@ -118,7 +121,7 @@ def _extend(
     scores = scores - _ABSENT[rules.classes(chords)] @ problem.missing[index]
     scores -= problem.taste.price(index, before[lines], beam.pulse_chords[lines], chords)
     order = _best(scores, len(scores))
-    # Of the lines that reach one chord only the best goes on, since the rules ahead treat all alike.
+    # Of the lines that reach one chord only the best goes on: the rules ahead treat all alike.
     firsts = np.unique((chords[order] + 1) @ 256**voices, return_index=True)[1]
     kept = order[np.sort(firsts)[:width]]
     if not len(kept):

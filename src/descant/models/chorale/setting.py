@@ -34,7 +34,7 @@ def set_voices(
 ) -> Score:
     """`score` with four tracks: those `written`, by voice and the tune first, and the others new.
 
-    The score's chord symbols fix the harmony where there are any, and otherwise it ends in a cadence.
+    The score's chord symbols fix the harmony. Without one at the end, it closes in a cadence.
     """
     score = score.replace(tracks=tuple(written.values()))
     quarter, tune = score.ticks_per_quarter, next(iter(written))
@@ -64,9 +64,9 @@ def set_voices(
             if not close or close is closes[-1] or stuck < close.approach:
                 changeable = "the chord" if chords[stuck] else "the notes"
                 raise DescantError(
-                    f"no harmony keeps the rules in bar {score.bar_at(slots[stuck].start)}: a voice "
-                    "would have to cross, move in parallel fifths or octaves, or leave its range "
-                    f"or its neighbour. Change {changeable} there, or keep fewer voices."
+                    f"no harmony keeps the rules in bar {score.bar_at(slots[stuck].start)}: "
+                    "a voice would have to cross, move in parallel fifths or octaves, or leave "
+                    f"its range or its neighbour. Change {changeable} there, or keep fewer voices."
                 ) from None
 
     tracks = [
@@ -81,7 +81,7 @@ def set_voices(
 
 
 def _track(voice: int, slots: list[Slot], pitches: Ints, tune: Track) -> Track:
-    """An added voice. It repeats a pitch with each of the tune's syllables, but for a suspension."""
+    """An added voice. It repeats a pitch with the tune's syllables, but for a suspension."""
     line = [*pitches[:, voice].tolist(), -1]
     onsets = set(tune.start.tolist())
     notes: list[list[int]] = []

@@ -32,11 +32,12 @@ def _on(roots: tuple[int, ...] | range, *qualities: str) -> Bools:
 
 
 _COMPLETE = _on(range(12), "", "m", "dim", "aug", "7", "m7", "maj7", "m7b5", "dim7")
-# By the intervals over the bass: root position, then first inversion and the dominant seventh.
+# By the intervals over the bass: root position; first inversions and sevenths; suspensions.
 _AT_REST = _on((0,), "", "m")
 _STAPLES = _sets((0, 3, 8), (0, 4, 9), (0, 3, 9), (0, 4, 7, 10), (0, 4, 10), (0, 3, 6, 8))
 _SUSPENDED = _sets(
-    (0, 5, 7), (0, 5, 7, 10), (0, 2, 3, 7), (0, 2, 4, 7), (0, 3, 10), (0, 4, 10), (0, 4, 11), (0, 2, 5),
+    (0, 5, 7), (0, 5, 7, 10), (0, 2, 3, 7), (0, 2, 4, 7),
+    (0, 3, 10), (0, 4, 10), (0, 4, 11), (0, 2, 5),
 )  # fmt: skip
 _UNSTEADY = np.select([_AT_REST, _STAPLES | _sets((0, 4), (0, 3))], [0, 0.7], 2.5)
 # By the degrees of a major and of a minor key.
@@ -85,7 +86,7 @@ class Taste:
         )
         price += 3.0 * accented.any(1)
         prepared = ((chords == before) & self.added).any(1) & _SUSPENDED[over_bass]
-        price += incomplete * (1.5 * busy + 1.0 - 1.8 * prepared)
+        price += incomplete * (1.5 * busy + 0.5 - 2.0 * prepared)
         strength = (0.3 + busy) * (1 + slot.downbeat) / 2 + slot.resting
         mode = int(key.minor)
         price += strength * (_UNSTEADY[over_bass] + 1.5 * _WEAK[mode][degrees])

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -73,6 +74,8 @@ def fit(
             partial(_package, settings, guards),
             parent,
         )
+    if parent:
+        options = replace(options, learning_rate=options.learning_rate / 5)
     with warnings.catch_warnings():
         # Dropping recurrent weights makes new tensors, which cuDNN has to pack at each step.
         warnings.filterwarnings("ignore", "RNN module weights")

@@ -106,13 +106,14 @@ def _is_odd(one: Ints, other: Ints, key: Key) -> Bools:
 
 
 def _without_copies(allowed: Bools, recent: Ints, guards: list[CopyGuard]) -> Bools:
-    """For each line, `allowed` less the pitches that would copy a training piece, if any are left."""
+    """For each line, `allowed` less the pitches that would copy a training piece."""
     histories, which = np.unique(recent, axis=0, return_inverse=True)
     banned = np.zeros((len(histories), SYMBOLS), bool)
     for guard in guards:
         banned |= [guard.banned(history[history >= 0])[_PITCHES] for history in histories]
-    left = allowed & ~banned[which.ravel()]
-    return np.where(left.any(1, keepdims=True), left, allowed)
+    fresh = ~banned[which.ravel()]
+    left = allowed & fresh
+    return np.where(left.any(1, keepdims=True), left, fresh & (_COMPASS[0] <= _PITCHES))
 
 
 def _plan(frame: Score, key: Key, rng: np.random.Generator) -> list[_Moment]:

@@ -131,7 +131,7 @@ class _Trainer:
             if is_main_process():
                 self._record()
         if is_main_process():
-            progress.report("training", 1, 1)
+            progress.report("Training", 100, 100)
         if not self.run.best["step"]:
             warn("no step did better on the validation pieces than --from, whose weights stay.")
         content = self._package(self.best, self.run.best)
@@ -154,7 +154,7 @@ class _Trainer:
             total += self._step(self.task.draw(rng))
             run.seconds = self._agreed(first_second + time.monotonic() - began)
             if is_main_process():
-                progress.report("training", min(self._spent(), 0.999), 1)
+                progress.report("Training", min(100 * self._spent(), 99), 100)
             if self._spent() >= goal or run.seconds - first_second > _CHECKPOINT_SECONDS:
                 return total.item() / (run.step - first_step)
 

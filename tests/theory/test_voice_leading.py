@@ -1,0 +1,149 @@
+import json
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from music21.voiceLeading import VoiceLeadingQuartet
+
+import descant
+from descant import DescantError, Score, Track
+from descant.score import Keys, parse_pitch
+from descant.theory.voice_leading import PAIRS
+from descant.theory.voices import VOICES, four_voices, top_notes
+
+CLEAN = ["E5 G4 C4 C3", "F5 A4 C4 F3", "D5 G4 B3 G3", "C5 E4 C4 C3"]
+
+
+def choir(chords, **settings):
+    """A quarter for each chord, which is four pitches or their names, from the top down."""
+    rows = [
+        [-1 if name == "r" else parse_pitch(name) for name in chord.split()]
+        if isinstance(chord, str)
+        else chord
+        for chord in chords
+    ]
+    tracks = [
+        Track.of([(480 * i, 480 * i + 480, p, 80) for i, p in enumerate(line) if p >= 0], name=name)
+        for name, line in zip(VOICES, zip(*rows, strict=True), strict=True)
+    ]
+    return Score(tracks, **settings)
+
+
+def found(score):
+    return [(f.kind, f.bar, f.beat, "".join(v[0] for v in f.voices)) for f in descant.check(score)]
+
+
+def test_a_textbook_cadence_is_clean():
+    assert found(choir(CLEAN)) == []
+
+
+@pytest.mark.parametrize(
+    ("chords", "fault"),
+    [
+        (["E5 G4 C4 C3", "D5 A4 F4 D3"], ("parallel fifths", 1, 2, "ab")),
+        (["C5 G4 E4 C3", "D5 F4 A3 D3"], ("parallel octaves", 1, 2, "sb")),
+        (["G4 D4 B3 G2", "C4 C4 E3 C3"], ("parallel octaves", 1, 2, "sb")),
+        (["E4 C4 C4 A2", "F4 D4 D4 A2"], ("parallel unisons", 1, 2, "at")),
+        (["E4 C4 G3 C3", "A4 D4 F3 D3"], ("hidden fifths", 1, 2, "sb")),
+        (["G4 E4 C4 C3", "D5 F4 A3 D3"], ("hidden octaves", 1, 2, "sb")),
+        (["G4 C4 E4 C3"], ("crossing", 1, 1, "at")),
+        (["G5 E4 C4 C3"], ("spacing", 1, 1, "sa")),
+        (["G4 E4 C4 C2"], ("range", 1, 1, "b")),
+        (["B4 D4 B3 G3"], ("doubled leading note", 1, 1, "st")),
+        (["B4 G4 D4 G3", "G4 G4 E4 C3"], ("unresolved leading note", 1, 2, "s")),
+    ],
+)
+def test_each_fault_by_bar_beat_and_voices(chords, fault):
+    assert fault in found(choir([*chords, "r r r r", *CLEAN, *CLEAN]))
+
+
+def test_what_the_textbook_allows():
+    repeated, inner_falls = ["G4 E4 C4 C3"] * 2, ["D5 B4 G4 G3", "C5 G4 E4 C3"]
+    assert found(choir([*repeated, "r r r r", *inner_falls, "r r r r", *CLEAN])) == []
+
+
+def test_a_pickup_is_bar_zero_and_a_fault_tells_its_notes():
+    score = choir(["C5 G4 C4 C3", "D5 F4 A3 D3", "r r r r", *CLEAN], pickup=960)
+    fault = next(f for f in descant.check(score) if f.kind == "parallel octaves")
+    assert (fault.bar, fault.beat, fault.tick) == (0, 4, 480)
+    assert (fault.tracks, fault.pitches) == ((0, 3), (74, 50))
+
+
+def test_the_leading_note_follows_the_key_signature():
+    in_d = [[p + 2 for p in map(parse_pitch, c.split())] for c in ["B4 D4 B3 G3", *CLEAN]]
+    score = choir([*CLEAN * 4, "r r r r", *in_d], keys=Keys.of((0, 0, False), (7680, 2, False)))
+    assert ("doubled leading note", 5, 2, "st") in found(score)
+
+
+def test_agrees_with_music21():
+    rng = np.random.default_rng(0)
+    chords = (np.array([70, 64, 58, 51]) + rng.choice([-5, -2, 0, 2, 5, 7], (250, 4))).tolist()
+    ours = {(f.kind, f.tick // 480, f.voices) for f in descant.check(choir(chords))}
+    theirs = set()
+    for at, (one, other) in enumerate(pairwise(chords), 1):
+        for upper, lower in PAIRS:
+            names = VOICES[upper], VOICES[lower]
+            if other[upper] < other[lower] and one[upper] >= one[lower]:
+                theirs.add(("crossing", at, names))
+            # music21 goes by spelling.
+            notes = spelled(one[upper], one[lower]), spelled(other[upper], other[lower])
+            quartet = VoiceLeadingQuartet(notes[0][0], notes[1][0], notes[0][1], notes[1][1])
+            leaps = (upper, lower) == (0, 3) and abs(other[0] - one[0]) > 2
+            verdicts = {
+                "parallel fifths": quartet.parallelFifth(),
+                "parallel octaves": quartet.parallelUnisonOrOctave(),
+                "hidden fifths": leaps and quartet.hiddenFifth(),
+                "hidden octaves": leaps and quartet.hiddenOctave(),
+            }
+            theirs |= {(kind, at, names) for kind, holds in verdicts.items() if holds}
+    kinds = {kind for kind, _, _ in theirs}
+    ours = {(kind.replace("unisons", "octaves"), at, names) for kind, at, names in ours if at}
+    assert len(kinds) == 5
+    assert {fault for fault in ours if fault[0] in kinds} == theirs
+
+
+def spelled(one, other):
+    """Two pitches as music21's notes, spelled so that seven semitones are a fifth."""
+    from music21 import interval, note
+
+    low = note.Note(min(one, other))
+    high = interval.Interval(abs(one - other)).transposeNote(low)
+    return (high, low) if one >= other else (low, high)
+
+
+def test_playing_by_hand_and_closed_score_give_the_same_faults():
+    chords = [*CLEAN, "C5 G4 E4 C3", "D5 A4 F4 D3", "B4 G4 D4 G2", "C5 G4 E4 C3"]
+    score, rng = choir(chords), np.random.default_rng(1)
+    played = [
+        t.replace(start=t.start + rng.integers(30, size=8), end=t.end - rng.integers(90, size=8))
+        for t in score.tracks
+    ]
+    staves = [Track.of(np.vstack([t.notes for t in score.tracks[i : i + 2]])) for i in (0, 2)]
+    piano = Track.of(np.unique(np.vstack([t.notes for t in score.tracks]), axis=0))
+    unnamed = [track.replace(name="") for track in reversed(score.tracks)]
+    assert ("parallel fifths", 2, 2, "ab") in found(score)
+    detached = [track.replace(end=track.end - 240) for track in score.tracks]
+    for tracks in (played, detached, staves, [piano], unnamed):
+        assert found(Score(tracks)) == found(score)
+
+
+def test_top_notes_drops_double_stops_and_keeps_legato():
+    notes = [(0, 500, 72, 80), (10, 480, 64, 80), (480, 990, 71, 80), (960, 1440, 74, 80)]
+    assert top_notes(Track.of(notes), 480).notes.tolist() == [list(notes[i]) for i in (0, 2, 3)]
+
+
+@pytest.mark.parametrize("count", [0, 1, 2, 3])
+def test_fewer_voices_are_refused(count):
+    with pytest.raises(DescantError, match="not in four parts"):
+        four_voices(Score(choir(CLEAN).tracks[:count]))
+
+
+def test_the_command(cli):
+    score = choir(["C5 G4 E4 C3", "D5 F4 A3 D3"])
+    organ = score.tracks[0].replace(name="Organ")
+    descant.write(score.replace(tracks=[organ, *score.tracks]), "choir.mid")
+    assert "soprano, bass  parallel octaves" in cli("check", "choir.mid").out
+    fault = json.loads(cli("check", "choir.mid", "--json").out)["faults"][0]
+    assert (fault["bar"], fault["beat"], fault["tracks"]) == (1, 2, [1, 4])
+    refused = cli("check", "choir.mid", "--track", "1,2,3")
+    assert refused.status == 1 and "choir.mid" in refused.err
