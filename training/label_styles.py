@@ -26,10 +26,11 @@ def band_style(score):
         starts = np.concatenate([np.zeros(0, int), *(track.start for track in tracks)])
         return len(np.unique(score.bar_at(starts)))
 
-    if drums >= 2 and bars(guitars) >= 0.4 * score.bars:
+    if drums >= 1 and bars(guitars) >= 0.4 * score.bars:
         return "rock"
     pace = len(np.unique(score.all_notes(drums=False)[:, 0])) / seconds
-    return "ambient" if drums < 2.5 and pace < 3.6 and seconds > 40 else "game"
+    calm = drums < 3.2 and pace < 4.2 and bars(guitars) < 0.2 * score.bars
+    return "ambient" if calm and seconds > 40 else "game"
 
 
 def main(data):

@@ -154,7 +154,9 @@ def harmony_features(pitched, tracks):
 def song_features(notes, bars):
     """Form, build and ending."""
     counts = np.bincount(notes[:, 5], minlength=bars + 1)[1:]
-    playing = np.bincount(np.unique(notes[:, 5] * 1024 + notes[:, 3]) // 1024, minlength=bars + 1)[1:]
+    playing = np.bincount(np.unique(notes[:, 5] * 1024 + notes[:, 3]) // 1024, minlength=bars + 1)[
+        1:
+    ]
     pitched = notes[notes[:, 4] == 0]
     content = [frozenset(bar) for bar in bar_sets(pitched, pitched[:, 6] * 128 + pitched[:, 2])]
     last = pitched[pitched[:, 0] == pitched[:, 0].max()]
@@ -200,7 +202,9 @@ def separability(real, generated):
     rows, song = table(real + generated)
     is_generated = song >= len(real)
     scores, importance = np.zeros(len(rows)), 0
-    for train, test in StratifiedGroupKFold(5, shuffle=True, random_state=0).split(rows, is_generated, song):
+    for train, test in StratifiedGroupKFold(5, shuffle=True, random_state=0).split(
+        rows, is_generated, song
+    ):
         fitted = forest().fit(rows[train], is_generated[train])
         scores[test] = fitted.predict_proba(rows[test])[:, 1]
         importance += fitted.feature_importances_ / 5

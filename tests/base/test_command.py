@@ -47,7 +47,10 @@ def test_a_drawn_seed_is_printed_and_a_recipe_repeats_the_song(cli, tmp_path):
 
 def test_a_failed_write_leaves_the_earlier_file(tmp_path):
     (tmp_path / "a").write_text("earlier")
-    with pytest.raises(descant.DescantError, match="No space"), files.atomic(tmp_path / "a") as part:
+    with (
+        pytest.raises(descant.DescantError, match="No space"),
+        files.atomic(tmp_path / "a") as part,
+    ):
         part.write_text("half")
         raise OSError(28, "No space left on device")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
@@ -58,5 +61,7 @@ def test_generating_imports_nothing_heavy(tmp_path):
         "import sys; from descant.cli import run; run(['generate', '--bars', '4', '-o', 'a.mid']);"
         "print({'torch', 'matplotlib', 'music21', 'onnxruntime', 'scipy'} & set(sys.modules))"
     )
-    done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True
+    )
     assert done.stdout.split() == ["a.mid", "set()"]

@@ -161,7 +161,9 @@ def test_too_many_notes_are_refused(monkeypatch):
 
 @given(st.lists(st.tuples(st.integers(0, 90), st.integers(0, 255)), max_size=6), st.integers(0, 30))
 def test_damaged_bytes_end_in_a_score_or_our_error(changes, lost):
-    data = bytearray(midi("00 ff510307a120 00 ff580403021808" + END, "00 c005 00 b0407f" + C4 * 3 + END))
+    data = bytearray(
+        midi("00 ff510307a120 00 ff580403021808" + END, "00 c005 00 b0407f" + C4 * 3 + END)
+    )
     for place, value in changes:
         data[place % len(data)] = value
     with warnings.catch_warnings():

@@ -24,7 +24,9 @@ def played(score):
     return sorted(notes)
 
 
-note_rows = st.lists(st.tuples(st.integers(0, 40), st.integers(0, 12), st.integers(60, 62)), max_size=4)
+note_rows = st.lists(
+    st.tuples(st.integers(0, 40), st.integers(0, 12), st.integers(60, 62)), max_size=4
+)
 
 
 @given(st.lists(note_rows, min_size=1, max_size=3))

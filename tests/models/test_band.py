@@ -58,7 +58,9 @@ def test_parts_keep_to_their_instruments(songs):
         low = 23 if 33 <= track.program <= 37 else low
         assert low <= track.pitch.min() and track.pitch.max() <= high
         assert (track.end <= track.next_strike()).all()
-        assert ((track.start[:, None] >= track.start) & (track.start[:, None] < track.end)).sum(1).max() <= voices
+        assert ((track.start[:, None] >= track.start) & (track.start[:, None] < track.end)).sum(
+            1
+        ).max() <= voices
 
 
 def test_no_clash_is_held_longer_than_a_beat(songs):
@@ -82,7 +84,9 @@ def test_the_seed_decides_the_song(band, songs):
     loop=st.booleans(),
 )
 def test_controls_are_kept(band, seed, bars, key, meter, tempo, style, loop):
-    song = band.generate(seed=seed, bars=bars, key=key, meter=meter, tempo=tempo, style=style, loop=loop)
+    song = band.generate(
+        seed=seed, bars=bars, key=key, meter=meter, tempo=tempo, style=style, loop=loop
+    )
     wanted = parse_key(key)
     assert (song.bars, song.end_tick) == (bars, song.barlines[-1])
     assert (list(song.tempos), song.key_signature, song.loop) == ([(0, tempo)], wanted, loop)
@@ -91,7 +95,9 @@ def test_controls_are_kept(band, seed, bars, key, meter, tempo, style, loop):
     assert song.note_count and set((song.all_notes(drums=False)[:, 2] % 12).tolist()) <= scale
 
 
-@pytest.mark.parametrize("options", [{}, {"tempo": 97}, {"loop": True}, {"form": "ABA"}, {"free": True}])
+@pytest.mark.parametrize(
+    "options", [{}, {"tempo": 97}, {"loop": True}, {"form": "ABA"}, {"free": True}]
+)
 def test_seconds_are_exact(band, options):
     assert band.generate(seed=1, seconds=47.5, **options).seconds == pytest.approx(47.5, abs=0.002)
 
@@ -150,7 +156,9 @@ def test_what_is_to_be_avoided_never_sounds(band, seed):
 
 
 def test_pairings_can_forbid_instruments(band, tmp_path):
-    (tmp_path / "p.csv").write_bytes(b"\xef\xbb\xbfFirst;Second;Weight\r\n\r\ndrums;Guitars;0,0\r\n")
+    (tmp_path / "p.csv").write_bytes(
+        b"\xef\xbb\xbfFirst;Second;Weight\r\n\r\ndrums;Guitars;0,0\r\n"
+    )
     for seed in range(4):
         song = band.generate(seed=seed, bars=8, style="rock", pairings=tmp_path / "p.csv")
         guitars = any(24 <= track.program < 32 for track in pitched(song))

@@ -32,7 +32,9 @@ def test_sampling_keeps_to_the_mask_and_the_nucleus():
 
 
 def test_a_model_file_keeps_all_and_is_the_same_each_time(tmp_path):
-    content = Content("hmm", {"a": 1}, {"x": np.arange(5)}, {"g": b"graph"}, {"pieces": 2}, {"f": 0.5})
+    content = Content(
+        "hmm", {"a": 1}, {"x": np.arange(5)}, {"g": b"graph"}, {"pieces": 2}, {"f": 0.5}
+    )
     for name in "ab":
         model_file.write(content, tmp_path / name)
     again = model_file.read(tmp_path / "a")

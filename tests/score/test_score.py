@@ -5,8 +5,25 @@ from hypothesis import strategies as st
 
 from descant.errors import DescantError
 from descant.score import (
-    PEDAL, Controls, Keys, Meters, Score, Tempos, Texts, Track, Values, apply_pedal, cut,
-    find_span, find_track, find_tracks, join, merge, quantize, stretch, transpose,
+    PEDAL,
+    Controls,
+    Keys,
+    Meters,
+    Score,
+    Tempos,
+    Texts,
+    Track,
+    Values,
+    apply_pedal,
+    cut,
+    find_span,
+    find_track,
+    find_tracks,
+    join,
+    merge,
+    quantize,
+    stretch,
+    transpose,
 )
 
 
@@ -107,8 +124,8 @@ SONG = Score(
 
 @pytest.mark.parametrize(
     ("span", "ticks"),
-    [("2-3", (1920, 5760)), (" 2 – 3 ", (1920, 5760)), (8, (13440, 15360)), ("1s-2.5s", (960, 2400)),
-     ("CHORUS", (3840, 7680)), ("verse 2", (7680, 15360))],
+    [("2-3", (1920, 5760)), (" 2 – 3 ", (1920, 5760)), (8, (13440, 15360)),
+     ("1s-2.5s", (960, 2400)), ("CHORUS", (3840, 7680)), ("verse 2", (7680, 15360))],
 )  # fmt: skip
 def test_spans(span, ticks):
     assert find_span(SONG, span) == ticks

@@ -4,8 +4,16 @@ from hypothesis import strategies as st
 
 from descant.errors import DescantError
 from descant.score import (
-    DRUMS, Key, instrument_name, parse_chord, parse_instrument, parse_key, parse_meter,
-    parse_pitch, parse_progression, pitch_name,
+    DRUMS,
+    Key,
+    instrument_name,
+    parse_chord,
+    parse_instrument,
+    parse_key,
+    parse_meter,
+    parse_pitch,
+    parse_progression,
+    pitch_name,
 )
 
 
@@ -35,12 +43,23 @@ def test_chords(text, tones):
 
 @pytest.mark.parametrize("text", ["Am F C G", "Am, F, C, G", "Am-F-C-G", "| Am | F | C | G |"])
 def test_each_chord_gets_a_bar(text):
-    assert [[str(c) for c in bar] for bar in parse_progression(text)[""]] == [["Am"], ["F"], ["C"], ["G"]]
+    assert [[str(c) for c in bar] for bar in parse_progression(text)[""]] == [
+        ["Am"],
+        ["F"],
+        ["C"],
+        ["G"],
+    ]
 
 
 @pytest.mark.parametrize(
     ("text", "program"),
-    [("electric bass", 33), ("FLUTE", 73), ("Alto Saxophone", 65), ("cellos", 42), ("drums", DRUMS)],
+    [
+        ("electric bass", 33),
+        ("FLUTE", 73),
+        ("Alto Saxophone", 65),
+        ("cellos", 42),
+        ("drums", DRUMS),
+    ],
 )
 def test_instruments(text, program):
     assert parse_instrument(text) == program

@@ -10,7 +10,9 @@ BAR = 1920
 
 def strummed(symbols):
     chords = [parse_chord(symbol) for symbol in symbols.split()]
-    held = [(n * BAR, (n + 1) * BAR, 60 + p, 70) for n, c in enumerate(chords) for p in c.pitch_classes]
+    held = [
+        (n * BAR, (n + 1) * BAR, 60 + p, 70) for n, c in enumerate(chords) for p in c.pitch_classes
+    ]
     roots = [(n * BAR + b * 480, n * BAR + b * 480 + 400, 36 + c.root, 90)
              for n, c in enumerate(chords) for b in range(4)]  # fmt: skip
     return Score([Track.of(held, program=48), Track.of(roots, program=33)])

@@ -1,5 +1,6 @@
 """The `descant` command: each subcommand is one call of the library."""
 
+import gc
 import importlib
 import os
 import sys
@@ -81,4 +82,8 @@ def main() -> None:
         import glob
 
         arguments = [path for word in arguments for path in sorted(glob.glob(word)) or [word]]
-    sys.exit(run(arguments))
+    # Start-up makes many objects and little garbage, and the exit need not tidy up at all.
+    gc.set_threshold(100_000)
+    status = run(arguments)
+    gc.freeze()
+    sys.exit(status)

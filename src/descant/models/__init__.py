@@ -59,8 +59,9 @@ def load(model: StrPath | Model = DEFAULT_KIND) -> Any:
     content = model_file.read(path)
     if content.kind not in KINDS:
         raise DescantError(f'{name} is a "{content.kind}" model, which is unknown. Update Descant.')
+    kind = model_class(content.kind)
     with model_file.blamed(name):
-        loaded = model_class(content.kind)(content)
+        loaded = kind(content)
     loaded.source = name
     return loaded
 

@@ -64,7 +64,9 @@ def half_bars(score: Score) -> Ints:
     return np.union1d(lines, middles)
 
 
-def find_chords(score: Score, edges: Ints | None = None, key: Key | None = None, *, inertia: float = 1) -> Harmony:
+def find_chords(
+    score: Score, edges: Ints | None = None, key: Key | None = None, *, inertia: float = 1
+) -> Harmony:
     """The likeliest chord of each span between `edges`, by default of each half bar.
 
     A change costs `inertia`, so passing notes do not count as chords, and a silent span keeps its
@@ -86,7 +88,9 @@ def find_chords(score: Score, edges: Ints | None = None, key: Key | None = None,
         - (_KEY_WEIGHT / 2 * foreign + np.repeat(_RARITY, 12)) * (total > 0)
     )
     fit[:, 12 * key.minor + key.tonic] += 0.02 * (total[:, 0] > 0) + 1e-6
-    path = _steadiest(fit, np.where(np.isin(edges[:-1], score.barlines), 0.5, 1.5) * _CHANGE_COST * inertia)
+    path = _steadiest(
+        fit, np.where(np.isin(edges[:-1], score.barlines), 0.5, 1.5) * _CHANGE_COST * inertia
+    )
     return Harmony(edges[:-1], path % 12, path // 12)
 
 

@@ -7,13 +7,15 @@ import numpy as np
 
 from descant.models.band import drums
 from descant.models.band.brief import Bar, Brief
-from descant.models.band.ensemble import HARMONY_ROLES, Player
+from descant.models.band.ensemble import HARMONY_ROLES
 from descant.models.band.form import Slot
 from descant.models.band.grid import UNIT, Meter
+from descant.models.band.player import Player
 from descant.models.band.rhythm import Hit
 from descant.models.band.sections import SectionWriter, Take
 from descant.score import Chord, Key
 
+_TUNE_SECONDS = 27  # by when the tune has come in
 _ENERGY = {"intro": 0.9, "verse": 0.94, "chorus": 1.04, "bridge": 0.97, "ending": 1.02}
 
 
@@ -42,7 +44,7 @@ class Arranger:
         slots: list[Slot],
         writers: dict[str, SectionWriter],
         progressions: dict[str, list[Bar]],
-        frame: tuple[Key, Meter],
+        frame: tuple[Key, Meter, float],
         rng: np.random.Generator,
     ) -> None:
         self.brief, self.slots, self.writers, self.progressions = (
@@ -51,7 +53,7 @@ class Arranger:
             writers,
             progressions,
         )
-        self.key, self.meter = frame
+        self.key, self.meter, self.bar_seconds = frame
         self.rng, self.music = rng, music_of(slots)
         self.starts = np.cumsum([0, *(slot.bars for slot in slots)]).tolist()
         self.song = Arrangement()
@@ -80,7 +82,7 @@ class Arranger:
         return self.song
 
     def _given(self, index: int, offset: int, count: int) -> list[Bar]:
-        """The user's chords for some bars of a slot. One list for the whole song runs through it."""
+        """The user's chords for some bars of a slot. A single list runs through the song."""
         slot, chords = self.slots[index], self.brief.chords
         own = chords.get(slot.name.lower())
         if not own and "" in chords and len(chords) == 1:
@@ -148,17 +150,14 @@ class Arranger:
             # The first time round holds something back for later.
             held = backing[2:] if slot.kind == "chorus" else backing[1 + len(backing) // 3 :]
             entries |= dict.fromkeys(held[-2:] + [p for p in singing if p.role != "lead"], bars)
-        # A riff can carry eight bars by itself, if the tune gets its turn in this or another section.
+        # A riff can carry eight bars by itself, if the tune gets its turn later.
         entries |= {p: 0 for p in players if exact and (p.spells or p.role == "bass")}
         riffs = [p for p in backing if not entries[p] and _is_riff(writer.first[p])]
-        spare = slot.bars >= 2 * UNIT or (slot.kind == "bridge" and not self.brief.form)
-        if (
-            riffs
-            and slot.kind != "chorus"
-            and not offset
-            and not self.brief.form
-            and (spare or (later and not earlier))
-        ):
+        spare = slot.bars >= 2 * UNIT or slot.kind == "bridge"
+        heard = any(other.kind == "chorus" for other in self.slots[:index])
+        patient = heard or (self.starts[index] + bars) * self.bar_seconds <= _TUNE_SECONDS
+        opening = not (self.brief.form or self.brief.instruments or offset or slot.kind == "chorus")
+        if riffs and patient and opening and (spare or (later and not earlier)):
             entries |= dict.fromkeys(singing, bars)
         return entries
 

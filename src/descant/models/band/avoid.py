@@ -22,7 +22,10 @@ _NAMES: dict[str, tuple[int, ...]] = {name: (size,) for size, name in enumerate(
     "augmented fourth": (6,), "diminished fifth": (6,), "p4": (5,), "p5": (7,), "p8": (12,),
     "tt": (6,),
 }  # fmt: skip
-_ORDINALS = {"2nd": "second", "3rd": "third", "4th": "fourth", "5th": "fifth", "6th": "sixth", "7th": "seventh"}  # fmt: skip
+_ORDINALS = {
+    "2nd": "second", "3rd": "third", "4th": "fourth", "5th": "fifth", "6th": "sixth",
+    "7th": "seventh",
+}  # fmt: skip
 _PITCHES = np.arange(128)
 
 
@@ -66,9 +69,8 @@ class Avoid:
 
 def _spans(distances: np.ndarray, sizes: set[int]) -> Bools:
     """Whether each distance is one of `sizes`, or one of them and some octaves."""
-    return np.any(
-        [(distances >= n) & ((distances - n) % 12 == 0) if n else distances == 0 for n in sizes], 0
-    )  # type: ignore[no-any-return]
+    fits = [(distances >= n) & ((distances - n) % 12 == 0) if n else distances == 0 for n in sizes]
+    return np.asarray(np.any(fits, axis=0))
 
 
 def parse_avoid(text: str) -> Avoid:

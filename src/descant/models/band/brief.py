@@ -9,7 +9,7 @@ from descant.errors import DescantError
 from descant.models.band.avoid import Avoid, parse_avoid
 from descant.models.band.grid import Meter
 from descant.models.band.options import Options
-from descant.score import Chord, Key, parse_key, parse_meter, parse_progression
+from descant.score import Chord, Key, parse_instrument, parse_key, parse_meter, parse_progression
 from descant.text import listing
 
 Bar = list[Chord]
@@ -19,6 +19,9 @@ _SECTION_WORDS = {
     "break": "bridge", "interlude": "bridge", "prechorus": "bridge", "pre-chorus": "bridge",
 }  # fmt: skip
 _MOST_SECTIONS = 250
+MOST_PLAYERS = 8
+ROLE_WORDS = {"lead": "lead", "melody": "lead", "chords": "chords", "pad": "pad"}
+ROLE_WORDS |= dict.fromkeys(("counter", "counter-line", "counterline"), "counter")
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,8 @@ class Brief:
     form: list[tuple[str, str]] | None
     """Each section's name, and which of intro, verse, chorus, bridge and ending it behaves as."""
     chords: dict[str, list[Bar]]
+    instruments: list[tuple[str, int | None]]
+    """Each as named, with its program; none for a role such as "lead", which leaves that open."""
     avoid: Avoid
 
 
@@ -54,6 +59,7 @@ def read_brief(options: Options, styles: list[str]) -> Brief:
         meter=None if options.meter is None else Meter(*parse_meter(options.meter)),
         form=None if options.form is None else _form(options.form, options.loop),
         chords=chords,
+        instruments=[] if options.instruments is None else _instruments(options.instruments),
         avoid=parse_avoid(options.avoid or ""),
     )
 
@@ -63,6 +69,15 @@ def _style(name: str, styles: list[str]) -> int:
     if name.strip().casefold() in known:
         return known.index(name.strip().casefold())
     raise DescantError(f'this model has no style "{name}". Give {listing(styles, "or")}.')
+
+
+def _instruments(text: str) -> list[tuple[str, int | None]]:
+    names = [name.strip() for name in re.split(r"[,;]|\band\b", text.lower()) if name.strip()]
+    if not 1 <= len(names) <= MOST_PLAYERS:
+        raise DescantError(
+            f"--instruments names {len(names)}. Give 1 to {MOST_PLAYERS}, separated by commas."
+        )
+    return [(name, None if name in ROLE_WORDS else parse_instrument(name)) for name in names]
 
 
 def _misfit(chord: Chord, key: Key) -> int:

@@ -59,7 +59,7 @@ def with_fill(
 
 
 def with_crash(hits: list[Hit], groove: list[Hit]) -> list[Hit]:
-    """`hits` with a kick and a crash on their first step, on the drums of `groove` if it has them."""
+    """`hits` with a kick and a crash on their first step, from the kit of `groove`."""
     kit = {drum for hit in groove for drum in hit.shape}
     level = max(max(hit.velocities) for hit in groove)
     first = hits[0] if hits and hits[0].step == 0 else Hit(0, 6, (), ())

@@ -1,87 +1,21 @@
-"""Layer 3: who is in the band, and in what manner each plays in each section.
-
-A song takes after one training song, its guide: the guide's line-up, pace and texture are the
-starting point, so that the parts suit each other. Its chords and pitches are never used.
-"""
-
-from dataclasses import dataclass, field
+"""Layer 3: who is in the band, and in what manner each plays in each section."""
 
 import numpy as np
 
 from descant.errors import DescantError
-from descant.models.band.brief import Brief
+from descant.models.band.brief import MOST_PLAYERS, ROLE_WORDS, Brief
+from descant.models.band.doubles import find_doubles
 from descant.models.band.grid import UNIT
 from descant.models.band.manner import Manners
 from descant.models.band.pairings import pairings
+from descant.models.band.player import Player
 from descant.models.sampling import sample
-from descant.score import DRUMS, Floats, Ints, compass, parse_instrument
+from descant.score import DRUMS, Floats, compass
 from descant.theory import ROLES
 
-MOST_PLAYERS = 8
 HARMONY_ROLES = ("chords", "pad")
-_ROLE_WORDS = {"lead": "lead", "melody": "lead", "chords": "chords", "counter": "counter",
-               "counter-line": "counter", "counterline": "counter", "pad": "pad"}  # fmt: skip
 _DISTORTED = (29, 30, 31)  # a full chord on these is mud
-_UNTUNEFUL = [9, 13, 14, 28, 31, *range(32, 40), 43, 45, 47, 55, 58, *range(88, 98), 101, 103, *range(112, 129)]  # fmt: skip
-
-
-@dataclass(eq=False)
-class Player:
-    """One role of one instrument. A soloist has several, which share a `seat`."""
-
-    role: str
-    program: int
-    seat: int
-    height: float = 72
-    """For a lead, the pitch around which it sings."""
-    passages: dict[str, int] = field(default_factory=dict)
-    """By section name, the passage whose manner it takes. It rests in the other sections."""
-    spells: bool = False
-    """Whether it is the one that plays all the notes of a user's chords."""
-    doubles: dict[str, "Player"] = field(default_factory=dict)
-    """By section name, whose line it plays along with."""
-
-
-def draw_guide(manners: Manners, brief: Brief, rng: np.random.Generator) -> int:
-    """The training song to take after: one with a full band, and near to what was asked."""
-    library = manners.library
-    songs, passages = library.songs, library.passages
-    count = len(songs.tempo)
-    sections = np.bincount(library.sections.song, library.sections.bars / UNIT, count)
-
-    def per_section(which: np.ndarray) -> Floats:
-        playing = np.bincount(passages.song, which * manners.of.active, count)
-        return playing / np.bincount(library.sections.song, minlength=count).clip(1)
-
-    pitched, drums = per_section(passages.role > 0), per_section(passages.role == 0)
-    allowed = np.bincount(passages.song, passages.role > 0, count) > 0
-    if brief.style is not None and (allowed & (songs.style == brief.style)).any():
-        allowed &= songs.style == brief.style
-    logits = np.log(
-        np.interp(pitched, [0, 1, 2], [1e-3, 0.1, 1])
-        * np.interp(sections, [0.5, 2], [0.1, 1])
-        * np.bincount(library.forms.song, library.forms.bars, count).clip(8, 160)
-        * np.interp(per_section(passages.role == 1), [0, 0.5], [0.4, 1])
-        * np.interp(songs.tempo, [40, 66, 200, 260], [0.01, 1, 1, 0.01])
-    )
-    wants_drums = "drum" in (brief.options.instruments or "").lower()
-    if brief.style is None or wants_drums:
-        # A song for a band, unless a style is named: styles count by their songs with drums.
-        with_drums = np.bincount(songs.style, allowed & (drums > 0.3)) / np.bincount(
-            songs.style
-        ).clip(1)
-        logits += np.log(with_drums[songs.style] ** 2 + 1e-6) + np.log(
-            np.interp(drums, [0, 0.5], [0.3, 1])
-        )
-    if brief.meter:
-        logits += 3 * (songs.beat == brief.meter.beat) + 3 * (songs.bar == brief.meter.bar)
-    else:
-        logits += 2 * np.isin(songs.bar, (36, 48, 72)) + (songs.bar == 48)
-    if brief.options.tempo:
-        logits -= np.minimum((np.log2(songs.tempo / brief.options.tempo) / 0.25) ** 2, 8)
-    if brief.key:
-        logits += songs.minor == brief.key.minor
-    return sample(logits, rng, allowed=allowed)
+_UNTUNEFUL = [6, 9, 13, 14, 28, *range(31, 40), 43, 45, 47, 55, 58, *range(88, 98), 101, 103]
 
 
 class Casting:
@@ -104,7 +38,7 @@ class Casting:
 
     def players(self) -> list[Player]:
         """The band, in the order in which its parts are written."""
-        players = self._named() if self.brief.options.instruments is not None else self._drawn()
+        players = self._named() if self.brief.instruments else self._drawn()
         able = [p for p in players if p.role in HARMONY_ROLES and compass(p.program)[2] > 2]
         if able and self.brief.chords:
             max(
@@ -114,12 +48,18 @@ class Casting:
             self._complete(players, name, kind)
         fullest = max(self.kinds, key=lambda name: self.kinds[name] == "chorus")
         for player in players:
-            if not player.passages:
-                player.passages[fullest] = self._suited(player)
+            most = max(sum(name in other.passages for other in players) for name in self.kinds)
+            thin = sum(fullest in other.passages for other in players) < most
+            if fullest not in player.passages and (thin or not player.passages):
+                own = list(player.passages.values())
+                player.passages[fullest] = own[0] if own else self._suited(player)
         table, traits = self.library.passages, self.manners.of
         top = traits.height[(table.song == self.guide) & (table.role > 1)].max(initial=60)
         for player in players:
-            player.height = float(np.clip(top - 2 + self.rng.normal(0, 2), 65, 81))
+            soloist = sum(other.seat == player.seat for other in players) > 1
+            player.height = float(
+                np.clip(top - 2 + self.rng.normal(0, 2), 77 if soloist else 67, 81)
+            )
         order = ("drums", "bass", "chords", "pad", "lead", "counter")
         return sorted(players, key=lambda player: order.index(player.role))
 
@@ -149,6 +89,7 @@ class Casting:
             if own.any()
             else False
         )
+        straight = np.maximum(traits.sixteenths, 0.15 - traits.triplets)
         meter = self.brief.meter or self.library.meter(self.guide)
         tempo = self.brief.options.tempo or songs.tempo[self.guide]
         return np.asarray(
@@ -156,7 +97,7 @@ class Casting:
             + 3.0 * (passages.bar == meter.bar)
             + 3.0 * (passages.beat == meter.beat)
             + 1.5 * (passages.bars == UNIT)
-            - 25.0 * (np.maximum(traits.sixteenths, 0.15 - traits.triplets) if swung else traits.triplets)
+            - 25.0 * (straight if swung else traits.triplets)
             - np.minimum((np.log2(songs.tempo / tempo) / 0.35) ** 2, 4)[passages.song]
         )  # fmt: skip
 
@@ -166,7 +107,10 @@ class Casting:
         role = ROLES.index(player.role)
         logits = self.fitness + 6 * traits.active.clip(0, 0.9)
         if player.role == "lead":
-            logits += 3 * np.log(traits.tune + 0.005)
+            logits += 2 * np.log(traits.tune + 1e-4)
+            own = (table.song == self.guide) & (table.role == role)
+            if own.any():
+                logits -= ((traits.density - np.median(traits.density[own])) / 0.7).clip(-2, 2) ** 2
         else:
             logits += 12 * (table.role == role) + 1.5 * (table.program // 8 == player.program // 8)
             logits += 2 * traits.recurs - 4 * traits.foreign
@@ -216,7 +160,9 @@ class Casting:
                 players.append(by_track[track])
         for role in lacking:
             players.append(Player(role, self._program(role, None, players), len(players)))
-        self._find_doubles({t: p for t, p in by_track.items() if p in players}, parts)
+        for name in self.sections:
+            playing = {by_track[t]: parts[t][name] for t in by_track if name in parts[t]}
+            find_doubles(self.manners, name, playing, echoes=not self.brief.chords)
         return players
 
     def _program(self, role: str, passage: int | None, players: list[Player]) -> int:
@@ -255,51 +201,21 @@ class Casting:
         )
         return sample(logits, self.rng, allowed=allowed)
 
-    def _find_doubles(self, players: dict[int, Player], parts: dict[int, dict[str, int]]) -> None:
-        """Tracks that play in unison or octaves in the guide do so here too."""
-        for name in self.sections:
-            playing = [
-                track
-                for track in players
-                if name in parts[track] and players[track].role != "drums"
-            ]
-            playing.sort(
-                key=lambda track: ("lead", "bass", "chords", "pad", "counter").index(
-                    players[track].role
-                )
-            )
-            onsets = self.library.onsets(
-                np.array([parts[track][name] for track in playing], np.int64)
-            )
-            codes: Ints = onsets.step * 12 + onsets.low % 12
-            lines = [set(codes[onsets.owner == index].tolist()) for index in range(len(playing))]
-            for index, track in enumerate(playing):
-                for other, line in zip(playing[:index], lines, strict=False):
-                    alike = len(line & lines[index]) >= 0.6 * len(line | lines[index])
-                    if alike and name not in players[other].doubles:
-                        players[track].doubles[name] = players[other]
-                        break
-
     def _named(self) -> list[Player]:
         """The user's instruments, each in the role that it most often has, and one as the lead."""
-        text = self.brief.options.instruments or ""
-        names = [name.strip() for name in text.replace(";", ",").split(",") if name.strip()]
-        if not 1 <= len(names) <= MOST_PLAYERS:
-            raise DescantError(
-                f"--instruments names {len(names)}. Give 1 to {MOST_PLAYERS}, separated by commas."
-            )
+        names = [name for name, _ in self.brief.instruments]
         players: list[Player] = []
-        for seat, name in enumerate(names):
-            role = _ROLE_WORDS.get(name.lower())
-            program = self._program(role, None, players) if role else parse_instrument(name)
-            role = role or ("lead" if name.lower().startswith("lead ") else "")
+        for seat, (name, named) in enumerate(self.brief.instruments):
+            role = ROLE_WORDS.get(name, "")
+            program = self._program(role, None, players) if named is None else named
+            role = role or ("lead" if name.startswith("lead ") else "")
             role = "drums" if program == DRUMS else "bass" if 32 <= program < 40 else role
             players.append(Player(role, program, seat))
         for index, one in enumerate(players):
             for other in players[:index]:
                 if not self.pairs[one.program, other.program]:
                     raise DescantError(
-                        f"--pairings forbids {names[other.seat]} with {names[one.seat]}. Change one."
+                        f"--pairings forbids {names[other.seat]} with {names[one.seat]}. Drop one."
                     )
 
         counts = self.library.role_counts + 1
@@ -313,12 +229,12 @@ class Casting:
         for role in ("lead", "chords", "bass"):
             able = [p for p in players if not p.role and _can(p.program, role)]
             if able and all(player.role != role for player in players):
-                max(able, key=lambda player: aptitude(player, role)).role = role  # noqa: B023
+                max(able, key=lambda player: aptitude(player, role)).role = role
         for player in players:
             roles = [role for role in ("chords", "pad", "counter") if _can(player.program, role)]
             player.role = player.role or max(
                 roles, key=lambda r: shares[player.program, ROLES.index(r)]
-            )  # noqa: B023
+            )
         for role in ("chords", "bass"):
             hands = [p for p in players if p.program < DRUMS and compass(p.program)[2] >= 6]
             if hands and all(player.role != role for player in players):
@@ -344,10 +260,24 @@ class Casting:
                 ):
                     player.passages[name] = self._suited(player)
 
+    def _led_by_riff(self, players: list[Player], name: str, kind: str) -> bool:
+        """Whether it is a bridge that needs no tune, since the guide has a riff there."""
+        table, traits, brief = self.library.passages, self.manners.of, self.brief
+        own = (table.section == self.sections[name]) & (table.role == ROLES.index("lead"))
+        if kind != "bridge" or brief.form or brief.instruments or (traits.tune[own] > 0.02).any():
+            return False
+        upper = [
+            p.passages[name]
+            for p in players
+            if p.role in ("chords", "counter") and name in p.passages
+        ]
+        moves = (traits.active >= 0.85) & (traits.density > -0.5) & (traits.repeats < 0.75)
+        return "chorus" in self.kinds.values() and bool(moves[upper].any())
+
     def _complete(self, players: list[Player], name: str, kind: str) -> None:
         """See that a section has its tune, its beat, its bass and its harmony."""
         active = self.manners.of.active
-        needs: list[tuple[str, ...]] = [("lead",)]
+        needs: list[tuple[str, ...]] = [] if self._led_by_riff(players, name, kind) else [("lead",)]
         pitched = sum(name in player.passages for player in players if player.role != "drums")
         if kind == "chorus" or pitched < 2 or self.brief.chords:
             needs += [("bass",), (*HARMONY_ROLES, "counter")]

@@ -1,6 +1,7 @@
 """Layer 1: which sections follow which, how long each lasts, and the tempo."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -101,7 +102,7 @@ def _given(brief: Brief, bars: int | None) -> list[Slot]:
     if bars:
         if bars < len(lengths):
             raise DescantError(
-                f"--form has {len(lengths)} sections, and the song only {bars} bars. Make it longer."
+                f"--form has {len(lengths)} sections for only {bars} bars. Make the song longer."
             )
         lengths = np.maximum(lengths * (bars - sum(short) * (bars < sum(usual))) // sum(usual), 1)
         if lengths.sum() > bars:
@@ -126,7 +127,7 @@ def _drawn(
         opening = np.diff(library.forms.song, prepend=-1) > 0
         long = weights[library.forms.song] @ (opening & (library.forms.bars >= UNIT))
         share = (long + 1) / (weights[library.forms.song] @ opening + 2)
-        intro = UNIT if bars >= 60 and rng.random() < share else 4
+        intro = UNIT if bars >= 68 and rng.random() < share else 4
         intro = (
             size["intro"]
             if size["intro"] != UNIT or len(brief.chords.get("", ())) == UNIT
@@ -154,7 +155,7 @@ def _drawn(
 def _sequence(
     library: Library, weights: Floats, count: int, loop: bool, rng: np.random.Generator
 ) -> list[str]:
-    """`count` phrases from the chain of the training songs' forms, masked to the shape of a song."""
+    """`count` phrases from the chain over the training songs' forms, masked to a song's shape."""
     if count <= 4:
         short = ["verse", "verse chorus", "verse chorus chorus", "verse chorus verse chorus"]
         return short[count - 1].split()
@@ -168,12 +169,15 @@ def _sequence(
     drawn = [_INTRO, _VERSE]
     while (left := count + 1 - len(drawn)) > 0:
         last, twice = drawn[-1], drawn[-1] == drawn[-2]
-        starts = [b for a, b in zip(drawn, drawn[1:], strict=False) if a != b][-5:]  # noqa: RUF007
+        starts = [b for a, b in pairwise(drawn) if a != b][-5:]
         allowed = np.zeros(len(NAMES), bool)
-        heard_both_twice = starts.count(_CHORUS) >= 2 or (count < 7 and _CHORUS in starts)
-        bridge_due = last == _CHORUS and heard_both_twice and _BRIDGE not in starts and left > 1
-        room = len(drawn) > 5 or left >= 7 - len(starts)
-        allowed[last] = not twice and room and (left > 1 or last == _CHORUS)
+        bridge_due = (
+            last == _CHORUS and starts.count(_CHORUS) >= 2 and _BRIDGE not in starts and left > 1
+        )
+        room = len(starts) >= 4 or left > 6 - len(starts)  # for a second verse, and a bridge
+        allowed[last] = (
+            not twice and room and (left > 1 + bridge_due or (left == 1 and last == _CHORUS))
+        )
         allowed[_CHORUS] |= last != _CHORUS
         allowed[_VERSE] |= last != _VERSE and left > 1 and not bridge_due
         allowed[_BRIDGE] |= bridge_due

@@ -4,8 +4,7 @@ import numpy as np
 
 from descant.errors import DescantError
 from descant.measures.copy_guard import CopyGuard
-from descant.models.band.brief import Brief
-from descant.models.band.ensemble import MOST_PLAYERS
+from descant.models.band.brief import MOST_PLAYERS, Brief
 from descant.models.band.form import length_and_tempo
 from descant.models.band.grid import STEPS, TICKS, Meter
 from descant.models.band.library import Library
@@ -48,7 +47,7 @@ def write_free(library: Library, guard: CopyGuard, brief: Brief, rng: np.random.
         return drawn[1:]
 
     tracks = []
-    for program in _programs(table.program[usable], options.instruments, rng):
+    for program in _programs(table.program[usable], brief, rng):
         distance = (
             np.abs(table.program - program)
             + 200 * ~usable
@@ -84,13 +83,10 @@ def write_free(library: Library, guard: CopyGuard, brief: Brief, rng: np.random.
     )
 
 
-def _programs(known: Ints, named: str | None, rng: np.random.Generator) -> list[int]:
+def _programs(known: Ints, brief: Brief, rng: np.random.Generator) -> list[int]:
     """The user's instruments, or common ones, no two of one family."""
-    if named is not None:
-        names = [name for name in named.split(",") if name.strip()]
-        if not 1 <= len(names) <= MOST_PLAYERS:
-            raise DescantError(f"--instruments names {len(names)}. Give 1 to {MOST_PLAYERS}.")
-        return [parse_instrument(name) for name in names]
+    if brief.instruments:
+        return [parse_instrument(name) for name, _ in brief.instruments]
     counts = np.bincount(known, minlength=DRUMS + 1)
     programs = []
     for _ in range(rng.integers(4, MOST_PLAYERS + 1)):

@@ -20,13 +20,14 @@ _OPENINGS = {
     "bridge": ((5, 21, 14, 16), (17, 8, 3, 19)),
 }
 _MODULATIONS = (5, 5, 7, 2, 3)
-_FEWEST_CHANGES = {"verse": 1, "chorus": 2, "bridge": 1}
 
 
 class Progressions:
     """Draws progressions in `key`. `colour`, from 0 to 1, is the leave to borrow foreign chords."""
 
-    def __init__(self, library: Library, weights: Floats, key: Key, colour: float) -> None:
+    def __init__(
+        self, library: Library, weights: Floats, guide: int, key: Key, colour: float
+    ) -> None:
         self.library, self.key = library, key
         sections, mode = library.sections, int(key.minor)
         tonic = library.songs.tonic[sections.song][:, None]
@@ -40,7 +41,8 @@ class Progressions:
         position = np.arange(len(section)) - section.searchsorted(section)
         keys = contexts([], [history(symbols, 1, position)], [history(symbols, 2, position)])
         self.chain = Chain.count(keys, symbols, 24, weights[sections.song[section]], doubt=2)
-        borrowed = colour * np.maximum(_mask(_BORROWED[mode]), 0.5 * colour)
+        used = np.bincount(self.symbols[sections.song == guide].ravel(), minlength=24) >= 4
+        borrowed = colour * np.maximum(0.5 * _mask(_BORROWED[mode]), used)
         self.palette = np.maximum(_mask(_OWN[mode]), borrowed)
         self.taken: list[list[int]] = []
 
@@ -66,6 +68,7 @@ class Progressions:
             logits = self._logits(drawn)
             # Neither the last chord but one again, nor the path of another section.
             logits[drawn[-2]] -= 1.0 * (index > 1)
+            logits[home] += 1.5 * (kind != "bridge" and 4 * drawn.count(home) < index + 1)
             for other in self.taken:
                 if other[: index + 2] == drawn and len(other) > index + 2:
                     logits[other[index + 2]] -= 1.5
@@ -80,21 +83,24 @@ class Progressions:
         return [[a] if a == b else [a, b] for a, b in zip(chords[::2], chords[1::2], strict=True)]
 
     def modulated(self, bars: list[Bar], rng: np.random.Generator) -> tuple[list[Bar], Key]:
-        """`bars` in a neighbouring key, but for the last, whose dominant leads back; and that key."""
+        """`bars` in a neighbouring key, with the dominant to lead back; and that key."""
         shift = int(rng.choice(_MODULATIONS))
         moved = [[chord.transposed(shift) for chord in bar] for bar in bars[:-1]]
         return [*moved, [Chord((self.key.tonic + 7) % 12)]], self.key.transposed(shift)
 
     def _logits(self, drawn: list[int]) -> Floats:
         chances = self.chain.probabilities(contexts([], [drawn[-1]], [drawn[-2]]))
-        return np.log(chances * self.palette + 1e-12)
+        return np.asarray(np.log(chances * self.palette + 1e-12))
 
     def _pace(self, section: int, kind: str, rng: np.random.Generator) -> tuple[int, list[int]]:
         """The half bars after which the chords come round, and those at which they change."""
         symbols = np.resize(self.symbols[section, : 2 * self.library.sections.bars[section]], 16)
         period = next((n for n in (4, 8) if (symbols[n:] == symbols[:-n]).mean() >= 0.7), 16)
         changes = np.diff(symbols[:period] % 12, prepend=-1).nonzero()[0].tolist()
-        if len(changes) < _FEWEST_CHANGES[kind]:
+        # Over a beat, a verse or bridge may dwell on one chord. A chorus has to move.
+        drums = (self.library.passages.role[self.library.passages.section == section] == 0).any()
+        dwells = len(changes) < 2 or np.diff(changes, append=period).max() > 6
+        if dwells and (kind == "chorus" or not drums):
             period = int(rng.choice([8, 16]))
             return period, list(range(0, period, period // 4))
         on_barlines = [half for half in changes if half % 2 == 0]

@@ -71,7 +71,7 @@ def _traits(library: Library, passages: Ints) -> Floats:
         "steps": mean((move > 0) & (move <= 2)),
         "sixteenths": mean(place % 6 == 3),
         "triplets": mean(place % 3 > 0),
-        "open": mean((onsets.size > 1) & (onsets.size < 4) & np.isin(onsets.top - onsets.low, (5, 7, 12, 19))),
+        "open": mean((onsets.size < 4) & np.isin(onsets.top - onsets.low, (5, 7, 12, 19))),
         "foreign": mean(~_SCALES[library.songs.minor[song][owner], degree]),
         "tension": mean(~_TONES[quality, (onsets.low - root) % 12]),
         "active": active / bars,
@@ -81,8 +81,8 @@ def _traits(library: Library, passages: Ints) -> Floats:
     traits["tune"] = np.prod(
         [
             np.isin(table.role[passages], (ROLES.index("lead"), ROLES.index("counter"))),
-            np.interp(a_second, [0.6, 1.4, 3.6, 5.2], [0, 1, 1, 0]),
-            np.interp(count / active, [1.6, 2.8, 7, 10], [0, 1, 1, 0]),
+            np.interp(a_second, [0.3, 0.8, 4.5, 7], [0, 1, 1, 0]),
+            np.interp(count / active, [1.1, 1.9, 8, 13], [0, 1, 1, 0]),
             np.interp(mean((move > 0) & (move <= 4)), [0.25, 0.55], [0, 1]),
             np.interp(distinct(onsets.top), [3, 6], [0, 1]),
             np.interp(traits["repeats"], [0.25, 0.5], [1, 0.1]),

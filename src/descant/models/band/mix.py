@@ -7,8 +7,8 @@ import numpy as np
 from descant.measures.copy_guard import CopyGuard
 from descant.models.band.arrangement import Arrangement
 from descant.models.band.avoid import Avoid
-from descant.models.band.ensemble import Player
 from descant.models.band.grid import STEPS, TICKS
+from descant.models.band.player import Player
 from descant.models.band.rules import lawful
 from descant.score import DRUMS, PAN, VOLUME, Controls, Floats, Ints, Track
 
@@ -16,8 +16,8 @@ _NAMES = {"counter": "Counter-line"}
 _ORDER = ("lead", "counter", "chords", "pad", "bass", "drums")
 _VELOCITIES = {"lead": 100, "counter": 82, "chords": 86, "pad": 74, "bass": 98, "drums": 96}
 # The loudness of each role in LUFS before mastering, shared among its tracks.
-_TARGETS = {"lead": -25, "counter": -31.5, "chords": -29, "pad": -31.5, "bass": -28}
-_DRUM_VOLUME = 106
+_TARGETS = {"lead": -26, "counter": -33, "chords": -31, "pad": -32.5, "bass": -31}
+_DRUM_VOLUME = 102
 _LEVELS = Path(__file__).with_name("levels.csv")
 _LEVEL_PITCHES = (36, 57, 78)
 _TRUST = 0.8  # in that table, since other soundfonts differ

@@ -87,7 +87,7 @@ class BandModel(Generator):
         return write_song(self.manners, self.guard, brief, rng)
 
     def likelihood(self, score: Score) -> Likelihood:
-        """Nats for the interval and the timing of each pitched onset in the score's main sections."""
+        """Nats for the interval and timing of each pitched onset in the main sections."""
         return self._likelihood([_study(score, has_grid(score))] if score.note_count else [])
 
     def _likelihood(self, studies: list[Study]) -> Likelihood:

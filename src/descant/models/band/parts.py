@@ -39,7 +39,7 @@ class Voice:
 
 
 def fitted(hits: list[Hit], voice: Voice, stage: Stage) -> list[Hit]:
-    """`hits` cut to the stage: no overlaps, and in the accompaniment no note held into a new chord."""
+    """`hits` cut to the stage: no overlaps, and no note held far into a new chord."""
     hits = [hit for hit in hits if hit.step < stage.steps]
     if voice.role in ("bass", "chords", "pad") and hits:
         starts = [hit.step for hit in hits]
@@ -109,14 +109,14 @@ def write_line(
             if model and model.chord == hit.chord and model.pitches[0] == pitch and free_to_repeat:
                 hit.pitches = model.pitches[: len(hit.shape)] if voice.polyphony > 1 else (pitch,)
             else:
-                hit.pitches = _voiced(pitch, hit, voice, stage, in_range & ~forbidden)
+                hit.pitches = voiced(pitch, hit, voice, stage, in_range & ~forbidden)
             line.append(pitch)
             tops.append(hit.pitches[-1])
             previous = hit
 
 
 def _masks(hit: Hit, voice: Voice, stage: Stage, fresh_chord: bool) -> tuple[Bools, Floats, Bools]:
-    """The lowest notes that `hit` may have, what clashes cost them, and the pitches it must avoid."""
+    """The lowest notes that `hit` may have, what clashes cost them, and what it must avoid."""
     assert hit.chord
     colours = palette(hit.chord, stage.key)
     clash, forbidden = stage.heard(hit.step, hit.length)
@@ -127,16 +127,19 @@ def _masks(hit: Hit, voice: Voice, stage: Stage, fresh_chord: bool) -> tuple[Boo
     )
     chordal = _is_triad(hit) and voice.polyphony > 1
     if voice.spells and hit.step in stage.accents:
-        allowed = colours.tones & (voice.high - 20 >= PITCHES)
+        allowed = colours.tones & (max(voice.high - 14, voice.low + 11) >= PITCHES)
     elif voice.role == "bass" and (
         fresh_chord or (stage.exact and hit.step % stage.meter.bar == 0)
     ):
-        allowed = hit.chord.lowest == CLASSES
+        allowed = np.equal(CLASSES, hit.chord.lowest)
     elif voice.rooted and fresh_chord and not chordal and (voice.caution > 0.2 or hit.closes):
-        allowed = hit.chord.root == CLASSES
-    elif hit.closes or (chordal and (voice.caution > 0.2 or hit.length > HELD)) or plain:
-        allowed = colours.tones
-    elif hit.length >= 2 * HELD and voice.role == "lead":
+        allowed = np.equal(CLASSES, hit.chord.root)
+    elif (
+        hit.closes
+        or (chordal and (voice.caution > 0.2 or hit.length > HELD))
+        or plain
+        or (hit.length >= 2 * HELD and voice.role == "lead")
+    ):
         allowed = colours.tones
     elif hit.length > HELD:
         allowed = (
@@ -182,13 +185,15 @@ def _chain(
             logits -= 2.0 * (distance > 2) + 1.0 * (distance == 0)
         strong = place in (0, stage.meter.middle) or hit.length >= STEPS
         logits -= ~colours.tones * (1.2 * strong + 1.5 * (distance > 4))
+        tonic = Chord(stage.key.tonic, "m" * stage.key.minor)
+        logits += 0.35 * palette(tonic, stage.key).tones + 0.3 * (tonic.root == CLASSES)
         logits -= 1.0 * (distance == 0) * moves[:3].count(0)
         logits -= 0.35 * np.maximum(distance - 5, 0) + 2.0 * (distance == 6)
     return np.asarray(logits)
 
 
 def _targets(figure: list[Hit], voice: Voice, key: Key) -> dict[Hit, int]:
-    """Where the repeated hits of one bar and chord should lie: moved as a whole to suit the chord."""
+    """Where the repeated hits of one bar and chord should lie, moved as a whole to suit it."""
     repeats = [h for h in figure if h.model and h.model.pitches and h.model.chord != h.chord]
     if not repeats:
         return {}
@@ -236,7 +241,7 @@ def _is_triad(hit: Hit) -> bool:
     return any(interval % 12 not in (0, 7) for interval in hit.shape)
 
 
-def _voiced(lowest: int, hit: Hit, voice: Voice, stage: Stage, allowed: Bools) -> tuple[int, ...]:
+def voiced(lowest: int, hit: Hit, voice: Voice, stage: Stage, allowed: Bools) -> tuple[int, ...]:
     """The notes above `lowest`: the source's spacing, on this chord's notes."""
     assert hit.chord
     colours = palette(hit.chord, stage.key)
@@ -257,7 +262,7 @@ def _voiced(lowest: int, hit: Hit, voice: Voice, stage: Stage, allowed: Bools) -
             if not colours.tones[lowest] or (
                 not voice.caution and hit.length <= HELD and not stage.exact
             ):
-                free &= colours.scale & (PITCHES > pitches[-1] + 1)  # a passing chord
+                free &= colours.scale & (pitches[-1] + 1 < PITCHES)  # a passing chord
             else:
                 free &= colours.tones
             if free.any():
@@ -280,23 +285,6 @@ def let_ring(hits: list[Hit], voice: Voice, stage: Stage) -> list[Hit]:
             end = min(hit.step + hit.ring, ends[0], later.step if later else stage.steps)
             if stage.chords[end - 1] == hit.chord:
                 hit.length = max(hit.length, end - hit.step)
-    return hits
-
-
-def double(leader: list[Hit], shape: tuple[int, ...], voice: Voice, stage: Stage) -> list[Hit]:
-    """The line of `leader` in the octave nearest to `voice`, thickened by `shape`."""
-    played = [hit for hit in leader if hit.pitches]
-    middle = np.mean([hit.pitches[0] for hit in played] or [60])
-    shift = 12 * round((voice.centre - middle) / 12)
-    in_range = (voice.low <= PITCHES) & (voice.high >= PITCHES)
-    hits = []
-    for hit in played:
-        pitch = hit.pitches[0] + shift
-        pitch += 12 * (-(-max(voice.low - pitch, 0) // 12) - -(-max(pitch - voice.high, 0) // 12))
-        free = in_range & ~stage.heard(hit.step, hit.length)[1] if stage.avoid else in_range
-        if free[pitch]:
-            hits.append(replace(hit, shape=shape, model=None))
-            hits[-1].pitches = _voiced(pitch, hits[-1], voice, stage, free)
     return hits
 
 

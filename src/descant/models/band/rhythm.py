@@ -13,7 +13,7 @@ from descant.score import Chord
 
 _KIN = 20
 _ORDER = 3
-_LOYALTY = {"drums": 0.85, "lead": 0.75}  # how often a new beat is the guiding passage's own
+_LOYALTY = {"drums": 0.93, "lead": 0.75}  # how often a new beat is the guiding passage's own
 _TO_COMPOUND = (0, 0, 3, 6, 6, 9, 12, 12, 12, 15, 15, 15)
 
 
@@ -84,8 +84,9 @@ class Beats:
         return np.array([history(self.cell, back + 1, self.position) for back in range(_ORDER)])
 
     def hits(self, beat: int, start: int, meter: Meter, room: int) -> list[Hit]:
-        """The hits of `beat`, placed from step `start` in a beat of `meter` that has `room` steps."""
-        onsets, notes, hits = self.onsets, self.library.notes, []
+        """The hits of `beat`, from step `start`, in a beat of `meter` with `room` steps."""
+        onsets, notes = self.onsets, self.library.notes
+        hits: list[Hit] = []
         for row in range(self.bounds[beat], self.bounds[beat + 1]):
             offset = int(self.offset[row])
             if meter.beat != self.meter.beat:

@@ -7,11 +7,12 @@ import numpy as np
 
 from descant.models.band import drums, parts
 from descant.models.band.brief import Bar, Brief
-from descant.models.band.ensemble import Player
+from descant.models.band.doubles import play_along
 from descant.models.band.grid import UNIT, Meter
 from descant.models.band.manner import Manners
 from descant.models.band.melody import Lines
 from descant.models.band.parts import Voice
+from descant.models.band.player import Player
 from descant.models.band.rhythm import Beats, Hit, draw_rhythm, phrased
 from descant.models.band.stage import Stage
 from descant.score import Key, compass
@@ -39,9 +40,9 @@ class SectionWriter:
         self.temperature = brief.options.temperature
         self.players = [player for player in players if name in player.passages]
         self.leaders = {
-            player: leader
+            player: player.doubles[name].leader
             for player in self.players
-            if (leader := player.doubles.get(name)) in self.players and leader
+            if name in player.doubles and player.doubles[name].leader in self.players
         }
         self.players.sort(key=lambda player: player in self.leaders)
         self.beats = {p: Beats(manners, p.passages[name]) for p in self.players}
@@ -52,40 +53,46 @@ class SectionWriter:
     def _voice(self, player: Player) -> Voice:
         passage, traits, role = player.passages[self.name], self.manners.of, player.role
         low, high, polyphony = compass(player.program)
+        shared = sum(other.seat == player.seat for other in self.players) > 1
         kin, weights = self.manners.kin(passage, 250 if role == "lead" else 40)
         centre, spread = float(traits.height[passage]), float(traits.spread[passage])
-        if role == "bass" and 33 <= player.program <= 37 and self.brief.options.instruments is None:
+        if role == "bass" and 33 <= player.program <= 37 and not self.brief.instruments:
             low = 23  # a five-string
         if role == "lead":
             weights = traits.tune[kin] + 0.05
             home = float(np.clip(player.height, low + 10, high - 11))
-            centre, spread = home + _LIFTS[self.kind], 3.5
-            low, high = max(low, int(centre) - 10), min(high, int(centre) + 10)
+            centre, spread = home + _LIFTS[self.kind], float(np.clip(spread, 2.2, 4.5))
+            reach = round(2.8 * spread)
+            low, high = max(low, int(centre) - reach), min(high, int(centre) + reach)
         else:
             weights[0] = 14
             under_tune = any(other.role == "lead" for other in self.players)
             ceiling = {"bass": 45, "chords": 62, "pad": 67}.get(role, 84) + 8 * (not under_tune)
             floor = {"bass": 24, "chords": 40}.get(role, 45)
             centre = float(np.clip(np.clip(centre, floor, ceiling), low + 4, high - 7))
+            if role in ("chords", "pad") and under_tune and not player.spells:
+                high = min(high, max(round(player.height) + 4, round(centre) + 12))
+            if role == "chords" and shared and under_tune:  # one pair of hands, below the tune
+                centre, high = min(centre, 55), min(high, 71)
             if role == "bass":
                 low = max(low, round(centre - max(5, 1.5 * spread)))
                 high = min(high, low + max(12, round(3.5 * spread)))
-        shared = sum(other.seat == player.seat for other in self.players) > 1
         steady = role in ("counter", "chords") and self.beats[player].holds_its_figure()
         steady = steady and not self.brief.chords
+        colour = max(self.colour, bool(self.colour) * float(traits.foreign[passage] > 0.05))
         caution = float(np.interp(traits.tension[passage], [0.05, 0.25], [0.5, 0]))
         open_chords = traits.open[passage] > 0.4
         return Voice(
             role,
             Lines(self.manners.library, kin, weights),
             centre,
-            spread=max(1.5 * spread, 4.5),
+            spread=float(np.clip(1.5 * spread, 3.5, 6 if role in ("chords", "pad") else 9)),
             low=low,
             high=high,
             polyphony=1
             if role == "lead" or (shared and role == "bass")
             else polyphony - (shared + (shared and not player.spells)),
-            colour=self.colour * (0.3 if role == "lead" else 1),
+            colour=0.3 * self.colour if role == "lead" else colour,
             caution=1.0 if self.brief.chords else caution,
             spells=player.spells,
             steady=steady,
@@ -143,9 +150,10 @@ class SectionWriter:
             shape = tuple(
                 interval for interval in shape if interval % 12 in (0, 7 * (leader.role == "bass"))
             )
-        self._keep(
-            player, parts.double(take[leader], shape, self.voices[player], stage), take, stage
+        hits = play_along(
+            take[leader], player.doubles[self.name], shape, self.voices[player], stage
         )
+        self._keep(player, hits, take, stage)
 
     def _keep(self, player: Player, hits: list[Hit], take: Take, stage: Stage) -> None:
         take[player] = parts.let_ring(

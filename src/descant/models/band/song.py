@@ -5,9 +5,10 @@ import numpy as np
 from descant.measures.copy_guard import CopyGuard
 from descant.models.band.arrangement import Arranger, music_of
 from descant.models.band.brief import Bar, Brief
-from descant.models.band.ensemble import Casting, draw_guide
+from descant.models.band.ensemble import Casting
 from descant.models.band.form import draw_form, length_and_tempo
 from descant.models.band.grid import STEPS, TICKS, Meter
+from descant.models.band.guide import draw_guide
 from descant.models.band.harmony import Progressions
 from descant.models.band.manner import Manners
 from descant.models.band.mix import tracks_of
@@ -38,7 +39,7 @@ def write_song(manners: Manners, guard: CopyGuard, brief: Brief, rng: np.random.
     colour = (
         0.0 if brief.key else float(np.interp(manners.of.foreign[own].mean(), [0.01, 0.12], [0, 1]))
     )
-    harmony = Progressions(library, weights, key, colour)
+    harmony = Progressions(library, weights, guide, key, colour)
     progressions = {
         name: harmony.draw(casting.sections[name], kind, options.temperature, rng)
         for name, kind in kinds.items()
@@ -51,7 +52,9 @@ def write_song(manners: Manners, guard: CopyGuard, brief: Brief, rng: np.random.
         name: SectionWriter(manners, brief, name, kind, players, (keys[name], meter, colour), rng)
         for name, kind in kinds.items()
     }
-    song = Arranger(brief, slots, writers, progressions, (key, meter), rng).arrange()
+    song = Arranger(
+        brief, slots, writers, progressions, (key, meter, 60 * meter.bar / STEPS / tempo), rng
+    ).arrange()
 
     bar_ticks = meter.bar * TICKS
     starts = np.cumsum([0, *(slot.bars for slot in slots)]) * bar_ticks

@@ -28,7 +28,7 @@ class Palette:
     scale: Bools
     """The key's scale, bent to hold the chord."""
     spice: Bools
-    """Notes outside the scale that can pass as colour, which a wrong third cannot."""
+    """Notes outside the scale that can pass as colour: all but a minor chord's major third."""
     twin: Ints
     """The note of the scale that stands in for each note outside it."""
 
@@ -48,7 +48,7 @@ def palette(chord: Chord, key: Key) -> Palette:
         tones=tones[CLASSES],
         restful=(tones | scale & ~(_FRICTION @ tones))[CLASSES],
         scale=scale[CLASSES],
-        spice=~scale[CLASSES] & (above != 3) & (above != 4),
+        spice=~scale[CLASSES] & (above != 4),
         twin=twin.clip(0, 127),
     )
 

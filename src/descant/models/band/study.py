@@ -39,7 +39,10 @@ def study(score: Score) -> Study:
     starts = np.array([section.start for section in chosen])
     bars = np.array([UNIT if section.bars >= UNIT else UNIT // 2 for section in chosen])
 
-    harmony = find_chords(score, key=key, inertia=3)  # the notes of a riff are not chords
+    # A band's riffs pass through notes that are no chords.
+    harmony = find_chords(
+        score, key=key, inertia=2.5 if any(t.is_drum for t in score.tracks) else 1
+    )
     halves = starts[:, None] + np.arange(2 * UNIT) * meter.bar * score.ticks_per_quarter // 24
     rows = harmony.row_at(halves + 1)
     tracks, roles = _parts(score)
