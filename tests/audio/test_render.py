@@ -208,9 +208,11 @@ def test_muted_notes_are_reported():
         audio.render(Score([note(controls=Controls.of((0, VOLUME, 0)))]))
 
 
-def test_hours_of_audio_are_refused():
-    with pytest.raises(DescantError, match="limit for audio"):
-        audio.render(Score([note(), note(start=960 * 3 * 3600)]))
+def test_hours_of_audio_and_of_silence_are_refused():
+    with pytest.raises(DescantError, match="lasts 170 minutes"):
+        audio.render(Score([note(start=960 * 600 * n) for n in range(18)]))
+    with pytest.raises(DescantError, match="--span 0s-10s"):
+        audio.render(Score([note(), note(start=960 * 3600)]))
 
 
 @needs_fluidsynth

@@ -12,7 +12,7 @@ from descant.measures.windows import song_measures
 from descant.midi import encode_ports
 from descant.score import Meters, Tempos, find_span, parse_key, transpose
 
-SCALE = (0, 2, 4, 5, 7, 9, 11, 12)
+FIGURE = (36, 40, 43, 45, 43)  # above the bass
 
 
 def song(semitones=0, tempo=120, beats=4, programs=(73, 33)):
@@ -21,7 +21,10 @@ def song(semitones=0, tempo=120, beats=4, programs=(73, 33)):
     roots = [36 + (0, 5, 7, 0)[n % 4] for n in range(32)]
     full = [n * bar + beat * 480 for n in range(32) if n // 8 % 2 for beat in range(beats)]
     tracks = [
-        Track.of([(t, t + 480, 72 + SCALE[t // 480 % 8], 90) for t in full], program=programs[0]),
+        Track.of(
+            [(t, t + 480, roots[t // bar] + FIGURE[t % bar // 480], 90) for t in full],
+            program=programs[0],
+        ),
         Track.of(
             [(n * bar, n * bar + bar, p, 90) for n, p in enumerate(roots)], program=programs[1]
         ),
@@ -125,6 +128,7 @@ def test_the_command_lists_sources_and_repeats_by_seed(cli, tmp_path):
         ([song(), "take.WAV"], {}, "take.WAV: it is audio"),
         ([song()], {}, "two songs or more"),
         ([song(), song()], {"suggest": True, "key": "C"}, "only ranks"),
+        ([song(), song()], {"key": "A minor"}, 'Give --key "A major"'),
         ([song(), song()], {"bars": 8}, "cannot honour --bars"),
     ],
 )

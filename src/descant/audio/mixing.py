@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from descant import progress
 from descant.audio.loudness import loudness
-from descant.audio.playing import frame_count, play, play_with
+from descant.audio.playing import frame_count, play, play_with, refuse_strays
 from descant.audio.samples import RATE, Samples, mix_into, peaks, silence, wrapped
 from descant.audio.synths import open_synth
 from descant.errors import DescantError, warn
@@ -29,6 +29,7 @@ def render(score: Score, *, soundfont: StrPath | None = None, synth: str = "buil
 
     A score that is a `loop` lasts exactly to its end, with the decay wrapped to the start.
     """
+    refuse_strays(score)
     sound = play(score, soundfont=soundfont, synth=synth)
     _check_heard(sound, score, soundfont)
     return master(sound, score)
@@ -38,6 +39,7 @@ def render_stems(
     score: Score, *, soundfont: StrPath | None = None, synth: str = "builtin"
 ) -> Iterator[Samples]:
     """Yield the mix and then a stem for each track. They have one length and one gain."""
+    refuse_strays(score)
     player = open_synth(synth, soundfont)
     tracks = progress.tracked(score.tracks, "Rendering stems", len(score.tracks))
     stems = master_stems((play_with(player, score.replace(tracks=[t])) for t in tracks), score)

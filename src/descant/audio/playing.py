@@ -13,6 +13,7 @@ from descant.score import Ints, Meters, Score, Tempos, Track, apply_pedal, cut, 
 
 _STRETCH = 40 * RATE  # long pieces are played in stretches, side by side and in little memory
 _DECAYS = (4 * RATE, 20 * RATE)  # the second is for sounds that still ring after the first
+_LONGEST_PAUSE_SECONDS = 15 * 60
 _INAUDIBLE = 2.5 / 2**15
 _SHORTEST_NOTE, _SHORTEST_DRUM = RATE // 50, RATE // 2
 
@@ -52,10 +53,21 @@ def frame_count(score: Score) -> int:
     if score.seconds > limits.AUDIO_SECONDS:
         raise DescantError(
             f"the piece lasts {score.seconds / 60:,.0f} minutes, and the limit for audio is "
-            f"{limits.AUDIO_SECONDS // 60}. Look for a stray note long after the music, or "
-            "convert a part with --span 0s-600s."
+            f"{limits.AUDIO_SECONDS // 60}. Convert a part with --span 0s-600s."
         )
     return round(score.seconds * RATE)
+
+
+def refuse_strays(score: Score) -> None:
+    """Raise if `score` would be mostly silence, as it is with one note long after the music."""
+    times = score.to_seconds(np.concatenate([[0], score.all_notes()[:, 0], [score.end_tick]]))
+    last = int(np.diff(times).argmax())
+    if (pause := times[last + 1] - times[last]) > _LONGEST_PAUSE_SECONDS:
+        raise DescantError(
+            f"no note starts for {pause / 60:,.0f} minutes after {times[last]:.0f} s, and the "
+            f"limit for audio is {_LONGEST_PAUSE_SECONDS // 60}. Remove the stray note, or convert "
+            f"the music before it with --span 0s-{times[last] + 10:.0f}s."
+        )
 
 
 def play_with(synth: Synth, score: Score) -> Samples:

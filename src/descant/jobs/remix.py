@@ -14,7 +14,7 @@ from descant.jobs.outputs import Outputs, Paths
 from descant.jobs.remix_form import Plan, arrange
 from descant.measures.passages import Passage, passage_fits, striking_passages
 from descant.options import Count, KeyName, Tempo, checked, flag, resolve_seed
-from descant.score import Floats, Ints, Score, parse_key
+from descant.score import Bools, Floats, Ints, Key, Score, parse_key
 from descant.theory import has_grid, semitones_to
 from descant.theory.pulse import follow_pulse
 
@@ -71,9 +71,13 @@ def remix(
     if suggest:
         return _pairs(passages, song, fits)
 
+    in_mode = np.array([wanted_key is None or p.key.minor == wanted_key.minor for p in passages])
+    if wanted_key and not in_mode.any():
+        other = Key.on(wanted_key.tonic, not wanted_key.minor)
+        raise DescantError(f'no passage has the mode of {wanted_key}. Give --key "{other}".')
     first, results = resolve_seed(seed), []
     for index in range(total):
-        plan = _plan(passages, song, fits, np.random.default_rng(first + index))
+        plan = _plan(passages, song, fits, in_mode, np.random.default_rng(first + index))
         score, rows = arrange(plan, wanted_key, tempo)
         results.append(
             Remix(**{f.name: getattr(score, f.name) for f in fields(score)}, passages=rows)
@@ -133,13 +137,15 @@ def _pairs(passages: list[Passage], song: Ints, fits: Floats) -> Rows:
     ]
 
 
-def _plan(passages: list[Passage], song: Ints, fits: Floats, rng: np.random.Generator) -> Plan:
-    """The chorus is striking and fits the other songs; each of those gives a verse."""
+def _plan(
+    passages: list[Passage], song: Ints, fits: Floats, in_mode: Bools, rng: np.random.Generator
+) -> Plan:
+    """The chorus is `in_mode`, striking, and fits the other songs; each of those gives a verse."""
     strength = np.array([p.strength for p in passages]) + rng.normal(0, _CHANCE, len(passages))
     with_songs = np.maximum.reduceat(fits, np.unique(song, return_index=True)[1], axis=1)
     with_songs[np.arange(len(song)), song] = 0
     company = np.sort(with_songs, axis=1)[:, 1:][:, 1 - _MOST_USED :].mean(axis=1)
-    chorus = int((strength + 3 * company).argmax())
+    chorus = int(np.where(in_mode, strength + 3 * company, -np.inf).argmax())
     ranked = [i for i in np.argsort(-strength - 3 * fits[chorus]).tolist() if i != chorus]
     best = {song[i]: i for i in reversed(ranked) if song[i] != song[chorus]}
     verses = sorted(best.values(), key=ranked.index)[: _MOST_USED - 1]

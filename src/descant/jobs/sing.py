@@ -9,6 +9,7 @@ import numpy as np
 from descant import audio, files, progress
 from descant.audio import singing
 from descant.audio.mixing import master_stems
+from descant.audio.playing import refuse_strays
 from descant.audio.samples import mix_into
 from descant.errors import DescantError, require
 from descant.files import StrPath
@@ -52,6 +53,7 @@ def sing(
     speaker = singing.Speaker(settings.voice)
     text = None if lyrics is None else _text(lyrics)
     score = as_score(song, piece)
+    refuse_strays(score)
     name = "the score" if isinstance(song, Score) else os.fspath(song)
 
     index = _singer(score, name) if track is None else find_track(score, track)
