@@ -55,6 +55,20 @@ def test_a_hymn_is_set_without_faults_and_closes_on_a_perfect_cadence(harmonize)
     assert 1 in [pitch % 12 for pitch in before] and {pitch % 12 for pitch in last} <= {2, 6, 9}
 
 
+@pytest.mark.parametrize(
+    ("notes", "key", "last"),
+    [
+        ("G4 C5:3", "C major", {0, 4, 7}),
+        ("C4 D4 E4 C4 D4:2", "C major", {7, 11, 2}),  # it stops short, on the dominant
+        ("A4 C5 B4 G#4 A4:2", "A minor", {9, 0, 1, 4}),
+    ],
+)
+def test_the_key_and_close_of_a_few_notes(harmonize, notes, key, last):
+    choir = harmonize(notes=notes)
+    assert str(choir.key_signature) == key
+    assert {int(track.pitch[-1]) % 12 for track in choir.tracks} <= last
+
+
 @st.composite
 def tunes(draw):
     """Any meter, tempo and register, with rests, leaps, triplets, a pickup and loose timing."""

@@ -106,8 +106,11 @@ def spelled(one, other):
     """Two pitches as music21's notes, spelled so that seven semitones are a fifth."""
     from music21 import interval, note
 
-    low = note.Note(min(one, other))
-    high = interval.Interval(abs(one - other)).transposeNote(low)
+    low = note.Note(note.Note(min(one, other)).nameWithOctave)
+    names = ["P1", "m2", "M2", "m3", "M3", "P4", "A4", "P5", "m6", "M6", "m7", "M7"]
+    octaves, semitones = divmod(abs(one - other), 12)
+    high = interval.Interval(names[semitones]).transposeNote(low)
+    high.octave += octaves
     return (high, low) if one >= other else (low, high)
 
 

@@ -136,7 +136,8 @@ def _laid_out(text: str, score: Score) -> Texts:
         opening + 1
     ):
         opening += 1
-    bars, began, rows = lists.get("", []), opening, []
+    bars, began = lists.get("", []), opening
+    rows: list[tuple[int, str]] = []
     for bar in range(score.first_bar, score.bars + 1):
         if bar in marks and list(lists) != [""]:
             bars, began = lists.get(marks[bar], lists.get("", [])), max(bar, opening)

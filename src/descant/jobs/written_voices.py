@@ -20,7 +20,7 @@ def written_voices(score: Score, track: int | str | None, voice: str | None) -> 
     voice; otherwise the melody is the soprano.
     """
     seat = None if voice is None else VOICES.index(voice)
-    picked = _found(score, seat) if track is None else find_tracks(score, track)
+    picked = _found(score) if track is None else find_tracks(score, track)
     for index in picked:
         label = f"track {index + 1} {score.tracks[index].label}"
         if score.tracks[index].is_drum:
@@ -56,7 +56,7 @@ def written_voices(score: Score, track: int | str | None, voice: str | None) -> 
     return written
 
 
-def _found(score: Score, seat: int | None) -> list[int]:
+def _found(score: Score) -> list[int]:
     """The melody's track, and then those of the other voices of an unfinished choir."""
     sounding = [index for index, track in enumerate(score.tracks) if track.duration.any()]
     pitched = [index for index in sounding if not score.tracks[index].is_drum]
@@ -75,7 +75,7 @@ def _found(score: Score, seat: int | None) -> list[int]:
     if is_choir and len(named) == len(sounding) < 4:
         return sorted(named, key=named.__getitem__)
     if is_choir and len(named) == 4:
-        melody = next(index for index in named if named[index] == (seat or 0))
+        melody = min(named, key=named.__getitem__)
     else:
         melody = _melody(score, pitched)
         if is_choir and set(sounding) == {melody, *named} and len(sounding) < 4:

@@ -11,7 +11,7 @@ from itertools import combinations, pairwise
 import numpy as np
 
 from descant.score import Bools, Ints, Key, Score, cut
-from descant.theory.keys import find_key
+from descant.theory.keys import find_key, key_fits
 from descant.theory.voices import VOICES, four_voices, moments
 
 RANGES = ((60, 81), (53, 74), (48, 69), (40, 64))
@@ -119,8 +119,17 @@ def keys_at(score: Score, ticks: Ints) -> list[Key]:
     """The key at each of `ticks`: that of the notes under the key signature in force."""
     edges = [0, *score.keys.between(1, score.end_tick).tick.tolist(), score.end_tick]
     spans = list(pairwise(edges))
-    keys = [find_key(cut(score, *span) if len(spans) > 1 else score) for span in spans]
+    keys = [_key_of(cut(score, *span) if len(spans) > 1 else score) for span in spans]
     return [keys[row] for row in np.searchsorted(edges[1:-1], ticks, side="right").tolist()]
+
+
+def _key_of(score: Score) -> Key:
+    """The key of the notes. A few that never sound the minor third are taken to be in major."""
+    key = find_key(score)
+    heard = np.bincount(score.all_notes(drums=False)[:, 2] % 12, minlength=12).astype(np.float64)
+    if not key.minor or heard[(key.tonic + 3) % 12] or key == score.key_signature:
+        return key
+    return Key.on(int(key_fits(heard)[:12].argmax()))
 
 
 def find_faults(score: Score) -> list[Fault]:

@@ -41,7 +41,8 @@ def voice_named(name: str) -> int | None:
 
 def top_notes(track: Track, ticks_per_quarter: int) -> Track:
     """`track` without the lower notes of its double stops and chords. The rest are untouched."""
-    starts, ends, pitches = track.start.tolist(), track.end.tolist(), track.pitch.tolist()
+    columns: list[list[int]] = track.notes.T.tolist()
+    starts, ends, pitches, _ = columns
 
     def covers(high: int, low: int) -> bool:
         shared = min(ends[high], ends[low]) - max(starts[high], starts[low])

@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from descant import limits
+from descant.errors import DescantError
 from descant.score import Ints, Score
 from descant.theory.voices import four_voices, pitches_at
 
@@ -44,5 +46,7 @@ def to_grid(score: Score) -> Ints:
     voices = four_voices(score)
     step = score.ticks_per_quarter / STEPS_A_BEAT
     first = -(-score.pickup % score.ticks_per_quarter)
-    middles = np.arange(first + step / 2, score.end_tick, step)
+    if (score.end_tick - first) / step > limits.NOTES:
+        raise DescantError(f"it lasts over {limits.NOTES:,} sixteenths, the limit. Split it.")
+    middles = np.arange(first + step / 2, max(score.end_tick, first + step), step)
     return to_symbols(np.stack([pitches_at(voice.line, middles) for voice in voices], 1))

@@ -63,7 +63,8 @@ class ChoraleModel(Generator):
         examples, left_out = [], []
         for piece in pieces:
             try:
-                examples.append(((to_grid(piece.score), piece.score), piece.split))
+                example = to_grid(piece.score), guarded_runs(piece.score), piece.score.note_count
+                examples.append((example, piece.split))
             except DescantError as error:
                 left_out.append(f"{piece.name}: {error}")
         if left_out and not examples:
@@ -71,11 +72,11 @@ class ChoraleModel(Generator):
         if left_out:
             warn(f"left out {len(left_out)} of the pieces, such as {left_out[0]}")
         train, valid = validation.split(examples)
-        guard = CopyGuard.of(guarded_runs(score) for _, score in train)
+        guard = CopyGuard.of(runs for _, runs, _ in train)
         content = training.fit(
-            [grid for grid, _ in train], [grid for grid, _ in valid], options, guard.bits
+            [each[0] for each in train], [each[0] for each in valid], options, guard.bits
         )
-        notes = sum(score.note_count for _, score in train)
+        notes = sum(count for _, _, count in train)
         content.training = {"pieces": len(train), "notes": notes, "valid_pieces": len(valid)}
         return cls(content)
 

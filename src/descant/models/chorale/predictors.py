@@ -70,7 +70,7 @@ class RecurrentPredictor:
 
     def logs(self, state: _Lines, lines: Ints, voice: int, rows: Ints) -> Reals:
         last = _sung(state.history[lines, 0])
-        return self._choose(
+        (logs,) = self._choose(
             voices=np.array([voice], np.int64),
             row=np.concatenate([rows[:, :voice], last[:, voice:]], 1)[None],
             last=last,
@@ -78,7 +78,8 @@ class RecurrentPredictor:
             context=state.context[lines],
             lagged=state.history[lines, STEPS_A_BEAT - 1 :: STEPS_A_BEAT],
             matched=state.matched[lines],
-        )[0][0]
+        )
+        return logs.reshape(len(lines), -1)
 
     def advance(self, state: _Lines, lines: Ints, rows: Ints, steps: int) -> _Lines:
         history, memory, misses = state.history[lines], state.memory[:, lines], state.misses[lines]

@@ -60,6 +60,7 @@ class Problem:
             if index in (cadence.arrival - 1, cadence.arrival):
                 problem.prices[index, 3] += _INVERSION * (chord.root != _CLASSES)
         problem.prices[-1, 3] += FORBIDDEN * (cadence.last.root != _CLASSES)
+        problem.prices[-1, 0] += _INVERSION / 2 * (cadence.last.root != _CLASSES)
         return problem
 
     def fix(self, chords: list[Chord | None], keys: list[Key], *, firm: bool) -> None:

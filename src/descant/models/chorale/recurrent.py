@@ -127,7 +127,7 @@ class Past(nn.Module):
         states = []
         gains = self.gains.view(len(self.lstms), -1)
         for index, (norm, lstm) in enumerate(zip(self.norms, self.lstms, strict=True)):
-            weights = list(lstm.parameters())
+            weights: list[Tensor] = list(lstm.parameters())
             weights[1] = functional.dropout(weights[1], self.dropout, self.training)
             memory = state[2 * index : 2 * index + 1], state[2 * index + 1 : 2 * index + 2]
             # cuDNN would cast to float16, in which the gradients vanish.

@@ -16,6 +16,7 @@ from descant.theory import voice_leading as rules
 # Each is a width, and for how many slots before a dead end it is tried. The last width holds about
 # all the chords that a slot admits.
 _WIDTHS = ((8, 0), (64, 4), (1024, 8))
+_BLIND_WIDTH = 32  # voices above the tune are chosen before the network hears its note
 _NOISE = 0.35
 _DOUBT = 0.35  # how much less the network counts for a tune that is nothing like a chorale
 _ABSENT = 1.0 - (np.arange(4096)[:, None] >> np.arange(12) & 1)
@@ -56,7 +57,8 @@ def search(
     while (index := len(trail)) < len(slots):
         progress.report("Harmonizing", index, len(slots))
         level *= index <= stuck
-        beam = _extend(predictor, problem, index, recent[-1], noise[index], _WIDTHS[level][0])
+        width = max(_WIDTHS[level][0], 0 if problem.given[0] else _BLIND_WIDTH)
+        beam = _extend(predictor, problem, index, recent[-1], noise[index], width)
         if beam is not None:
             recent.append(beam)
             trail.append((beam.chords, beam.parents))
@@ -101,16 +103,12 @@ def _extend(
         totals += noise[voice, pitches % 12] - problem.prices[index, voice, pitches]
         totals -= MOVES[int(slot.on_pulse)][move]
         now = np.where(problem.given, problem.entering[index], chords)
-        barred = rules.parallel(
-            last[..., None], last[:, voice, None, None], now[..., None], pitches
-        )
-        barred = barred.any(1)
+        others = last[..., None], last[:, voice, None, None], now[..., None]
+        totals[rules.parallel(*others, pitches).any(1)] = -np.inf
         if above := [other for other in added if other < voice]:
             apart = chords[:, above[-1], None] - pitches
-            barred |= (apart < 0) | (
-                apart > rules.WIDEST[voice - 1] if above[-1] == voice - 1 else False
-            )
-        totals[barred] = -np.inf
+            widest = rules.WIDEST[voice - 1] if above[-1] == voice - 1 else np.inf
+            totals[(apart < 0) | (apart > widest)] = -np.inf
         kept = _best(totals.ravel(), 8 * width if voice == added[-1] else 5 * width // 4)
         if not len(kept):
             return None
@@ -119,7 +117,8 @@ def _extend(
         chords[:, voice] = pitches[columns]
 
     scores = scores - _ABSENT[rules.classes(chords)] @ problem.missing[index]
-    scores -= problem.taste.price(index, before[lines], beam.pulse_chords[lines], chords)
+    earlier = before[lines], beam.chords[lines], beam.pulse_chords[lines]
+    scores -= problem.taste.price(index, *earlier, chords)
     order = _best(scores, len(scores))
     # Of the lines that reach one chord only the best goes on: the rules ahead treat all alike.
     firsts = np.unique((chords[order] + 1) @ 256**voices, return_index=True)[1]

@@ -1,13 +1,13 @@
 """From written voices to all four."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import islice
 
 import numpy as np
 
 from descant import limits
 from descant.errors import DescantError
-from descant.models.chorale.cadence import cadences
+from descant.models.chorale.cadence import Cadence, cadences
 from descant.models.chorale.predictors import Predictor
 from descant.models.chorale.problem import pose
 from descant.models.chorale.pulses import find_pulses
@@ -52,7 +52,9 @@ def set_voices(
     problem = pose(slots, lines, tune, keys)
     problem.fix(chords, keys, firm=firm_chords)
 
-    closes = [] if chords[-1] else list(islice(cadences(slots, keys[-1]), _CADENCES_TRIED))
+    closes: Sequence[Cadence | None] = (
+        [] if chords[-1] else list(islice(cadences(slots, keys[-1]), _CADENCES_TRIED))
+    )
     for close in closes or [None]:
         try:
             pitches = search(
@@ -75,9 +77,17 @@ def set_voices(
         else _track(voice, slots, pitches, written[tune])
         for voice, name in enumerate(VOICES)
     ]
-    signed = score.keys if len(score.keys) > 1 or score.key_signature not in (None, Key()) else None
-    keys_table = signed if signed and not key else Keys.of((0, keys[0].sharps, keys[0].minor))
-    return score.replace(tracks=tuple(tracks), keys=keys_table)
+    signatures = Keys.of((0, key.sharps, key.minor)) if key else _signatures(score, keys[0])
+    return score.replace(tracks=tuple(tracks), keys=signatures)
+
+
+def _signatures(score: Score, found: Key) -> Keys:
+    """The score's own, unless it has none, or only a C major that its notes do not bear out."""
+    written, classes = score.key_signature, score.all_notes()[:, 2] % 12
+    fits = np.isin(classes, Key().scale).sum() >= np.isin(classes, found.scale).sum()
+    if written and (written != Key() or len(score.keys) > 1 or (fits and found.sharps)):
+        return score.keys
+    return Keys.of((0, found.sharps, found.minor))
 
 
 def _track(voice: int, slots: list[Slot], pitches: Ints, tune: Track) -> Track:

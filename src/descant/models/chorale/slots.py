@@ -93,7 +93,9 @@ def _breathe(slots: list[Slot]) -> None:
 class _Given:
     def __init__(self, lines: Mapping[int, Track], quarter: int) -> None:
         self.near = quarter / 8
-        self.notes = {v: [(s, e, p) for s, e, p, _ in t.notes.tolist()] for v, t in lines.items()}
+        self.notes: dict[int, list[Note]] = {
+            v: [(s, e, p) for s, e, p, _ in t.notes.tolist()] for v, t in lines.items()
+        }
         self.onsets = sorted({note[0] for notes in self.notes.values() for note in notes})
         self.ends = sorted({note[1] for notes in self.notes.values() for note in notes})
 

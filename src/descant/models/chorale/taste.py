@@ -16,7 +16,7 @@ from descant.theory import voice_leading as rules
 
 _PITCHES = np.arange(128)
 _UPPER, _LOWER = np.array(rules.PAIRS).T
-_EASY = ((62, 77), (57, 71), (52, 65), (43, 57))
+_EASY = ((66, 77), (57, 71), (52, 65), (43, 57))
 _NEAR = 6  # slots on either side, in which an accidental of the tune holds
 
 
@@ -69,18 +69,21 @@ class Taste:
     busy: float
     """From 0 for a hymn, with a note to a pulse, to 1 for a reel, which wants plainer chords."""
 
-    def price(self, index: int, before: Ints, pulse: Ints, chords: Ints) -> Floats:
-        """Of each of `chords` in slot `index`, after the chord `before` and the last `pulse`'s."""
+    def price(self, index: int, last: Ints, before: Ints, pulse: Ints, chords: Ints) -> Floats:
+        """Of each of `chords` in slot `index`, after the chord `before` and the last `pulse`'s.
+
+        `last` is `before` with the very last notes of the given voices, in place of the main ones.
+        """
         slot, key, busy = self.slots[index], self.keys[index], self.busy
         degrees, over_bass = rules.classes(chords, key.tonic), rules.classes(chords, chords[:, 3])
         astray = rules.unresolved(before, chords, key.tonic) & self.added
         doubled = rules.leading_notes(chords, key.tonic).sum(1) > 1
-        price: Floats = 3.0 * rules.hidden(before, chords) + 4.0 * doubled + 4.0 * astray.any(1)
+        price: Floats = 3.0 * rules.hidden(last, chords) + 4.0 * doubled + 4.0 * astray.any(1)
         incomplete = ~_COMPLETE[degrees]
         if not slot.on_pulse:
             falls = ((before - chords == 1) | (before - chords == 2)).any(1)
             hanging = ~_COMPLETE[rules.classes(before)] & (incomplete | ~falls)
-            return price + busy * incomplete + 1.5 * hanging
+            return np.asarray(price + busy * incomplete + 1.5 * hanging)
         accented = rules.parallel(
             pulse[:, _UPPER], pulse[:, _LOWER], chords[:, _UPPER], chords[:, _LOWER]
         )
@@ -95,7 +98,7 @@ class Taste:
         stays = chords == pulse
         if not slot.resting:
             price += (0.9 + 0.5 * slot.downbeat) * stays[:, self.added].all(1)
-            price += 0.6 * slot.downbeat * stays[:, 3]
+            price += 0.6 * (slot.downbeat * stays[:, 3] + self.added[0] * stays[:, 0])
         if slot.held:
             leads = rules.classes(before, chords[:, 3]) & _LEADS == _LEADS
             closes = leads | (degrees == _DOMINANT) | ((before[:, 3] - chords[:, 3]) % 12 == 5)
@@ -133,7 +136,7 @@ def pitch_prices(slots: list[Slot], keys: list[Key], busy: float) -> Reals:
         for weight, ranges in ((1.0, rules.RANGES), (0.05 + 0.15 * busy, _EASY))
         for low, high in [np.array(ranges).T[..., None]]
     )
-    return np.add((foreign + clashes)[:, None, _PITCHES % 12], strain, dtype=np.float32)
+    return np.asarray((foreign + clashes)[:, None, _PITCHES % 12] + strain, np.float32)
 
 
 def absence_prices(slots: list[Slot], lines: Mapping[int, Track], busy: float) -> Reals:

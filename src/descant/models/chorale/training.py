@@ -31,6 +31,7 @@ from descant.options import flag
 from descant.score import Ints
 
 _LONGEST = 640  # steps of one example; longer pieces are cut up
+_MOST_VALIDATED = 128  # pieces, so that a large collection's budget goes on training
 _SHAPE = {"architecture": "recurrent", "width": 128, "layers": 2}
 
 
@@ -53,6 +54,7 @@ def fit(
     )
     guards = {f"{GUARDS}{index}": bits for index, bits in enumerate([*kept, guard])}
     shape = settings["width"], settings["layers"], options.dropout
+    valid = valid[:: -(-len(valid) // _MOST_VALIDATED)]
     if settings["architecture"] == "feedforward":
         if options.consistency:
             raise DescantError("the feedforward network cannot honour --consistency. Leave it out.")

@@ -109,7 +109,7 @@ class _Trainer:
         self.mean = copy.deepcopy(self.best).requires_grad_(False).to(self.device)
         self.network.to(self.device).train()
         self.weights, self.mean_weights = [*self.network.parameters()], [*self.mean.parameters()]
-        groups = [
+        groups: list[dict[str, Any]] = [
             {"params": [w for w in self.weights if w.ndim > 1]},
             {"params": [w for w in self.weights if w.ndim <= 1], "weight_decay": 0.0},
         ]
@@ -226,7 +226,7 @@ class _Trainer:
 
     def _has_bfloat16(self) -> bool:
         if self.on_gpu:
-            return torch.cuda.is_bf16_supported(including_emulation=False)
+            return bool(torch.cuda.is_bf16_supported(including_emulation=False))
         return bool(torch.cpu._is_amx_tile_supported() or torch.cpu._is_avx512_bf16_supported())
 
     def _placed(self, batch: Batch) -> list[torch.Tensor]:
