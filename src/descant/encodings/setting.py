@@ -82,7 +82,7 @@ class Setting:
 
 
 def tracks_of(notes: Notes, parts: Sequence[Part], *, ordered: bool = False) -> tuple[Track, ...]:
-    """A track for each of `parts`, from notes in ticks, perhaps `ordered` by row, start and pitch."""
+    """A track for each of `parts`, from notes in ticks. `ordered` is by row, start and pitch."""
     if not ordered:
         rank = (notes.row << 40 | notes.start) << 7 | notes.pitch
         notes = notes.select(rank.argsort(kind="stable"))

@@ -1,0 +1,1 @@
+"""Guitar and bass riffs from an LSTM."""

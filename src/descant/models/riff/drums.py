@@ -1,0 +1,46 @@
+"""A rock beat that locks with a riff."""
+
+import numpy as np
+
+from descant.encodings.steps import Array
+from descant.models.riff.takes import BASS, BASS_PITCH, STRIKE
+from descant.score import Track
+
+KICK, SNARE, HAT, RIDE, CRASH = 36, 38, 42, 51, 49
+_FILL = np.array([SNARE, 48, 45, 41])
+
+
+def drums_for(fields: Array, places: Array, unit: int, step_ticks: int) -> Track:
+    """Kick with the bass, snare on the backbeat, and a fill into a crash every four bars.
+
+    `unit` is the meter's denominator. The cymbal changes every eight bars.
+    """
+    within, length, bar = places.T
+    bar, steps = bar - bar[0], np.arange(len(fields))
+    beat = np.where((unit >= 8) & (length % 6 == 0), 6, 4)
+    snare = within % (2 * beat) == beat
+    snare = np.where((length == 12) & (beat == 4), within == 8, snare)
+
+    struck = fields[:, BASS] == STRIKE
+    accented = ~np.roll(struck, 1) | (np.diff(fields[:, BASS_PITCH], prepend=0) != 0)
+    kick = ((struck & (accented | (within % beat == 0))) | (within == 0)) & ~snare
+
+    left = length - within
+    rings = steps >= struck.nonzero()[0].max(initial=0)
+    ends = rings & (rings.sum() >= 6)  # a last chord that is left to ring
+    fill = (bar % 4 == 3) & (bar < bar[-1]) & (left <= np.where(bar % 8 == 7, 4, 2))
+    crash = ((within == 0) & (bar % 4 == 0) & ~ends) | (ends & struck)
+    keeping = ~fill & ~ends
+    hits = [
+        ((kick & keeping) | crash, KICK),
+        (snare & keeping, SNARE),
+        ((within % 2 == 0) & keeping & ~crash, np.where(bar // 8 % 2, RIDE, HAT)),
+        (crash, CRASH),
+        (fill, _FILL[-left % 4]),
+    ]
+    start = np.concatenate([steps[when] for when, _ in hits]) * step_ticks
+    pitch = np.concatenate([np.broadcast_to(drum, when.shape)[when] for when, drum in hits])
+    velocity = np.full(len(start), 80)
+    return Track(
+        start, start + max(step_ticks // 2, 1), pitch, velocity, name="Drums", is_drum=True
+    )

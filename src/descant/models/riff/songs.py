@@ -1,0 +1,61 @@
+"""What the model keeps of each training song."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from descant import progress
+from descant.errors import DescantError
+from descant.measures.copy_guard import guarded_runs
+from descant.measures.fingerprint import Hashes
+from descant.models.neural import validation
+from descant.models.riff.takes import BASS, GUITAR, ROOT, STRIKE, Take, take_of
+from descant.score import Piece
+from descant.theory import find_key
+from descant.theory.strings import basses, guitars
+
+_MOST_GUITARS = 4
+
+
+@dataclass(frozen=True)
+class Song:
+    """A take of each guitar with the bass, the rhythm guitar's first."""
+
+    takes: list[Take]
+    runs: Hashes
+    tempo: float
+    notes: int
+    credit: str | None
+
+
+def read_songs(pieces: Iterable[Piece]) -> tuple[list[Song], list[Song]]:
+    """The songs to train and to validate on: those of `pieces` that have a guitar and a bass."""
+    found, count = [], 0
+    for piece in pieces:
+        score, count = piece.score, count + 1
+        players, bass = guitars(score)[:_MOST_GUITARS], basses(score)[:1]
+        if players and bass:
+            key = find_key(score)
+            takes = [take_of(score, [[i], bass], key, rhythm=i == players[0]) for i in players]
+            notes = sum(len(score.tracks[index]) for index in players + bass)
+            song = Song(takes, guarded_runs(score), score.tempo, notes, piece.credit)
+            found.append((song, piece.split))
+    if all(split == "valid" for _, split in found):
+        raise DescantError(
+            "no song to learn from has both a guitar and a bass. Give songs with a track of each: "
+            "General MIDI programs 24-31 and 32-39, counted from 0."
+        )
+    progress.note(f"{len(found)} of {count} pieces have a guitar and a bass")
+    return validation.split(found)
+
+
+def chord_counts(songs: Iterable[Song]) -> Counter[tuple[int, ...]]:
+    """How often the rhythm guitars strike each chord of two notes or more."""
+    counts: Counter[tuple[int, ...]] = Counter()
+    for fields in (song.takes[0].fields for song in songs):
+        struck = fields[(fields[:, GUITAR] == STRIKE) & (fields[:, ROOT + 1] > 0), ROOT:BASS]
+        for chord, count in zip(*np.unique(struck, axis=0, return_counts=True), strict=True):
+            counts[tuple(np.unique(chord.cumsum()).tolist())] += int(count)
+    return counts

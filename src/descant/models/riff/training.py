@@ -1,0 +1,198 @@
+"""Windows, batches and export, for the default network and for the presets."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+
+from descant.encodings.steps import Array
+from descant.errors import DescantError
+from descant.measures.copy_guard import CopyGuard
+from descant.models.model_file import Content
+from descant.models.neural import export, loop, weights
+from descant.models.riff import echoes
+from descant.models.riff.echo_network import EchoNetwork
+from descant.models.riff.model import LAYOUT
+from descant.models.riff.options import DEFAULT_LOOP, PRESET_LOOP, PRESETS, TrainOptions
+from descant.models.riff.songs import Song, chord_counts, read_songs
+from descant.models.riff.takes import BASS, FIELDS, GUITAR, STRIKE, Take, chosen, codes
+from descant.models.riff.word_network import IGNORED, WordNetwork
+from descant.models.riff.words import ESCAPE, Words
+from descant.score import Piece
+
+HIDDEN, DROPOUT, WINDOW = 160, 0.3, 96
+_VALIDATION_WINDOW, _VALIDATION_BATCH = 512, 8
+_KEPT_CHORDS = 1000
+
+
+def train(pieces: Iterable[Piece], options: TrainOptions) -> Content:
+    """A riff model of the guitars and basses of `pieces`."""
+    parent, preset = weights.parent(options.from_, "riff"), options.preset
+    if parent:
+        if preset not in (None, parent.settings["preset"]):
+            raise DescantError(f"{options.from_} is not of preset {preset}. Leave out --preset.")
+        preset = parent.settings["preset"]
+    songs, held_out = read_songs(pieces)
+    usual: dict[str, Any] = PRESET_LOOP if preset else DEFAULT_LOOP
+    options = replace(options, **{n: v for n, v in usual.items() if getattr(options, n) is None})
+    batch_size: Any = options.batch_size
+    valid = [song.takes[0] for song in held_out]
+    if preset:
+        takes = [song.takes[0] for song in songs]
+        words = Words.restore(parent.arrays) if parent else Words.of(takes)
+        task = word_task(preset, words, takes, valid, batch_size)
+    else:
+        task = echo_task([take for song in songs for take in song.takes], valid, batch_size)
+    common = _common(songs, len(held_out), preset, parent)
+
+    def package(network: Any) -> Content:
+        content = task.package(network)
+        arrays = {**content.arrays, **common.arrays, **weights.half_weights(network)}
+        settings = content.settings | common.settings
+        return replace(common, settings=settings, arrays=arrays, graphs=content.graphs)
+
+    return loop.train(replace(task, package=package, parent=parent), options)
+
+
+def _common(
+    songs: list[Song], held_out: int, preset: int | None, parent: Content | None
+) -> Content:
+    """All of a model but its network. It keeps a parent's guards, as it keeps its knowledge."""
+    guards = (
+        {n: parent.arrays[n] for n in parent.arrays if n.startswith("guard/")} if parent else {}
+    )
+    guards[f"guard/{len(guards)}"] = CopyGuard.of(song.runs for song in songs).bits
+    chords = [[list(chord), n] for chord, n in chord_counts(songs).most_common(_KEPT_CHORDS)]
+    tempos = np.percentile([song.tempo for song in songs], [30, 80]).tolist()
+    credits = {song.credit for song in songs if song.credit}
+    return Content(
+        "riff",
+        {"layout": LAYOUT, "preset": preset, "tempos": tempos, "chords": chords},
+        guards,
+        training={
+            "pieces": len(songs),
+            "notes": sum(song.notes for song in songs),
+            "valid_pieces": held_out,
+            "credits": sorted(credits.union(parent.training.get("credits", ()) if parent else ())),
+        },
+    )
+
+
+class Windows:
+    """Columns of several takes, end to end, from which windows are cut."""
+
+    def __init__(
+        self, takes: Sequence[Sequence[Array]], length: int, blanks: Sequence[int]
+    ) -> None:
+        self.length = length
+        self.sizes = np.array([len(take[0]) for take in takes])
+        self.firsts = self.sizes.cumsum() - self.sizes
+        self.columns = [
+            np.concatenate([*column, np.full_like(column[0][:1], blank)])
+            for column, blank in zip(zip(*takes, strict=True), blanks, strict=True)
+        ]
+
+    def starts(self, stride: int, *, whole: bool = True) -> Array:
+        """Rows of a window's first step and its take's end. Only a short take has a short one."""
+        lasts = np.maximum(self.sizes - self.length + 1, 1) if whole else self.sizes
+        take = np.arange(len(lasts)).repeat(-(-lasts // stride))
+        first = np.concatenate([np.arange(0, last, stride) for last in lasts]) + self.firsts[take]
+        return np.column_stack([first, (self.firsts + self.sizes)[take]])
+
+    def cut(self, starts: Array) -> list[Array]:
+        """The windows at `starts`, blank past the end of a take."""
+        steps = starts[:, :1] + np.arange(self.length)
+        return [column[np.where(steps < starts[:, 1:], steps, -1)] for column in self.columns]
+
+    def batches(self) -> list[list[Array]]:
+        """Every step once."""
+        starts, size = self.starts(self.length, whole=False), _VALIDATION_BATCH
+        return [self.cut(starts[at : at + size]) for at in range(0, len(starts), size)]
+
+
+def word_task(
+    preset: int, words: Words, takes: Sequence[Take], valid: Sequence[Take], batch_size: int
+) -> loop.Task:
+    """A preset's network, which learns to predict every word of a window from those before it."""
+    window, stride, layers = PRESETS[preset]
+
+    def columns(take: Take) -> list[Array]:
+        ids = words.ids(take.fields)
+        return [np.append(ESCAPE, ids[:-1]), ids, words.spelled(take.fields).astype(np.float32)]
+
+    blanks = ESCAPE, IGNORED, 0
+    train = Windows([columns(take) for take in takes], window, blanks)
+    starts = train.starts(stride)
+    # The words of a single song show what unknown words are like, so some windows hide them.
+    songs = sum(np.bincount(words.ids(take.fields), minlength=len(words)) > 0 for take in takes)
+    rare = np.append(songs == 1, False) & (len(takes) > 1)
+
+    def draw(rng: np.random.Generator) -> list[Array]:
+        before, ids, spelling = train.cut(rng.choice(starts, batch_size))
+        hides = rng.random((batch_size, 1)) < 0.25
+        return [*(np.where(rare[each] & hides, ESCAPE, each) for each in (before, ids)), spelling]
+
+    def package(network: WordNetwork) -> Content:
+        inputs = {
+            "words": torch.zeros((1, 2), dtype=torch.int64),
+            "state": torch.zeros((len(layers), 2, 1, 1, layers[0])),
+        }
+        graph = export.to_onnx(network, inputs, ["logits", "after"], {"words": {1: "steps"}})
+        return Content("riff", arrays=words.arrays, graphs={"words": graph})
+
+    validation = Windows([columns(take) for take in valid], _VALIDATION_WINDOW, blanks).batches()
+    return loop.Task(lambda: WordNetwork(len(words), layers), draw, validation, package)
+
+
+def echo_task(takes: Sequence[Take], valid: Sequence[Take], batch_size: int) -> loop.Task:
+    """The default network. Half its windows are from within songs, and half open a riff."""
+
+    def windows(takes: Sequence[Take], length: int) -> Windows:
+        columns = [[*echoes.cues_of(take), take.fields, chosen(take.fields)] for take in takes]
+        return Windows(columns, length, [0] * 5)
+
+    openings = [take.part(step, step + WINDOW) for take in takes for step in _openings(take)]
+    train = windows([*takes, *openings], WINDOW)
+    starts = train.starts(1)
+    within, opening = np.split(starts, [len(starts) - len(openings)])
+    halves = (within, (batch_size + 1) // 2), (opening if openings else within, batch_size // 2)
+
+    def draw(rng: np.random.Generator) -> list[Array]:
+        return train.cut(np.concatenate([rng.choice(pool, count) for pool, count in halves]))
+
+    validation = windows(valid, _VALIDATION_WINDOW).batches()
+    return loop.Task(lambda: EchoNetwork(HIDDEN, DROPOUT), draw, validation, _export_echoes)
+
+
+def _openings(take: Take) -> list[int]:
+    """The steps of the bars where both strike and the guitar plays something new, one in two."""
+    lines = np.append((take.places[:, 0] == 0).nonzero()[0], len(take))
+    guitar, heard, found = codes(take.fields)[:, 0], set[bytes](), list[int]()
+    for bar in range(len(lines) - 1):
+        content = guitar[lines[bar] : lines[bar + 1]].tobytes()
+        strikes = (take.fields[lines[bar], [GUITAR, BASS]] == STRIKE).all()
+        if strikes and content not in heard and bar - 1 not in found[-1:]:
+            found.append(bar)
+        heard.add(content)
+    return [int(lines[bar]) for bar in found]
+
+
+def _export_echoes(network: EchoNetwork) -> Content:
+    rows = torch.zeros((1, 2, echoes.ECHOES, FIELDS), dtype=torch.int64)
+    cues = {
+        "echoes": rows,
+        "fits": torch.zeros((1, 2, echoes.ECHOES, echoes.FITS)),
+        "places": torch.zeros((1, 2, 4), dtype=torch.int64),
+    }
+    steps = {name: {1: "steps"} for name in cues}
+    state = {"state": torch.zeros((2, 1, 1, HIDDEN))}
+    read = network.body(*cues.values())[0][0]
+    spelled = {"read": read, "echoes": rows[0], "rows": rows[0, :, 0], "asked": torch.arange(3)}
+    sizes = {name: {0: "choices" if name == "asked" else "steps"} for name in spelled}
+    graphs = {
+        "body": export.to_onnx(network.body, cues | state, ["read", "after"], steps),
+        "head": export.to_onnx(network.head, spelled, ["logits"], sizes),
+    }
+    return Content("riff", {"hidden": HIDDEN}, graphs=graphs)

@@ -1,0 +1,209 @@
+"""From options, or the user's bars, to a finished score."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from descant import encodings
+from descant.encodings.steps import SIXTEENTHS, Array, Groups
+from descant.errors import DescantError, warn
+from descant.measures.copy_guard import LONGEST_COPY, CopyGuard
+from descant.measures.fingerprint import line
+from descant.models.riff import form, takes
+from descant.models.riff.drums import drums_for
+from descant.models.riff.echoes import REACH
+from descant.models.riff.player import RANGES, Player, Rules
+from descant.models.riff.readers import Reader
+from descant.models.riff.takes import BASS, BASS_PITCH, FIELDS, GUITAR, ROOT, Take
+from descant.score import (
+    DRUMS,
+    Key,
+    Keys,
+    Meters,
+    Score,
+    Tempos,
+    Track,
+    parse_instrument,
+    parse_key,
+    parse_meter,
+)
+from descant.text import listing
+from descant.theory import find_key, semitones_to
+from descant.theory.dynamics import natural_dynamics
+from descant.theory.fretboard import STANDARD
+from descant.theory.strings import BASSES, basses, guitars
+
+_BARS = 16
+_GUITAR, _BASS = 30, 34
+_KEYS = ("Em", "Em", "Em", "Am", "Am", "F#m", "Gm", "Bm", "E", "G", "A")  # those that guitars like
+_STEP_TICKS = 120
+_LEVEL = 96
+
+
+@dataclass(frozen=True)
+class Writer:
+    """A network and its copy guards, at work on one piece."""
+
+    reader: Reader
+    guards: Sequence[CopyGuard]
+    options: Any
+    rng: np.random.Generator
+
+    def riff(self, slow: float, fast: float) -> Score:
+        """A piece from nothing. Unless a tempo is asked for, it lies between these two."""
+        options, rng = self.options, self.rng
+        key = parse_key(options.key or str(rng.choice(_KEYS)))
+        beats, unit = parse_meter(options.meter or "4/4")
+        tempo = options.tempo or round(rng.uniform(slow, fast))
+        guitar, bass, drums = _band(options.instruments)
+        # The tonic falls on the lowest string, where the riffs that were learned have theirs.
+        shift = STANDARD[0] + (key.tonic - STANDARD[0]) % 12 - (45 if key.minor else 48)
+        places = takes.places_of(np.arange((options.bars or _BARS) + 1) * (16 * beats // unit))
+        take = Take(np.zeros((len(places), FIELDS), np.uint8), places, takes.mood_of(key, guitar))
+        fields = self._played(take, 0, key, shift, [Track.of(), Track.of()])
+
+        pairs = zip(_tracks(fields, shift), (guitar, bass), strict=True)
+        tracks = [track.replace(program=program) for track, program in pairs]
+        if options.drums or drums:
+            tracks.append(drums_for(fields, places, unit, _STEP_TICKS))
+        score = Score(
+            tuple(tracks),
+            tempos=Tempos.of((0, tempo)),
+            meters=Meters.of((0, beats, unit)),
+            keys=Keys.of((0, key.sharps, key.minor)),
+            title=f"Riff in {key}",
+            end_tick=len(fields) * _STEP_TICKS,
+        )
+        return natural_dynamics(score, _LEVEL)
+
+    def continuation(self, score: Score, bars: int) -> Score:
+        """`score` with `bars` more bars."""
+        players = [guitars(score)[:1], basses(score)[:1]]
+        if not any(players):
+            raise DescantError(
+                "the riff model continues a guitar or a bass, and this song has neither. "
+                "Give a track one of these instruments, or use --model transformer."
+            )
+        start = _end_of(score)
+        _, beats, unit = next(iter(score.meters[score.meters.row_at([start])]))
+        bar, spare = divmod(16 * beats, unit)
+        if spare:
+            raise DescantError(
+                f"a riff cannot fill {beats}/{unit} with sixteenths. Re-bar the song."
+            )
+        key = parse_key(self.options.key) if self.options.key else find_key(score)
+        shift, given = -semitones_to(key, Key()), _last_bars(takes.take_of(score, players, key))
+        places = takes.places_of(np.arange(bars + 1) * bar)
+        take = Take(
+            np.concatenate([given.fields, np.zeros((len(places), FIELDS), np.uint8)]),
+            np.concatenate([given.places, places + np.array([0, 0, given.places[-1, 2] + 1])]),
+            given.mood,
+        )
+        figure = _figure(given, bar)
+        if self.options.key and figure is not None:  # the user's riff may lie in another
+            pitches = takes.rows_of(figure)[:, : len(STANDARD) + 1]
+            figure = figure if set(pitches[pitches >= 0] % 12) <= set(Key().scale) else None
+        theirs = [score.tracks[each[0]] if each else Track.of() for each in players]
+        fields = self._played(take, len(given), key, shift, theirs, score.ticks_per_quarter, figure)
+
+        new = _tracks(fields, shift)
+        if self.options.drums:
+            new.append(drums_for(fields, places, unit, _STEP_TICKS))
+            players.append([i for i, track in enumerate(score.tracks) if track.is_drum][:1])
+        shaped = natural_dynamics(Score(tuple(new), meters=Meters.of((0, beats, unit))), _LEVEL)
+        return _appended(score, shaped, players, start, len(fields))
+
+    def _played(
+        self,
+        take: Take,
+        first: int,
+        key: Key,
+        shift: int,
+        theirs: Iterable[Track],
+        ticks_per_quarter: int = 480,
+        figure: Array | None = None,
+    ) -> Array:
+        """The fields of `take` from step `first` on, after the user's guitar and bass, `theirs`."""
+        home, free = Key(0, key.minor), self.options.free
+        heard, ranges = [], []
+        for track, (low, high) in zip(theirs, RANGES, strict=True):
+            heard.append((line(track, ticks_per_quarter)[1][-LONGEST_COPY:] - shift).tolist())
+            ranges.append((int(track.pitch.min(initial=low)), high))
+        classes = tuple(range(12)) if free else home.scale
+        temperature = self.options.temperature
+        rules = Rules(self.reader, self.guards, self.rng, temperature, shift, classes, ranges, free)
+        player = Player(rules, take, first, heard)
+        while free and player.step < len(take):
+            player.play()
+        return (player if free else form.perform(player, home, figure)).take.fields[first:]
+
+
+def _end_of(score: Score) -> int:
+    """The barline after the music. A late release may ring over it."""
+    latest = max(int(track.start.max(initial=0)) for track in score.tracks)
+    return int(
+        score.barlines_to(max(score.end_tick - score.ticks_per_quarter // 8, latest + 1))[-1]
+    )
+
+
+def _last_bars(take: Take) -> Take:
+    """As much of `take` as the network looks back on, up to the last bar in which it is struck."""
+    last = (take.fields[:, [GUITAR, BASS]] == takes.STRIKE).any(axis=1).nonzero()[0][-1]
+    end = int(last - take.places[last, 0] + take.places[last, 1])
+    return take.part(max(end - REACH, 0), end)
+
+
+def _figure(given: Take, bar: int) -> Array | None:
+    """The user's last riff: two bars, or four if those are what repeats or all that there is."""
+    whole = int(np.append(given.places[::-1, 1] == bar, False).argmin()) // bar
+    rows = given.fields[len(given) - min(whole, 8) * bar :]
+    if not whole:
+        return None
+    roots = rows[:, [ROOT, BASS_PITCH]]
+    two, four = ((roots[n * bar :] == roots[: -n * bar])[-4 * bar :] for n in (2, 4))
+    long = whole >= 4 and two.mean() < (four.mean() - 0.1 if whole >= 8 else 0.7 * (whole == 4))
+    last = given.part(len(given) - (4 if long else min(whole, 2)) * bar, len(given)).fields
+    return np.tile(last, (2 if whole == 1 else 1, 1))
+
+
+def _band(instruments: str | None) -> tuple[int, int, bool]:
+    """The guitar's and the bass's programs, and whether drums are asked for."""
+    programs = [parse_instrument(name) for name in instruments.split(",")] if instruments else []
+    low = [program for program in programs if program in BASSES]
+    high = [program for program in programs if program not in (*BASSES, DRUMS)]
+    if len(low) > 1 or len(high) > 1:
+        raise DescantError(
+            f'--instruments is "{instruments}", and a riff has one guitar and one bass. '
+            'Give, for example, "clean guitar, fretless bass".'
+        )
+    return (*high, _GUITAR)[0], (*low, _BASS)[0], DRUMS in programs
+
+
+def _tracks(fields: Array, shift: int) -> list[Track]:
+    tracks = encodings.encoding("riff").decode(takes.rows_of(fields)).tracks
+    return [track.replace(pitch=track.pitch + shift) for track in tracks]
+
+
+def _appended(score: Score, new: Score, players: Groups, start: int, steps: int) -> Score:
+    """`score` with the tracks of `new` from tick `start`, in those of `players` and as loud."""
+
+    def moved(ticks: Any) -> Any:
+        return start + ticks * score.ticks_per_quarter // (SIXTEENTHS * _STEP_TICKS)
+
+    tracks = list(score.tracks)
+    for track, player in zip(new.tracks, players, strict=True):
+        added = track.replace(start=moved(track.start), end=moved(track.end))
+        if player and len(old := tracks[player[0]]) and len(added):
+            louder = round(old.velocity[-64:].mean() - added.velocity.mean())
+            added = added.replace(velocity=(added.velocity + louder).clip(1, 127))
+        if player:
+            old = tracks[player[0]]
+            tracks[player[0]] = old.with_notes(*np.concatenate([old.notes, added.notes]).T)
+        elif track.is_drum:
+            tracks.append(added)
+    playing = [index for player in players for index in player]
+    if others := [t.label for i, t in enumerate(score.tracks) if len(t) and i not in playing]:
+        warn(f"the riff model does not continue {listing(others)}. The transformer does.")
+    return score.replace(tracks=tracks, end_tick=moved(steps * _STEP_TICKS))
