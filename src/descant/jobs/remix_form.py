@@ -8,10 +8,11 @@ import numpy as np
 from descant import audio
 from descant.measures.passages import Passage
 from descant.measures.windows import song_measures
-from descant.score import Key, Keys, Score, Tempos, Texts, cut, quantize, transpose
+from descant.score import Key, Keys, Score, Tempos, Texts, Track, cut, quantize, transpose
 from descant.theory import arranging, find_roles, grid_share, semitones_to
 from descant.theory.fitting import at_pace, fit_track, settle, without_doubles
 
+_BASSES, _LOWEST_BASS = range(32, 38), 23  # not the synthesizers; B0, of five strings
 _MOST_CLASH = 0.07
 _VERSE_DECIBELS = -1.5
 _MOST_DECIBELS = 12
@@ -109,8 +110,14 @@ def _matched(passage: Passage, key: Key, tempo: float) -> Score:
         music = quantize(music)
     end = int(music.barlines[np.abs(music.barlines[1:] - music.end_tick).argmin() + 1])
     music = cut(music, 0, end)
-    tracks = [without_doubles(track) for track in music.tracks if len(track)]
+    tracks = [_in_range(without_doubles(track)) for track in music.tracks if len(track)]
     return _consonant(music.replace(tracks=tracks, tempos=Tempos.of((0, tempo)), end_tick=end), key)
+
+
+def _in_range(track: Track) -> Track:
+    """`track` an octave up, if it is a bass that has sunk below the instrument's lowest note."""
+    sunk = not track.is_drum and track.program in _BASSES and track.pitch.min() < _LOWEST_BASS
+    return track.replace(pitch=(track.pitch + 12).clip(0, 127)) if sunk else track
 
 
 def _consonant(music: Score, key: Key) -> Score:

@@ -143,6 +143,7 @@ def _sections(lanes: list["Axes"], score: Score) -> None:
     end = int(score.barlines[-1])
     markers = score.markers.between(0, end)
     room = np.diff(markers.tick, append=end) / end * _WIDTH * 13  # in letters
+    room[-1:] = room[-1:].clip(8)  # the last may run into the margin
     for (tick, name), letters in zip(markers[room >= 2], room[room >= 2], strict=True):
         for lane in lanes:
             lane.axvline(tick, color=MUTED, linewidth=0.8, zorder=2)

@@ -98,7 +98,7 @@ def in_turn(sections: Sequence[Score], decibels: Sequence[float]) -> Score:
                 index = same[0] if same else min(free, key=playing.__getitem__)
             else:
                 index, twins = len(seats), sum(s.instrument == track.instrument for s in seats)
-                name = track.instrument + f" {twins + 1}" * (twins > 0)
+                name = track.instrument + f" ({twins + 1})" * (twins > 0)
                 seats.append(Track.of(name=name, program=track.program, is_drum=track.is_drum))
                 playing.append((number, track.program))
             playing[index] = (number, track.program)
