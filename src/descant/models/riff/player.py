@@ -31,6 +31,7 @@ _PITCHES = np.arange(VALUES)
 _CLASHES = np.isin((_PITCHES[:, None] - _PITCHES) % 12, (1, 6, 11))
 _LONGEST_REST, _LONGEST_HOLD = 6, 16
 _BASS_GAP, _LOW_STRINGS = 5, 16  # semitones
+_MUDDY = 48  # below this pitch, nothing closer than a fourth lies on top of a note
 _TOP_P = 0.97
 
 
@@ -167,6 +168,8 @@ class Player:
             fits = allowed & _fingerable(tuple(chord), self.rules.shift)
             if not self.rules.free:
                 fits &= ~_CLASHES[chord].any(axis=0)
+                if chord[-1] + self.rules.shift < _MUDDY:
+                    fits[: chord[-1] + 5] = False
             intervals = np.roll(fits, -chord[-1])
             intervals[0] = True
             if not (interval := self._draw(row, field, intervals)):
