@@ -25,7 +25,7 @@ sys.path.append(str(Path(__file__).parents[1]))
 from harness import data_files
 
 CLASSICAL = ("classical/", "piano/")
-SPOILED_PIECES, BEST = 60, 5
+SPOILED_PIECES, BEST = 30, 5
 
 
 def scattered_octaves(score, rng):

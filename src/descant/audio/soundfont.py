@@ -19,6 +19,7 @@ _ATTACK, _HOLD, _DECAY, _SUSTAIN, _RELEASE = 34, 35, 36, 37, 38
 _INSTRUMENT, _KEYS, _VELOCITIES, _ATTENUATION = 41, 43, 44, 48
 _SEMITONES, _CENTS, _SAMPLE, _MODE, _CENTS_A_KEY, _ROOT = 51, 52, 53, 54, 56, 58
 _TIMES = (_ATTACK, _HOLD, _DECAY, _RELEASE)
+_SHAPE = (_ATTACK, _HOLD, _DECAY, _SUSTAIN, _ATTENUATION, _PAN)
 _DEFAULTS = dict.fromkeys(range(61), 0) | dict.fromkeys(_TIMES, -12_000)
 _DEFAULTS |= {_CUTOFF: 13_500, _CENTS_A_KEY: 100, _ROOT: -1}
 _CHUNKS: dict[bytes, Any] = {
@@ -32,6 +33,7 @@ _DRUM_BANK = 128
 _TYPICAL_VELOCITY = 96
 _FADE = 9.2  # an envelope's times are for a fall of 80 dB, which is this many nepers
 _LONGEST_RELEASE = 1.0
+_ONE = 2**32  # places in a sample are fixed-point numbers
 
 
 def note(program: int, is_drum: bool, pitch: int, frames: int) -> Mono:
@@ -43,16 +45,16 @@ def note(program: int, is_drum: bool, pitch: int, frames: int) -> Mono:
     return sound
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=2048)
 def _held(program: int, is_drum: bool, pitch: int, frames: int) -> tuple[Mono, Mono]:
     """A key that stays down for `frames` and a release more, and the fade of that release."""
-    zones = [z for z in _zones(program, is_drum) if _within(z, _KEYS, pitch)]
+    zones = [z for z in _zones(program, is_drum) if z[_KEYS] % 256 <= pitch <= z[_KEYS] // 256]
     release = max((2 ** (zone[_RELEASE] / 1200) for zone in zones), default=0) + 0.01
     tail = np.arange(min(release / 3, _LONGEST_RELEASE) * SKETCH_RATE, dtype=np.float32)
     sound = np.zeros(frames + len(tail), np.float32)
     for zone in zones:
-        played = _played(zone, pitch, len(sound))
-        sound[: len(played)] += played * _envelope(zone, len(played))
+        played, shape = _played(zone, pitch, len(sound)), tuple(zone[name] for name in _SHAPE)
+        sound[: len(played)] += played * _envelope(shape, len(sound))[: len(played)]
     heard = np.flatnonzero(np.abs(sound[::16]) > 1e-4).max(initial=0) * 16
     return sound[: heard + 16], np.exp(-_FADE / release / SKETCH_RATE * tail)
 
@@ -64,15 +66,16 @@ def _played(zone: Zone, pitch: int, frames: int) -> Mono:
     cents += (pitch - (root if zone[_ROOT] < 0 else zone[_ROOT])) * zone[_CENTS_A_KEY]
     rate = rate * 2 ** ((cents + 100 * zone[_SEMITONES] + zone[_CENTS]) / 1200)
     step = rate / SKETCH_RATE
-    place = np.arange(frames) * step
+    place = np.arange(frames) * round(step * _ONE)
     if zone[_MODE] & 1 and loop_end > loop_start:
         first, size = loop_start - start, loop_end - loop_start
-        place -= np.floor(np.maximum(place - first, 0) / size) * size
+        looped = place[place.searchsorted(first * _ONE) :]
+        looped -= (looped - first * _ONE) // (size * _ONE) * (size * _ONE)
         sample = _chunks()[b"smpl"][start:loop_end]
         sample = np.append(sample, np.resize(sample[first:], 64))
     else:
         sample = _chunks()[b"smpl"][start:end]
-        place = place[place < len(sample) - 1]
+        place = place[: place.searchsorted((len(sample) - 1) * _ONE)]
     sample = sample[: int(frames * step) + 64].astype(np.float32)
     sweep = zone[_SWEEP] * (1 - min(zone[_SWEEP_SUSTAIN], 1000) / 3000)
     cutoff = 8.176 * 2 ** ((zone[_CUTOFF] + sweep) / 1200)
@@ -80,18 +83,19 @@ def _played(zone: Zone, pitch: int, frames: int) -> Mono:
     hertz = np.arange(size // 2 + 1, dtype=np.float32) * (rate / size)
     passed = (hertz < SKETCH_RATE / 2) / np.sqrt(1 + np.square(np.square(hertz / cutoff)))
     sample = np.fft.irfft(np.fft.rfft(sample, size, norm="ortho") * passed, norm="ortho")
-    before = place.astype(np.int64)
-    share = (place - before).astype(np.float32)
-    return np.asarray(sample[before] + share * np.diff(sample)[before], np.float32)
+    before, share = place >> 32, place.astype(np.uint32).astype(np.float32)
+    return np.asarray(sample.take(before) + share * (np.diff(sample) / _ONE).take(before))
 
 
-def _envelope(zone: Zone, frames: int) -> Mono:
-    attack, hold, decay, _ = (2 ** (zone[time] / 1200) * SKETCH_RATE for time in _TIMES)
+@lru_cache(maxsize=256)
+def _envelope(shape: tuple[int, ...], frames: int) -> Mono:
+    *times, sustain, attenuation, pan = shape
+    attack, hold, decay = (2 ** (time / 1200) * SKETCH_RATE for time in times)
     frame = np.arange(frames, dtype=np.float32)
-    fall = np.clip((frame - attack - hold) * (_FADE / decay), 0, max(zone[_SUSTAIN], 0) / 86.86)
+    fall = np.clip((frame - attack - hold) * (_FADE / decay), 0, max(sustain, 0) / 86.86)
     # Synthesizers heed only 40% of the attenuation, as the first sound cards did.
-    level = 10 ** (-0.4 * zone[_ATTENUATION] / 200) / 2**15
-    level *= float(np.cos(np.pi / 2 * np.clip(zone[_PAN], -500, 500) / 1000))
+    level = 10 ** (-0.4 * attenuation / 200) / 2**15
+    level *= float(np.cos(np.pi / 2 * np.clip(pan, -500, 500) / 1000))
     return np.asarray(np.minimum(frame / attack, 1) * np.exp(-fall) * level, np.float32)
 
 
@@ -109,7 +113,7 @@ def _zones(program: int, is_drum: bool) -> list[Zone]:
             zone |= {name: zone[name] + value for name, value in outer.items()}
             (low, high), (least, most) = _range(inner, _KEYS), _range(outer, _KEYS)
             zone[_KEYS] = max(low, least) + 256 * min(high, most)
-            if all(_within(each, _VELOCITIES, _TYPICAL_VELOCITY) for each in (inner, outer)):
+            if all(_is_typical(each) for each in (inner, outer)):
                 zones.append(zone)
     return zones
 
@@ -131,9 +135,9 @@ def _range(zone: Zone, name: int) -> tuple[int, int]:
     return low, high
 
 
-def _within(zone: Zone, name: int, value: int) -> bool:
-    low, high = _range(zone, name)
-    return low <= value <= high
+def _is_typical(zone: Zone) -> bool:
+    low, high = _range(zone, _VELOCITIES)
+    return low <= _TYPICAL_VELOCITY <= high
 
 
 @cache

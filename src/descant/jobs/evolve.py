@@ -4,8 +4,8 @@ import hashlib
 import json
 import os
 import re
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,6 @@ import numpy as np
 
 import descant
 from descant import corpus, files, formats, models, progress
-from descant.corpus.executor import mapped
 from descant.corpus.reading import read_sources
 from descant.errors import DescantError, warn
 from descant.files import StrPath
@@ -21,7 +20,7 @@ from descant.formats.sound import ENCODINGS
 from descant.jobs.evolution import journal as journals
 from descant.jobs.evolution import selection
 from descant.jobs.evolution.records import Evolution, Song
-from descant.jobs.evolution.work import Plan, Portable, Setting, make
+from descant.jobs.evolution.work import Plan, Portable, Setting, workers
 from descant.jobs.evolve_options import MOST_SONGS, Options
 from descant.midi import encode_midi
 from descant.models.base import Generator, Model
@@ -77,26 +76,8 @@ def evolve(
         journal.begin(_identity(setting, asked, given))
         if len(journal):
             progress.note(f"going on from {len(journal)} songs, with seed {setting.seed}")
-        run = partial(mapped, partial(make, setting), jobs=jobs, scheduler=scheduler, batch=2)
-
-        born: list[Song] = []
-        generations, kept = [], list[Song]()
-        plans = [Plan(number, 0, "given", given=each) for number, each in enumerate(given, 1)]
-        partners = max(asked.population, len(given) + asked.population // 5)
-        plans += [Plan(number + 1, 0, "fresh") for number in range(len(given), partners)]
-        for generation in range(asked.generations + 1):
-            undone = [plan for plan in plans if journal.get(plan.number) is None]
-            for song in progress.tracked(run(undone), f"Generation {generation}", len(undone)):
-                journal.add(song)
-            born += filter(None, (journal.get(plan.number) for plan in plans))
-            members = kept + born[-len(plans) :]
-            generations.append(_summary(generation, members, len(kept)))
-            if generation < asked.generations:
-                rng = np.random.default_rng([setting.seed, 0, generation])
-                kept, plans = selection.next_generation(
-                    members, born, asked.population, rng, may_join=asked.bars is None
-                )
-
+        with workers(setting, jobs, scheduler) as run:
+            born, generations = _generations(run, journal, given, asked, setting.seed)
         heirs = selection.heirs(born, born)
         bred = [song for song in heirs if song.origin != "given"] or heirs
         best = selection.fittest(bred, born, asked.count, siblings=1)
@@ -104,6 +85,34 @@ def evolve(
         if folder:
             _write(result, folder, asked.audio)
     return result
+
+
+def _generations(
+    run: Callable[[list[Plan]], Iterator[Song]],
+    journal: journals.Journal,
+    given: list[tuple[str, bytes]],
+    asked: Options,
+    seed: int,
+) -> tuple[list[Song], list[dict[str, Any]]]:
+    """Every song that is born, and a summary of each generation."""
+    born: list[Song] = []
+    summaries, kept = [], list[Song]()
+    plans = [Plan(number, 0, "given", given=each) for number, each in enumerate(given, 1)]
+    size = max(asked.population, len(given) + max(asked.population // 5, 1))
+    plans += [Plan(number + 1, 0, "fresh") for number in range(len(given), size)]
+    for generation in range(asked.generations + 1):
+        undone = [plan for plan in plans if journal.get(plan.number) is None]
+        for song in progress.tracked(run(undone), f"Generation {generation}", len(undone)):
+            journal.add(song)
+        born += filter(None, (journal.get(plan.number) for plan in plans))
+        members = kept + born[-len(plans) :]
+        summaries.append(_summary(generation, members, len(kept)))
+        if generation < asked.generations:
+            rng = np.random.default_rng([seed, 0, generation])
+            kept, plans = selection.next_generation(
+                members, born, asked.population, rng, may_join=asked.bars is None
+            )
+    return born, summaries
 
 
 def _critic(critic: StrPath | Model | None, asked: Options) -> Critic:
@@ -140,7 +149,7 @@ def _given(songs: corpus.Inputs | None, folder: Path | None) -> list[tuple[str, 
     for path in (item for item in inputs if isinstance(item, str | os.PathLike)):
         if Path(path).suffix.lower() in ENCODINGS:
             raise DescantError(f"cannot breed {path}: it is audio. Give a score, or use --like.")
-    given = []
+    given: list[tuple[str, bytes]] = []
     with corpus.gathered(inputs, without=folder) as sources:
         for piece in read_sources(sources):
             if max(len(sources), len(given)) > MOST_SONGS:

@@ -31,7 +31,7 @@ def fitness_by_generation(report: Mapping[str, Any]) -> "Figure":
         axes.scatter(x, y, s=12, color=color, alpha=0.7, linewidths=0, label=origin)
     for name, dashes in (("best", "-"), ("median", "--")):
         axes.plot([row[name] for row in rows], dashes, marker="_", color=INK, lw=1, label=name)
-    axes.set(xlabel="generation", ylabel="fitness", ylim=(-0.02, 1.02))
+    axes.set(xlabel="generation", ylabel="fitness")
     axes.set_xticks(range(0, len(rows), len(rows) // 20 + 1))
     figure.legend(loc="outside right upper", frameon=False, fontsize=9)
     return figure
@@ -46,12 +46,12 @@ def song_map(report: Mapping[str, Any]) -> "Figure":
         x, y = np.transpose([p["position"] for p in report["real"] if (p["style"] or "") == style])
         color, name = COLORS[index % len(COLORS)], label(f"real {style}", 24)
         axes.scatter(x, y, s=22, color=color, alpha=0.45, linewidths=0, label=name)
-    positions = np.array([song["position"] for song in report["songs"]])
-    axes.scatter(*positions.T, s=12, color=INK, marker="x", linewidths=0.6, label="this evolution")
-    best = positions[np.array(report["best"]) - 1]
-    axes.scatter(*best.T, s=150, color="white", edgecolors=INK, label="its best", zorder=3)
-    for rank, (x, y) in enumerate(best, 1):
-        axes.text(x, y, str(rank), ha="center", va="center_baseline", fontsize=8, color=INK)
+    x, y = np.transpose([song["position"] for song in report["songs"]])
+    axes.scatter(x, y, s=12, color=INK, marker="x", linewidths=0.6, label="this evolution")
+    best = np.array(report["best"]) - 1
+    axes.scatter(x[best], y[best], s=150, color="white", edgecolors=INK, label="its best", zorder=3)
+    for rank, n in enumerate(best, 1):
+        axes.text(x[n], y[n], str(rank), ha="center", va="center_baseline", fontsize=8, color=INK)
     axes.set(xlabel="sound, first component", ylabel="sound, second component")
     figure.legend(loc="outside right upper", frameon=False, fontsize=9)
     return figure

@@ -139,7 +139,8 @@ def _in_register(pitch: Ints, old: Ints, program: int, own_instrument: bool) -> 
     if not own_instrument:
         pitch = pitch + 12 * round(float(np.median(old) - np.median(pitch)) / 12)
     low, high, _ = compass(program)
-    low, high = min(low, np.median(pitch) - 6), max(high, np.median(pitch) + 6)
+    middle = int(np.median(pitch))
+    low, high = min(low, middle - 6), max(high, middle + 6)
     octaves = np.ceil(np.maximum(low - pitch, 0) / 12) - np.ceil(np.maximum(pitch - high, 0) / 12)
     return np.asarray((pitch + 12 * octaves).clip(0, 127), np.int64)
 

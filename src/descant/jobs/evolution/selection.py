@@ -74,7 +74,7 @@ def next_generation(
     plans: list[Plan] = []
     children = population - len(kept) - max(round(_FRESH * population), 1)
     turns = rng.integers(1000, size=len(hosts))  # so that a host's children differ in the track
-    for host in _drawn(1 / (np.arange(len(hosts)) + 2), rng, children):
+    for host in _drawn(1 / (np.arange(len(hosts)) + 1.5), rng, children):
         origin = str(rng.choice(list(_ORIGINS), p=list(_ORIGINS.values())))
         (partner,) = _drawn(appeal[host], rng, 1)
         if origin == "join" and not (may_join and seconds[[host, partner]].sum() < _LONGEST_JOIN):

@@ -3,14 +3,19 @@
 import hashlib
 import math
 import tempfile
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import count, islice
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from descant import files, limits, models
+from descant.corpus.executor import mapped
 from descant.errors import DescantError
 from descant.jobs.evolution import breeding
 from descant.jobs.evolution.records import Song
@@ -22,6 +27,8 @@ from descant.options import options_of
 from descant.score import Score
 from descant.theory import find_key, has_grid
 from descant.theory.pulse import follow_pulse
+
+_DONOR_BARS = 32  # enough for a verse and a chorus to take a rewritten part from
 
 
 @dataclass(frozen=True)
@@ -83,6 +90,30 @@ class Plan:
     """Which of the tracks that the parents can trade is taken, counted round."""
     guarded: bool = True
     """Whether a moved track must keep from copying training music. A user's own may."""
+
+
+@contextmanager
+def workers(
+    setting: Setting, jobs: int | None, scheduler: str | None
+) -> Iterator[Callable[[list[Plan]], Iterator[Song]]]:
+    """Yield a function from plans to songs, whose workers stay warm from one call to the next.
+
+    They draw on one endless queue, which is blank while a generation waits for its last songs.
+    """
+    queue: deque[Plan] = deque()
+    plans = (queue.popleft() if queue else None for _ in count())
+    made: Any = mapped(partial(_made, setting), plans, jobs=jobs, scheduler=scheduler)
+
+    def run(more: list[Plan]) -> Iterator[Song]:
+        queue.extend(more)
+        return islice(filter(None, made), len(more))
+
+    with closing(made):
+        yield run
+
+
+def _made(setting: Setting, plan: Plan | None) -> Song | None:
+    return make(setting, plan) if plan else None
 
 
 def make(setting: Setting, plan: Plan) -> Song:
@@ -167,7 +198,8 @@ def _written_for(
 ) -> Score:
     """A new song with as much in common with `host` as the model can be asked for."""
     _, beats, unit = list(host.meters)[host.meters.row_at(host.end_tick // 2)]
-    wishes = {"key": str(find_key(host)), "tempo": host.tempo, "meter": f"{beats}/{unit}"}
+    wishes: dict[str, Any] = {"bars": min(max(host.bars, 1), _DONOR_BARS)}
+    wishes |= {"key": str(find_key(host)), "tempo": host.tempo, "meter": f"{beats}/{unit}"}
     wishes |= {"style": style} if style in getattr(writer, "styles", ()) else {}
     known = {each.name for each in options_of(writer.Options)}
     seed = int(rng.integers(10**9))

@@ -1,4 +1,4 @@
-"""Quality: the chance that a piece is real music, and not spoiled or strange."""
+"""Quality: how surely a piece is real music, and not spoiled or strange."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ import numpy as np
 from descant.models.critic.network import Array, Network
 from descant.score import Floats
 
-_STRANGENESS = 1.0
+_SOFTNESS = 3  # the odds are taken to this root, so that good songs do not all round to 1
 
 
 @dataclass(frozen=True)
@@ -36,9 +36,9 @@ class Quality:
         """Of real music against the rest, for each row."""
         logits = self.network(rows)
         outside = np.abs(rows - rows.clip(*self.usual)) / self.network.spread
-        strangeness = _STRANGENESS * np.minimum(outside, 2).sum(axis=1)
+        strangeness = np.minimum(outside, 2).sum(axis=1)
         return np.asarray(logits[:, 0] - np.logaddexp.reduce(logits[:, 1:], axis=1) - strangeness)
 
     def __call__(self, rows: Floats) -> float:
         """The quality, from 0 to 1, of the piece whose passages have these `rows` of traits."""
-        return float(np.exp(-np.logaddexp(0, -self.log_odds(rows).mean())))
+        return float(np.exp(-np.logaddexp(0, -self.log_odds(rows).mean() / _SOFTNESS)))

@@ -200,8 +200,8 @@ def _order(parts: list[_Part]) -> Floats:
         (who * 131 + pitch) * 53 + place,
     ):
         width = min(cell.max() + 1, _CELLS)
-        table = np.bincount(bar * width + cell % width, minlength=count * width)
-        table = np.sqrt(table.reshape(count, width), dtype=np.float32)
+        counts = np.bincount(bar * width + cell % width, minlength=count * width)
+        table = np.sqrt(counts.reshape(count, width), dtype=np.float32)
         table = table[:, table.any(axis=0)]
         plain = _unit(table).sum(axis=0)
         apart = _unit(table - table.mean(axis=0))
