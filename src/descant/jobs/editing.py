@@ -1,0 +1,80 @@
+"""Edits of a part of a song, which leave all the rest exactly as it is."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from descant.errors import DescantError
+from descant.jobs.harmonize import harmonize
+from descant.jobs.written_voices import written_voices
+from descant.options import Tempo, checked
+from descant.score import Score, Tempos, Track, cut, find_span, quantize, rescale, retime, stretch
+
+
+def with_tempo(score: Score, tempo: float) -> Score:
+    """Return `score` with `tempo` as its main tempo. Its tempo changes keep their proportions.
+
+    >>> list(with_tempo(Score(tempos=Tempos.of((0, 100), (480, 50))), 90).tempos)
+    [(0, 90.0), (480, 45.0)]
+    """
+    tempos = stretch(score, score.tempo / checked("tempo", Tempo, tempo)).tempos
+    return score.replace(tempos=Tempos(tempos.tick, tempos.bpm.round(9)))
+
+
+def quantize_notes(score: Score, track: int, notes: Sequence[int], steps: int) -> Score:
+    """`quantize` for the `notes` of one `track`, all by index from 0, and their lyrics."""
+    picked = np.isin(np.arange(len(score.tracks[track])), notes)
+    resolution = quantize(score.replace(tracks=()), steps).ticks_per_quarter
+    score = rescale(score, resolution)
+    whole = score.tracks[track]
+    moved, kept = whole.select(picked), whole.select(~picked)
+    ticks = np.setdiff1d(moved.start, kept.start)
+    sung = np.isin(whole.lyrics.tick, ticks)
+    held = set(whole.fermatas) & set(ticks.tolist())
+    moved = moved.replace(lyrics=whole.lyrics[sung], fermatas=tuple(held))
+    moved = quantize(score.replace(tracks=(moved,)), steps).tracks[0]
+    edited = _together(kept, moved).replace(
+        lyrics=whole.lyrics.chained([whole.lyrics[~sung], moved.lyrics]),
+        fermatas=tuple(sorted({*whole.fermatas} - held | {*moved.fermatas})),
+    )
+    return score.replace(tracks=(*score.tracks[:track], edited, *score.tracks[track + 1 :]))
+
+
+def harmonize_in_place(
+    score: Score,
+    *,
+    count: int,
+    track: str | None = None,
+    span: str | None = None,
+    voice: str | None = None,
+    **options: Any,
+) -> list[Score]:
+    """Return `count` takes of `score` with the voices that `harmonize` adds to `track` in `span`.
+
+    A voice goes on in the track of its name and instrument if that rests there, or gets a new one.
+    """
+    if not score.note_count:
+        raise DescantError("there is no melody to harmonize. Draw some notes first.")
+    start, end = (0, score.end_tick) if span is None else find_span(score, span)
+    part = cut(score, start, end)
+    choirs = harmonize(part, count=count, track=track, voice=voice, **options)
+    written = written_voices(part, track, voice)
+    takes = []
+    for choir in choirs:
+        tracks = list(score.tracks)
+        for seat, sung in enumerate(retime(choir, lambda tick: tick + start).tracks):
+            if seat in written:
+                continue
+            for index, old in enumerate(part.tracks):
+                if (old.name, old.program) == (sung.name, sung.program) and not len(old):
+                    tracks[index] = _together(tracks[index], sung)
+                    break
+            else:
+                tracks.append(sung)
+        takes.append(score.replace(tracks=tuple(tracks)))
+    return takes
+
+
+def _together(track: Track, more: Track) -> Track:
+    return track.with_notes(*np.concatenate([track.notes, more.notes]).T)

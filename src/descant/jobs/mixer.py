@@ -1,0 +1,45 @@
+"""Sound for a mixing desk: each track's stretch on its own, and a mix with the faders applied."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from descant import audio, progress
+from descant.audio.mixing import master_stems
+from descant.errors import DescantError
+from descant.formats import sound
+from descant.formats.options import WriteOptions
+from descant.score import Score, apply_pedal
+
+_RING_SECONDS = 60  # bounds the cost of a stuck note or pedal
+
+
+def stretch_stems(score: Score, start: int, end: int) -> list[audio.Samples]:
+    """For each track, `audio.play_stretch`, with notes let go a minute after `start` at most."""
+    last = max(int(score.to_ticks(score.to_seconds(start) + _RING_SECONDS)), start + 1)
+    tracks = [track.select(track.start < last) for track in apply_pedal(score).tracks]
+    parts = (score.replace(tracks=(t.replace(end=np.minimum(t.end, last)),)) for t in tracks)
+    return [audio.play_stretch(part, start, end) for part in parts]
+
+
+def write_mix(
+    score: Score, gains: Sequence[float], path: Path, options: WriteOptions
+) -> list[Path]:
+    """Write audio as `write` does, with each track times its gain. Tracks at 0 are left out."""
+    heard = [(track, gain) for track, gain in zip(score.tracks, gains, strict=True) if gain > 0]
+    if not heard:
+        raise DescantError("every track is muted. Turn one on, or export without the mixer.")
+
+    def sounds() -> Iterator[audio.Samples]:
+        parts = (
+            np.float32(gain)
+            * audio.play(
+                score.replace(tracks=(track,)), soundfont=options.soundfont, synth=options.synth
+            )
+            for track, gain in progress.tracked(heard, "Rendering tracks", len(heard))
+        )
+        yield from master_stems(parts, score)
+
+    names = [track.label for track, _ in heard] if options.stems else []
+    return sound.write_sounds(sounds(), [path, *sound.stem_paths(path, names)])

@@ -1,0 +1,88 @@
+"""A score as plain values that JSON can hold, and back, with nothing lost.
+
+Project files store this form, so a field may be added to it but never renamed or redefined.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from descant.errors import DescantError
+from descant.score.columns import Events
+from descant.score.score import Score
+from descant.score.track import Track
+
+Document = dict[str, Any]
+
+_SCORE_FIELDS: dict[str, Any] = {
+    "title": str, "copyright": str, "ticks_per_quarter": int, "pickup": int, "end_tick": int,
+    "loop": bool, "recipe": dict | None,
+}  # fmt: skip
+_TRACK_FIELDS: dict[str, Any] = {
+    "name": str,
+    "program": int,
+    "is_drum": bool,
+    "channel": int | None,
+}
+_CELLS = {"i": (int,), "f": (int, float), "b": (bool,), "O": (str,)}
+
+
+def to_document(score: Score) -> Document:
+    """`score` as dicts and lists. A note or an event is a row that starts with its tick.
+
+    >>> to_document(Score([Track.of([(0, 480, 60, 80)])]))["tracks"][0]["notes"]
+    [[0, 480, 60, 80]]
+    """
+    tracks = [
+        _plain(track, _TRACK_FIELDS)
+        | {"fermatas": list(map(int, track.fermatas)), "notes": track.notes.tolist()}
+        for track in score.tracks
+    ]
+    return _plain(score, _SCORE_FIELDS) | {"tracks": tracks}
+
+
+def _plain(owner: Score | Track, names: dict[str, Any]) -> Document:
+    values = {name: getattr(owner, name) for name in names}
+    values = {name: v.item() if isinstance(v, np.generic) else v for name, v in values.items()}
+    return values | {name: list(map(list, table)) for name, table in owner.events.items()}
+
+
+def from_document(document: Any) -> Score:
+    """The score that `to_document` described. What is left out takes its default."""
+    try:
+        tracks = tuple(map(_track, document["tracks"]))
+        return Score(tracks, **_settings(document, _SCORE_FIELDS, Score().events))
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        raise DescantError(f"the song is damaged ({type(error).__name__}: {error}).") from error
+
+
+def _track(document: Document) -> Track:
+    rows = document["notes"]
+    notes = np.array(rows) if rows else np.zeros((0, 4), np.int64)
+    if notes.dtype.kind != "i" or notes.shape[1:] != (4,):
+        raise ValueError("a note must be four whole numbers")
+    fermatas = tuple(_typed("fermatas", tick, int) for tick in document.get("fermatas", ()))
+    settings = _settings(document, _TRACK_FIELDS, Track.of().events)
+    return Track(*notes.T, fermatas=fermatas, **settings)
+
+
+def _settings(document: Document, kinds: dict[str, Any], tables: dict[str, Events]) -> Document:
+    settings = {
+        name: _typed(name, document[name], kind) for name, kind in kinds.items() if name in document
+    }
+    for name, empty in tables.items():
+        if rows := document.get(name):
+            columns = list(zip(*rows, strict=True))
+            for column, blank in zip(columns, empty.columns, strict=True):
+                if not set(map(type, column)) <= set(_CELLS[blank.dtype.kind]):
+                    raise ValueError(f"{name} has a value of the wrong kind")
+            if min(columns[0]) < 0:
+                raise ValueError(f"{name} has a tick below zero")
+            settings[name] = type(empty)(*columns)
+    return settings
+
+
+def _typed(name: str, value: Any, kind: Any) -> Any:
+    if not isinstance(value, kind) or (kind is int and value < 0):
+        raise ValueError(f"{name} cannot be {value!r:.40}")
+    return value

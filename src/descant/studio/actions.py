@@ -1,0 +1,214 @@
+"""What a task can do: each action is one call of the library, run in a worker process."""
+
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+import descant
+from descant import files, formats, models
+from descant.errors import DescantError
+from descant.formats import sound
+from descant.score import Score
+from descant.score.document import from_document, to_document
+from descant.studio import forms, library, projects
+from descant.studio.folder import Folder
+from descant.text import to_bytes
+
+EXPORTS = "exports"
+LONG = ("train", "evolve")
+"""These give way to other work, and their process ends with them, which frees their memory."""
+
+Result = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Order:
+    """What the page asks for. Tracks count from 1, and `inputs` are names in the folder."""
+
+    action: str
+    options: dict[str, Any]
+    model: str = ""
+    song: dict[str, Any] | None = None
+    tracks: tuple[int, ...] = ()
+    span: str | None = None
+    inputs: tuple[str, ...] = ()
+    name: str = ""
+    suffix: str = ""
+    lyrics: str = ""
+    gains: tuple[float, ...] = ()
+
+    @property
+    def score(self) -> Score:
+        """The open song."""
+        return from_document(self.song)
+
+    @property
+    def track(self) -> str | None:
+        """The chosen tracks, as `--track` takes them."""
+        return ",".join(map(str, self.tracks)) or None
+
+
+def run(folder: Folder, order: dict[str, Any]) -> Result:
+    """Carry out `order`, which has the fields of `Order`."""
+    if order["action"] not in _ACTIONS:
+        raise DescantError(f"the studio cannot {order['action']}. Reload the page.")
+    return _ACTIONS[order["action"]](folder, Order(**order))
+
+
+def warm_up(folder: Folder) -> None:
+    """Do the imports and the loading that the first song would wait for."""
+    _generate(folder, Order("generate", {"bars": 2, "seed": 0, "count": 1}, models.DEFAULT_KIND))
+
+
+def _model(folder: Folder, name: str) -> Any:
+    if name in models.KINDS:
+        return _loaded(name, 0)
+    path = folder.existing(name)
+    return _loaded(Path(folder.name(path)), path.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=3)
+def _loaded(model: str | Path, changed: int) -> Any:
+    return descant.load(model)
+
+
+def _options(folder: Folder, order: Order, kind: str = "") -> dict[str, Any]:
+    return forms.accepted(folder, order.action, kind, order.options)
+
+
+def _takes(folder: Folder, order: Order, job: Callable[..., list[Score]]) -> Result:
+    model = _model(folder, order.model)
+    return _songs(job(model=model, **{"count": 1} | _options(folder, order, model.kind)))
+
+
+def _songs(scores: list[Score]) -> Result:
+    return {"takes": [to_document(projects.editable(score)) for score in scores]}
+
+
+def _generate(folder: Folder, order: Order) -> Result:
+    return _takes(folder, order, descant.generate)
+
+
+def _redo(folder: Folder, order: Order) -> Result:
+    job = partial(descant.redo, order.score, track=order.tracks or None, span=order.span)
+    return _takes(folder, order, job)
+
+
+def _continue(folder: Folder, order: Order) -> Result:
+    return _takes(folder, order, partial(descant.continue_, order.score))
+
+
+def _accompany(folder: Folder, order: Order) -> Result:
+    return _takes(folder, order, partial(descant.accompany, order.score, span=order.span))
+
+
+def _harmonize(folder: Folder, order: Order) -> Result:
+    from descant.jobs.editing import harmonize_in_place
+
+    job = partial(harmonize_in_place, order.score, track=order.track, span=order.span)
+    return _takes(folder, order, job)
+
+
+def _inputs(folder: Folder, order: Order) -> list[Any]:
+    """The songs in the projects that were chosen, and the paths of the other inputs."""
+    store = projects.Projects(folder)
+    return [
+        from_document(store.open(name)["song"])
+        if name.lower().endswith(projects.SUFFIX)
+        else Path(folder.name(folder.tree(name)))
+        for name in order.inputs
+    ]
+
+
+def _remix(folder: Folder, order: Order) -> Result:
+    songs = [order.score, *_inputs(folder, order)]
+    return _songs(descant.remix(songs, **{"count": 1} | _options(folder, order)))
+
+
+@contextmanager
+def _exporting(folder: Folder, title: str, suffix: str) -> Iterator[tuple[Path, Result]]:
+    """Yield a scratch path. What is written beside it becomes one new export, zipped if several."""
+    place = folder.path(EXPORTS)
+    try:
+        place.mkdir(exist_ok=True)
+        scratch = tempfile.TemporaryDirectory(prefix=".", dir=place)
+    except OSError as error:
+        raise DescantError(f"cannot write to {place}: {error.strerror}.") from error
+    with scratch:
+        path = Path(scratch.name, folder.fresh(EXPORTS, title, suffix).name)
+        result: Result = {}
+        yield path, result
+        written = sorted(path.parent.iterdir())
+        target = folder.fresh(EXPORTS, title, suffix if len(written) == 1 else ".zip")
+        with files.atomic(target) as part:
+            if len(written) == 1:
+                shutil.move(written[0], part)
+            else:
+                with zipfile.ZipFile(part, "w") as archive:
+                    for each in written:
+                        archive.write(each, each.name)
+        result["file"] = folder.name(target)
+
+
+def _export(folder: Folder, order: Order) -> Result:
+    from descant.jobs.mixer import write_mix
+
+    options = _options(folder, order)
+    if order.suffix not in formats.WRITERS:
+        raise DescantError(f"{order.suffix} is not a format. Choose one from the list.")
+    with _exporting(folder, order.name, order.suffix) as (path, result):
+        if order.suffix in sound.ENCODINGS and set(order.gains) - {1}:
+            write_mix(order.score, order.gains, path, formats.check_outputs([path], **options))
+        else:
+            descant.write(order.score, path, **options)
+    return result
+
+
+def _sing(folder: Folder, order: Order) -> Result:
+    options = _options(folder, order)
+    with _exporting(folder, f"{order.name} (sung)", ".mp3") as (path, result):
+        # Through a file, because `sing` would read words that happen to name one as a path.
+        words = path.with_name("lyrics.txt")
+        words.write_bytes(to_bytes(order.lyrics))
+        lyrics = words if order.lyrics.strip() else None
+        descant.sing(order.score, lyrics=lyrics, track=order.track, output=path, **options)
+        words.unlink()
+    return result
+
+
+def _train(folder: Folder, order: Order) -> Result:
+    options, inputs = _options(folder, order, order.model), _inputs(folder, order)
+    if not inputs:
+        raise DescantError("there is nothing to learn from. Drop some songs, or choose a folder.")
+    model = descant.train(order.model, inputs, **options)
+    path = folder.fresh(library.MODELS, order.name or f"My {order.model}", ".descant")
+    model.save(path)
+    counts = {name: model.content.training.get(name) for name in ("pieces", "notes")}
+    return {"model": folder.name(path), "kind": model.kind} | counts
+
+
+def _evolve(folder: Folder, order: Order) -> Result:
+    options, inputs = _options(folder, order), _inputs(folder, order)
+    place = folder.fresh(library.EVOLVED, order.name or "Evolution")
+    descant.evolve(inputs, output=place, **options)
+    return {"map": folder.name(place / library.REPORT)}
+
+
+_ACTIONS: dict[str, Callable[[Folder, Order], Result]] = {
+    "generate": _generate,
+    "redo": _redo,
+    "continue": _continue,
+    "accompany": _accompany,
+    "harmonize": _harmonize,
+    "remix": _remix,
+    "sing": _sing,
+    "export": _export,
+    "train": _train,
+    "evolve": _evolve,
+}

@@ -1,0 +1,93 @@
+"""The one folder that the studio reads and writes."""
+
+import os
+import re
+from collections import deque
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+
+from descant.errors import DescantError
+from descant.files import StrPath
+from descant.studio import limits
+from descant.text import printable
+
+_NAME_BYTES = 80
+_RESERVED = re.compile(r"(con|prn|aux|nul|com[0-9]|lpt[0-9])(\.|$)", re.IGNORECASE)
+
+
+def safe_name(text: str) -> str:
+    """`text` as one file name that every system takes.
+
+    >>> safe_name("../My song: take 2?"), safe_name("")
+    ('My song take 2', 'Untitled')
+    """
+    plain = re.sub(r'[\\/:*?"<>|\s]+', " ", printable(text))
+    short = plain.encode()[:_NAME_BYTES].decode(errors="ignore").strip(". ") or "Untitled"
+    return f"_{short}" if _RESERVED.match(short) else short
+
+
+class Folder:
+    """Turns the relative names that the page uses into paths, none of which leads outside."""
+
+    def __init__(self, root: StrPath) -> None:
+        self.root = Path(os.path.realpath(root))
+
+    def path(self, name: StrPath) -> Path:
+        """Where `name` leads, links followed."""
+        try:
+            path = Path(os.path.realpath(self.root / name))
+        except (ValueError, TypeError) as error:
+            raise DescantError(f"{name!r} is not a file name.") from error
+        if not path.is_relative_to(self.root):
+            raise DescantError(
+                f"{name} is outside the studio's folder. Drop it on the page, or copy it there."
+            )
+        return path
+
+    def existing(self, name: str) -> Path:
+        """Like `path`, for a file that has to be there."""
+        if not os.path.isfile(path := self.path(name)):
+            raise DescantError(f"there is no file {name}. It may have been moved or deleted.")
+        return path
+
+    def tree(self, name: str) -> Path:
+        """Like `path`, for a file or a folder that will be read through: no link may lead out."""
+        path = self.path(name)
+        if not os.path.exists(path):
+            raise DescantError(f"there is no {name}. It may have been moved or deleted.")
+        for parent, folders, files in os.walk(path):
+            for each in (Path(parent, entry) for entry in folders + files):
+                if each.is_symlink():
+                    self.path(self.name(each))
+        return path
+
+    def name(self, path: Path) -> str:
+        """What the page calls `path`."""
+        return path.relative_to(self.root).as_posix()
+
+    def fresh(self, place: str, title: str, suffix: str = "") -> Path:
+        """A path in the subfolder `place` that nothing has yet."""
+        parent, stem = self.path(place), safe_name(title)
+        names = (f"{stem} {n}{suffix}" if n > 1 else f"{stem}{suffix}" for n in count(1))
+        return next(parent / name for name in names if not os.path.lexists(parent / name))
+
+    def walk(self, first: str) -> Iterator[Path]:
+        """The visible files, those near the top and in the subfolder `first` before the others."""
+        pending, seen = deque([self.root]), 0
+        while pending and seen < limits.WALKED_ENTRIES:
+            try:
+                entries = sorted(os.scandir(pending.popleft()), key=lambda e: e.name.casefold())
+            except OSError:
+                continue
+            seen += len(entries)
+            for entry in entries:
+                path = Path(entry.path)
+                if entry.name.startswith(".") or entry.name in ("node_modules", "site-packages"):
+                    continue
+                if entry.is_dir(follow_symlinks=False):
+                    (pending.appendleft if entry.name == first else pending.append)(path)
+                elif entry.is_file(follow_symlinks=False) or (
+                    os.path.isfile(path) and path.resolve().is_relative_to(self.root)
+                ):
+                    yield path

@@ -1,0 +1,92 @@
+"""What lies in the folder: listing it, opening its songs, and taking in dropped files."""
+
+import json
+import zipfile
+from collections import Counter
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from descant import files, formats, models
+from descant.errors import DescantError
+from descant.studio import limits, projects
+from descant.studio.folder import Folder, safe_name
+from descant.text import listing, printable
+
+MODELS, DROPPED, EVOLVED = "models", "dropped", "evolved"
+REPORT = "evolution.json"
+ARCHIVES = (".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz")
+EXTRAS = (".csv", ".sf2")  # what an option may name, beside songs and models
+# Most files with the other extensions that Descant reads hold no music.
+_SONGS = tuple(suffix for suffix in formats.READERS if suffix not in (".json", ".pkl", ".xml"))
+
+
+def contents(folder: Folder) -> dict[str, Any]:
+    """The projects (latest first), songs, models, folders of songs and other usable files."""
+    found: dict[str, list[Any]] = {
+        name: [] for name in ("projects", "songs", "models", "files", "maps")
+    }
+    collections: Counter[str] = Counter()
+    for kind in models.KINDS:
+        if card := model_card(models.PRETRAINED / f"{kind}.descant"):
+            found["models"].append({"name": kind} | card)
+    for path in folder.walk(projects.PLACE):
+        name, suffix = folder.name(path), path.suffix.lower()
+        if suffix == projects.SUFFIX:
+            found["projects"].append({"name": name, "changed": path.stat().st_mtime})
+        elif suffix == ".descant" and (card := model_card(path)):
+            found["models"].append({"name": name} | card)
+        elif path.name == REPORT:
+            found["maps"].append({"name": name})
+        elif name.startswith(f"{EVOLVED}/") and path.parent.name == "songs":
+            continue  # hundreds of candidates, which their map shows
+        elif suffix in _SONGS:
+            found["songs"].append({"name": name})
+            collections.update(map(str, PurePosixPath(name).parents[:-1]))
+        elif suffix in EXTRAS:
+            found["files"].append({"name": name})
+    found["projects"].sort(key=lambda row: -row["changed"])
+    found["collections"] = [{"name": name, "songs": n} for name, n in sorted(collections.items())]
+    listed = {name: rows[: limits.LISTED_FILES] for name, rows in found.items()}
+    return listed | {"folder": str(folder.root), "song_count": len(found["songs"])}
+
+
+def model_card(path: Path) -> dict[str, Any] | None:
+    """The kind and styles of a model file, read without its weights, if it is one."""
+    try:
+        with zipfile.ZipFile(path) as archive, archive.open("model.json") as file:
+            card = json.loads(file.read(limits.UPLOAD_BYTES))
+        styles = sorted(map(str, card["settings"].get("styles", ())))
+        return {"kind": card["kind"], "styles": styles} if card["kind"] in models.KINDS else None
+    except Exception:  # a damaged file must not keep the others from being listed
+        return None
+
+
+def opened(data: bytes, name: str, piece: int | None) -> dict[str, Any]:
+    """The song in a file's content, or the count of its `pieces` if one has to be chosen."""
+    if name.lower().endswith(projects.SUFFIX):
+        return projects.parse(data, name)
+    pieces = formats.parse(data, name)
+    if piece is None and len(pieces) > 1:
+        return {"pieces": len(pieces)}
+    if not 1 <= (number := 1 if piece is None else piece) <= len(pieces):
+        raise DescantError(f"{name} has no piece {number}: it holds {len(pieces)}.")
+    return projects.content(pieces[number - 1].score) | {"name": printable(Path(name).stem)}
+
+
+def take_in(folder: Folder, data: bytes, name: str, batch: str) -> str:
+    """Keep a dropped file: a model among the models, and anything else in the folder of its batch.
+
+    The subfolders in `name` are kept, since a critic learns its styles from them.
+    """
+    given = PurePosixPath(name)
+    suffix = given.suffix.lower()
+    known = (*formats.READERS, *ARCHIVES, *EXTRAS, ".descant")
+    if suffix not in known:
+        raise DescantError(f"the studio has no use for {name}. Drop a {listing(known, 'or')} file.")
+    inside = "/".join(map(safe_name, [DROPPED, batch, *given.parts[:-1]]))
+    path = folder.fresh(MODELS if suffix == ".descant" else inside, given.stem, suffix)
+    with files.atomic(path) as scratch:
+        scratch.write_bytes(data)
+        if suffix == ".descant" and not model_card(scratch):
+            raise DescantError(f"{name} is not a Descant model. Drop a file that `train` wrote.")
+    return folder.name(path)

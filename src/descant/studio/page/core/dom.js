@@ -1,0 +1,68 @@
+/** Building elements. Whatever is passed as a child becomes text, never markup. */
+
+/**
+ * @template {keyof HTMLElementTagNameMap} K
+ * @param {K} tag
+ * @param {Partial<HTMLElementTagNameMap[K]>} properties
+ * @param {(Node | string | null | false | undefined)[]} children
+ */
+export function h(tag, properties = {}, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children.flatMap((child) => (child ? [child] : [])));
+  return element;
+}
+
+/** @param {string} id */
+export function byId(id) {
+  const element = document.getElementById(id);
+  if (!element) throw new Error(`the page has no #${id}`);
+  return element;
+}
+
+export const inputById = (/** @type {string} */ id) => /** @type {HTMLInputElement} */ (byId(id));
+export const dialogById = (/** @type {string} */ id) => /** @type {HTMLDialogElement} */ (byId(id));
+
+/** @param {string} name A symbol of icons.svg. */
+export function icon(name) {
+  const svg = document.createElementNS("http://www.w3.org/2000/svg", "svg");
+  svg.ariaHidden = "true";
+  const use = svg.appendChild(document.createElementNS(svg.namespaceURI, "use"));
+  use.setAttribute("href", `icons.svg#${name}`);
+  return svg;
+}
+
+/** @param {string} label @param {() => void} onclick */
+export const button = (label, onclick, className = "") =>
+  h("button", { type: "button", className, onclick }, label);
+
+/** @param {string} name @param {string} label @param {() => void} onclick */
+export const iconButton = (name, label, onclick) =>
+  h("button", { type: "button", className: "icon", title: label, ariaLabel: label, onclick }, icon(name));
+
+/** @param {HTMLElement} element @param {boolean} on */
+export function press(element, on) {
+  element.ariaPressed = String(on);
+}
+
+/**
+ * Give `select` these pairs of value and text, and keep its choice if that is still among them.
+ * @param {HTMLElement} select @param {string[][]} choices
+ */
+export function offer(select, choices) {
+  const list = /** @type {HTMLSelectElement} */ (select);
+  const chosen = list.value;
+  list.replaceChildren(...choices.map(([value, text]) => h("option", { value }, text ?? value)));
+  if (choices.some(([value]) => value === chosen)) list.value = chosen;
+}
+
+/** @param {number} value @param {number} low @param {number} high */
+export const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
+
+/** @param {number} count @param {string} noun */
+export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+/** @param {string} text */
+export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** A file's name without its folder and extension. @param {string} name */
+export const stem = (name) => name.replace(/^.*\//, "").replace(/\.[^.]*$/, "");

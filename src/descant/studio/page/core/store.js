@@ -1,0 +1,125 @@
+/** The page's one state, and undo, which keeps snapshots of it. */
+
+/** @import { Catalog, Fault, Library, Mixer, Note, Song, Strip, Track } from "./types.js" */
+
+import { emptySong } from "./song.js";
+
+const MOST_STEPS = 500;
+
+export const state = {
+  catalog: /** @type {Catalog} */ ({}),
+  library: /** @type {Library} */ ({}),
+  screen: "songs",
+  /** Counts the songs that were opened, so that late results can tell whether theirs still is. */
+  opened: 0,
+  name: "",
+  /** The project, or before the first edit the file that was opened. */
+  file: "",
+  song: emptySong(),
+  mixer: /** @type {Mixer} */ ({}),
+  /** The song with the take that is being tried. */
+  preview: /** @type {Song | null} */ (null),
+  /** The song while a note is being dragged. */
+  draft: /** @type {Song | null} */ (null),
+  /** The id of the track that is edited, and those of the tracks that are written for. */
+  active: 0,
+  picked: [0],
+  selection: /** @type {Set<Note>} */ (new Set()),
+  /** The first and last of the selected bars. */
+  bars: /** @type {[number, number] | null} */ (null),
+  looping: false,
+  tool: "draw",
+  /** Steps to a quarter, or 0. */
+  snap: 4,
+  faults: /** @type {Fault[]} */ ([]),
+};
+
+/** @typedef {typeof state} State */
+/** @typedef {Pick<State, "song" | "mixer" | "selection" | "active">} Snapshot */
+
+/** @type {{keys: (keyof State)[], listener: () => void}[]} */
+const watchers = [];
+/** @type {Record<"undo" | "redo", Snapshot[]>} */
+const steps = { undo: [], redo: [] };
+let lastGesture = "";
+
+/** @param {(keyof State)[]} keys @param {() => void} listener */
+export function watch(keys, listener) {
+  watchers.push({ keys, listener });
+}
+
+/** @param {Partial<State>} changes */
+export function update(changes) {
+  const before = { ...state };
+  Object.assign(state, changes);
+  keepConsistent();
+  const due = watchers.filter(({ keys }) => keys.some((key) => before[key] !== state[key]));
+  for (const { listener } of due) listener();
+}
+
+function keepConsistent() {
+  const ids = heard().tracks.map((track) => track.id);
+  if (!ids.includes(state.active)) state.active = ids[0] ?? -1;
+  if (!state.picked.length || !state.picked.every((id) => ids.includes(id))) {
+    state.picked = [state.active];
+  }
+}
+
+export const heard = () => state.preview ?? state.song;
+export const shown = () => state.draft ?? heard();
+export const activeTrack = (song = heard()) => song.tracks.find((track) => track.id === state.active);
+
+/** The picked tracks' numbers, from 1. */
+export const pickedNumbers = () =>
+  heard().tracks.flatMap((track, index) => (state.picked.includes(track.id) ? [index + 1] : []));
+
+/** @param {Track} track @returns {Strip} */
+export const stripOf = (track) => state.mixer[track.id] ?? { mute: false, solo: false, volume: 1 };
+
+/** How loud each track of `song` is, by mute, solo and volume. @param {Song} song */
+export function gainsOf(song) {
+  const strips = song.tracks.map(stripOf);
+  const anySolo = strips.some((strip) => strip.solo);
+  return strips.map((strip) => ((anySolo ? strip.solo : !strip.mute) ? strip.volume : 0));
+}
+
+/** @returns {Snapshot} */
+const snapshot = () => ({
+  song: state.song,
+  mixer: state.mixer,
+  selection: state.selection,
+  active: state.active,
+});
+
+/**
+ * Make a change that can be undone. Changes in a row with the same `gesture` are one step.
+ * @param {Partial<State>} changes
+ */
+export function commit(changes, gesture = "") {
+  if (!gesture || gesture !== lastGesture) steps.undo.push(snapshot());
+  if (steps.undo.length > MOST_STEPS) steps.undo.shift();
+  steps.redo = [];
+  lastGesture = gesture;
+  update({ draft: null, ...(changes.song && { preview: null }), ...changes });
+}
+
+/** @param {"undo" | "redo"} way */
+export const canTravel = (way) => steps[way].length > 0;
+
+/** @param {"undo" | "redo"} way */
+export function travel(way) {
+  const step = state.draft ? undefined : steps[way].pop();
+  if (!step) return;
+  steps[way === "undo" ? "redo" : "undo"].push(snapshot());
+  lastGesture = "";
+  update({ ...step, picked: step.active === state.active ? state.picked : [], preview: null });
+}
+
+/** Start on another song. @param {Pick<State, "song" | "mixer" | "name" | "file">} fresh */
+export function begin(fresh) {
+  Object.assign(steps, { undo: [], redo: [] });
+  lastGesture = "";
+  const blank = { preview: null, draft: null, bars: null, faults: [], picked: [], active: -1 };
+  const looping = Boolean(fresh.song.loop);
+  update({ ...fresh, ...blank, looping, selection: new Set(), opened: state.opened + 1 });
+}

@@ -1,0 +1,67 @@
+/** Files that are dropped on the page or picked: songs open, and under Teach they are learned from. */
+
+import { byId, inputById } from "../core/dom.js";
+import { complain, notify } from "../core/notices.js";
+import { openDropped, refreshLibrary, upload } from "../core/opening.js";
+import { state } from "../core/store.js";
+import { takeInSongs } from "./teach.js";
+
+/** @typedef {{file: File, name: string}} Dropped The name includes the subfolders. */
+
+/** @param {FileSystemEntry} entry @returns {Promise<Dropped[]>} */
+async function filesOf(entry) {
+  if (entry.name.startsWith(".")) return [];
+  if (entry.isFile) {
+    const file = await new Promise((done, fail) => /** @type {FileSystemFileEntry} */ (entry).file(done, fail));
+    return [{ file, name: entry.fullPath.slice(1) }];
+  }
+  const reader = /** @type {FileSystemDirectoryEntry} */ (entry).createReader();
+  const found = /** @type {Dropped[][]} */ ([]);
+  for (;;) {
+    /** @type {FileSystemEntry[]} */
+    const some = await new Promise((done, fail) => reader.readEntries(done, fail));
+    if (!some.length) return found.flat();
+    found.push(...(await Promise.all(some.map(filesOf))));
+  }
+}
+
+/** @param {Dropped[]} dropped */
+async function receive(dropped) {
+  const kept = dropped.filter(({ name }) => /\.(descant|sf2)$/i.test(name));
+  const songs = dropped.filter((each) => !kept.includes(each));
+  for (const { file } of kept) notify(`Added ${await upload(file, file.name, "files")}`);
+  if (kept.length) await refreshLibrary();
+  if (!songs.length) return;
+  if (state.screen === "teach") await takeInSongs(songs);
+  else if ((await openDropped(songs[0].file)) && songs.length > 1) {
+    notify(`Opened the first of ${songs.length} files. To learn from them all, drop them under Teach.`);
+  }
+}
+
+const named = (/** @type {File} */ file) => ({ file, name: file.name });
+
+export function startDropping() {
+  const [veil, picker] = [byId("veil"), inputById("picker")];
+  addEventListener("dragover", (event) => {
+    if (!event.dataTransfer?.types.includes("Files")) return;
+    event.preventDefault();
+    veil.textContent = state.screen === "teach" ? "Drop songs or folders to learn from" : "Drop a song to open it";
+    veil.hidden = false;
+  });
+  addEventListener("dragleave", (event) => (veil.hidden ||= !event.relatedTarget));
+  addEventListener("drop", (event) => {
+    veil.hidden = true;
+    const items = [...(event.dataTransfer?.items ?? [])].filter((item) => item.kind === "file");
+    if (items.length) event.preventDefault();
+    const found = items.map((item) => {
+      const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];
+      return entry ? filesOf(entry) : file ? [named(file)] : [];
+    });
+    Promise.all(found).then((lists) => receive(lists.flat())).catch(complain);
+  });
+  for (const id of ["open-file", "pick-files"]) byId(id).onclick = () => picker.click();
+  picker.onchange = () => {
+    receive([...(picker.files ?? [])].map(named)).catch(complain);
+    picker.value = "";
+  };
+}

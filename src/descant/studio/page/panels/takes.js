@@ -1,0 +1,75 @@
+/** Trying takes in place, and keeping one. */
+
+/** @import { Song } from "../core/types.js" */
+
+import { button, byId, press } from "../core/dom.js";
+import { canMerge, merge } from "../core/merge.js";
+import { notify } from "../core/notices.js";
+import { freshId } from "../core/song.js";
+import { commit, heard, state, update, watch } from "../core/store.js";
+import { timelineOf } from "../core/timing.js";
+import { reveal } from "../roll/roll.js";
+import { player } from "../sound/playback.js";
+
+/** `base` is the song that they were written into, unless they are whole new songs. */
+let offered = /** @type {{takes: Song[], base: Song | null, bar: number} | null} */ (null);
+let trying = -1;
+
+/** @param {Song[]} songs @param {Song | null} base @param {number} bar Where they begin to differ. */
+export function offerTakes(songs, base, bar) {
+  const ids = base?.tracks.map((track) => track.id) ?? [];
+  const takes = songs.map((song) => ({
+    ...song,
+    tracks: song.tracks.map((track, index) => ({ ...track, id: (ids[index] ??= freshId()) })),
+  }));
+  offered = { takes, base, bar };
+  const labels = ["Original", ...takes.map((_, index) => `Take ${index + 1}`)];
+  byId("take-list").replaceChildren(...labels.map((label, index) => button(label, () => tryTake(index - 1))));
+  byId("takes").hidden = false;
+  tryTake(state.draft ? -1 : 0, !player.playing && state.screen === "edit");
+}
+
+/** Hear the take at `index`, or with -1 the song without any. @param {number} index */
+export function tryTake(index, fromStart = true) {
+  if (!offered || index >= offered.takes.length) return;
+  const { base, takes, bar } = offered;
+  const take = takes[index];
+  const merged = take && base && canMerge(base, take, state.song);
+  if (take && base && !merged && base !== state.song) {
+    notify("This take lacks the edits that you made while it was written.", "warning");
+  }
+  trying = index;
+  update({ preview: merged ? merge(base, take, state.song) : (take ?? null), selection: new Set() });
+  if (!fromStart) return;
+  player.seek(timelineOf(heard()).barStart(bar));
+  reveal(player.tick, null);
+  player.play();
+}
+
+export function discardTakes() {
+  offered = null;
+  byId("takes").hidden = true;
+  update({ preview: null });
+}
+
+function keep() {
+  const song = state.preview;
+  if (song) commit({ song });
+  discardTakes();
+  byId("roll").focus();
+}
+
+export function startTakes() {
+  byId("keep").onclick = keep;
+  byId("discard").onclick = discardTakes;
+  watch(["opened"], discardTakes);
+  let [before, lastSong] = [state.preview, state.song];
+  watch(["preview", "song"], () => {
+    // An edit while a take is tried keeps that take, so it cannot be laid over the song again.
+    const edited = before && !state.preview && trying >= 0 && state.song !== lastSong;
+    [before, lastSong] = [state.preview, state.song];
+    if (edited) discardTakes();
+    [...byId("take-list").children].forEach((each, index) => press(/** @type {HTMLElement} */ (each), index - 1 === trying));
+    byId("keep").toggleAttribute("disabled", !state.preview);
+  });
+}

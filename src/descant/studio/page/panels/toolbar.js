@@ -1,0 +1,40 @@
+/** The tools above the roll, and the line of status below it. */
+
+import { byId, counted, inputById, press } from "../core/dom.js";
+import { activeTrack, heard, state, update, watch } from "../core/store.js";
+import { brush, quantize, setVelocity, transpose } from "../roll/commands.js";
+import { pitchName } from "../roll/drawing.js";
+import { zoom } from "../roll/roll.js";
+
+const [snap, velocity] = ["snap", "velocity"].map(inputById);
+
+function showStatus() {
+  const [first] = state.selection;
+  const notes = heard().tracks.reduce((sum, track) => sum + track.notes.length, 0);
+  const chosen = state.selection.size === 1 ? pitchName(first[2]) : counted(state.selection.size, "note");
+  const { recipe } = heard();
+  const made = recipe ? ` · ${recipe.model} model, seed ${recipe.seed}` : "";
+  byId("status").textContent = first ? `${chosen} selected` : counted(notes, "note") + made;
+  velocity.value = String(first?.[3] ?? brush.velocity);
+  byId("blank").hidden = notes > 0 || Boolean(state.draft);
+  byId("blank").textContent = activeTrack() ? "Click to draw a note, or choose New song under Write." : "Add a track to begin.";
+}
+
+export function startToolbar() {
+  for (const tool of ["draw", "select"]) {
+    byId(`tool-${tool}`).onclick = () => update({ tool });
+    watch(["tool"], () => press(byId(`tool-${tool}`), state.tool === tool));
+  }
+  snap.onchange = () => update({ snap: Number(snap.value) });
+  velocity.onchange = () => {
+    if (velocity.value && velocity.reportValidity()) setVelocity(() => (brush.velocity = velocity.valueAsNumber));
+    if (!state.selection.size && velocity.value && velocity.checkValidity()) brush.velocity = velocity.valueAsNumber;
+  };
+  byId("quantize").onclick = quantize;
+  byId("lower").onclick = (event) => transpose(event.shiftKey ? -12 : -1);
+  byId("higher").onclick = (event) => transpose(event.shiftKey ? 12 : 1);
+  byId("zoom-out").onclick = () => zoom(1 / 1.5);
+  byId("zoom-in").onclick = () => zoom(1.5);
+  byId("toggle-writer").onclick = () => press(byId("toggle-writer"), !byId("writer").toggleAttribute("hidden"));
+  watch(["song", "preview", "selection"], showStatus);
+}

@@ -1,0 +1,133 @@
+/** The Write panel: what to write, where, and with which model. */
+
+import { query } from "../core/api.js";
+import { button, byId, clamp, h, inputById, offer, press, stem } from "../core/dom.js";
+import { notify } from "../core/notices.js";
+import { refreshLibrary } from "../core/opening.js";
+import { commit, heard, pickedNumbers, state, update, watch } from "../core/store.js";
+import { timelineOf } from "../core/timing.js";
+import { wake } from "../sound/output.js";
+import { player } from "../sound/playback.js";
+import { Form, modelChoices, modelNamed } from "./form.js";
+import { Job, needs, onSubmit } from "./job.js";
+import { offerTakes } from "./takes.js";
+import { labelOf } from "./tracks.js";
+
+/** Each action's tab, its button, what it does, and the parts of the panel that it needs. */
+const ACTIONS = /** @type {Record<string, [string, string, string, string[]]>} */ ({
+  redo: ["Redo", "Write takes", "Other notes for the chosen tracks and bars. All else stays.", ["bars", "tracks"]],
+  continue: ["Continue", "Write takes", "More bars after the end, in the song’s key and instruments.", []],
+  accompany: ["Accompany", "Write takes", "New tracks that fit what is there.", ["bars"]],
+  harmonize: ["Harmonize", "Write takes", "Three more voices for the chosen melody, in the manner of Bach.", ["bars", "tracks"]],
+  generate: ["New song", "Write takes", "A whole song in place of this one. Undo brings it back.", []],
+  remix: ["Remix", "Write takes", "The best passages of this song and others, as one piece.", ["songs"]],
+  sing: ["Sing", "Sing it", "A voice sings the chosen track, with the band.", ["tracks", "lyrics"]],
+});
+
+const [model, first, last] = ["write-model", "first-bar", "last-bar"].map(inputById);
+const form = new Form(byId("write-options"));
+const job = new Job(byId("write-job"), byId("write-go"));
+let action = "redo";
+
+/** @param {string} chosen */
+export function chooseAction(chosen, modelName = "") {
+  if (chosen !== action) form.show([]);
+  action = chosen;
+  const [, verb, about, parts] = ACTIONS[action];
+  const kinds = Object.keys(state.catalog.forms[action]);
+  [...byId("actions").children].forEach((tab, index) => press(/** @type {HTMLElement} */ (tab), Object.keys(ACTIONS)[index] === action));
+  byId("write-about").textContent = about;
+  byId("write-go").textContent = verb;
+  for (const part of ["bars", "tracks", "songs", "lyrics"]) byId(`write-${part}`).hidden = !parts.includes(part);
+  offer(model, modelChoices(kinds).sort((a, b) => kinds.indexOf(`${modelNamed(a[0])?.kind}`) - kinds.indexOf(`${modelNamed(b[0])?.kind}`)));
+  if (modelName) model.value = modelName;
+  byId("write-with").hidden = model.children.length < 2;
+  const missing = kinds[0] && !model.value ? `there is no ${kinds[0]} model. Train one under Teach.` : false;
+  needs(action === "sing" ? state.catalog.missing.vocals : missing, byId("write-needs"), byId("write-go"));
+  if (!job.running) job.say("");
+  showOptions();
+}
+
+function showOptions() {
+  const { kind = "", styles = [] } = modelNamed(model.value) ?? {};
+  form.show(state.catalog.forms[action][kind] ?? [], kind, styles);
+}
+
+function showScope() {
+  const { firstBar, lastBar } = timelineOf(heard());
+  [first, last].forEach((input, index) => {
+    Object.assign(input, { placeholder: [firstBar, lastBar][index], value: state.bars?.[index] ?? "" });
+  });
+  byId("all-bars").hidden = !state.bars;
+  byId("picked").textContent = heard().tracks.filter(({ id }) => state.picked.includes(id)).map(labelOf).join(", ") || "None";
+}
+
+function barsTyped() {
+  const { firstBar, lastBar } = timelineOf(heard());
+  const [from, to] = [first, last].map((input) => clamp(Math.round(Number(input.value || input.placeholder)), firstBar, lastBar));
+  update({ bars: first.value || last.value ? [from, Math.max(from, to)] : null });
+}
+
+function listSongs() {
+  const list = byId("remix-songs");
+  const ticked = new Set(tickedSongs());
+  const others = [...state.library.projects, ...state.library.songs].filter(({ name }) => name !== state.file);
+  const rows = others.map(({ name }) =>
+    h("label", { className: "check", title: name }, h("span", {}, stem(name)), h("input", { type: "checkbox", value: name, checked: ticked.has(name) })),
+  );
+  list.replaceChildren(...(rows.length ? rows : [h("p", { className: "hint" }, "Make or open another song first.")]));
+}
+
+const tickedSongs = () => [...byId("remix-songs").querySelectorAll("input")].filter((box) => box.checked).map((box) => box.value);
+
+async function write() {
+  if (job.running) return;
+  wake();
+  if (state.preview) commit({ song: state.preview }); // what is heard is what is built on
+  const [asked, { song, opened }, parts] = [action, state, ACTIONS[action][3]];
+  const { firstBar, lastBar } = timelineOf(song);
+  const bars = parts.includes("bars") ? state.bars?.map((bar) => clamp(bar, firstBar, lastBar)) : undefined;
+  const result = await job.run(asked === "sing" ? "Singing" : "Writing", {
+    action: asked,
+    options: form.values(),
+    model: model.value,
+    song: asked === "generate" ? null : song,
+    tracks: parts.includes("tracks") ? pickedNumbers() : [],
+    span: bars?.join("-"),
+    inputs: parts.includes("songs") ? tickedSongs() : [],
+    lyrics: inputById("lyrics").value,
+    name: state.name,
+  });
+  if (!result) return;
+  if (result.file) showVoice(result.file);
+  else if (opened !== state.opened) notify("The takes were for the song that was open before, and are left out.");
+  else {
+    const whole = asked === "generate" || asked === "remix";
+    offerTakes(result.takes, whole ? null : song, asked === "continue" ? lastBar : (bars?.[0] ?? 0));
+  }
+}
+
+/** @param {string} name */
+function showVoice(name) {
+  const src = `api/file${query({ name })}`;
+  const voice = h("audio", { src, controls: true, autoplay: true, onplay: () => player.pause() });
+  job.element.replaceChildren(voice, h("a", { href: src }, `Download ${name}`));
+}
+
+export function startWriter() {
+  const tabs = Object.entries(ACTIONS).map(([name, [label]]) =>
+    button(label, () => {
+      chooseAction(name);
+      if (name === "remix") refreshLibrary();
+    }),
+  );
+  byId("actions").append(...tabs);
+  model.onchange = showOptions;
+  first.onchange = last.onchange = barsTyped;
+  byId("all-bars").onclick = () => update({ bars: null });
+  onSubmit(byId("write-form"), write);
+  watch(["song", "preview", "bars", "picked"], showScope);
+  watch(["library"], () => chooseAction(action));
+  watch(["library", "file"], listSongs);
+  player.addEventListener("change", () => player.playing && job.element.querySelector("audio")?.pause());
+}

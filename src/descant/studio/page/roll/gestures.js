@@ -1,0 +1,178 @@
+/** What a press on the roll means, and what dragging from it does. */
+
+/** @import { Note, Track } from "../core/types.js" */
+
+import { clamp } from "../core/dom.js";
+import { changeNotes, firstFrom, moveBy, notesWithin, plusNotes, resizeBy, withTrack } from "../core/song.js";
+import { activeTrack, commit, heard, state, update } from "../core/store.js";
+import { timelineOf } from "../core/timing.js";
+import { audition } from "../sound/audition.js";
+import { player } from "../sound/playback.js";
+import { brush, removeNotes, snappedLength, stepTicks } from "./commands.js";
+import { SECTION_HEIGHT, view } from "./coordinates.js";
+
+const EDGE_PIXELS = 6;
+
+/** What was selected before the draft, which undo and Escape bring back. */
+let selectionBefore = state.selection;
+
+/** @typedef {{x: number, y: number, tick: number, pitch: number}} Point */
+/** @typedef {{drag?: (to: Point) => void, click?: () => void, marquee?: boolean}} Gesture */
+
+/** @param {number} x @param {number} y @returns {Point} */
+export const pointAt = (x, y) => ({ x, y, tick: view.tick(x), pitch: view.pitch(y) });
+
+/** @param {Track} track @param {Point} at */
+const noteAt = (track, at) =>
+  notesWithin(track.notes, view.tick(at.x - 4), at.tick + 1).findLast(
+    (note) => note[2] === at.pitch && at.x <= view.x(note[0]) + view.noteWidth(note),
+  );
+
+/** @param {Note} note @param {Point} at */
+const onEdge = (note, at) =>
+  view.x(note[0]) + view.noteWidth(note) - at.x <= Math.min(EDGE_PIXELS, view.noteWidth(note) / 3);
+
+/** @param {Point} at */
+export function cursorAt(at) {
+  const [zone, track] = [view.zone(at.x, at.y), activeTrack()];
+  if (zone !== "notes") return { ruler: "col-resize", keys: "pointer", lane: "ns-resize" }[`${zone}`] ?? "";
+  const note = track && noteAt(track, at);
+  if (note) return onEdge(note, at) ? "ew-resize" : "move";
+  return state.tool === "draw" ? "crosshair" : "";
+}
+
+/** The gesture that a press starts. A draft that it leaves is committed on release. */
+export function gestureFor(/** @type {Point} */ at, /** @type {PointerEvent} */ event) {
+  const [zone, track] = [view.zone(at.x, at.y), activeTrack()];
+  const adding = event.shiftKey || event.ctrlKey || event.metaKey;
+  if (zone === "ruler") return onRuler(at);
+  if (!track || zone === "none") return {};
+  if (zone === "lane") return paintVelocity(track, at);
+  if (zone === "keys") return { click: () => audition(track, at.pitch, brush.velocity) };
+  const note = noteAt(track, at);
+  if (event.button === 2) {
+    if (note) removeNotes(state.selection.has(note) ? state.selection : new Set([note]));
+    return {};
+  }
+  if (note) return onNote(track, note, at, adding, event.altKey);
+  return state.tool === "draw" && !adding ? drawNote(track, at) : selectBox(track, at, adding);
+}
+
+export function finish() {
+  const { draft, selection } = state;
+  if (!draft) return;
+  update({ selection: selectionBefore });
+  commit({ song: draft, selection });
+}
+
+export function abandon() {
+  if (state.draft) update({ draft: null, selection: selectionBefore });
+}
+
+/** @param {{track: Track, selection: Set<Note>}} edited */
+function show({ track, selection }) {
+  if (!state.draft) selectionBefore = state.selection;
+  update({ draft: withTrack(heard(), track), selection });
+}
+
+/** A click seeks, or selects the section that it names. A drag selects bars. @param {Point} from @returns {Gesture} */
+function onRuler(from) {
+  const [{ markers }, timeline] = [heard(), timelineOf(heard())];
+  const barAt = (/** @type {number} */ tick) => clamp(timeline.barAt(tick), timeline.firstBar, timeline.lastBar);
+  const select = (/** @type {number} */ a, /** @type {number} */ b) => {
+    /** @type {[number, number]} */
+    const bars = [barAt(Math.min(a, b)), barAt(Math.max(a, b))];
+    if (String(bars) !== String(state.bars)) update({ bars });
+  };
+  const next = firstFrom(markers, from.tick);
+  return {
+    drag: (to) => select(from.tick, to.tick),
+    click() {
+      if (from.y > SECTION_HEIGHT || !next) return player.seek(timeline.snapped(from.tick, state.snap));
+      select(markers[next - 1][0], (markers[next]?.[0] ?? timeline.end) - 1);
+      return player.seek(markers[next - 1][0]);
+    },
+  };
+}
+
+/** @param {Track} track @param {Point} from @returns {Gesture} */
+function drawNote(track, from) {
+  const timeline = timelineOf(heard());
+  const start = timeline.snapped(from.tick, state.snap, Math.floor);
+  const reach = (/** @type {number} */ end) => {
+    /** @type {Note} */
+    const note = [start, Math.max(end, start + stepTicks()), from.pitch, brush.velocity];
+    brush.quarters = (note[1] - start) / timeline.quarter;
+    show({ track: plusNotes(track, [note]), selection: new Set([note]) });
+  };
+  reach(start + Math.round(brush.quarters * timeline.quarter));
+  audition(track, from.pitch, brush.velocity);
+  return { drag: (to) => reach(timeline.snapped(to.tick, state.snap, Math.ceil)) };
+}
+
+/** @param {Track} track @param {Note} note @param {Point} from @param {boolean} adding @param {boolean} copying @returns {Gesture} */
+function onNote(track, note, from, adding, copying) {
+  const had = state.selection.has(note);
+  const notes = had ? state.selection : new Set([...(adding ? state.selection : []), note]);
+  const resizing = onEdge(note, from);
+  let sounded = note[2];
+  update({ selection: notes });
+  audition(track, sounded, note[3]);
+  Object.assign(brush, { quarters: (note[1] - note[0]) / heard().ticks_per_quarter, velocity: note[3] });
+  return {
+    click: () => update({ selection: new Set(adding ? [...notes].filter((n) => !had || n !== note) : [note]) }),
+    drag(to) {
+      const [ticks, semitones] = [snappedLength(to.tick - from.tick), resizing ? 0 : to.pitch - from.pitch];
+      const change = resizing ? resizeBy(ticks, stepTicks()) : moveBy(notes, ticks, semitones);
+      if (change(note)[2] !== sounded) audition(track, (sounded = change(note)[2]), note[3]);
+      if (String(change(note)) === String(note) && !resizing) return abandon();
+      if (!copying || resizing) return show(changeNotes(track, notes, change));
+      const copies = [...notes].map(change);
+      return show({ track: plusNotes(track, copies), selection: new Set(copies) });
+    },
+  };
+}
+
+/** A drag selects notes. A click on a note of another track goes to that track. */
+function selectBox(/** @type {Track} */ track, /** @type {Point} */ from, /** @type {boolean} */ adding) {
+  const kept = adding ? [...state.selection] : [];
+  /** @type {Gesture} */
+  const gesture = {
+    marquee: true,
+    drag(to) {
+      const within = notesWithin(track.notes, Math.min(from.tick, to.tick), Math.max(from.tick, to.tick));
+      const inside = within.filter((note) => (note[2] - from.pitch) * (note[2] - to.pitch) <= 0);
+      update({ selection: new Set([...kept, ...inside]) });
+    },
+    click() {
+      const other = heard().tracks.findLast((each) => noteAt(each, from));
+      const note = other && noteAt(other, from);
+      if (other && note && !adding) update({ active: other.id, picked: [other.id], selection: new Set([note]) });
+      else update({ selection: new Set(kept) });
+    },
+  };
+  return gesture;
+}
+
+/** Set the velocity of the notes that the pointer passes: of the selected ones, if any are there. */
+function paintVelocity(/** @type {Track} */ track, /** @type {Point} */ from) {
+  const selected = state.selection;
+  /** @type {Map<Note, Note>} */
+  const painted = new Map();
+  let last = from;
+  const drag = (/** @type {Point} */ to) => {
+    const [first, next] = [Math.min(last.x, to.x) - 5, Math.max(last.x, to.x) + 3].map((x) =>
+      firstFrom(track.notes, view.tick(x)),
+    );
+    const passed = track.notes.slice(first, next);
+    const chosen = passed.filter((note) => selected.has(note));
+    for (const note of chosen.length ? chosen : passed) {
+      painted.set(note, [note[0], note[1], note[2], view.velocity(to.y)]);
+    }
+    last = to;
+    const now = (/** @type {Note} */ note) => painted.get(note) ?? note;
+    if (painted.size) show({ track: { ...track, notes: track.notes.map(now) }, selection: new Set([...selected].map(now)) });
+  };
+  drag(from);
+  return /** @type {Gesture} */ ({ drag });
+}

@@ -1,0 +1,122 @@
+"""Project files: a song and its mixer, saved only over the revision that the writer last saw."""
+
+import hashlib
+import json
+import threading
+from pathlib import Path
+from typing import Any
+
+from descant import files
+from descant.errors import DescantError
+from descant.score import Score
+from descant.score.document import from_document, to_document
+from descant.studio import limits
+from descant.studio.folder import Folder
+
+FORMAT, FORMAT_VERSION = "descant-project", 1
+SUFFIX, PLACE, BIN = ".descant-project", "projects", "projects/.bin"
+MOST_VOLUME = 2.0
+_NEUTRAL = {"mute": False, "solo": False, "volume": 1.0}
+
+
+class ConflictError(DescantError):
+    """The project was changed by someone else."""
+
+
+def editable(score: Score) -> Score:
+    """`score`, if the page can hold it."""
+    if score.note_count > limits.NOTES or len(score.tracks) > limits.TRACKS:
+        raise DescantError(
+            f"the song has {score.note_count:,} notes in {len(score.tracks)} tracks, and the "
+            f"studio takes {limits.NOTES:,} in {limits.TRACKS}. Cut it with `descant convert`."
+        )
+    score.barlines_to(score.end_tick)  # refuses too many bars
+    return score
+
+
+def content(score: Score, mixer: Any = ()) -> dict[str, Any]:
+    """The song and a checked mixer strip for each track, as the file and the page hold them."""
+    try:
+        given = [_NEUTRAL | each for each in [*mixer, *[{}] * len(score.tracks)]]
+        strips = [
+            {
+                "mute": each["mute"] is True,
+                "solo": each["solo"] is True,
+                "volume": min(MOST_VOLUME, max(0.0, float(each["volume"]))),
+            }
+            for each in given[: len(score.tracks)]
+        ]
+    except (OverflowError, TypeError, ValueError) as error:
+        raise DescantError(f"the mixer is damaged ({error}).") from error
+    return {"mixer": strips, "song": to_document(editable(score))}
+
+
+def parse(data: bytes, name: str) -> dict[str, Any]:
+    """The `content` of a project file."""
+    way_out = "Open an earlier copy, or the song that it was made from."
+    try:
+        project = json.loads(data)
+        if project["format"] != FORMAT:
+            raise ValueError("its format is another")
+        if project["format_version"] > FORMAT_VERSION:
+            way_out = "Update Descant."
+            raise DescantError(f"it has format version {project['format_version']}.")
+        return content(from_document(project["song"]), project.get("mixer", ()))
+    except (LookupError, RecursionError, TypeError, ValueError) as error:
+        raise DescantError(f"cannot read {name}: it is no project file. {way_out}") from error
+    except DescantError as error:
+        raise DescantError(f"cannot read {name}: {error} {way_out}") from error
+
+
+def _revision(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
+
+
+class Projects:
+    """The project files of a folder. A revision is a hash, so it outlives the server."""
+
+    def __init__(self, folder: Folder) -> None:
+        self.folder = folder
+        self.lock = threading.Lock()
+
+    def open(self, name: str) -> dict[str, Any]:
+        """The content and revision of a project."""
+        data = files.read_bytes(self.folder.existing(name))
+        return parse(data, name) | {"project": name, "revision": _revision(data)}
+
+    def save(
+        self, song: Any, mixer: Any, title: str, name: str | None, revision: str | None
+    ) -> dict[str, str]:
+        """Write a new project named after `title`, or the one called `name` if it is still at `revision`."""
+        score = from_document(song)
+        project = {"format": FORMAT, "format_version": FORMAT_VERSION} | content(score, mixer)
+        data = json.dumps(project, separators=(",", ":")).encode() + b"\n"
+        with self.lock:
+            path = self._place(name, title)
+            # Equal content is a save sent again because its answer was lost.
+            if path.exists() and _revision(files.read_bytes(path)) not in (
+                revision,
+                _revision(data),
+            ):
+                raise ConflictError("this song was changed in another tab or program.")
+            files.write_bytes(path, data)
+        return {"project": self.folder.name(path), "revision": _revision(data)}
+
+    def move(self, name: str, title: str | None) -> str:
+        """Name a project after `title`, or without one put it in the bin. Returns its new name."""
+        with self.lock:
+            self.folder.existing(name)
+            path = self._place(name, "")
+            place = BIN if title is None else self.folder.name(path.parent)
+            target = self.folder.fresh(place, title or path.stem, SUFFIX)
+            with files.atomic(target) as scratch:
+                scratch.write_bytes(files.read_bytes(path))
+            path.unlink()
+        return self.folder.name(target)
+
+    def _place(self, name: str | None, title: str) -> Path:
+        if name is None:
+            return self.folder.fresh(PLACE, title, SUFFIX)
+        if (path := self.folder.path(name)).suffix.lower() != SUFFIX:
+            raise DescantError(f"{name} is not a project, and the studio never writes over a song.")
+        return path
