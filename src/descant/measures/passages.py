@@ -83,7 +83,7 @@ def _appeal(score: Score, similar: Floats, starts: list[int], size: int) -> dict
     plays[bar[inside], track[inside]] = True
     fullness = plays.sum(axis=1) / max(plays.sum(axis=1).max(), 1)
     roles = np.array(find_roles(score))
-    pitched = plays[:, roles != "drums"].any(axis=1)
+    pitched = plays[:, roles != "drums"].sum(axis=1) > 0
     tune = inside & (roles[track] == "lead" if "lead" in roles else roles[track] != "drums")
     sung = np.zeros((len(similar), 12), bool)
     sung[bar[tune], pitch[tune] % 12] = True
