@@ -82,7 +82,7 @@ def encoding(name: str, *, bpe: StrPath | None = None, **options: Any) -> "Encod
     key = str(name).strip().lower()
     if key not in ENCODINGS:
         raise DescantError(f'"{name}" is not an encoding. Give {listing(ENCODINGS, "or")}.')
-    settings = build(ENCODINGS[key].options, options, f"the {key} encoding")
+    settings: Any = build(ENCODINGS[key].options, options, f"the {key} encoding")
     if bpe is not None:
         from descant.encodings.bpe import load
 

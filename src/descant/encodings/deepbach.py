@@ -12,6 +12,7 @@ from descant.encodings.steps import (
     Grid,
     Groups,
     allocate,
+    count,
     runs,
     sounding,
     spread,
@@ -74,4 +75,4 @@ class DeepBach(TokenEncoding):
         soprano, *others = score.tracks
         paused = array[FERMATA_ROW, notes.start[notes.row == 0]] == 1
         soprano = soprano.replace(fermatas=tuple(soprano.start[paused].tolist()))
-        return Decoded(score.replace(tracks=[soprano, *others]), np.count_nonzero(pitches == HOLD))
+        return Decoded(score.replace(tracks=[soprano, *others]), count(pitches == HOLD))

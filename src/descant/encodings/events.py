@@ -15,7 +15,7 @@ METERS = [(beats, unit) for unit in (1, 2, 4, 8, 16, 32) for beats in range(1, 3
 
 def tempo_ids(tempos: Tempos) -> Ints:
     """The place in `TEMPOS` that is nearest to each tempo."""
-    return np.rint(tempos.bpm.clip(TEMPOS[0], TEMPOS[-1])).astype(np.int64) - TEMPOS[0]
+    return np.asarray(np.rint(tempos.bpm.clip(TEMPOS[0], TEMPOS[-1])) - TEMPOS[0], np.int64)
 
 
 def meter_ids(meters: Meters) -> Ints:
@@ -93,4 +93,4 @@ def in_rows(notes: Notes, parts: Sequence[Part]) -> tuple[Notes, list[Part]]:
     """`notes`, whose rows index `parts`, with only the parts that play."""
     used = np.bincount(notes.row, minlength=len(parts)) > 0
     rows = (used.cumsum() - 1)[notes.row]
-    return notes._replace(row=rows), [parts[index] for index in used.nonzero()[0]]
+    return notes._replace(row=rows), [parts[index] for index in used.nonzero()[0].tolist()]

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from descant import limits
 from descant.encodings.base import Encoding
-from descant.encodings.steps import VELOCITY, Array, Grid, Notes, allocate, firsts, spread
+from descant.encodings.steps import VELOCITY, Array, Grid, Notes, allocate, count, firsts, spread
 from descant.encodings.tokens import PITCHES
 from descant.errors import DescantError
 from descant.score import Bools, Ints, Score, parse_pitch
@@ -148,7 +148,7 @@ def unframed(cube: Array, grid: Grid) -> tuple[Array, int]:
     if len(slots) == cube.shape[2]:
         return cube, 0
     kept = cube[:, :, slots]
-    return kept, np.count_nonzero(cube) - np.count_nonzero(kept)
+    return kept, count(cube) - count(kept)
 
 
 def in_frames(cube: Array, size: int) -> Array:

@@ -1,6 +1,7 @@
 """The melodies of MelodyRNN and MusicVAE, with note-seq's numbers."""
 
 import heapq
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +17,7 @@ from descant.encodings.steps import (
     Groups,
     Notes,
     allocate,
+    count,
     each_track,
     gather,
     one_at_a_time,
@@ -81,7 +83,7 @@ class Melody(TokenEncoding):
         row = at // max(length, 1)
         first = row * length
         end = np.minimum(np.concatenate([places[1:], [len(cells)]])[struck] - first, length)
-        offs = np.count_nonzero((events[1:] == OFF)[struck[end < length]])
+        offs = count((events[1:] == OFF)[struck[end < length]])
         notes, parts = Notes.plain(at - first, end, events[struck], row), [Part()] * len(rows)
         score = assemble(notes, setting.cast(parts), setting.grid(SIXTEENTHS), length, ordered=True)
         return Decoded(score, len(places) - len(at) - offs)
@@ -120,7 +122,7 @@ def _unstacked(notes: Notes, groups: Groups) -> tuple[Notes, Groups]:
     """Each track over as many rows as it needs. A note takes the first row that is silent."""
     notes = notes.select(np.lexsort((-notes.pitch, notes.start, notes.row)))
     rows: list[int] = []
-    sources = []
+    sources: list[Sequence[int]] = []
     for index, group in enumerate(groups):
         own = slice(*notes.row.searchsorted([index, index + 1]))
         silent, busy = [len(sources)], list[tuple[int, int]]()

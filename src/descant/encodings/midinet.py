@@ -13,6 +13,7 @@ from descant.encodings.steps import (
     Grid,
     Groups,
     allocate,
+    count,
     each_track,
     gather,
     one_at_a_time,
@@ -40,7 +41,7 @@ class MidiNet(GridEncoding):
         notes = grid.snap(gather(score, groups))
         slots, frames = frame_slots(grid, grid.length(notes))
         bars = allocate((frames, len(groups), SILENCE + 1, BAR), np.uint8)
-        pitches = np.full((len(groups), frames * BAR), SILENCE)
+        pitches: Array = np.full((len(groups), frames * BAR), SILENCE)
         pitches[:, slots] = sounding(one_at_a_time(notes), len(groups), len(slots), SILENCE)
         pitches = pitches.reshape(len(groups), frames, BAR).swapaxes(0, 1)
         sheets = np.arange(frames * len(groups)).reshape(frames, -1, 1) * (SILENCE + 1)
@@ -59,7 +60,7 @@ class MidiNet(GridEncoding):
         grid = setting.grid(SIXTEENTHS)
         cube, skipped = unframed(self.to_cube(array), grid)
         top = np.where(cube.any(axis=1), 127 - cube[:, ::-1].argmax(axis=1), SILENCE)
-        skipped += np.count_nonzero(array.sum(axis=2, dtype=np.uint8) != 1)
+        skipped += count(array.sum(axis=2, dtype=np.uint8) != 1)
         parts = setting.cast([Part()] * len(cube))
         return Decoded(assemble(runs(top, SILENCE), parts, grid, cube.shape[2]), skipped)
 

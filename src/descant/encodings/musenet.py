@@ -10,7 +10,7 @@ import numpy as np
 from descant.encodings import events
 from descant.encodings.base import Decoded
 from descant.encodings.setting import Part, Setting, assemble, instrument_of
-from descant.encodings.steps import Array, Grid, Groups, Notes, firsts, gather
+from descant.encodings.steps import Array, Grid, Groups, Notes, count, firsts, gather
 from descant.encodings.tokens import PITCHES, EventEncoding
 from descant.errors import DescantError
 from descant.score import DRUMS, Score, Tempos
@@ -126,7 +126,7 @@ class MuseNet(EventEncoding):
         at, end, skipped = events.paired(instrument << 7 | code & 127, level > 0, when, last)
         notes = Notes(when[at], end, code[at] & 127, VELOCITIES[level[at]], instrument[at])
         notes, parts = events.in_rows(notes, _PARTS)
-        skipped += np.count_nonzero(kind[3:] <= START) + np.count_nonzero(kind[:-1] == END)
+        skipped += count(kind[3:] <= START) + count(kind[:-1] == END)
         size = grid.score.ticks_per_quarter // grid.resolution
         stated = Tempos(step[tempos] * size, array[tempos] - self.first[TEMPO] + events.TEMPOS[0])
         score = assemble(notes, setting.cast(parts), grid, last, tempos=stated or grid.score.tempos)

@@ -8,7 +8,7 @@ import numpy as np
 from descant.encodings import events
 from descant.encodings.base import Decoded
 from descant.encodings.setting import Part, Setting, instrument_of, tracks_of
-from descant.encodings.steps import NONE, Array, Groups, Notes, firsts, gather, ordered
+from descant.encodings.steps import NONE, Array, Groups, Notes, count, firsts, gather, ordered
 from descant.encodings.tokens import PITCHES, EventEncoding
 from descant.score import (
     DRUMS,
@@ -88,7 +88,7 @@ class Performance(EventEncoding):
         ids[:, 0], ids[:, 1] = notes.pitch, notes.pitch + self.first[OFF]
         level = (notes.velocity - 1) >> 2
         before[:, 0], before[:, 1] = np.where(firsts(level), level + self.first[VELOCITY], -1), -1
-        columns = [step.ravel(), before.ravel(), ids.ravel()]
+        columns: list[Array] = [step.ravel(), before.ravel(), ids.ravel()]
         if self.options.extended:
             played = [*columns, instruments[notes.row].repeat(2)]
             changes = self._changes(score, instruments, groups)
@@ -150,7 +150,7 @@ class Performance(EventEncoding):
         else:
             notes, parts = events.in_rows(notes, _PARTS)
             values = (kind[1:] == VALUE) & (kind[:-1] == CONTROL)
-            skipped += np.count_nonzero(kind >= CONTROL) - 2 * np.count_nonzero(values)
+            skipped += count(kind >= CONTROL) - 2 * count(values)
             controls, bends = values.nonzero()[0], (kind == BEND).nonzero()[0]
             ticks = time.to_ticks(step / RATE)
             tracks = tracks_of(notes, setting.cast(parts))

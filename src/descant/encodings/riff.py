@@ -13,6 +13,7 @@ from descant.encodings.steps import (
     Groups,
     Notes,
     allocate,
+    count,
     firsts,
     gather,
     ranks,
@@ -77,7 +78,7 @@ class Riff(TokenEncoding):
             held = sounds & holds
             held[:1] = False
             held[1:] &= sounds[:-1] & (pitches[1:] == pitches[:-1]).all(axis=1)
-            skipped += np.count_nonzero((muted == has_pitch) | (holds != held))
+            skipped += count((muted == has_pitch) | (holds != held))
             edges = np.append((~held).nonzero()[0], len(array))
             chord, string = (sounds[edges[:-1], None] & (pitches[edges[:-1]] >= 0)).nonzero()
             start = edges[chord]

@@ -102,6 +102,11 @@ def check_size(size: int) -> None:
         )
 
 
+def count(flags: Array) -> int:
+    """How many of `flags` are set."""
+    return int(np.count_nonzero(flags))
+
+
 def firsts(*keys: Array) -> Bools:
     """Whether each element starts a run in which all `keys` stay the same."""
     fresh = np.empty(len(keys[0]), bool)
@@ -132,7 +137,7 @@ def spread(start: Ints, length: Ints, stride: int = 1) -> Ints:
     after = length.cumsum()
     total = int(after[-1]) if len(after) else 0
     check_size(8 * total)
-    cells = (start - (after - length) * stride).repeat(length)
+    cells: Ints = (start - (after - length) * stride).repeat(length)
     cells += np.arange(0, total * stride, stride)
     return cells
 

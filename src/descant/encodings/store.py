@@ -82,7 +82,7 @@ def read(path: StrPath) -> Encoded | Array | str:
             return data.decode("utf-8-sig")
         if suffix == ".npy":
             return np.lib.format.read_array(io.BytesIO(data), allow_pickle=False)
-        archive = np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False)
+        archive: Any = np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False)
         check_size(sum(member.file_size for member in archive.zip.infolist()) - limits.MIB)
         if "descant" not in archive:
             if len(archive) != 1:

@@ -78,7 +78,7 @@ def _pieces(content: Any, name: str) -> list[Piece]:
     pieces: list[Piece] = []
     steps = 0
     for split, chorales in content.items():
-        for chorale in chorales if isinstance(chorales, list | tuple) else [None]:
+        for chorale in chorales if isinstance(chorales, list | tuple) else [[0]]:
             number = len(pieces) + 1
             try:
                 steps += max(len(chorale), 64)  # a pickle can repeat a chorale at no cost
@@ -101,7 +101,8 @@ def _voices(chorale: Any) -> Ints:
 
     A step of fewer than four pitches does not say who rests, so the nearest voices sing them.
     """
-    rows, last = [], _MIDDLES
+    rows: list[Any] = []
+    last: Any = _MIDDLES
     for step in chorale:
         if len(step) != 4:
             seats = min(

@@ -49,7 +49,7 @@ def _place(score: Score, ticks: Ints) -> tuple[Floats, Floats]:
         for span in (beats, half, pulse, pulse, division)
     )
     phrase = ((bar - 1) % _PHRASE_BARS + position / beats) / _PHRASE_BARS
-    return weight / 5 - 0.5, np.sin(np.pi * phrase**1.3) - 0.6
+    return np.asarray(weight / 5 - 0.5), np.sin(np.pi * phrase**1.3) - 0.6
 
 
 def _expression(track: Track, ticks_per_quarter: int) -> Floats:

@@ -31,7 +31,7 @@ def drums_for(fields: Array, places: Array, unit: int, step_ticks: int) -> Track
     fill = (bar % 4 == 3) & (bar < bar[-1]) & (left <= np.where(bar % 8 == 7, 4, 2))
     crash = ((within == 0) & (bar % 4 == 0) & ~ends) | (ends & struck)
     keeping = ~fill & ~ends
-    hits = [
+    hits: list[tuple[Array, Array | int]] = [
         ((kick & keeping) | crash, KICK),
         (snare & keeping, SNARE),
         ((within % 2 == 0) & keeping & ~crash, np.where(bar // 8 % 2, RIDE, HAT)),

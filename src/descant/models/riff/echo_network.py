@@ -101,7 +101,8 @@ class Head(nn.Module):
         degree = degrees.gather(1, self.classes[base.flatten()[asked] % 12])
         value = torch.arange(VALUES, device=rows.device)
         leap = leaps.gather(1, (value - last).clamp(-_LEAP, _LEAP) + _LEAP)
-        return (plain + leap + degree + self.closed[field]).scatter_add(1, offered, 2 * gates)
+        logits: Tensor = plain + leap + degree + self.closed[field]
+        return logits.scatter_add(1, offered, 2 * gates)
 
 
 class EchoNetwork(nn.Module):

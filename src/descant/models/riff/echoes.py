@@ -64,7 +64,7 @@ def _cues(take: Take, steps: Array) -> Cues:
     lags = lags.clip(1, REACH)
 
     def rows(at: Array) -> Array:
-        return take.fields[at.clip(0)] * (at >= 0)[..., None]
+        return np.where((at >= 0)[..., None], take.fields[at.clip(0)], 0)
 
     echoes = rows(steps[:, None] - lags)
     pitches = [ROOT, BASS_PITCH]

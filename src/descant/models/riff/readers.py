@@ -108,9 +108,9 @@ class WordReader(Reader):
         def speller(row: Array, field: int) -> Array:
             # The words that start as `row` does share the choice; spelling is the last resort.
             fits = (words[:, :field] == row[:field])[:, chosen(row)[:field]].all(1)
-            shares = np.bincount(words[fits, field], weights[fits], VALUES)
+            shares: Array = np.bincount(words[fits, field], weights[fits], VALUES)
             shares = shares + 1e-7 * self.words.next_letter(last, row, field)
-            return np.log(shares / shares.sum())
+            return np.asarray(np.log(shares / shares.sum()))
 
         return speller, state
 

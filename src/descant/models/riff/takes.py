@@ -104,4 +104,4 @@ def codes(fields: Array) -> Ints:
     """(steps, 2): for the guitar and the bass, a number that only equal events share."""
     weights = VALUES ** np.arange(BASS, dtype=np.int64)
     both = [fields[:, part] @ weights[: part.stop - part.start] for part in PARTS]
-    return np.column_stack(both) * (fields[:, [GUITAR, BASS]] != MUTE)
+    return np.where(fields[:, [GUITAR, BASS]] != MUTE, np.column_stack(both), 0)
