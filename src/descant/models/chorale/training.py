@@ -142,7 +142,7 @@ class _Advance(nn.Module):
         self.past = network.past
 
     def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
-        last, before, anchor, step, ahead, state, lagged, lagged_last, misses = inputs
+        step, ahead, state, lagged, lagged_last, misses = inputs[3:]
         last, before, anchor = (each.view(-1, 1, int(each.shape[1])) for each in inputs[:3])
         context, state = self.past(last, before, anchor, step, ahead, state)
         matched, misses = matches(last, lagged[:, None], lagged_last[:, None], misses)
