@@ -39,8 +39,9 @@ def atomic(path: StrPath) -> Iterator[Path]:
         yield scratch
         os.replace(scratch, target)
     except OSError as error:
+        cause = "part of that path is no folder" if isinstance(error, FileExistsError) else None
         raise DescantError(
-            f"cannot write {path}: {error.strerror or error}. Choose another place or name."
+            f"cannot write {path}: {cause or error.strerror or error}. Choose another place."
         ) from error
     finally:
         with suppress(OSError):

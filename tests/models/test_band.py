@@ -178,6 +178,12 @@ def test_pairings_can_forbid_instruments(band, tmp_path):
         ({"instruments": "flute," * 9}, "Give 1 to 8"),
         ({"instruments": "fluit"}, '"flute"'),
         ({"avoid": "ugly bits"}, "cannot read"),
+        ({"key": "C minor", "chords": "Am F C G"}, "outside C minor"),
+        ({"chords": "G7 C", "avoid": "tritone"}, "interval of G7"),
+        ({"key": "C", "avoid": "C"}, "the tonic"),
+        ({"instruments": "drums", "key": "C"}, "drums alone"),
+        ({"instruments": "piano bass drums"}, "commas"),
+        ({"tempo": 60, "seconds": 2}, "one bar at tempo 60"),
         ({"free": True, "key": "C"}, "--free cannot honour --key"),
     ],
 )
@@ -216,3 +222,35 @@ def test_free_performances_are_said_to_have_no_grid(data):
     with pytest.warns(DescantWarning, match="no beat grid"):
         model = descant.train("band", sorted((data / "piano" / "giantmidi").glob("*D760*.mid")))
     assert model.generate(seed=0).note_count > 300
+
+
+@pytest.mark.parametrize("chords", ["verse: Am F C G, chorus: F G C C", "F G C C", "G7 C"])
+def test_a_song_on_given_chords_comes_home(band, chords):
+    song = band.generate(seed=1, chords=chords)
+    assert song.key_signature.sharps == 0
+    assert parse_chord(song.chords.text[-1]).root == song.key_signature.tonic
+
+
+@pytest.mark.parametrize(
+    ("form", "bars", "lengths"),
+    [("intro verse chorus ending", 32, [4, 12, 12, 4]), ("AA'BA", 30, [8, 8, 4, 10]),
+     ("Verse 1, chorus x2", 12, [4, 4, 4])],
+)  # fmt: skip
+def test_a_length_is_shared_out_in_phrases(band, form, bars, lengths):
+    song = band.generate(seed=1, form=form, bars=bars)
+    assert np.diff(song.bar_at([*song.markers.tick, song.end_tick])).tolist() == lengths
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_named_instruments_sound_under_their_names_even_in_one_bar(band, seed):
+    song = band.generate(seed=seed, bars=1, instruments="2 flutes, piano, bass and drums")
+    assert {track.name for track in song.tracks} == {"Flute", "Flute 2", "Piano", "Bass", "Drums"}
+
+
+def test_an_open_role_is_cast_to_suit_the_pairings(band, tmp_path):
+    (tmp_path / "p.csv").write_text("drums,guitars,0")
+    for seed in range(8):
+        song = band.generate(
+            seed=seed, bars=2, instruments="lead, drums", pairings=tmp_path / "p.csv"
+        )
+        assert song.tracks[0].program not in range(24, 32)

@@ -69,7 +69,7 @@ def run(arguments: Sequence[str]) -> int:
             return 1
         except typer.TyperException as error:
             command = f"descant {names[0]}" if len(names) == 1 else "descant"
-            terminal.note(f"error: {error.format_message()} See `{command} --help`.")
+            terminal.note(f"error: {error.format_message().rstrip('.')}. See `{command} --help`.")
             return 2
 
 

@@ -113,10 +113,9 @@ def check_outputs(paths: Sequence[StrPath], **options: Any) -> WriteOptions:
     heeded: set[str] = set()
     for path in map(Path, paths):
         if path.suffix.lower() not in WRITERS:
-            raise DescantError(
-                f"cannot write {path}: its extension names no format. "
-                f"End it in {listing(WRITERS, 'or')}."
-            )
+            read_only = path.suffix.lower() in READERS
+            cause = "that format can only be read" if read_only else "its extension names no format"
+            raise DescantError(f"cannot write {path}: {cause}. End it in {listing(WRITERS, 'or')}.")
         heeded.update(WRITERS[path.suffix.lower()][1])
     settings = build(WriteOptions, options, "writing")
     for name, value in options.items():

@@ -1,5 +1,6 @@
 """New music."""
 
+from pathlib import Path
 from typing import Any, overload
 
 import descant
@@ -11,6 +12,8 @@ from descant.jobs.outputs import Outputs, Paths
 from descant.models.base import Model
 from descant.options import Count, checked, resolve_seed
 from descant.score import Score
+
+_LENGTHS = {"bars", "seconds"}
 
 
 @overload
@@ -41,9 +44,14 @@ def generate(
             warn(f"the recipe is from Descant {earlier['version']}, so the notes may differ.")
         if "seed" in earlier["options"]:
             raise DescantError('the recipe has a "seed" among its options. Move it to the top.')
-        model = model or earlier["model"]
+        model = model or _beside(recipe, earlier["model"])
         seed = earlier["seed"] if seed is None else seed
-        options = earlier["options"] | {k: v for k, v in options.items() if v is not None}
+        options = {name: value for name, value in options.items() if value is not None}
+        overruled = _LENGTHS if options.keys() & _LENGTHS else ()
+        kept = {name: value for name, value in earlier["options"].items() if name not in overruled}
+        if isinstance(kept.get("pairings"), str):
+            kept["pairings"] = _beside(recipe, kept["pairings"])
+        options = kept | options
 
     generator = models.load_generator(model or models.DEFAULT_KIND)
     first = resolve_seed(seed)
@@ -52,3 +60,11 @@ def generate(
         scores.append(generator.generate(seed=first + index, **options))
         outputs.write(scores[-1], index)
     return scores[0] if count is None else scores
+
+
+def _beside(recipe: StrPath | dict[str, Any], name: str) -> str:
+    """A file that a recipe names: in the recipe's own folder, if it is not found from here."""
+    if isinstance(recipe, dict) or name in models.KINDS or Path(name).exists():
+        return name
+    near = Path(recipe).parent / name
+    return str(near) if near.exists() else name

@@ -48,6 +48,10 @@ def train(
     model.content.training = tally.summary() | model.content.training
     if output is not None and is_main_process():
         model.save(output)
+        progress.note(
+            f"learned from {tally.notes:,} notes in {tally.pieces:,} piece"
+            + "s" * (tally.pieces > 1)
+        )
         progress.wrote(output)
     return model
 

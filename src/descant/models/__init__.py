@@ -53,8 +53,9 @@ def load(model: StrPath | Model = DEFAULT_KIND) -> Any:
         name = name.lower()
         path = PRETRAINED / f"{name}.descant"
     elif not (path := Path(name)).exists():
+        hint = ' Put a key in quotes: --key "A minor".' * (name.lower() in ("major", "minor"))
         raise DescantError(
-            f"there is no model {name}. Give a .descant file, or {listing(KINDS, 'or')}."
+            f"there is no model {name}. Give a .descant file, or {listing(KINDS, 'or')}.{hint}"
         )
     content = model_file.read(path)
     if content.kind not in KINDS:

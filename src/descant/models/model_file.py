@@ -82,6 +82,8 @@ class _Members(Mapping[str, Any]):
 def read(path: files.StrPath) -> Content:
     """The content of the model file at `path`."""
     data = files.read_bytes(path, limits.MODEL_BYTES)
+    if not data.startswith(b"PK"):
+        raise DescantError(f"{path} is not a Descant model. `descant train` makes one from music.")
     with blamed(path):
         archive = zipfile.ZipFile(io.BytesIO(data))
         if sum(member.file_size for member in archive.infolist()) > limits.MODEL_BYTES:

@@ -122,7 +122,7 @@ def parse_progression(text: str) -> dict[str, list[list[Chord]]]:
     {'': [['Am'], ['F', 'G']], 'chorus': [['F'], ['G']]}
     """
     sections: dict[str, list[list[Chord]]] = {}
-    for part in filter(str.strip, text.split(";")):
+    for part in filter(str.strip, re.split(r";|[,\n](?=\s*[A-Za-z][\w -]{0,30}:(?!\|))", text)):
         label, _, body = re.sub(r"\|:|:\|", "|", part).rpartition(":")
         name = label.strip().lower()
         body = re.sub(r",(?![^(]*\))|\s[-–—]\s|[-–—](?=[A-G])", " ", body)
@@ -130,7 +130,7 @@ def parse_progression(text: str) -> dict[str, list[list[Chord]]]:
         bars: list[list[Chord]] = []
         for symbols in filter(None, groups):
             repeat = bars and list(symbols) == ["%"]
-            bars.append(bars[-1] if repeat else [parse_chord(symbol) for symbol in symbols])
+            bars.append(bars[-1] if repeat else _bar(list(symbols), bars))
         if not bars or name in sections:
             raise DescantError(
                 f"--chords has {'two lists' if bars else 'no chords'} for {name or 'the song'}. "
@@ -140,3 +140,12 @@ def parse_progression(text: str) -> dict[str, list[list[Chord]]]:
     if not sections:
         raise DescantError('--chords is empty. Write chords like "Am | F G | C".')
     return sections
+
+
+def _bar(symbols: list[str], before: list[list[Chord]]) -> list[Chord]:
+    """The chords of one bar, in which a slash holds the last chord."""
+    chords = before[-1][-1:] if before else []
+    carried = len(chords)
+    for symbol in symbols:
+        chords.append(chords[-1] if symbol == "/" and chords else parse_chord(symbol))
+    return chords[carried:]

@@ -18,7 +18,7 @@ _EVERYDAY = {
     "synth bass": 38, "harp": 46, "strings": 48, "synth strings": 50, "choir": 52,
     "voice": 53, "vocals": 53, "horn": 60, "brass": 61, "sax": 65, "saxophone": 65,
     "cor anglais": 69, "violoncello": 42, "synth": 81, "synth lead": 81, "lead": 80,
-    "pad": 89, "synth pad": 89,
+    "ukulele": 24, "congas": DRUMS, "bongos": DRUMS, "pad": 89, "synth pad": 89,
 }  # fmt: skip
 
 
@@ -55,6 +55,8 @@ def parse_instrument(text: str) -> int:
         for wanted in (set(words), {word.removesuffix("s") for word in words}):
             if fits := [program for program, name in enumerate(named) if wanted <= set(name)]:
                 return min(fits, key=lambda program: len(named[program]))
+    if len(words) > 1 and all(word in _EVERYDAY or [word] in named for word in words):
+        raise DescantError(f'"{text}" is several instruments. Separate them by commas.')
     import difflib
 
     near = difflib.get_close_matches(plain, [*_EVERYDAY, *map(" ".join, named)], n=1)

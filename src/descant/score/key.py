@@ -77,7 +77,7 @@ def parse_key(text: str) -> Key:
     plain = re.sub(r" ?sharp", "#", re.sub(r" ?flat", "b", spaced.lower()))
     found = re.fullmatch(rf"({NOTE_NAME}) ?(major|maj|minor|min|m|)\.?", plain)
     if not found:
-        raise DescantError(f'"{text}" is not a key. Write one like "A minor", "Bb" or "f#m".')
+        raise DescantError(f'"{text}" is not a major or minor key. Write "A minor", "Bb" or "f#m".')
     capital_m = spaced.endswith("M") and found[2] == "m"
     minor = found[2] in ("minor", "min", "m") and not capital_m
     key = Key(fifths_of(found[1]) - 3 * minor, minor)

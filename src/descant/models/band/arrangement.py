@@ -74,12 +74,25 @@ class Arranger:
                     index, writer, offset, bars, offset + len(bars) == slot.bars - last
                 )
             if last:
-                given = self._given(index, slot.bars - 1, 1)
-                chords = given[0] if given else [Chord(self.key.tonic, "m" * self.key.minor)]
-                self._add(
-                    writer.close(chords, take, exact=bool(given)), [chords], _ENERGY["ending"]
-                )
+                listed = self.brief.chords.keys() & {"", slot.name.lower()}
+                tonic = [Chord(self.key.tonic, "m" * self.key.minor)]
+                chords = self._given(index, slot.bars - 1, 1)[0] if listed else tonic
+                close = writer.close(chords, take, exact=bool(self.brief.chords))
+                self._add(close, [chords], _ENERGY["ending"])
+        if self.brief.instruments:
+            self._hear_everyone()
         return self.song
+
+    def _hear_everyone(self) -> None:
+        """In a piece too short for a named instrument's entry, it joins in the last bar."""
+        heard = {p.seat for p, runs in self.song.runs.items() if any(hits for *_, hits in runs)}
+        start = (len(self.song.bars) - 1) * self.meter.bar
+        for writer in self.writers.values():
+            if missing := [player for player in writer.players if player.seat not in heard]:
+                close = writer.close(self.song.bars[-1], {}, exact=bool(self.brief.chords))
+                for player in missing:
+                    self.song.runs.setdefault(player, []).append((start, 1, close.get(player, [])))
+                    heard.add(player.seat)
 
     def _given(self, index: int, offset: int, count: int) -> list[Bar]:
         """The user's chords for some bars of a slot. A single list runs through the song."""
@@ -181,4 +194,9 @@ def _units(bars: int, kind: str) -> Iterator[tuple[int, list[int]]]:
     for offset in range(0, bars, UNIT):
         count = min(UNIT, bars - offset)
         tail = kind == "ending" or offset > 0
-        yield offset, list(range(UNIT - count, UNIT)) if tail else [*range(count - 1), UNIT - 1]
+        yield (
+            offset,
+            list(range(UNIT - count, UNIT))
+            if tail
+            else [*range(count - 1), (UNIT - 1) * (count > 1)],
+        )

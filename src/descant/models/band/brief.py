@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
 
@@ -9,7 +10,15 @@ from descant.errors import DescantError
 from descant.models.band.avoid import Avoid, parse_avoid
 from descant.models.band.grid import Meter
 from descant.models.band.options import Options
-from descant.score import Chord, Key, parse_instrument, parse_key, parse_meter, parse_progression
+from descant.score import (
+    DRUMS,
+    Chord,
+    Key,
+    parse_instrument,
+    parse_key,
+    parse_meter,
+    parse_progression,
+)
 from descant.text import listing
 
 Bar = list[Chord]
@@ -47,12 +56,12 @@ def read_brief(options: Options, styles: list[str]) -> Brief:
     chords = {} if options.chords is None else parse_progression(options.chords)
     key = None if options.key is None else parse_key(options.key)
     every = [chord for bars in chords.values() for bar in bars for chord in bar]
-    if key and every and 2 * sum(_misfit(chord, key) > 1 for chord in every) > len(every):
+    if key and every and 2 * sum(_misfit(chord, key) >= 1 for chord in every) > len(every):
         raise DescantError(
             f"most of --chords lie outside {key}; they suggest {_key_of(every)}. "
             "Change --key, or leave it out."
         )
-    return Brief(
+    brief = Brief(
         options,
         style=None if options.style is None else _style(options.style, styles),
         key=key or (_key_of(every) if every else None),
@@ -62,17 +71,45 @@ def read_brief(options: Options, styles: list[str]) -> Brief:
         instruments=[] if options.instruments is None else _instruments(options.instruments),
         avoid=parse_avoid(options.avoid or ""),
     )
+    _refuse_conflicts(brief, every)
+    return brief
+
+
+def _refuse_conflicts(brief: Brief, chords: list[Chord]) -> None:
+    if brief.key and brief.instruments and all(p == DRUMS for _, p in brief.instruments):
+        raise DescantError("drums alone cannot play --key or --chords. Add an instrument.")
+    silent = brief.avoid.beside([])[: 12 * 10].reshape(-1, 12).all(axis=0)
+    if silent.all() or (brief.key and silent[brief.key.tonic]):
+        raise DescantError("--avoid rules out the tonic. Allow it, or give another --key.")
+    for chord in chords:
+        gaps = {(high - low) % 12 for low, high in permutations(chord.pitch_classes, 2)}
+        voiceable = all({gap, 12 - gap} - brief.avoid.harmonic for gap in gaps)
+        if silent[list(chord.pitch_classes)].any() or not voiceable:
+            raise DescantError(
+                f"--avoid rules out a note or an interval of {chord.symbol(brief.key)}, which is "
+                'in --chords. Change one, or avoid only a "melodic" interval.'
+            )
 
 
 def _style(name: str, styles: list[str]) -> int:
     known = [style.casefold() for style in styles]
     if name.strip().casefold() in known:
         return known.index(name.strip().casefold())
+    if len(styles) == 1:
+        raise DescantError(
+            "this model has no styles to choose from. Leave out --style, or train it on subfolders."
+        )
     raise DescantError(f'this model has no style "{name}". Give {listing(styles, "or")}.')
 
 
 def _instruments(text: str) -> list[tuple[str, int | None]]:
     names = [name.strip() for name in re.split(r"[,;]|\band\b", text.lower()) if name.strip()]
+    counted = [re.fullmatch(r"([1-9])\s*x?\s+(\D+)", name) for name in names]
+    names = [
+        each
+        for name, found in zip(names, counted, strict=True)
+        for each in ([found[2].removesuffix("s")] * int(found[1]) if found else [name])
+    ]
     if not 1 <= len(names) <= MOST_PLAYERS:
         raise DescantError(
             f"--instruments names {len(names)}. Give 1 to {MOST_PLAYERS}, separated by commas."
@@ -80,10 +117,13 @@ def _instruments(text: str) -> list[tuple[str, int | None]]:
     return [(name, None if name in ROLE_WORDS else parse_instrument(name)) for name in names]
 
 
-def _misfit(chord: Chord, key: Key) -> int:
-    """How foreign `chord` is to `key`: 2 for a foreign root, 1 for each foreign third or fifth."""
+def _misfit(chord: Chord, key: Key) -> float:
+    """How foreign `chord` is to `key`: 2 for its root, 1 for a third or fifth, less for others."""
     scale = {*key.scale, (key.tonic + 11) % 12} if key.minor else set(key.scale)
-    return sum(tone not in scale for tone in chord.pitch_classes[:3]) + (chord.root not in scale)
+    weights = (2, 1, 1, 0.4)
+    return sum(
+        w for w, tone in zip(weights, chord.pitch_classes, strict=False) if tone not in scale
+    )
 
 
 def _key_of(chords: list[Chord]) -> Key:
@@ -98,7 +138,9 @@ def _key_of(chords: list[Chord]) -> Key:
 
 
 def _form(text: str, loop: bool) -> list[tuple[str, str]]:
-    words = [word for word in re.split(r"[\s,;|>]+|(?<!pre)-", text.strip().lower()) if word]
+    plain = re.sub(r"(\w+)\s*[x×]\s*([1-9])\b", lambda m: f"{m[1]} " * int(m[2]), text.lower())
+    plain = re.sub(r"[0-9'′’]", "", plain)  # "verse 2" and A' are that section again
+    words = [word for word in re.split(r"[\s,;|>]+|(?<!pre)-", plain) if word]
     if words and all(word in _SECTION_WORDS for word in words):
         form = [(word, _SECTION_WORDS[word]) for word in words]
     elif re.fullmatch(r"[a-h]+", "".join(words)):

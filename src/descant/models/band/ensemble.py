@@ -153,7 +153,10 @@ class Casting:
         by_track: dict[int, Player] = {}
         for track in tracks:
             role, passage = role_of(track), next(iter(parts[track].values()))
-            crowded = sum(player.role == role for player in players) >= (2 if role == "bass" else 4)
+            alike = [player for player in players if player.role == role]
+            crowded = len(alike) >= {"bass": 1, "counter": 3}.get(role, 4)
+            if crowded and role == "bass":
+                alike[0].passages = parts[track] | alike[0].passages
             if len(players) < MOST_PLAYERS - len(lacking) and not crowded:
                 by_track[track] = Player(role, self._program(role, passage, players), len(players))
                 by_track[track].passages = {} if role == "lead" else parts[track]
@@ -205,7 +208,10 @@ class Casting:
         """The user's instruments, each in the role that it most often has, and one as the lead."""
         names = [name for name, _ in self.brief.instruments]
         players: list[Player] = []
-        for seat, (name, named) in enumerate(self.brief.instruments):
+        # What the user fixed comes first, so that what the model picks can suit it.
+        for seat, (name, named) in sorted(
+            enumerate(self.brief.instruments), key=lambda e: e[1][1] is None
+        ):
             role = ROLE_WORDS.get(name, "")
             program = self._program(role, None, players) if named is None else named
             role = role or ("lead" if name.startswith("lead ") else "")

@@ -6,17 +6,17 @@ from itertools import pairwise
 import numpy as np
 
 from descant import limits
-from descant.errors import DescantError
+from descant.errors import DescantError, warn
 from descant.models.band.brief import Brief
 from descant.models.band.grid import STEPS, UNIT, Meter
 from descant.models.band.library import Library
 from descant.models.band.study import NAMES
 from descant.models.chain.backoff import Chain, contexts, history
 from descant.models.sampling import sample
-from descant.score import Floats
+from descant.score import Floats, Ints
 from descant.text import listing
 
-_DEFAULT_SECONDS = (126, 170)
+_DEFAULT_SECONDS = (130, 170)
 _INTRO, _VERSE, _CHORUS, _BRIDGE, _ENDING = range(5)
 
 
@@ -47,7 +47,16 @@ def length_and_tempo(
         bars = min(
             4 * round(rng.uniform(low, high) / 4), 4 * int(high / 4), limits.GENERATED_BARS - 4
         )
-        return max(bars, 4) + spare, tempo
+        bars = max(bars, 4)
+        if (cycle := brief.chords.get("")) and brief.key and spare and len(cycle) <= UNIT:
+            # A list of chords runs through the whole song, so stop where it is on the tonic.
+            homes = [
+                n
+                for n in range(len(cycle))
+                if cycle[(bars - n) % len(cycle)][-1].root == brief.key.tonic
+            ]
+            bars -= min(homes, default=0) * (bars > UNIT)
+        return bars + spare, tempo
     exact = options.seconds * bars_a_second
     if exact > limits.GENERATED_BARS:
         raise DescantError(
@@ -55,11 +64,17 @@ def length_and_tempo(
             f"{limits.GENERATED_BARS}. Ask for less, or for a slower --tempo."
         )
     if not options.tempo:
-        # Whole phrases where that moves the tempo by a tenth or less.
+        # Whole phrases where that moves the tempo little; a loop needs them more.
+        leeway = 0.3 if options.loop else 0.1
         spare = 0 if options.loop or brief.form else 1
         fits = [size * round((exact - spare) / size) + spare for size in (8, 4, 2)]
-        bars = next((n for n in fits if n and abs(n / exact - 1) <= 0.1), max(round(exact), 1))
+        bars = next((n for n in fits if n and abs(n / exact - 1) <= leeway), max(round(exact), 1))
         return bars, tempo * bars / exact
+    if exact < 1 - 1e-3:
+        raise DescantError(
+            f"one bar at tempo {tempo:g} lasts {1 / bars_a_second:g} seconds, more than --seconds "
+            f"{options.seconds:g}. Ask for more, or leave out --tempo."
+        )
     if options.loop and abs(exact - round(exact)) > 1e-3:
         near = [f"{n / bars_a_second:g}" for n in (int(exact), int(exact) + 1) if n]
         raise DescantError(
@@ -84,6 +99,10 @@ def draw_form(
             f'--chords has a list for "{wanted}", and the sections are {listing(names)}. '
             "Name one of these, give it in --form, or ask for a longer song."
         )
+    if len(cycle := brief.chords.get("", ())) > (total := sum(slot.bars for slot in slots)):
+        warn(
+            f"the song has {total} bars, so the last {len(cycle) - total} of --chords go unplayed."
+        )
     return slots
 
 
@@ -104,13 +123,31 @@ def _given(brief: Brief, bars: int | None) -> list[Slot]:
             raise DescantError(
                 f"--form has {len(lengths)} sections for only {bars} bars. Make the song longer."
             )
-        lengths = np.maximum(lengths * (bars - sum(short) * (bars < sum(usual))) // sum(usual), 1)
-        if lengths.sum() > bars:
-            lengths[:] = 1
-        lengths[-1] += bars - lengths.sum()
+        lengths = _shared_out(bars, lengths, brief)
     if lengths.sum() > limits.GENERATED_BARS:
         raise DescantError(f"--form needs over {limits.GENERATED_BARS} bars. Give fewer sections.")
     return [Slot(*section, n) for section, n in zip(brief.form, lengths.tolist(), strict=True)]
+
+
+def _shared_out(bars: int, usual: Ints, brief: Brief) -> Ints:
+    """`bars` shared among the sections in whole phrases, with equal lengths for equal names."""
+    assert brief.form
+    names = np.array([name for name, _ in brief.form])
+    groups = [names == name for name in dict.fromkeys(names.tolist())]
+    most = np.array([UNIT if kind in ("intro", "ending") else bars for _, kind in brief.form])
+    cycle = len(brief.chords.get("", ()))
+    for unit in (n for n in (cycle * (cycle > 2), 4, 2, 1) if 0 < n * len(names) <= bars):
+        lengths = np.full(len(names), unit)
+        while fits := [
+            group
+            for group in groups
+            if unit * group.sum() <= bars - lengths.sum() and lengths[group][0] < most[group][0]
+        ]:
+            lengths[min(fits, key=lambda group: ((lengths + unit) / usual)[group][0])] += unit
+        if unit in (cycle, 4) or bars - lengths.sum() < unit:
+            break
+    lengths[-1] += bars - lengths.sum()
+    return lengths
 
 
 def _drawn(
@@ -134,11 +171,11 @@ def _drawn(
             else intro
         )
         intro = min(intro, bars // 3)
-    if bars >= 48 and not loop and (bars - intro - ending) % size["verse"] in (4, 8):
-        ending += 4
+    if bars >= 48 and not loop and ending < 4:
+        ending += 4  # the last line of the chorus once more
 
     left = bars - intro - ending
-    count = max(round(left / size["verse"]), min(len(named), left), 1)
+    count = max(round(left / size["verse"] - 0.01), min(len(named), left), 1)
     kinds = _sequence(library, weights, count, loop, rng)
     kinds = kinds if set(named) <= set(kinds) else (named * count)[:count]
     slots = [Slot("intro", "intro", intro)]

@@ -33,7 +33,7 @@ def draw_guide(manners: Manners, brief: Brief, rng: np.random.Generator) -> int:
         * np.interp(sections, [0.5, 2], [0.1, 1])
         * np.bincount(library.forms.song, library.forms.bars, count).clip(8, 160)
         * np.interp(per_section(passages.role == 1), [0, 0.5], [0.4, 1])
-        * np.interp(songs.tempo, [40, 66, 200, 260], [0.01, 1, 1, 0.01])
+        * np.interp(songs.tempo, [40, 66, 170, 200, 240], [0.01, 1, 1, 0.15, 0.01])
     )
     named = [program for _, program in brief.instruments if program is not None]
     if named:

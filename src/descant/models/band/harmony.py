@@ -100,7 +100,7 @@ class Progressions:
         # Over a beat, a verse or bridge may dwell on one chord. A chorus has to move.
         drums = (self.library.passages.role[self.library.passages.section == section] == 0).any()
         dwells = len(changes) < 2 or np.diff(changes, append=period).max() > 6
-        if dwells and (kind == "chorus" or not drums):
+        if dwells and (kind == "chorus" or not drums or rng.random() < 0.5):
             period = int(rng.choice([8, 16]))
             return period, list(range(0, period, period // 4))
         on_barlines = [half for half in changes if half % 2 == 0]

@@ -6,7 +6,7 @@ import numpy as np
 
 from descant.measures.copy_guard import CopyGuard
 from descant.models.band.arrangement import Arrangement
-from descant.models.band.avoid import Avoid
+from descant.models.band.brief import Brief
 from descant.models.band.grid import STEPS, TICKS
 from descant.models.band.player import Player
 from descant.models.band.rules import lawful
@@ -25,7 +25,7 @@ _PANS = (38, 90, 50, 80, 28, 100)
 
 
 def tracks_of(
-    song: Arrangement, guard: CopyGuard, avoid: Avoid, rng: np.random.Generator
+    song: Arrangement, guard: CopyGuard, brief: Brief, rng: np.random.Generator
 ) -> list[Track]:
     """A track for each seat of the band, the lead first."""
     seats: dict[int, list[Player]] = {}
@@ -34,22 +34,30 @@ def tracks_of(
     roles = [players[0].role for players in seats.values()]
     levels = np.loadtxt(_LEVELS, delimiter=",")
     tracks: list[Track] = []
+    names: list[str] = []
     for index, (role, players) in enumerate(zip(roles, seats.values(), strict=True)):
         notes = np.concatenate([_notes(song, player, rng) for player in players])
         track = Track(*notes.T, program=players[0].program % DRUMS, is_drum=role == "drums")
         track = track.select(np.diff(track.start * 128 + track.pitch, prepend=-1) != 0)
         track = track.replace(end=np.minimum(track.end, track.next_strike()))
         if role != "drums":
-            track = lawful(track, guard, avoid, octaves=role == "bass")
+            track = lawful(
+                track, guard, brief.avoid, octaves=role == "bass", loop=brief.options.loop
+            )
         if not len(track):
             continue
-        number = roles[: index + 1].count(role)
         side = sum(other in ("counter", "chords", "pad") for other in roles[:index])
         pan = _PANS[side % len(_PANS)] if role in ("counter", "chords", "pad") else 64
         volume = (
             _DRUM_VOLUME if role == "drums" else _volume(track, levels, role, roles.count(role))
         )
-        name = _NAMES.get(role, role.title()) + f" {number}" * (number > 1)
+        asked, program = brief.instruments[players[0].seat] if brief.instruments else ("", None)
+        names.append(
+            asked.title()
+            if program is not None and not asked.isdecimal()
+            else _NAMES.get(role, role.title())
+        )
+        name = names[-1] + f" {names.count(names[-1])}" * (names.count(names[-1]) > 1)
         controls = Controls.of((0, VOLUME, volume), (0, PAN, pan))
         tracks.append(track.replace(name=name, controls=controls))
     return tracks

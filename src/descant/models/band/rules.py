@@ -7,22 +7,28 @@ import numpy as np
 from descant.measures.copy_guard import LONGEST_COPY, CopyGuard
 from descant.models.band.avoid import Avoid
 from descant.models.band.grid import TICKS
+from descant.models.band.stage import HELD
 from descant.score import Track, compass
 
 _LOOKAHEAD = 256
 
 
-def lawful(track: Track, guard: CopyGuard, avoid: Avoid, *, octaves: bool = False) -> Track:
+def lawful(
+    track: Track, guard: CopyGuard, avoid: Avoid, *, octaves: bool = False, loop: bool = False
+) -> Track:
     """`track` without any note that would complete a copy of training music, or a user's pattern.
 
     Such a chord is inverted. A single note is tied to the last or rests, but the final one, and
-    with `octaves` any, first tries another octave.
+    with `octaves` any, first tries another octave. In a `loop` the first notes follow the last.
     """
     bounds = np.append(np.diff(track.start, prepend=-1).nonzero()[0], len(track)).tolist()
     tops = track.pitch[np.array(bounds[1:], np.int64) - 1]
     pitch, end, kept = track.pitch.copy(), track.end.copy(), np.ones(len(track), bool)
     line: list[int] = []
     at = 0
+    if loop and avoid:
+        once = lawful(track, guard, avoid, octaves=octaves)
+        line = once.pitch[np.diff(once.start, append=-1) != 0][-LONGEST_COPY:].tolist()
     while at < len(tops):
         recent, ahead = line[-LONGEST_COPY:], tops[at : at + _LOOKAHEAD]
         copies = guard.copies(np.append(recent, ahead).astype(np.int64))[len(recent) :]
@@ -43,7 +49,10 @@ def lawful(track: Track, guard: CopyGuard, avoid: Avoid, *, octaves: bool = Fals
                 kept[notes] = False
                 before = slice(bounds[max(at - 2, 0)], bounds[at - 1])
                 tied = np.isin(pitch[before], chord) & (track.start[notes][0] - end[before] < TICKS)
-                end[before][tied] = end[notes][0]
+                longest = np.maximum(
+                    track.start[before] + HELD * TICKS, end[before]
+                )  # no new clash
+                end[before][tied] = np.minimum(end[notes][0], longest)[tied]
             break
     moved = track.with_notes(track.start[kept], end[kept], pitch[kept], track.velocity[kept])
     return moved.replace(end=np.minimum(moved.end, moved.next_strike()))

@@ -70,8 +70,15 @@ class SectionWriter:
             ceiling = {"bass": 45, "chords": 62, "pad": 67}.get(role, 84) + 8 * (not under_tune)
             floor = {"bass": 24, "chords": 40}.get(role, 45)
             centre = float(np.clip(np.clip(centre, floor, ceiling), low + 4, high - 7))
-            if role in ("chords", "pad") and under_tune and not player.spells:
-                high = min(high, max(round(player.height) + 4, round(centre) + 12))
+            if role in ("chords", "pad") and under_tune:
+                high = min(
+                    high, max(round(player.height) + 2, round(centre) + 12 + 5 * player.spells)
+                )
+            if role == "counter" and under_tune and player not in self.leaders:
+                # Out of the tune's way, to the side on which it already lies.
+                away = 7 if centre > player.height + 2 else -9
+                if abs(centre - player.height) < abs(away):
+                    centre = float(np.clip(player.height + away, low + 4, high - 7))
             if role == "chords" and shared and under_tune:  # one pair of hands, below the tune
                 centre, high = min(centre, 55), min(high, 71)
             if role == "bass":
@@ -159,6 +166,8 @@ class SectionWriter:
         take[player] = parts.let_ring(
             [hit for hit in hits if hit.pitches], self.voices[player], stage
         )
+        for hit in take[player]:
+            hit.length = stage.room(hit.step, hit.length, hit.pitches)
         for hit in take[player]:
             stage.sound(hit.step, hit.length, hit.pitches)
 

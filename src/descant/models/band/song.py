@@ -28,7 +28,7 @@ def write_song(manners: Manners, guard: CopyGuard, brief: Brief, rng: np.random.
     tonic = int(songs.tonic[guide] + rng.choice([-2, 0, 0, 2, 3, -3, 1, -1]))
     key = brief.key or Key.on(tonic, bool(songs.minor[guide]))
     meter = brief.meter or library.meter(guide)
-    drawn_tempo = float(np.clip(round(songs.tempo[guide] * rng.uniform(0.94, 1.06)), 50, 220))
+    drawn_tempo = float(np.clip(round(songs.tempo[guide] * rng.uniform(0.94, 1.06)), 50, 200))
     bars, tempo = length_and_tempo(brief, meter, drawn_tempo, rng)
     slots = draw_form(library, weights, brief, bars, rng)
 
@@ -66,7 +66,7 @@ def write_song(manners: Manners, guard: CopyGuard, brief: Brief, rng: np.random.
             tick = starts[-1] - 2 * bar_ticks + beat * bar_ticks // meter.beats
             tempos.append((tick, round(tempo * slowest ** (beat / meter.beats))))
     return Score(
-        tuple(tracks_of(song, guard, brief.avoid, rng)),
+        tuple(tracks_of(song, guard, brief, rng)),
         ticks_per_quarter=STEPS * TICKS,
         tempos=Tempos.of(*tempos),
         meters=Meters.of((0, meter.numerator, meter.denominator)),

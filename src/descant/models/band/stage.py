@@ -75,6 +75,8 @@ class Stage:
         self.accents = sorted({*self.changes, *barlines})
         """Where a chord is stated: at each change, and for a user's chords in every bar."""
         self.sounding = np.zeros((self.steps, 128), bool)
+        self.held = np.zeros((self.steps, 12), bool)
+        """The pitch classes of the notes that last longer than `HELD`."""
 
     def chord_of(self, step: int, length: int) -> Chord:
         """The chord that a note belongs to. One pushed just ahead of a change has the new chord."""
@@ -90,10 +92,23 @@ class Stage:
             return clash, _NOTHING
         return clash, self.avoid.beside(counts.nonzero()[0].tolist())
 
+    def room(self, step: int, length: int, pitches: tuple[int, ...]) -> int:
+        """How long `pitches` may last before they have clashed with a held note for `HELD` steps.
+
+        Notes of one chord, such as the tritone of a user's G7, do not clash.
+        """
+        if length <= HELD:
+            return length
+        tones = palette(self.chords[step], self.key).tones[:12]
+        grating = np.any([_FRICTION[p % 12] & ~(tones & tones[p % 12]) for p in pitches], axis=0)
+        clashing = (self.held[step : step + length] & grating).any(axis=1)
+        return int((clashing.cumsum() <= HELD).sum())
+
     def sound(self, step: int, length: int, pitches: tuple[int, ...]) -> None:
         """Write a note or chord into the bars."""
         for pitch in pitches:
             self.sounding[step : step + length, pitch] = True
+            self.held[step : step + length, pitch % 12] |= length > HELD
 
 
 _NOTHING = np.zeros(128, bool)
