@@ -44,7 +44,7 @@ def main():
     real = [measures_of(duo(piece.score)) for piece in pieces]
     found = {name: [*map(measures_of, scores)] for name, scores in ours.items()}
     print("| Measure | Real, 10th to 90th percentile | Riffs | Continuations |")
-    for measure in [name for name in real[0] if name not in ("bars", "notes")]:
+    for measure in [name for name in real[0] if not name.startswith(("bars", "notes", "drum"))]:
         low, high = np.nanpercentile([each[measure] for each in real], [10, 90])
         medians = [np.nanmedian([each[measure] for each in rows]) for rows in found.values()]
         cells = [f"{m:.3g}{'' if low <= m <= high else ' (outside)'}" for m in medians]

@@ -85,7 +85,8 @@ def _invent(player: Player, steps: int, key: Key, riff: Array | None) -> Player:
         if riff is None:
             return _catchiness(rows) + _homing(rows, key)
         unlike = _outside(_likeness(rows, riff[:steps]), 0, 0.25)
-        return _catchiness(rows) - 4 * unlike - abs(_thickness(rows) - _thickness(riff))
+        unused = 0.5 * len(set(key.scale) - _classes(rows) - _classes(riff))
+        return _catchiness(rows) - 4 * unlike - unused - abs(_thickness(rows) - _thickness(riff))
 
     return _best(player, _FIGURES, write, worth)
 
@@ -120,6 +121,12 @@ def _close(player: Player, rows: Array, bar: int, key: Key) -> None:
 
 def _likeness(rows: Array, others: Array) -> float:
     return float((rows[:, ROOT] == others[:, ROOT]).mean())
+
+
+def _classes(rows: Array) -> set[int]:
+    """The pitch classes that the guitar and the bass play."""
+    pitches = np.append(rows[:, ROOT:BASS].cumsum(axis=1), rows[:, BASS_PITCH])
+    return set((pitches % 12).tolist())
 
 
 def _thickness(rows: Array) -> float:

@@ -182,8 +182,12 @@ def _band(instruments: str | None) -> tuple[int, int, bool]:
 
 
 def _tracks(fields: Array, shift: int) -> list[Track]:
-    tracks = encodings.encoding("riff").decode(takes.rows_of(fields)).tracks
-    return [track.replace(pitch=track.pitch + shift) for track in tracks]
+    """The guitar and the bass. Eighths and sixteenths are damped early, as a palm mutes them."""
+    tracks = []
+    for track in encodings.encoding("riff").decode(takes.rows_of(fields)).tracks:
+        damped = track.duration // 4 * (track.duration <= 2 * _STEP_TICKS)
+        tracks.append(track.replace(pitch=track.pitch + shift, end=track.end - damped))
+    return tracks
 
 
 def _appended(score: Score, new: Score, players: Groups, start: int, steps: int) -> Score:
