@@ -12,9 +12,9 @@ from descant.models.transformer.examples import is_band
 from descant.models.transformer.grid import Grid
 from descant.models.transformer.harmony import with_chords
 from descant.models.transformer.players import parse_players, with_tracks
-from descant.models.transformer.sheet import Part, Sheet, read_sheet
+from descant.models.transformer.sheet import Part, Sheet, implied_chords, read_sheet
 from descant.score import Score
-from descant.theory import find_roles
+from descant.theory import find_key, find_roles
 
 _PHRASE = 4  # so many bars have to return for the new part to return with them
 _IN_SIGHT = 16  # nearer repeats are left to the network, which varies them
@@ -38,6 +38,13 @@ def accompany(
     grid = Grid(score)
     sheet = read_sheet(score, grid, [*roles, *(player.role for player in new)])
     sheet = replace(sheet, solo=False, ends=not score.loop, echoes=_returns(sheet, grid, span[0]))
+    tunes = [
+        role
+        for role, track in zip(roles, like.tracks, strict=True)
+        if len(track) and role != "drums"
+    ]
+    if len(tunes) == 1 and tunes[0] in ("lead", "counter") and desk.controls.key is None:
+        sheet.chords = implied_chords(like, grid, find_key(like))
     band = is_band(sheet) or any(
         player.role == "drums" or 26 <= player.program < 40 for player in new
     )
@@ -45,6 +52,9 @@ def accompany(
     players = {}
     for index, player in enumerate(new, first):
         habits = desk.ensembles.habits(player, score.tempo, band, solo=False)
+        if player.role in ("chords", "pad") and len(tunes) == 1 and tunes[0] == "lead":
+            under = 1 + int(like.all_notes(drums=False)[:, 2].mean() - 12) // 4
+            habits = habits._replace(register=min(max(under, 14), 17))  # around E3 to F#4
         players[index] = replace(
             player, habits=habits._replace(cover=3, loudness=1 + int(level) // 4)
         )

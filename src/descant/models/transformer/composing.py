@@ -9,6 +9,7 @@ from descant.models.transformer.grid import Grid
 from descant.models.transformer.harmony import with_chords
 from descant.models.transformer.options import Options
 from descant.models.transformer.players import Player, parse_players, with_tracks
+from descant.models.transformer.progressions import draw_chords
 from descant.models.transformer.sheet import read_sheet
 from descant.score import Key, Keys, Meters, Score, Tempos, Track, parse_key, parse_meter
 from descant.score import parse_progression as progression
@@ -50,6 +51,7 @@ def compose(desk: Desk, options: Options, rng: np.random.Generator) -> Score:
         ends=True,
         echoes=_form(bars),
     )
+    sheet.chords = draw_chords(desk.progressions, sheet, key, rng)
     return desk.write(score, grid, sheet, dict(enumerate(players)), (0, score.end_tick), like=score)
 
 

@@ -18,7 +18,7 @@ from descant.models.transformer.players import Player
 from descant.models.transformer.rules import Limits
 from descant.models.transformer.sheet import Sheet, bits
 from descant.models.transformer.writer import Writer
-from descant.score import DRUMS, Key, Score, parse_key, parse_pitch
+from descant.score import DRUMS, Ints, Key, Score, parse_key, parse_pitch
 from descant.text import listing
 from descant.theory import find_key
 
@@ -33,6 +33,7 @@ class Desk:
     writer: Callable[[Limits], Writer]
     guards: Sequence[CopyGuard]
     ensembles: Ensembles
+    progressions: Ints
     styles: Mapping[str, int]
     controls: Controls
 
@@ -72,9 +73,8 @@ class Desk:
         if all(player.program == DRUMS for player in players.values()) and controls.range:
             raise DescantError("--range does not apply to drums. Leave it out.")
         players = {n: self._controlled(player, scale, bar) for n, player in players.items()}
-        sheet = replace(
-            sheet, key=key, style=self.style or sheet.style, chords=chords_of(score, grid)
-        )
+        chords = chords_of(score, grid) if len(score.chords) else sheet.chords
+        sheet = replace(sheet, key=key, style=self.style or sheet.style, chords=chords)
         strict = controls.key is not None
         draws = controls.density, controls.temperature, controls.top_p
         written = self.writer(Limits(self.guards, scale, strict, *draws)).fill(

@@ -86,7 +86,12 @@ class Ensembles:
             shared = sum(np.bincount(piece, rows[:, _PROGRAM] // 8 == f) > 0 for f in families)
             merit += 6 * shared - 2 * abs(size - len(wanted))
         else:
-            merit += 8 * heads[:, _BAND] * (style == 0) + 1.5 * size.clip(max=4)
+            merit += 8 * heads[:, _BAND] * (style == 0) + 1.5 * size.clip(max=4) * heads[:, _BAND]
+            # A line-up is as likely as its programs are usual in the style, and its parts playable.
+            merit += (
+                np.bincount(piece, np.log(np.bincount(rows[:, _PROGRAM])[rows[:, _PROGRAM]])) / size
+            )
+            merit -= 4 * np.bincount(piece, [not _playable(row) for row in rows.tolist()])
         chosen = int((merit + rng.gumbel(size=len(merit))).argmax())
         _, style, band, tempo, bar, beat, minor = heads[chosen, :_ROLE].tolist()
         players = [_player(row) for row in rows[piece == chosen].tolist()]
@@ -112,6 +117,11 @@ class Ensembles:
 def _median(values: Ints, weights: Floats) -> int:
     total = np.bincount(values, weights).cumsum()
     return int(total.searchsorted(total[-1] / 2))
+
+
+def _playable(row: list[int]) -> bool:
+    player = _player(row)
+    return player.low + 2 <= 4 * player.habits.register - 2 <= player.high - 4
 
 
 def _player(row: list[int]) -> Player:

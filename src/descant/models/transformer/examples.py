@@ -8,7 +8,7 @@ import numpy as np
 
 from descant.models.transformer.canvas import Canvas, Passage, Rows, surroundings
 from descant.models.transformer.features import CONTEXT, VELOCITIES, Habits, habits_of
-from descant.models.transformer.sheet import Part, Sheet
+from descant.models.transformer.sheet import Part, Sheet, turned
 from descant.score import DRUMS, Ints
 
 MOST_BARS = 32
@@ -81,14 +81,13 @@ def _some_parts(sheet: Sheet, rng: np.random.Generator) -> Sheet:
 def _varied(sheet: Sheet, bars: range, rng: np.random.Generator) -> Sheet:
     """`bars` in another key, tempo and scoring, so that no song is known by its surface."""
     shift = int(rng.integers(-5, 7))
-    turn = shift % 12
     parts = [
         _varied_part(part, sheet.lines[[bars.start, bars.stop]], shift, rng) for part in sheet.parts
     ]
     chords = sheet.chords[: len(sheet.chords) * (rng.random() < 0.4)].copy()
     if rng.random() < 0.25:  # a user's chords may begin with the new bars
         chords[chords[:, 0] < sheet.lines[rng.choice(bars)], 1:] = 0
-    chords[:, 1:] = (chords[:, 1:] << turn | chords[:, 1:] >> 12 - turn) & 0xFFF
+    chords[:, 1:] = turned(chords[:, 1:], shift)
     return replace(
         sheet,
         parts=parts,

@@ -53,6 +53,7 @@ class TransformerModel(Generator):
             self.encoding = of_tokens(restore(settings["encoding"]))
         else:
             self.ensembles = Ensembles(content.arrays["ensembles"])
+            self.progressions = content.arrays["progressions"].astype(np.int64)
         names = [name for name in content.arrays if name.startswith("guards/")]
         self.guards = [CopyGuard(content.arrays[name]) for name in names]
 
@@ -85,7 +86,7 @@ class TransformerModel(Generator):
                 "Give one that was trained without --as."
             )
         writer = partial(Writer, self._decoder(), self._sessions["after_pitch"], rng=rng)
-        return Desk(writer, self.guards, self.ensembles, self.styles, controls)
+        return Desk(writer, self.guards, self.ensembles, self.progressions, self.styles, controls)
 
     def _job(self, seed: int | None, options: dict[str, Any]) -> Desk:
         controls = build(Controls, options, "the transformer model")

@@ -31,7 +31,11 @@ class Shape:
 
     width: int = 256
     layers: int = 6
-    heads: int = 6
+
+    @property
+    def heads(self) -> int:
+        """How many queries a layer has: six at the usual width."""
+        return max(3 * self.width // (2 * HEAD), 1)
 
 
 class Block(nn.Module):

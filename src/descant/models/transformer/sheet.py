@@ -78,6 +78,11 @@ def bits(pitch_classes: Sequence[int]) -> int:
     return sum(1 << each for each in set(pitch_classes))
 
 
+def turned(sets: Ints, semitones: int) -> Ints:
+    """`sets` of pitch classes, as bits, transposed."""
+    return np.asarray((sets << semitones % 12 | sets >> 12 - semitones % 12) & 0xFFF)
+
+
 def chord_rows(steps: Ints, chords: Sequence[Chord | None]) -> Ints:
     """`chords`, which start at `steps`, in the form of `Sheet.chords`."""
     sets = {c: (bits(c.pitch_classes), 1 << c.lowest) if c else (0, 0) for c in set(chords)}
@@ -111,6 +116,12 @@ def read_sheet(score: Score, grid: Grid, roles: Sequence[str] | None = None) -> 
     )
 
 
+def implied_chords(score: Score, grid: Grid, key: Key) -> Ints:
+    """The chords that the notes of `score` spell, as `Sheet.chords`."""
+    harmony = find_chords(score, key=key).changes()
+    return chord_rows(grid.steps(harmony.tick), harmony.chords())
+
+
 def analysed_sheet(score: Score) -> Sheet:
     """A piece to learn from: its sounding tracks, with the key and chords that they spell."""
     score = score.replace(tracks=[track for track in score.tracks if len(track)], end_tick=0)
@@ -118,6 +129,5 @@ def analysed_sheet(score: Score) -> Sheet:
     sheet = replace(read_sheet(score, grid), ends=True)
     if not all(track.is_drum for track in score.tracks):
         sheet.key = find_key(score)
-        harmony = find_chords(score, key=sheet.key).changes()
-        sheet.chords = chord_rows(grid.steps(harmony.tick), harmony.chords())
+        sheet.chords = implied_chords(score, grid, sheet.key)
     return sheet

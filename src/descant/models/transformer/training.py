@@ -22,6 +22,7 @@ from descant.models.transformer.features import STYLES
 from descant.models.transformer.graphs import graphs
 from descant.models.transformer.network import Network, Shape, TokenNetwork
 from descant.models.transformer.options import TrainOptions
+from descant.models.transformer.progressions import progression_rows
 from descant.models.transformer.sheet import Sheet, analysed_sheet
 from descant.models.transformer.streams import of_tokens
 from descant.options import flag
@@ -146,5 +147,6 @@ def _knowledge(lessons: Sequence[_Lesson], parent: Content | None) -> dict[str, 
     """The ensembles of the pieces, and guards against copying them and what `parent` learned."""
     guards = [parent.arrays[n] for n in parent.arrays if n.startswith("guards/")] if parent else []
     guards.append(CopyGuard.of(each.runs for each in lessons).bits)
-    ensembles = ensemble_rows([each.sheet for each in lessons])
-    return {"ensembles": ensembles} | {f"guards/{n}": bits for n, bits in enumerate(guards)}
+    sheets = [each.sheet for each in lessons]
+    starts = {"ensembles": ensemble_rows(sheets), "progressions": progression_rows(sheets)}
+    return starts | {f"guards/{n}": bits for n, bits in enumerate(guards)}

@@ -15,6 +15,7 @@ from descant.models.transformer.decoder import Decoder
 from descant.models.transformer.examples import MOST_PARTS
 from descant.models.transformer.features import CONTEXT, OPEN, WAIT, Habits, habits_of
 from descant.models.transformer.grid import QUARTER
+from descant.models.transformer.leanings import Leanings
 from descant.models.transformer.players import ORDER, Player
 from descant.models.transformer.rules import Limits, Rules
 from descant.models.transformer.sheet import LENGTHS, Sheet
@@ -118,6 +119,7 @@ class Writer:
         draw = partial(
             sample, rng=self.rng, temperature=self.limits.temperature, top_p=self.limits.top_p
         )
+        lean = Leanings(canvas, passage, player)
         earlier = canvas.neighbours(passage)[0]
         event, row, last = (earlier, 0, 0, OPEN), 0, 0
         notes: list[tuple[int, int, int, int]] = []
@@ -138,17 +140,21 @@ class Writer:
             step, sounds = rules.start + row, event[3] < WAIT
             earlier = pitch = event[0]
             if sounds:
-                pitch = draw(logits[0], allowed=rules.pitches(step))
+                pitch = draw(logits[0] + lean.pitches(step), allowed=rules.pitches(step))
                 rules.play(step, pitch)
             velocities, onsets, lengths = self.after_pitch(
                 rest=rest, pitch=np.array([pitch]), cues=table.cues[now], gap=_GAPS
             )
-            odds = gap_logits(onsets[0], rules.end - step)
+            odds = gap_logits(onsets[0] + lean.onsets(step, sounds), rules.end - step)
             gap = draw(odds, allowed=rules.gaps(step))
             length = velocity = 0
             if sounds:
-                length = draw(lengths[gap], allowed=rules.lengths(step, pitch))
+                length = draw(
+                    lengths[gap] + lean.lengths(step, pitch, gap),
+                    allowed=rules.lengths(step, pitch),
+                )
                 velocity = draw(velocities[0])
+                lean.play(step, pitch, length)
                 rules.hold(step, int(LENGTHS[length]))
                 notes.append((step, pitch, length, velocity))
             event, last, row = (pitch, length, velocity, gap), row, row + gap

@@ -1,0 +1,155 @@
+"""Nudges to the network's logits, in nats: against clashes, and towards register and groove.
+
+A drawn note errs more often than a composer's does, and each error misleads the notes after it.
+These take the edge off the errors that are heard most. They promise nothing; `rules` does.
+"""
+
+import numpy as np
+
+from descant.models.transformer.canvas import Canvas, Passage
+from descant.models.transformer.examples import is_band
+from descant.models.transformer.features import CUE, WAIT
+from descant.models.transformer.grid import QUARTER
+from descant.models.transformer.players import Player
+from descant.models.transformer.sheet import LENGTHS
+from descant.score import DRUMS, Bools, Floats, Ints
+
+_PITCHES = np.arange(128)
+_TONES = _PITCHES % 12
+_CLASHES = np.isin((np.arange(12)[:, None] - np.arange(12)) % 12, (1, 6, 11))
+_STRUCK_COST = 2.0  # for a clash with all that sounds in a note's first eighth
+_HELD_COST = 1.0  # a quarter, for holding such a clash
+_ROOT_GAIN = 1.5  # for a bass note under the lowest note of the others
+_STATIC_COST = 1.0  # for a tune that stays on its pitch, or doubles the top part
+_LEGATO_GAIN = 1.5
+_OFF_GRID_COST = 2.0
+_GRIP = {"drums": 3.0, "bass": 2.0, "chords": 2.0, "pad": 1.5, "lead": 1.5, "counter": 1.5}
+"""How hard each role leans to what it played in a like bar."""
+_LAGS = {4: 0.06, 8: 0.05, 2: 0.04, 1: 0.03, 16: 0.02, 3: 0.0, 6: 0.0, 12: 0.0}
+_CHORD_SIZES = (0, 1, 0, 2, 2, 3, 4, 5)  # by `Habits.voices`
+_KICK, _SNARE, _HAT = 36, 38, 42
+
+
+class Leanings:
+    """The nudges for one passage, which follow its notes as they come."""
+
+    def __init__(self, canvas: Canvas, passage: Passage, player: Player) -> None:
+        self.canvas, self.origin, self.player = canvas, canvas.origin, player
+        drums, sheet = player.program == DRUMS, canvas.sheet
+        heard = (canvas.sounding[:, None] >> np.arange(12) & 1) * float(not drums)
+        shares = heard @ _CLASHES / heard.sum(1, keepdims=True).clip(1)
+        self.clashes = np.vstack([np.zeros(12), shares.cumsum(0)])
+        eighth = QUARTER // 2
+        self.tones = (self.clashes[:-eighth] - self.clashes[eighth:]) * (_STRUCK_COST / eighth)
+        if player.role == "bass":
+            under = np.flatnonzero(canvas.lowest[: len(self.tones)] < 60)
+            self.tones[under, canvas.lowest[under] % 12] += _ROOT_GAIN
+        self.register = _register(player, sheet.solo)
+
+        self.notes: dict[int, list[tuple[int, int]]] = {}
+        """By the canvas's step, the pitch and length of the part's notes."""
+        self.last = self.repeats = 0
+        self.struck = np.zeros(len(canvas.cues), bool)
+        for step, pitch, length, _ in (
+            sheet.parts[passage.part].between(self.origin, passage.start).tolist()
+        ):
+            self.play(step, pitch, length)
+        self.grip = _GRIP[player.role] * (1 if drums or is_band(sheet) else 0.5) * (not sheet.free)
+        self.source, self.likeness = _like_steps(canvas, self.struck, passage.start - self.origin)
+        self.beat = _plain_beat(canvas) if drums and not self.notes else {}
+        plain = canvas.cues & ~CUE["triplet"] > 0
+        self.by_step = -_OFF_GRID_COST * (~plain & (not sheet.free) & ~self.struck[self.source])
+        self.by_step[list(self.beat)] += 2 * self.grip * (self.source[list(self.beat)] < 0)
+
+    def play(self, step: int, pitch: int, length: int) -> None:
+        """Take note of a note that was chosen."""
+        self.notes.setdefault(step - self.origin, []).append((pitch, length))
+        self.struck[step - self.origin] = True
+        self.last, self.repeats = pitch, min(self.repeats + 1, 3) * (pitch == self.last)
+
+    def _model(self, at: int) -> list[tuple[int, int]]:
+        """The notes of the like step, less as many as have been played on this one."""
+        source = int(self.source[at])
+        model = self.beat.get(at, []) if source < 0 else self.notes.get(source, [])
+        return model[len(self.notes.get(at, ())) :]
+
+    def pitches(self, step: int) -> Floats:
+        """For each pitch of a note on `step`."""
+        at = step - self.origin
+        nudges: Floats = self.tones[at, _TONES] + self.register
+        if model := self._model(at):
+            likeness = 1 if self.player.program == DRUMS else self.likeness[at]
+            nudges[model[0][0]] += 1.5 * self.grip * likeness
+        if self.player.role in ("lead", "counter"):
+            nudges -= _STATIC_COST * (self.canvas.highest[at] == _PITCHES)
+            nudges[self.last] -= _STATIC_COST * (1 + self.repeats)
+        return nudges
+
+    def onsets(self, step: int, sounds: bool) -> Floats:
+        """For an onset on each step from `step`, on which a note is being played if it `sounds`."""
+        at = step - self.origin
+        source = self.source[at : at + WAIT]
+        known = (source >= 0) & (source <= at)
+        nudges: Floats = (
+            self.by_step[at : at + WAIT] + known * (2 * self.struck[source] - 1) * self.grip
+        )
+        if sounds:
+            size, model = _CHORD_SIZES[self.player.habits.voices], self._model(at)
+            more = len(model) > 1 if model else len(self.notes.get(at, ())) + 1 < size
+            nudges[0] = (2 * more - 1) * self.grip * bool(model or size)
+        return nudges
+
+    def lengths(self, step: int, pitch: int, gap: int) -> Floats:
+        """For each length of that note, which the next follows after `gap` steps."""
+        at = step - self.origin
+        nudges = self.clashes[at + LENGTHS, pitch % 12] * (-_HELD_COST / QUARTER)
+        if model := self._model(at):
+            nudges[model[0][1]] += self.grip
+        elif self.player.program != DRUMS:
+            nudges += _LEGATO_GAIN * (max(gap, 3) <= LENGTHS)
+        return nudges
+
+
+def _register(player: Player, solo: bool) -> Floats:
+    """Nothing near the middle of the player's register, and more and more against the rest."""
+    if player.program == DRUMS or not player.habits.register:
+        return np.zeros(128)
+    reach = 20 if solo else 6 if player.voices == 1 else 9
+    middle = min(max(4 * player.habits.register - 2, player.low + 5), player.high - 5)
+    beyond = (abs(_PITCHES - middle) - reach).clip(0)
+    return np.asarray(-np.minimum((beyond / 3) ** 2, 12))
+
+
+def _like_steps(canvas: Canvas, struck: Bools, start: int) -> tuple[Ints, Floats]:
+    """For each step, its place in the earlier bar whose surroundings are most like, or -1.
+
+    The second result is how far the pitches around the two agree, from 0 to 1.
+    """
+    source, likeness = np.full(len(struck), -1), np.zeros(len(struck))
+    harmony = np.where(canvas.chords[:, 0] > 0, canvas.chords[:, 0] << 12, canvas.sounding)
+    bars = [np.arange(*edges) for edges in zip(canvas.lines[:-1], canvas.lines[1:], strict=True)]
+    for bar in range(int(canvas.bar[start]), len(bars)):
+        here, best = bars[bar], -1.0
+        for lag, liking in _LAGS.items():
+            there = bars[max(bar - lag, 0)]
+            if (
+                lag > bar
+                or len(there) != len(here)
+                or not (there[0] >= start or struck[there].any())
+            ):
+                continue
+            same = float((harmony[here] == harmony[there]).mean())
+            if (merit := same + (canvas.cues[here] == canvas.cues[there]).mean() + liking) > best:
+                best, source[here], likeness[here] = merit, there, same
+    return source, likeness
+
+
+def _plain_beat(canvas: Canvas) -> dict[int, list[tuple[int, int]]]:
+    """What a drummer with nothing to go on leans to: kick and snare in turn, and eighths."""
+    beat, count = {}, 0
+    for at in np.flatnonzero(canvas.cues & (CUE["eighth"] | CUE["barline"])).tolist():
+        cues = canvas.cues[at]
+        count = 0 if cues & CUE["barline"] else count + bool(cues & CUE["beat"])
+        drum = [(_KICK, _SNARE)[count % 2]] * bool(cues & CUE["beat"])
+        beat[at] = [(pitch, 3) for pitch in (*drum, _HAT)]
+    return beat
