@@ -39,24 +39,32 @@ _ONE = 2**32  # places in a sample are fixed-point numbers
 def note(program: int, is_drum: bool, pitch: int, frames: int) -> Mono:
     """The sound of a key that is held for `frames`, at full velocity, with its release."""
     length = max(1 << frames.bit_length(), 2**13)
-    held, fade = _held(program, is_drum, pitch, length)
+    held, fade = (_short if length <= 2**15 else _long)(program, is_drum, pitch, length)
     sound = held[: frames + len(fade)].copy()
     sound[frames:] *= fade[: len(sound[frames:])]
     return sound
 
 
-@lru_cache(maxsize=2048)
 def _held(program: int, is_drum: bool, pitch: int, frames: int) -> tuple[Mono, Mono]:
     """A key that stays down for `frames` and a release more, and the fade of that release."""
     zones = [z for z in _zones(program, is_drum) if z[_KEYS] % 256 <= pitch <= z[_KEYS] // 256]
     release = max((2 ** (zone[_RELEASE] / 1200) for zone in zones), default=0) + 0.01
-    tail = np.arange(min(release / 3, _LONGEST_RELEASE) * SKETCH_RATE, dtype=np.float32)
-    sound = np.zeros(frames + len(tail), np.float32)
+    sound = np.zeros(frames + len(fade := _fade(release)), np.float32)
     for zone in zones:
         played, shape = _played(zone, pitch, len(sound)), tuple(zone[name] for name in _SHAPE)
         sound[: len(played)] += played * _envelope(shape, len(sound))[: len(played)]
     heard = np.flatnonzero(np.abs(sound[::16]) > 1e-4).max(initial=0) * 16
-    return sound[: heard + 16], np.exp(-_FADE / release / SKETCH_RATE * tail)
+    return sound[: heard + 16].copy(), fade
+
+
+# Together they stay under 200 MB, and mostly near half of that.
+_short, _long = lru_cache(maxsize=896)(_held), lru_cache(maxsize=48)(_held)
+
+
+@cache
+def _fade(release: float) -> Mono:
+    tail = np.arange(min(release / 3, _LONGEST_RELEASE) * SKETCH_RATE, dtype=np.float32)
+    return np.asarray(np.exp(-_FADE / release / SKETCH_RATE * tail))
 
 
 def _played(zone: Zone, pitch: int, frames: int) -> Mono:
@@ -87,7 +95,7 @@ def _played(zone: Zone, pitch: int, frames: int) -> Mono:
     return np.asarray(sample.take(before) + share * (np.diff(sample) / _ONE).take(before))
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=32)
 def _envelope(shape: tuple[int, ...], frames: int) -> Mono:
     *times, sustain, attenuation, pan = shape
     attack, hold, decay = (2 ** (time / 1200) * SKETCH_RATE for time in times)

@@ -13,6 +13,7 @@ import numpy as np
 
 import descant
 from descant import corpus, files, formats, models, progress
+from descant.audio.playing import frame_count
 from descant.corpus.reading import read_sources
 from descant.errors import DescantError, warn
 from descant.files import StrPath
@@ -22,9 +23,10 @@ from descant.jobs.evolution import selection
 from descant.jobs.evolution.records import Evolution, Song
 from descant.jobs.evolution.work import Plan, Portable, Setting, workers
 from descant.jobs.evolve_options import MOST_SONGS, Options
+from descant.jobs.outputs import as_score
 from descant.midi import encode_midi
 from descant.models.base import Generator, Model
-from descant.models.critic.model import Critic
+from descant.models.critic.model import Critic, Verdict
 from descant.options import build, resolve_seed
 from descant.plots.evolution import fitness_by_generation, song_map
 from descant.plots.figure import save_figure
@@ -124,9 +126,12 @@ def _critic(critic: StrPath | Model | None, asked: Options) -> Critic:
     return judge
 
 
-def _target(judge: Critic, like: Score | StrPath) -> Any:
-    is_score = isinstance(like, Score) or Path(like).suffix.lower() in ENCODINGS
-    verdict = judge.verdict(like if is_score else formats.read(like))  # type: ignore[arg-type]
+def _is_audio(item: object) -> bool:
+    return isinstance(item, str | os.PathLike) and Path(item).suffix.lower() in ENCODINGS
+
+
+def _target(judge: Critic, like: Score | StrPath) -> Verdict:
+    verdict = judge.verdict(like if _is_audio(like) else as_score(like))
     if not any(verdict.place):
         name = "the song" if isinstance(like, Score) else like
         raise DescantError(f"{name} is silent. Give --like a song that can be heard.")
@@ -146,20 +151,22 @@ def _given(songs: corpus.Inputs | None, folder: Path | None) -> list[tuple[str, 
     """The name and the MIDI of each of the user's songs."""
     if not (inputs := corpus.as_list(songs)):
         return []
-    for path in (item for item in inputs if isinstance(item, str | os.PathLike)):
-        if Path(path).suffix.lower() in ENCODINGS:
-            raise DescantError(f"cannot breed {path}: it is audio. Give a score, or use --like.")
+    for path in filter(_is_audio, inputs):
+        raise DescantError(f"cannot breed {path}: it is audio. Give a score, or use --like.")
     given: list[tuple[str, bytes]] = []
     with corpus.gathered(inputs, without=folder) as sources:
         for piece in read_sources(sources):
             if max(len(sources), len(given)) > MOST_SONGS:
                 raise DescantError(f"evolve starts from {MOST_SONGS:,} songs at most. Give fewer.")
-            if piece.score.note_count:
+            try:
+                if not piece.score.note_count:
+                    raise DescantError("it has no notes.")
+                _ = frame_count(piece.score), piece.score.bars  # each fails past its limit
                 given.append((printable(piece.name), encode_midi(piece.score)))
-            else:
-                warn(f"skipped {piece.name}: it has no notes.")
+            except DescantError as error:
+                warn(f"skipped {piece.name}: {error}")
     if not given:
-        raise DescantError("none of the songs has notes. Give others, or none to start afresh.")
+        raise DescantError("none of the songs can be bred. Give others, or none to start afresh.")
     return given
 
 
