@@ -106,7 +106,7 @@ class _Voices:
         self, goal: _Goal, peak: int, pulses: int, opens: bool
     ) -> list[tuple[Bools, Bools]]:
         """On and after each pulse, masks that take the tune up to `peak` and by steps to `goal`."""
-        masks = []
+        masks: list[tuple[Bools, Bools]] = []
         summit = (2 * pulses + 2) // 3  # pulses before the end
         peak = min(peak, goal.note + 2 * summit - 1, int(self.degrees[self.tune].max()))
         for left in range(pulses, 0, -1):
