@@ -139,9 +139,9 @@ class Tab:
         self.page.fill(selector, str(value))
         self.page.keyboard.press("Tab")
 
-    def open(self, title):
+    def open(self, title, shelf="#song-files"):
         self.click("Songs")
-        self.page.locator("#shelves").get_by_title(title, exact=True).click()
+        self.page.locator(shelf).get_by_title(title, exact=True).click()
         self.page.wait_for_selector("#canvas")
 
     def point(self, tick, pitch=None, y=None):
@@ -162,7 +162,9 @@ class Tab:
         self.page.evaluate(
             """(files) => {
               const dataTransfer = new DataTransfer();
-              for (const [name, bytes] of files) dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
+              for (const [name, bytes] of files) {
+                dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
+              }
               document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
             }""",
             [[name, list(data)] for name, data in files.items()],

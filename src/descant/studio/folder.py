@@ -56,10 +56,12 @@ class Folder:
         path = self.path(name)
         if not os.path.exists(path):
             raise DescantError(f"there is no {name}. It may have been moved or deleted.")
-        for parent, folders, files in os.walk(path):
-            for each in (Path(parent, entry) for entry in folders + files):
-                if each.is_symlink():
-                    self.path(self.name(each))
+        places = [path]
+        for place in places:
+            for parent, folders, files in os.walk(place):
+                links = filter(Path.is_symlink, (Path(parent, entry) for entry in folders + files))
+                targets = {self.path(self.name(link)) for link in links}
+                places += [each for each in targets if each.is_dir() and each not in places]
         return path
 
     def name(self, path: Path) -> str:

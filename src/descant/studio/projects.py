@@ -16,7 +16,7 @@ from descant.studio.folder import Folder
 FORMAT, FORMAT_VERSION = "descant-project", 1
 SUFFIX, PLACE, BIN = ".descant-project", "projects", "projects/.bin"
 MOST_VOLUME = 2.0
-_NEUTRAL = {"mute": False, "solo": False, "volume": 1.0}
+_NEUTRAL: dict[str, Any] = {"mute": False, "solo": False, "volume": 1.0}
 
 
 class ConflictError(DescantError):
@@ -34,10 +34,10 @@ def editable(score: Score) -> Score:
     return score
 
 
-def content(score: Score, mixer: Any = ()) -> dict[str, Any]:
+def content(score: Score, mixer: Any = None) -> dict[str, Any]:
     """The song and a checked mixer strip for each track, as the file and the page hold them."""
     try:
-        given = [_NEUTRAL | each for each in [*mixer, *[{}] * len(score.tracks)]]
+        given = [_NEUTRAL | each for each in mixer or ()] + [_NEUTRAL] * len(score.tracks)
         strips = [
             {
                 "mute": each["mute"] is True,
@@ -61,7 +61,7 @@ def parse(data: bytes, name: str) -> dict[str, Any]:
         if project["format_version"] > FORMAT_VERSION:
             way_out = "Update Descant."
             raise DescantError(f"it has format version {project['format_version']}.")
-        return content(from_document(project["song"]), project.get("mixer", ()))
+        return content(from_document(project["song"]), project.get("mixer"))
     except (LookupError, RecursionError, TypeError, ValueError) as error:
         raise DescantError(f"cannot read {name}: it is no project file. {way_out}") from error
     except DescantError as error:
@@ -87,7 +87,7 @@ class Projects:
     def save(
         self, song: Any, mixer: Any, title: str, name: str | None, revision: str | None
     ) -> dict[str, str]:
-        """Write a new project named after `title`, or the one called `name` if it is still at `revision`."""
+        """Write the project `name` if it is still at `revision`, or a new one called `title`."""
         score = from_document(song)
         project = {"format": FORMAT, "format_version": FORMAT_VERSION} | content(score, mixer)
         data = json.dumps(project, separators=(",", ":")).encode() + b"\n"

@@ -25,7 +25,8 @@ const SCREENS = ["songs", "edit", "teach"];
 const systemDark = matchMedia("(prefers-color-scheme: dark)");
 
 function showTheme() {
-  document.documentElement.dataset.theme = localStorage.getItem("theme") ?? (systemDark.matches ? "dark" : "light");
+  document.documentElement.dataset.theme =
+    localStorage.getItem("theme") ?? (systemDark.matches ? "dark" : "light");
   readColors();
   repaint();
 }
@@ -52,7 +53,9 @@ async function goTo(hash) {
   const place = new URLSearchParams(hash.slice(1));
   const [screen, song] = [place.get("screen") ?? "", place.get("song")];
   if (song && song !== state.file) await openNamed(song).catch(complain);
-  update({ screen: SCREENS.includes(screen) && (state.opened || screen !== "edit") ? screen : "songs" });
+  update({
+    screen: SCREENS.includes(screen) && (state.opened || screen !== "edit") ? screen : "songs",
+  });
 }
 
 async function start() {
@@ -60,7 +63,10 @@ async function start() {
   showTheme();
   systemDark.onchange = showTheme;
   byId("theme").onclick = () => {
-    localStorage.setItem("theme", document.documentElement.dataset.theme === "dark" ? "light" : "dark");
+    localStorage.setItem(
+      "theme",
+      document.documentElement.dataset.theme === "dark" ? "light" : "dark",
+    );
     showTheme();
   };
   update({ catalog: await call("catalog") });
@@ -68,8 +74,20 @@ async function start() {
   watch(["screen", "file"], showAddress);
   for (const screen of SCREENS) byId(`tab-${screen}`).onclick = () => update({ screen });
   const parts = [
-    startSaving, startRoll, startTracks, startTransport, startToolbar, startWriter, startTakes, startFaults,
-    startExporting, startShortcuts, startSongs, startDropping, startMap, startTeach,
+    startSaving,
+    startRoll,
+    startTracks,
+    startTransport,
+    startToolbar,
+    startWriter,
+    startTakes,
+    startFaults,
+    startExporting,
+    startShortcuts,
+    startSongs,
+    startDropping,
+    startMap,
+    startTeach,
   ];
   await Promise.all(parts.map((part) => part()));
   await refreshLibrary();

@@ -20,7 +20,9 @@ export async function request(path, body) {
     throw new Refusal("the studio does not answer. Run `descant studio` again, and go on here.", 0);
   });
   if (response.ok) return response;
-  const answer = await response.json().catch(() => ({ error: "a bug, with details in the terminal." }));
+  const answer = await response
+    .json()
+    .catch(() => ({ error: "a bug, with details in the terminal." }));
   throw new Refusal(answer.error, response.status);
 }
 

@@ -37,7 +37,11 @@ export const button = (label, onclick, className = "") =>
 
 /** @param {string} name @param {string} label @param {() => void} onclick */
 export const iconButton = (name, label, onclick) =>
-  h("button", { type: "button", className: "icon", title: label, ariaLabel: label, onclick }, icon(name));
+  h(
+    "button",
+    { type: "button", className: "icon", title: label, ariaLabel: label, onclick },
+    icon(name),
+  );
 
 /** @param {HTMLElement} element @param {boolean} on */
 export function press(element, on) {
@@ -59,7 +63,8 @@ export function offer(select, choices) {
 export const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 
 /** @param {number} count @param {string} noun */
-export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export const counted = (count, noun) =>
+  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 /** @param {string} text */
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);

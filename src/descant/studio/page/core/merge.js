@@ -18,7 +18,8 @@ function without(/** @type {Note[]} */ notes, /** @type {Note[]} */ others) {
 
 /** `now`, with each field in which `take` differs from `base`. @template {object} T */
 function fields(/** @type {T} */ base, /** @type {T} */ take, /** @type {T} */ now) {
-  const text = (/** @type {any} */ owner, /** @type {string} */ key) => JSON.stringify(owner[key] ?? []);
+  const text = (/** @type {any} */ owner, /** @type {string} */ key) =>
+    JSON.stringify(owner[key] ?? []);
   const changed = Object.entries(take).filter(
     ([key]) => key !== "tracks" && key !== "notes" && text(take, key) !== text(base, key),
   );
@@ -28,12 +29,14 @@ function fields(/** @type {T} */ base, /** @type {T} */ take, /** @type {T} */ n
 /** @param {Track} base @param {Track} take @param {Track} now @returns {Track} */
 function mergeTrack(base, take, now) {
   const [gone, added] = [without(base.notes, take.notes), without(take.notes, base.notes)];
-  const notes = gone.length + added.length ? inOrder([...without(now.notes, gone), ...added]) : now.notes;
+  const notes =
+    gone.length + added.length ? inOrder([...without(now.notes, gone), ...added]) : now.notes;
   return { ...fields(base, take, now), notes };
 }
 
 /** Whether ticks mean the same in all three, as `merge` needs. @param {Song[]} songs */
-export const canMerge = (...songs) => new Set(songs.map((song) => song.ticks_per_quarter)).size === 1;
+export const canMerge = (...songs) =>
+  new Set(songs.map((song) => song.ticks_per_quarter)).size === 1;
 
 /** `now`, with all that `take` changed in `base`. @param {Song} base @param {Song} take @param {Song} now */
 export function merge(base, take, now) {

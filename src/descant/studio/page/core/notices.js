@@ -13,8 +13,14 @@ export const forPage = (/** @type {string} */ text) =>
 export function notify(text, kind = "info", extra) {
   const list = byId("notices");
   const words = h("p", {}, forPage(text));
-  const notice = h("div", { className: `notice ${kind}`, role: kind === "error" ? "alert" : "status" });
-  notice.append(h("div", {}, words, extra), iconButton("close", "Dismiss", () => notice.remove()));
+  const notice = h("div", {
+    className: `notice ${kind}`,
+    role: kind === "error" ? "alert" : "status",
+  });
+  notice.append(
+    h("div", {}, words, extra),
+    iconButton("close", "Dismiss", () => notice.remove()),
+  );
   for (const old of [...list.children]) {
     if (old.querySelector("p")?.textContent === words.textContent) old.remove();
   }

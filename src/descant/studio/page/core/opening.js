@@ -50,14 +50,20 @@ export const openNamed = (name) => open(name, (piece) => call("open", { name, ..
 function withinLimit(file) {
   const limit = state.catalog.upload_bytes;
   if (file.size > limit) {
-    throw new Error(`${file.name} is over the limit of ${limit / 2 ** 20} MiB. Put it in the folder itself.`);
+    throw new Error(
+      `${file.name} is over the limit of ${limit / 2 ** 20} MiB. Put it in the folder itself.`,
+    );
   }
   return file;
 }
 
 /** @param {File} file */
 export const openDropped = (file) =>
-  open(file.name, (piece) => call(`read${query({ name: file.name, ...piece })}`, withinLimit(file)), "");
+  open(
+    file.name,
+    (piece) => call(`read${query({ name: file.name, ...piece })}`, withinLimit(file)),
+    "",
+  );
 
 /** Keep a dropped file in the folder. @param {File} file @returns {Promise<string>} Its name there. */
 export async function upload(file, name = file.name, batch = "") {

@@ -110,6 +110,9 @@ export function startSaving() {
   addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault());
   addEventListener("pagehide", () => {
     const waiting = [...unsaved].filter((each) => each.pending);
-    sessionStorage.setItem(STASH, JSON.stringify(waiting.map((e) => ({ ...e.place, ...e.pending }))));
+    sessionStorage.setItem(
+      STASH,
+      JSON.stringify(waiting.map((e) => ({ ...e.place, ...e.pending }))),
+    );
   });
 }

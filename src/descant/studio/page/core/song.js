@@ -13,7 +13,10 @@ export function remembered(compute) {
 }
 
 /** The index of the first row that starts at `tick` or later. */
-export function firstFrom(/** @type {readonly (readonly any[])[]} */ rows, /** @type {number} */ tick) {
+export function firstFrom(
+  /** @type {readonly (readonly any[])[]} */ rows,
+  /** @type {number} */ tick,
+) {
   let [low, high] = [0, rows.length];
   while (low < high) {
     const middle = (low + high) >> 1;
@@ -42,7 +45,8 @@ export const notesWithin = (notes, from, to) =>
     .filter((note) => note[1] >= from);
 
 /** @param {Song} song */
-export const endOf = (song) => Math.max(song.end_tick, ...song.tracks.map((t) => extentOf(t.notes).end));
+export const endOf = (song) =>
+  Math.max(song.end_tick, ...song.tracks.map((t) => extentOf(t.notes).end));
 
 /** @param {Note[]} notes */
 export const inOrder = (notes) => notes.sort((a, b) => a[0] - b[0] || a[2] - b[2]);
@@ -66,13 +70,27 @@ export const likeBefore = (song, before) => ({
 
 /** @param {number} id @returns {Track} */
 export const emptyTrack = (id) => ({
-  id, name: "", program: 0, is_drum: false, notes: [], lyrics: [], fermatas: [],
+  id,
+  name: "",
+  program: 0,
+  is_drum: false,
+  notes: [],
+  lyrics: [],
+  fermatas: [],
 });
 
 /** @returns {Song} */
 export const emptySong = () => ({
-  tracks: [emptyTrack(0)], title: "", ticks_per_quarter: 480, pickup: 0, end_tick: 0,
-  tempos: [[0, 120]], meters: [[0, 4, 4]], markers: [], chords: [], recipe: null,
+  tracks: [emptyTrack(0)],
+  title: "",
+  ticks_per_quarter: 480,
+  pickup: 0,
+  end_tick: 0,
+  tempos: [[0, 120]],
+  meters: [[0, 4, 4]],
+  markers: [],
+  chords: [],
+  recipe: null,
 });
 
 /** @param {Song} song @param {Track[]} tracks @returns {Song} */
@@ -80,10 +98,16 @@ export const withTracks = (song, tracks) => ({ ...song, tracks, recipe: null });
 
 /** @param {Song} song @param {Track} edited */
 export const withTrack = (song, edited) =>
-  withTracks(song, song.tracks.map((track) => (track.id === edited.id ? edited : track)));
+  withTracks(
+    song,
+    song.tracks.map((track) => (track.id === edited.id ? edited : track)),
+  );
 
 /** @param {Track} track @param {Note[]} notes @returns {Track} */
-export const plusNotes = (track, notes) => ({ ...track, notes: inOrder([...track.notes, ...notes]) });
+export const plusNotes = (track, notes) => ({
+  ...track,
+  notes: inOrder([...track.notes, ...notes]),
+});
 
 /**
  * `track` with each of `notes` replaced by `change(note)`, and the new notes.
@@ -108,19 +132,31 @@ export function changeNotes(track, notes, change) {
 }
 
 /** A move by ticks and semitones, cut short so that all `notes` stay on the roll and in shape. */
-export function moveBy(/** @type {Set<Note>} */ notes, /** @type {number} */ ticks, /** @type {number} */ semitones) {
+export function moveBy(
+  /** @type {Set<Note>} */ notes,
+  /** @type {number} */ ticks,
+  /** @type {number} */ semitones,
+) {
   for (const [start, , pitch] of notes) {
     ticks = Math.max(ticks, -start);
     semitones = Math.max(-pitch, Math.min(127 - pitch, semitones));
   }
   /** @type {(note: Note) => Note} */
-  return ([start, end, pitch, velocity]) => [start + ticks, end + ticks, pitch + semitones, velocity];
+  return ([start, end, pitch, velocity]) => [
+    start + ticks,
+    end + ticks,
+    pitch + semitones,
+    velocity,
+  ];
 }
 
 /** Lengthen by `ticks`, or shorten down to `least`. @param {number} ticks @param {number} least */
 export function resizeBy(ticks, least) {
   /** @type {(note: Note) => Note} */
   return ([start, end, pitch, velocity]) => [
-    start, Math.max(end + ticks, Math.min(end, start + least)), pitch, velocity,
+    start,
+    Math.max(end + ticks, Math.min(end, start + least)),
+    pitch,
+    velocity,
   ];
 }

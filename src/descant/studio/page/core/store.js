@@ -67,7 +67,8 @@ function keepConsistent() {
 
 export const heard = () => state.preview ?? state.song;
 export const shown = () => state.draft ?? heard();
-export const activeTrack = (song = heard()) => song.tracks.find((track) => track.id === state.active);
+export const activeTrack = (song = heard()) =>
+  song.tracks.find((track) => track.id === state.active);
 
 /** The picked tracks' numbers, from 1. */
 export const pickedNumbers = () =>
@@ -119,7 +120,9 @@ export function travel(way) {
 export function begin(fresh) {
   Object.assign(steps, { undo: [], redo: [] });
   lastGesture = "";
-  const blank = { preview: null, draft: null, bars: null, faults: [], picked: [], active: -1 };
+  const early = 16 * fresh.song.ticks_per_quarter;
+  const active = fresh.song.tracks.find(({ notes }) => notes[0]?.[0] < early)?.id ?? -1;
+  const blank = { preview: null, draft: null, bars: null, faults: [], picked: [], active };
   const looping = Boolean(fresh.song.loop);
   update({ ...fresh, ...blank, looping, selection: new Set(), opened: state.opened + 1 });
 }

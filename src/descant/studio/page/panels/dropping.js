@@ -12,7 +12,9 @@ import { takeInSongs } from "./teach.js";
 async function filesOf(entry) {
   if (entry.name.startsWith(".")) return [];
   if (entry.isFile) {
-    const file = await new Promise((done, fail) => /** @type {FileSystemFileEntry} */ (entry).file(done, fail));
+    const file = await new Promise((done, fail) =>
+      /** @type {FileSystemFileEntry} */ (entry).file(done, fail),
+    );
     return [{ file, name: entry.fullPath.slice(1) }];
   }
   const reader = /** @type {FileSystemDirectoryEntry} */ (entry).createReader();
@@ -34,7 +36,9 @@ async function receive(dropped) {
   if (!songs.length) return;
   if (state.screen === "teach") await takeInSongs(songs);
   else if ((await openDropped(songs[0].file)) && songs.length > 1) {
-    notify(`Opened the first of ${songs.length} files. To learn from them all, drop them under Teach.`);
+    notify(
+      `Opened the first of ${songs.length} files. To learn from them all, drop them under Teach.`,
+    );
   }
 }
 
@@ -45,7 +49,8 @@ export function startDropping() {
   addEventListener("dragover", (event) => {
     if (!event.dataTransfer?.types.includes("Files")) return;
     event.preventDefault();
-    veil.textContent = state.screen === "teach" ? "Drop songs or folders to learn from" : "Drop a song to open it";
+    veil.textContent =
+      state.screen === "teach" ? "Drop songs or folders to learn from" : "Drop a song to open it";
     veil.hidden = false;
   });
   addEventListener("dragleave", (event) => (veil.hidden ||= !event.relatedTarget));
@@ -57,7 +62,9 @@ export function startDropping() {
       const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];
       return entry ? filesOf(entry) : file ? [named(file)] : [];
     });
-    Promise.all(found).then((lists) => receive(lists.flat())).catch(complain);
+    Promise.all(found)
+      .then((lists) => receive(lists.flat()))
+      .catch(complain);
   });
   for (const id of ["open-file", "pick-files"]) byId(id).onclick = () => picker.click();
   picker.onchange = () => {

@@ -18,7 +18,10 @@ async function check() {
   const track = state.picked.length > 1 ? pickedNumbers().join(",") : null;
   /** @type {{faults: Fault[], reason?: string}} */
   const { faults, reason } = box.checked
-    ? await call("check", { song: heard(), track }).catch((error) => ({ faults: [], reason: messageOf(error) }))
+    ? await call("check", { song: heard(), track }).catch((error) => ({
+        faults: [],
+        reason: messageOf(error),
+      }))
     : { faults: [] };
   if (turn !== asked) return;
   update({ faults });
@@ -28,8 +31,14 @@ async function check() {
       reveal(tick, pitches[0]);
     }),
   );
-  const why = reason && `${forPage(reason.replace(/ --track picks.*/, ""))} Ctrl-click the tracks of a choir to pick them.`;
-  const summary = h("p", { className: "hint" }, why || (faults.length ? counted(faults.length, "fault") : "No faults"));
+  const why =
+    reason &&
+    `${forPage(reason.replace(/ --track picks.*/, ""))} Ctrl-click the tracks of a choir to pick them.`;
+  const summary = h(
+    "p",
+    { className: "hint" },
+    why || (faults.length ? counted(faults.length, "fault") : "No faults"),
+  );
   byId("faults").replaceChildren(...(box.checked ? [summary, ...rows] : []));
 }
 

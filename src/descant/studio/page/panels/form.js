@@ -8,14 +8,28 @@ import { state } from "../core/store.js";
 
 /** The options that most people want; the others are folded away. */
 const USUAL = new Set([
-  "style", "bars", "add", "voice", "count", "minutes", "population", "generations", "solo", "stems", "view", "tuning",
+  "style",
+  "bars",
+  "add",
+  "voice",
+  "count",
+  "minutes",
+  "population",
+  "generations",
+  "solo",
+  "stems",
+  "view",
+  "tuning",
 ]);
+
+/** @param {string} kind */
+export const kindName = (kind) => (kind === "hmm" ? "HMM" : capital(kind));
 
 /** The models of these kinds, as choices. @param {string[]} kinds */
 export const modelChoices = (kinds) =>
   state.library.models
     .filter(({ kind }) => kinds.includes(kind))
-    .map(({ name, kind }) => [name, name === kind ? capital(kind) : `${stem(name)} (${kind})`]);
+    .map(({ name, kind }) => [name, name === kind ? kindName(kind) : `${stem(name)} (${kind})`]);
 
 /** @param {string} name */
 export const modelNamed = (name) => state.library.models.find((model) => model.name === name);
@@ -27,11 +41,14 @@ function choicesOf(field, kind, styles) {
   if (field.name === "model") return modelChoices(Object.keys(state.catalog.forms.generate));
   if (field.file === "model") return modelChoices([field.name === "critic" ? "critic" : kind]);
   if (field.file === "song") return songs.map(({ name }) => [name]);
-  if (field.file) return files.filter(({ name }) => name.toLowerCase().endsWith(`${field.file}`)).map((f) => [f.name]);
+  if (field.file)
+    return files
+      .filter(({ name }) => name.toLowerCase().endsWith(`${field.file}`))
+      .map((f) => [f.name]);
   return field.choices.length ? field.choices.map((choice) => [choice, capital(choice)]) : null;
 }
 
-/** @param {Field} field @param {string[][] | null} choices */
+/** @param {Field} field @param {string[][] | null} choices @returns {HTMLInputElement | HTMLSelectElement} */
 function control(field, choices) {
   const { name, type, low, high } = field;
   if (choices) {
@@ -41,10 +58,18 @@ function control(field, choices) {
     select.value = String(field.default ?? "");
     return select;
   }
-  if (type === "bool") return h("input", { name, type: "checkbox", checked: field.default === true });
-  const placeholder = String(field.default ?? field.text.match(/"([^"]+)"/)?.[1].replace(/^/, "e.g. ") ?? "Auto");
-  if (type === "str") return h("input", { name, placeholder, autocomplete: "off", spellcheck: false });
-  const range = { min: String(low ?? ""), max: String(high ?? ""), step: type === "int" ? "1" : "any" };
+  if (type === "bool")
+    return h("input", { name, type: "checkbox", checked: field.default === true });
+  const placeholder = String(
+    field.default ?? field.text.match(/"([^"]+)"/)?.[1].replace(/^/, "e.g. ") ?? "Auto",
+  );
+  if (type === "str")
+    return h("input", { name, placeholder, autocomplete: "off", spellcheck: false });
+  const range = {
+    min: String(low ?? ""),
+    max: String(high ?? ""),
+    step: type === "int" ? "1" : "any",
+  };
   return h("input", { name, type: "number", placeholder, ...range });
 }
 
@@ -55,7 +80,11 @@ export class Form {
   /** @param {HTMLElement} element */
   constructor(element) {
     this.element = element;
-    element.addEventListener("invalid", (e) => /** @type {Element} */ (e.target).closest("details")?.setAttribute("open", ""), true);
+    element.addEventListener(
+      "invalid",
+      (e) => /** @type {Element} */ (e.target).closest("details")?.setAttribute("open", ""),
+      true,
+    );
   }
 
   /** Show `fields`. What was typed stays where an option of that name does. @param {Field[]} fields */
@@ -67,16 +96,31 @@ export class Form {
     for (const [field, input] of this.controls) {
       const was = typed[field.name];
       if (typeof was === "boolean") Object.assign(input, { checked: was });
-      else if (was !== undefined && (!("options" in input) || [...input.options].some((o) => o.value === was))) {
+      else if (
+        was !== undefined &&
+        (!("options" in input) || [...input.options].some((o) => o.value === was))
+      ) {
         input.value = String(was);
       }
       const words = field.name === "count" && field.text.includes("takes") ? "takes" : field.name;
-      const className = field.type === "bool" ? "check" : input.type === "text" && !/key|meter/.test(words) ? "wide" : "";
+      const className =
+        field.type === "bool"
+          ? "check"
+          : input.type === "text" && !/key|meter/.test(words)
+            ? "wide"
+            : "";
       const title = forPage(field.text.replace(/; `inspect.*/, "."));
-      const label = h("label", { title, className }, h("span", {}, capital(words.replaceAll("_", " ").trim())), input);
+      const label = h(
+        "label",
+        { title, className },
+        h("span", {}, capital(words.replaceAll("_", " ").trim())),
+        input,
+      );
       (USUAL.has(field.name) || fields.length < 5 ? usual : more).append(label);
     }
-    const folded = more.children.length ? [h("details", { open }, h("summary", {}, "More options"), more)] : [];
+    const folded = more.children.length
+      ? [h("details", { open }, h("summary", {}, "More options"), more)]
+      : [];
     this.element.replaceChildren(usual, ...folded);
   }
 
@@ -86,9 +130,15 @@ export class Form {
     const values = {};
     for (const [field, input] of this.controls) {
       const text = input.value.trim();
-      const value = field.type === "bool" && "checked" in input ? input.checked : field.type === "str" || !text ? text : Number(text);
+      const value =
+        field.type === "bool" && "checked" in input
+          ? input.checked
+          : field.type === "str" || !text
+            ? text
+            : Number(text);
       if (value !== "" && value !== field.default) values[field.name] = value;
-      else if (defaults && field.name === "count" && field.default !== null) values.count = field.default;
+      else if (defaults && field.name === "count" && field.default !== null)
+        values.count = field.default;
     }
     return values;
   }

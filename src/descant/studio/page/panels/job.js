@@ -27,12 +27,15 @@ export class Job {
       started.then(({ id }) => call(`tasks/${id}/cancel`, {})).catch(complain);
     });
     this.#busy(true);
-    this.element.replaceChildren(h("div", { className: "progress" }, h("div", {}, text, bar), cancel));
+    this.element.replaceChildren(
+      h("div", { className: "progress" }, h("div", {}, text, bar), cancel),
+    );
     try {
       const status = await follow(await started, ({ step, share }) => {
         if (share) bar.value = share;
         else bar.removeAttribute("value");
-        if (step) text.textContent = `${capital(step)}…${share ? ` ${Math.round(100 * share)}%` : ""}`;
+        if (step)
+          text.textContent = `${capital(step)}…${share ? ` ${Math.round(100 * share)}%` : ""}`;
       });
       if (status.error) throw new Error(status.error);
       this.say(status.state === "cancelled" ? "Cancelled." : "");
@@ -60,7 +63,11 @@ export class Job {
 }
 
 /** Say in `note` how to install `extra` if it is missing, and hold back `starter`. */
-export function needs(/** @type {string | false} */ missing, /** @type {HTMLElement} */ note, /** @type {HTMLElement} */ starter) {
+export function needs(
+  /** @type {string | false} */ missing,
+  /** @type {HTMLElement} */ note,
+  /** @type {HTMLElement} */ starter,
+) {
   note.textContent = missing ? capital(missing) : "";
   note.hidden = !missing;
   starter.toggleAttribute("disabled", Boolean(missing));

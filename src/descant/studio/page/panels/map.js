@@ -47,22 +47,41 @@ export async function showMap(name) {
   chooser.value = name;
   /** @type {Report} */
   const { songs, real, best } = await call(`file${query({ name })}`);
-  const spans = [0, 1].map((axis) => [...songs, ...real].map((each) => each.position[axis])).map((v) => [Math.min(...v), Math.max(...v)]);
+  const spans = [0, 1]
+    .map((axis) => [...songs, ...real].map((each) => each.position[axis]))
+    .map((v) => [Math.min(...v), Math.max(...v)]);
   const place = (/** @type {HTMLElement} */ dot, /** @type {number[]} */ position) => {
-    const [x, y] = spans.map(([low, high], axis) => 4 + (92 * (position[axis] - low)) / (high - low || 1));
+    const [x, y] = spans.map(
+      ([low, high], axis) => 4 + (92 * (position[axis] - low)) / (high - low || 1),
+    );
     Object.assign(dot.style, { left: `${x}%`, bottom: `${y}%` });
     return dot;
   };
-  const dots = songs.toSorted((a, b) => b.fitness - a.fitness).map((bred, index) => {
-    const rank = best.indexOf(bred.number) + 1;
-    const title = `Song ${bred.number}, fitness ${bred.fitness.toFixed(2)}`;
-    const dot = h("button", { type: "button", title, ariaLabel: title, className: rank ? "best" : "" }, rank ? String(rank) : "");
-    dot.onclick = () => play(bred, name.replace(/[^/]*$/, "") + bred.file, dot).catch(complain);
-    dot.style.setProperty("--share", `${100 - (65 * index) / songs.length}%`);
-    return place(dot, bred.position);
-  });
-  byId("map").replaceChildren(...real.map((each) => place(h("i", { title: `${each.name} (${each.style})` }), each.position)), ...dots);
-  byId("map-song").replaceChildren(h("p", { className: "hint" }, "Click a song to hear it. The best are numbered, and grey dots are real songs."));
+  const dots = songs
+    .toSorted((a, b) => b.fitness - a.fitness)
+    .map((bred, index) => {
+      const rank = best.indexOf(bred.number) + 1;
+      const title = `Song ${bred.number}, fitness ${bred.fitness.toFixed(2)}`;
+      const dot = h(
+        "button",
+        { type: "button", title, ariaLabel: title, className: rank ? "best" : "" },
+        rank ? String(rank) : "",
+      );
+      dot.onclick = () => play(bred, name.replace(/[^/]*$/, "") + bred.file, dot).catch(complain);
+      dot.style.setProperty("--share", `${100 - (65 * index) / songs.length}%`);
+      return place(dot, bred.position);
+    });
+  byId("map").replaceChildren(
+    ...real.map((each) => place(h("i", { title: `${each.name} (${each.style})` }), each.position)),
+    ...dots,
+  );
+  byId("map-song").replaceChildren(
+    h(
+      "p",
+      { className: "hint" },
+      "Click a song to hear it. The best are numbered, and grey dots are real songs.",
+    ),
+  );
 }
 
 export function startMap() {
@@ -70,9 +89,13 @@ export function startMap() {
   player.addEventListener("change", () => player.playing && jukebox.pause());
   watch(["library", "screen"], () => {
     const maps = state.library.maps ?? [];
-    offer(chooser, maps.map(({ name }) => [name, name.split("/").at(-2) ?? "This folder"]));
+    offer(
+      chooser,
+      maps.map(({ name }) => [name, name.split("/").at(-2) ?? "This folder"]),
+    );
     chooser.hidden = maps.length < 2;
     if (state.screen !== "teach") jukebox.pause();
-    else if (maps.length && !byId("map").querySelector("button")) showMap(chooser.value).catch(complain);
+    else if (maps.length && !byId("map").querySelector("button"))
+      showMap(chooser.value).catch(complain);
   });
 }

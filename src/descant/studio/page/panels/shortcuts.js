@@ -26,20 +26,35 @@ const SHORTCUTS = [
   ["Play or pause", { Space: togglePlay }],
   ["Go to the start", { Home: () => player.seek(0) }],
   ["Loop the selected bars", { L: () => update({ looping: !state.looping }) }],
-  ["Mute, solo", { M: () => mix(state.active, (s) => ({ mute: !s.mute })), S: () => mix(state.active, (s) => ({ solo: !s.solo })) }],
+  [
+    "Mute, solo",
+    {
+      M: () => mix(state.active, (s) => ({ mute: !s.mute })),
+      S: () => mix(state.active, (s) => ({ solo: !s.solo })),
+    },
+  ],
   ["Draw, select", { 1: () => update({ tool: "draw" }), 2: () => update({ tool: "select" }) }],
   ["Undo", { "Ctrl+Z": () => travel("undo") }],
   ["Redo", { "Ctrl+Shift+Z": () => travel("redo"), "Ctrl+Y": () => travel("redo") }],
-  ["Cut, copy, paste at the playhead", { "Ctrl+X": cut, "Ctrl+C": edit.copy, "Ctrl+V": edit.paste }],
+  [
+    "Cut, copy, paste at the playhead",
+    { "Ctrl+X": cut, "Ctrl+C": edit.copy, "Ctrl+V": edit.paste },
+  ],
   ["Duplicate", { "Ctrl+D": edit.duplicate }],
   ["Select all, nothing", { "Ctrl+A": edit.selectAll, Escape: unselect }],
-  ["Select the note before, after", { ",": () => edit.selectNeighbour(-1), ".": () => edit.selectNeighbour(1) }],
+  [
+    "Select the note before, after",
+    { ",": () => edit.selectNeighbour(-1), ".": () => edit.selectNeighbour(1) },
+  ],
   ["Add a note", { N: edit.insertNote }],
   ["Delete", { Delete: () => edit.removeNotes(), Backspace: () => edit.removeNotes() }],
   ["Move the notes, or the playhead", { "←": () => sideways(-1), "→": () => sideways(1) }],
   ["Shorten, lengthen", { "Shift+←": () => edit.lengthen(-1), "Shift+→": () => edit.lengthen(1) }],
   ["Up, down a semitone", { "↑": () => edit.nudge(0, 1), "↓": () => edit.nudge(0, -1) }],
-  ["Up, down an octave", { "Shift+↑": () => edit.nudge(0, 12), "Shift+↓": () => edit.nudge(0, -12) }],
+  [
+    "Up, down an octave",
+    { "Shift+↑": () => edit.nudge(0, 12), "Shift+↓": () => edit.nudge(0, -12) },
+  ],
   ["Louder, softer", { "Alt+↑": () => louder(8), "Alt+↓": () => louder(-8) }],
   ["Quantize", { Q: edit.quantize }],
   ["Zoom in, out", { "+": () => zoom(1.5), "=": () => zoom(1.5), "-": () => zoom(1 / 1.5) }],
@@ -56,7 +71,9 @@ const NAMES = { " ": "Space", ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑
 function nameOf({ key = "", ctrlKey, metaKey, altKey, shiftKey }) {
   const sign = /^[^a-z ]$/i.test(key); // which of these need Shift depends on the keyboard
   const held = [(ctrlKey || metaKey) && "Ctrl", altKey && "Alt", shiftKey && !sign && "Shift"];
-  return [...held, NAMES[key] ?? (key.length === 1 ? key.toUpperCase() : key)].filter(Boolean).join("+");
+  return [...held, NAMES[key] ?? (key.length === 1 ? key.toUpperCase() : key)]
+    .filter(Boolean)
+    .join("+");
 }
 
 /** Whether the last thing to move the focus was the keyboard. If so, Space presses a button. */
@@ -66,10 +83,21 @@ let tabbed = false;
 function pressed(event) {
   const [name, target] = [nameOf(event), /** @type {HTMLElement} */ (event.target)];
   tabbed ||= event.key === "Tab";
-  if (state.screen !== "edit" || !Object.hasOwn(ACTIONS, name) || document.querySelector("dialog[open]")) return;
+  if (
+    state.screen !== "edit" ||
+    !Object.hasOwn(ACTIONS, name) ||
+    document.querySelector("dialog[open]")
+  )
+    return;
   const typing = target.matches("textarea, audio, input:not([type=range], [type=checkbox])");
-  const steering = target.matches("select, [type=range]") && !name.startsWith("Ctrl") && name !== "Space";
-  if (typing || steering || (name === "Space" && tabbed && target.matches("button, summary, select, input"))) return;
+  const steering =
+    target.matches("select, [type=range]") && !name.startsWith("Ctrl") && name !== "Space";
+  if (
+    typing ||
+    steering ||
+    (name === "Space" && tabbed && target.matches("button, summary, select, input"))
+  )
+    return;
   if (/^[↑↓]$/.test(name) && !state.selection.size) return; // these scroll
   event.preventDefault();
   if (isHeld() && name !== "Space") return void (name === "Escape" && letGo());
@@ -82,10 +110,16 @@ function pressed(event) {
 export function startShortcuts() {
   addEventListener("keydown", pressed);
   addEventListener("pointerdown", () => (tabbed = false));
-  const spelled = (/** @type {string} */ key) => (navigator.platform.startsWith("Mac") ? key.replace("Ctrl+", "⌘") : key);
+  const spelled = (/** @type {string} */ key) =>
+    navigator.platform.startsWith("Mac") ? key.replace("Ctrl+", "⌘") : key;
   byId("shortcut-list").append(
     ...SHORTCUTS.map(([text, keys]) =>
-      h("div", {}, h("dt", {}, text), h("dd", {}, ...Object.keys(keys).map((key) => h("kbd", {}, spelled(key))))),
+      h(
+        "div",
+        {},
+        h("dt", {}, text),
+        h("dd", {}, ...Object.keys(keys).map((key) => h("kbd", {}, spelled(key)))),
+      ),
     ),
   );
   byId("help").onclick = () => dialogById("help-dialog").showModal();

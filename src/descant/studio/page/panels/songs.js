@@ -1,21 +1,25 @@
 /** The first screen: making a song in one click, and what the folder holds. */
 
 import { call } from "../core/api.js";
-import { byId, capital, counted, h, icon, iconButton, inputById, offer, stem } from "../core/dom.js";
+import { byId, counted, h, icon, iconButton, inputById, offer, stem } from "../core/dom.js";
 import { complain, notify } from "../core/notices.js";
 import { adopt, openNamed, refreshLibrary } from "../core/opening.js";
 import { emptySong } from "../core/song.js";
 import { state, update, watch } from "../core/store.js";
 import { wake } from "../sound/output.js";
 import { player } from "../sound/playback.js";
-import { Form, modelChoices, modelNamed } from "./form.js";
+import { Form, kindName, modelChoices, modelNamed } from "./form.js";
 import { Job, onSubmit } from "./job.js";
 
 const MOST_ROWS = 200;
 /** @type {Record<string, string>} */
 const ABOUT = {
-  band: "Whole songs for a band", hmm: "Short piano pieces", chorale: "Four-part harmony", riff: "Guitar riffs",
-  transformer: "Writes into your songs", critic: "Judges songs for evolve",
+  band: "Whole songs for a band",
+  hmm: "Short piano pieces",
+  chorale: "Four-part harmony",
+  riff: "Guitar riffs",
+  transformer: "Writes into your songs",
+  critic: "Judges songs for evolve",
 };
 
 const [model, search] = ["make-model", "search"].map(inputById);
@@ -29,14 +33,21 @@ async function make() {
   const result = await made;
   if (!result) return;
   const [song] = result.takes;
-  adopt({ song, name: song.title || `${capital(String(options.style ?? stem(model.value)))} song` });
+  adopt({
+    song,
+    name: song.title || `${kindName(String(options.style ?? stem(model.value)))} song`,
+  });
   player.play();
   update({ screen: "edit" });
 }
 
 function showOptions() {
   const { kind = "", styles = [] } = modelNamed(model.value) ?? {};
-  form.show((state.catalog.forms.generate[kind] ?? []).filter(({ name }) => name !== "count"), kind, styles);
+  form.show(
+    (state.catalog.forms.generate[kind] ?? []).filter(({ name }) => name !== "count"),
+    kind,
+    styles,
+  );
 }
 
 /** Have the first screen write with this model. @param {string} name */
@@ -49,15 +60,32 @@ export function chooseModel(name) {
 
 /** @param {string} symbol @param {string} title @param {string} detail @param {() => unknown} onclick @param {HTMLElement} [extra] */
 const row = (symbol, title, detail, onclick, extra) =>
-  h("li", {}, h("button", { type: "button", onclick, title }, icon(symbol), h("span", {}, h("strong", {}, title), h("small", {}, detail))), extra);
+  h(
+    "li",
+    {},
+    h(
+      "button",
+      { type: "button", onclick, title },
+      icon(symbol),
+      h("span", {}, h("strong", {}, title), h("small", {}, detail)),
+    ),
+    extra,
+  );
 
 /** @template {{name: string}} T @param {string} id @param {T[]} all @param {(item: T) => HTMLElement} show @param {string} empty */
 function list(id, all, show, empty, total = all.length) {
   const wanted = search.value.trim().toLowerCase();
   const found = all.filter(({ name }) => name.toLowerCase().includes(wanted));
   const left = (wanted ? found.length : total) - MOST_ROWS;
-  const note = found.length ? left > 0 && `${counted(left, "other")}: search by name.` : wanted ? "Nothing by that name." : empty;
-  byId(id).replaceChildren(...found.slice(0, MOST_ROWS).map(show), ...(note ? [h("li", { className: "hint" }, note)] : []));
+  const note = found.length
+    ? left > 0 && `${counted(left, "other")}: search by name.`
+    : wanted
+      ? "Nothing by that name."
+      : empty;
+  byId(id).replaceChildren(
+    ...found.slice(0, MOST_ROWS).map(show),
+    ...(note ? [h("li", { className: "hint" }, note)] : []),
+  );
 }
 
 /** @param {string} project */
@@ -73,16 +101,38 @@ function showLists() {
     name === state.file ? update({ screen: "edit" }) : openNamed(name).catch(complain);
   const when = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
   byId("folder").textContent = folder;
-  list("projects", projects, ({ name, changed }) => {
-    const bin = name === state.file ? undefined : iconButton("bin", `Remove ${stem(name)}`, () => discard(name).catch(complain));
-    return row("roll", stem(name), when.format(changed * 1000), open(name), bin);
-  }, "What you make or edit is saved here as you go.");
-  list("song-files", songs, ({ name }) => row("note", stem(name), name, open(name)),
-    "No MIDI, MusicXML or ABC files in this folder. Drop one on the page to open it.", song_count);
-  list("models", models, ({ name, kind }) =>
-    row("spark", name === kind ? capital(kind) : stem(name), name === kind ? ABOUT[kind] : `Your ${kind} model`, () =>
-      kind in state.catalog.forms.generate ? chooseModel(name) : update({ screen: "teach" }),
-    ), "Train a model under Teach.");
+  list(
+    "projects",
+    projects,
+    ({ name, changed }) => {
+      const bin =
+        name === state.file
+          ? undefined
+          : iconButton("bin", `Remove ${stem(name)}`, () => discard(name).catch(complain));
+      return row("roll", stem(name), when.format(changed * 1000), open(name), bin);
+    },
+    "What you make or edit is saved here as you go.",
+  );
+  list(
+    "song-files",
+    songs,
+    ({ name }) => row("note", stem(name), name, open(name)),
+    "No MIDI, MusicXML or ABC files in this folder. Drop one on the page to open it.",
+    song_count,
+  );
+  list(
+    "models",
+    models,
+    ({ name, kind }) =>
+      row(
+        "spark",
+        name === kind ? kindName(kind) : stem(name),
+        name === kind ? ABOUT[kind] : `Your ${kind} model`,
+        () =>
+          kind in state.catalog.forms.generate ? chooseModel(name) : update({ screen: "teach" }),
+      ),
+    "Train a model under Teach.",
+  );
 }
 
 export function startSongs() {

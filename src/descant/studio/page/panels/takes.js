@@ -24,7 +24,9 @@ export function offerTakes(songs, base, bar) {
   }));
   offered = { takes, base, bar };
   const labels = ["Original", ...takes.map((_, index) => `Take ${index + 1}`)];
-  byId("take-list").replaceChildren(...labels.map((label, index) => button(label, () => tryTake(index - 1))));
+  byId("take-list").replaceChildren(
+    ...labels.map((label, index) => button(label, () => tryTake(index - 1))),
+  );
   byId("takes").hidden = false;
   tryTake(state.draft ? -1 : 0, !player.playing && state.screen === "edit");
 }
@@ -39,7 +41,10 @@ export function tryTake(index, fromStart = true) {
     notify("This take lacks the edits that you made while it was written.", "warning");
   }
   trying = index;
-  update({ preview: merged ? merge(base, take, state.song) : (take ?? null), selection: new Set() });
+  update({
+    preview: merged ? merge(base, take, state.song) : (take ?? null),
+    selection: new Set(),
+  });
   if (!fromStart) return;
   player.seek(timelineOf(heard()).barStart(bar));
   reveal(player.tick, null);
@@ -69,7 +74,9 @@ export function startTakes() {
     const edited = before && !state.preview && trying >= 0 && state.song !== lastSong;
     [before, lastSong] = [state.preview, state.song];
     if (edited) discardTakes();
-    [...byId("take-list").children].forEach((each, index) => press(/** @type {HTMLElement} */ (each), index - 1 === trying));
+    [...byId("take-list").children].forEach((each, index) =>
+      press(/** @type {HTMLElement} */ (each), index - 1 === (state.preview ? trying : -1)),
+    );
     byId("keep").toggleAttribute("disabled", !state.preview);
   });
 }

@@ -3,18 +3,20 @@
 /** @import { Status } from "../core/types.js" */
 
 import { call } from "../core/api.js";
-import { button, byId, capital, counted, h, inputById, offer, stem } from "../core/dom.js";
+import { button, byId, counted, h, inputById, offer, stem } from "../core/dom.js";
 import { messageOf, notify, warn } from "../core/notices.js";
 import { refreshLibrary, upload } from "../core/opening.js";
 import { state, watch } from "../core/store.js";
-import { Form, modelNamed } from "./form.js";
+import { Form, kindName, modelNamed } from "./form.js";
 import { Job, needs, onSubmit } from "./job.js";
 import { showMap } from "./map.js";
 import { chooseModel } from "./songs.js";
 
 const [kind, source, parents] = ["train-kind", "train-source", "evolve-source"].map(inputById);
 const [trainForm, evolveForm] = ["train-options", "evolve-options"].map((id) => new Form(byId(id)));
-const [training, evolving] = ["train", "evolve"].map((id) => new Job(byId(`${id}-job`), byId(`${id}-go`)));
+const [training, evolving] = ["train", "evolve"].map(
+  (id) => new Job(byId(`${id}-job`), byId(`${id}-go`)),
+);
 
 /** The folders that were dropped since the page opened, which may hold archives alone. */
 const batches = /** @type {Map<string, number>} */ (new Map());
@@ -42,17 +44,26 @@ export async function takeInSongs(dropped) {
 
 /** @param {string} choice */
 function inputsOf(choice) {
-  if (choice === "/top") return state.library.songs.map(({ name }) => name).filter((name) => !name.includes("/"));
+  if (choice === "/top")
+    return state.library.songs.map(({ name }) => name).filter((name) => !name.includes("/"));
   if (choice === "/projects") return state.library.projects.map(({ name }) => name);
   return choice ? [choice] : [];
 }
 
 function showForms() {
   const { forms, neural, missing } = state.catalog;
-  const folders = new Map([...state.library.collections.map((c) => /** @type {const} */ ([c.name, c.songs])), ...batches]);
+  const folders = new Map([
+    ...state.library.collections.map((c) => /** @type {const} */ ([c.name, c.songs])),
+    ...batches,
+  ]);
   const sources = [
-    ...[["/top", "The songs in the folder"], ["/projects", "Your projects"]].map(([id, text]) => [id, text, inputsOf(id).length]),
-    ...[...folders].filter(([name]) => !name.startsWith("exports")).map(([name, count]) => [name, name, count]),
+    ...[
+      ["/top", "The songs in the folder"],
+      ["/projects", "Your projects"],
+    ].map(([id, text]) => [id, text, inputsOf(id).length]),
+    ...[...folders]
+      .filter(([name]) => !name.startsWith("exports"))
+      .map(([name, count]) => [name, name, count]),
   ].flatMap(([value, text, count]) => (count ? [[`${value}`, `${text} (${count})`]] : []));
   offer(source, sources.length ? sources : [["", "Nothing yet"]]);
   offer(parents, [["", "Fresh songs"], ...sources]);
@@ -68,27 +79,49 @@ async function finished(running) {
   byId("tab-teach").ariaBusy = String(training.running || evolving.running);
   if (!result) return;
   await refreshLibrary();
-  if (state.screen !== "teach") notify(result.map ? "The songs have evolved. See them under Teach." : "Your model is ready.");
+  if (state.screen !== "teach")
+    notify(result.map ? "The songs have evolved. See them under Teach." : "Your model is ready.");
   if (result.map) return void (await showMap(result.map));
   const text = `“${stem(result.model)}” learned from ${counted(result.pieces, "piece")}.`;
-  const use = result.kind in state.catalog.forms.generate && button("Write with it", () => chooseModel(result.model));
-  training.element.replaceChildren(h("div", { className: "progress", role: "status" }, h("div", {}, text), use));
+  const use =
+    result.kind in state.catalog.forms.generate &&
+    button("Write with it", () => chooseModel(result.model));
+  training.element.replaceChildren(
+    h("div", { className: "progress", role: "status" }, h("div", {}, text), use),
+  );
 }
 
 export async function startTeach() {
-  offer(kind, Object.keys(state.catalog.forms.train).map((name) => [name, capital(name)]));
+  offer(
+    kind,
+    Object.keys(state.catalog.forms.train).map((name) => [name, kindName(name)]),
+  );
   kind.onchange = showForms;
   watch(["library"], showForms);
   onSubmit(byId("train-form"), () => {
-    const about = { model: kind.value, name: inputById("train-name").value.trim(), options: trainForm.values() };
-    return finished(training.run("Reading", { action: "train", inputs: inputsOf(source.value), ...about }));
+    const about = {
+      model: kind.value,
+      name: inputById("train-name").value.trim(),
+      options: trainForm.values(),
+    };
+    return finished(
+      training.run("Reading", { action: "train", inputs: inputsOf(source.value), ...about }),
+    );
   });
   onSubmit(byId("evolve-form"), () =>
-    finished(evolving.run("Starting", { action: "evolve", inputs: inputsOf(parents.value), options: evolveForm.values() })),
+    finished(
+      evolving.run("Starting", {
+        action: "evolve",
+        inputs: inputsOf(parents.value),
+        options: evolveForm.values(),
+      }),
+    ),
   );
   /** @type {Status[]} */
   const earlier = await call("tasks");
   for (const status of earlier.filter((each) => each.state === "running")) {
-    finished((status.action === "train" ? training : evolving).watch("Working", Promise.resolve(status)));
+    finished(
+      (status.action === "train" ? training : evolving).watch("Working", Promise.resolve(status)),
+    );
   }
 }

@@ -11,13 +11,16 @@ const [snap, velocity] = ["snap", "velocity"].map(inputById);
 function showStatus() {
   const [first] = state.selection;
   const notes = heard().tracks.reduce((sum, track) => sum + track.notes.length, 0);
-  const chosen = state.selection.size === 1 ? pitchName(first[2]) : counted(state.selection.size, "note");
+  const chosen =
+    state.selection.size === 1 ? pitchName(first[2]) : counted(state.selection.size, "note");
   const { recipe } = heard();
   const made = recipe ? ` · ${recipe.model} model, seed ${recipe.seed}` : "";
   byId("status").textContent = first ? `${chosen} selected` : counted(notes, "note") + made;
   velocity.value = String(first?.[3] ?? brush.velocity);
   byId("blank").hidden = notes > 0 || Boolean(state.draft);
-  byId("blank").textContent = activeTrack() ? "Click to draw a note, or choose New song under Write." : "Add a track to begin.";
+  byId("blank").textContent = activeTrack()
+    ? "Click to draw a note, or choose New song under Write."
+    : "Add a track to begin.";
 }
 
 export function startToolbar() {
@@ -27,14 +30,16 @@ export function startToolbar() {
   }
   snap.onchange = () => update({ snap: Number(snap.value) });
   velocity.onchange = () => {
-    if (velocity.value && velocity.reportValidity()) setVelocity(() => (brush.velocity = velocity.valueAsNumber));
-    if (!state.selection.size && velocity.value && velocity.checkValidity()) brush.velocity = velocity.valueAsNumber;
+    if (!velocity.value || !velocity.reportValidity()) return;
+    brush.velocity = velocity.valueAsNumber;
+    setVelocity(() => brush.velocity);
   };
   byId("quantize").onclick = quantize;
   byId("lower").onclick = (event) => transpose(event.shiftKey ? -12 : -1);
   byId("higher").onclick = (event) => transpose(event.shiftKey ? 12 : 1);
   byId("zoom-out").onclick = () => zoom(1 / 1.5);
   byId("zoom-in").onclick = () => zoom(1.5);
-  byId("toggle-writer").onclick = () => press(byId("toggle-writer"), !byId("writer").toggleAttribute("hidden"));
+  byId("toggle-writer").onclick = () =>
+    press(byId("toggle-writer"), !byId("writer").toggleAttribute("hidden"));
   watch(["song", "preview", "selection"], showStatus);
 }

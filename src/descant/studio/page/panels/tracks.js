@@ -5,7 +5,16 @@
 import { button, byId, h, inputById, offer, press } from "../core/dom.js";
 import { notify } from "../core/notices.js";
 import { emptyTrack, freshId, withTrack, withTracks } from "../core/song.js";
-import { activeTrack, commit, gainsOf, heard, state, stripOf, update, watch } from "../core/store.js";
+import {
+  activeTrack,
+  commit,
+  gainsOf,
+  heard,
+  state,
+  stripOf,
+  update,
+  watch,
+} from "../core/store.js";
 import { hueOf } from "../roll/colors.js";
 import { audition } from "../sound/audition.js";
 
@@ -14,7 +23,8 @@ const rows = /** @type {Map<number, ReturnType<typeof makeRow>>} */ (new Map());
 let slides = 0;
 
 /** @param {Track} track */
-const instrumentOf = (track) => (track.is_drum ? "Drums" : state.catalog.instruments[track.program]);
+const instrumentOf = (track) =>
+  track.is_drum ? "Drums" : state.catalog.instruments[track.program];
 /** @param {Track} track */
 export const labelOf = (track) => track.name.trim() || instrumentOf(track);
 
@@ -64,7 +74,10 @@ function showTracks() {
     Object.assign(parts.volume, { ariaLabel: `Volume of ${label}`, value: strip.volume });
     return parts.row;
   });
-  if (elements.length !== list.children.length || elements.some((row, index) => row !== list.children[index])) {
+  if (
+    elements.length !== list.children.length ||
+    elements.some((row, index) => row !== list.children[index])
+  ) {
     list.replaceChildren(...elements);
   }
   const track = activeTrack();
@@ -76,9 +89,15 @@ function showTracks() {
 
 function addTrack() {
   const most = state.catalog.most_tracks;
-  if (heard().tracks.length >= most) return notify(`A song can have ${most} tracks. Remove one first.`, "error");
+  if (heard().tracks.length >= most)
+    return notify(`A song can have ${most} tracks. Remove one first.`, "error");
   const track = emptyTrack(freshId());
-  commit({ song: withTracks(heard(), [...heard().tracks, track]), active: track.id, picked: [track.id], selection: new Set() });
+  commit({
+    song: withTracks(heard(), [...heard().tracks, track]),
+    active: track.id,
+    picked: [track.id],
+    selection: new Set(),
+  });
   return rows.get(track.id)?.row.scrollIntoView({ block: "nearest" });
 }
 
@@ -89,18 +108,32 @@ function changeTrack(changes) {
 }
 
 export function startTracks() {
-  offer(instrument, [["drums", "Drums"], ...state.catalog.instruments.map((text, program) => [String(program), text])]);
+  offer(instrument, [
+    ["drums", "Drums"],
+    ...state.catalog.instruments.map((text, program) => [String(program), text]),
+  ]);
   name.onchange = () => changeTrack({ name: name.value });
   instrument.onchange = () => {
     const is_drum = instrument.value === "drums";
     // The instrument is chosen for the whole track, so later changes of instrument go.
     const channel = is_drum === activeTrack()?.is_drum ? {} : { channel: null };
-    changeTrack({ is_drum, program: is_drum ? 0 : Number(instrument.value), program_changes: [], ...channel });
+    changeTrack({
+      is_drum,
+      program: is_drum ? 0 : Number(instrument.value),
+      program_changes: [],
+      ...channel,
+    });
     const track = activeTrack();
     if (track) audition(track, track.notes[0]?.[2] ?? (is_drum ? 38 : 60), 90);
   };
   byId("add-track").onclick = addTrack;
   byId("remove-track").onclick = () =>
-    commit({ song: withTracks(heard(), heard().tracks.filter(({ id }) => id !== state.active)), selection: new Set() });
+    commit({
+      song: withTracks(
+        heard(),
+        heard().tracks.filter(({ id }) => id !== state.active),
+      ),
+      selection: new Set(),
+    });
   watch(["song", "preview", "mixer", "active", "picked"], showTracks);
 }

@@ -14,7 +14,8 @@ const [name, tempo] = ["song-name", "tempo"].map(inputById);
 let frame = 0;
 
 /** @param {number} seconds */
-const clock = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
+const clock = (seconds) =>
+  `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
 
 /** @param {string} id @param {string} text */
 function write(id, text) {
@@ -33,7 +34,8 @@ function showPosition() {
 
 function showSong() {
   tempo.value = String(+timelineOf(heard()).tempo.toFixed(2));
-  for (const way of /** @type {const} */ (["undo", "redo"])) byId(way).toggleAttribute("disabled", !canTravel(way));
+  for (const way of /** @type {const} */ (["undo", "redo"]))
+    byId(way).toggleAttribute("disabled", !canTravel(way));
   showPosition();
 }
 

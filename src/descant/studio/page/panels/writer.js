@@ -15,12 +15,37 @@ import { labelOf } from "./tracks.js";
 
 /** Each action's tab, its button, what it does, and the parts of the panel that it needs. */
 const ACTIONS = /** @type {Record<string, [string, string, string, string[]]>} */ ({
-  redo: ["Redo", "Write takes", "Other notes for the chosen tracks and bars. All else stays.", ["bars", "tracks"]],
-  continue: ["Continue", "Write takes", "More bars after the end, in the song’s key and instruments.", []],
+  redo: [
+    "Redo",
+    "Write takes",
+    "Other notes for the chosen tracks and bars. All else stays.",
+    ["bars", "tracks"],
+  ],
+  continue: [
+    "Continue",
+    "Write takes",
+    "More bars after the end, in the song’s key and instruments.",
+    [],
+  ],
   accompany: ["Accompany", "Write takes", "New tracks that fit what is there.", ["bars"]],
-  harmonize: ["Harmonize", "Write takes", "Three more voices for the chosen melody, in the manner of Bach.", ["bars", "tracks"]],
-  generate: ["New song", "Write takes", "A whole song in place of this one. Undo brings it back.", []],
-  remix: ["Remix", "Write takes", "The best passages of this song and others, as one piece.", ["songs"]],
+  harmonize: [
+    "Harmonize",
+    "Write takes",
+    "Three more voices for the chosen melody, in the manner of Bach.",
+    ["bars", "tracks"],
+  ],
+  generate: [
+    "New song",
+    "Write takes",
+    "A whole song in place of this one. Undo brings it back.",
+    [],
+  ],
+  remix: [
+    "Remix",
+    "Write takes",
+    "The best passages of this song and others, as one piece.",
+    ["songs"],
+  ],
   sing: ["Sing", "Sing it", "A voice sings the chosen track, with the band.", ["tracks", "lyrics"]],
 });
 
@@ -28,22 +53,36 @@ const [model, first, last] = ["write-model", "first-bar", "last-bar"].map(inputB
 const form = new Form(byId("write-options"));
 const job = new Job(byId("write-job"), byId("write-go"));
 let action = "redo";
+let lastAction = "";
 
 /** @param {string} chosen */
-export function chooseAction(chosen, modelName = "") {
+function chooseAction(chosen) {
   if (chosen !== action) form.show([]);
   action = chosen;
   const [, verb, about, parts] = ACTIONS[action];
   const kinds = Object.keys(state.catalog.forms[action]);
-  [...byId("actions").children].forEach((tab, index) => press(/** @type {HTMLElement} */ (tab), Object.keys(ACTIONS)[index] === action));
+  [...byId("actions").children].forEach((tab, index) =>
+    press(/** @type {HTMLElement} */ (tab), Object.keys(ACTIONS)[index] === action),
+  );
   byId("write-about").textContent = about;
   byId("write-go").textContent = verb;
-  for (const part of ["bars", "tracks", "songs", "lyrics"]) byId(`write-${part}`).hidden = !parts.includes(part);
-  offer(model, modelChoices(kinds).sort((a, b) => kinds.indexOf(`${modelNamed(a[0])?.kind}`) - kinds.indexOf(`${modelNamed(b[0])?.kind}`)));
-  if (modelName) model.value = modelName;
+  for (const part of ["bars", "tracks", "songs", "lyrics"])
+    byId(`write-${part}`).hidden = !parts.includes(part);
+  offer(
+    model,
+    modelChoices(kinds).sort(
+      (a, b) =>
+        kinds.indexOf(`${modelNamed(a[0])?.kind}`) - kinds.indexOf(`${modelNamed(b[0])?.kind}`),
+    ),
+  );
   byId("write-with").hidden = model.children.length < 2;
-  const missing = kinds[0] && !model.value ? `there is no ${kinds[0]} model. Train one under Teach.` : false;
-  needs(action === "sing" ? state.catalog.missing.vocals : missing, byId("write-needs"), byId("write-go"));
+  const missing =
+    kinds[0] && !model.value ? `there is no ${kinds[0]} model. Train one under Teach.` : false;
+  needs(
+    action === "sing" ? state.catalog.missing.vocals : missing,
+    byId("write-needs"),
+    byId("write-go"),
+  );
   if (!job.running) job.say("");
   showOptions();
 }
@@ -56,37 +95,63 @@ function showOptions() {
 function showScope() {
   const { firstBar, lastBar } = timelineOf(heard());
   [first, last].forEach((input, index) => {
-    Object.assign(input, { placeholder: [firstBar, lastBar][index], value: state.bars?.[index] ?? "" });
+    Object.assign(input, {
+      placeholder: [firstBar, lastBar][index],
+      value: state.bars?.[index] ?? "",
+    });
   });
   byId("all-bars").hidden = !state.bars;
-  byId("picked").textContent = heard().tracks.filter(({ id }) => state.picked.includes(id)).map(labelOf).join(", ") || "None";
+  byId("picked").textContent =
+    heard()
+      .tracks.filter(({ id }) => state.picked.includes(id))
+      .map(labelOf)
+      .join(", ") || "None";
 }
 
 function barsTyped() {
   const { firstBar, lastBar } = timelineOf(heard());
-  const [from, to] = [first, last].map((input) => clamp(Math.round(Number(input.value || input.placeholder)), firstBar, lastBar));
+  const [from, to] = [first, last].map((input) =>
+    clamp(Math.round(Number(input.value || input.placeholder)), firstBar, lastBar),
+  );
   update({ bars: first.value || last.value ? [from, Math.max(from, to)] : null });
 }
 
 function listSongs() {
   const list = byId("remix-songs");
   const ticked = new Set(tickedSongs());
-  const others = [...state.library.projects, ...state.library.songs].filter(({ name }) => name !== state.file);
-  const rows = others.map(({ name }) =>
-    h("label", { className: "check", title: name }, h("span", {}, stem(name)), h("input", { type: "checkbox", value: name, checked: ticked.has(name) })),
+  const others = [...state.library.projects, ...state.library.songs].filter(
+    ({ name }) => name !== state.file,
   );
-  list.replaceChildren(...(rows.length ? rows : [h("p", { className: "hint" }, "Make or open another song first.")]));
+  const rows = others.map(({ name }) =>
+    h(
+      "label",
+      { className: "check", title: name },
+      h("span", {}, stem(name)),
+      h("input", { type: "checkbox", value: name, checked: ticked.has(name) }),
+    ),
+  );
+  list.replaceChildren(
+    ...(rows.length ? rows : [h("p", { className: "hint" }, "Make or open another song first.")]),
+  );
 }
 
-const tickedSongs = () => [...byId("remix-songs").querySelectorAll("input")].filter((box) => box.checked).map((box) => box.value);
+const tickedSongs = () =>
+  [...byId("remix-songs").querySelectorAll("input")]
+    .filter((box) => box.checked)
+    .map((box) => box.value);
 
 async function write() {
   if (job.running) return;
   wake();
-  if (state.preview) commit({ song: state.preview }); // what is heard is what is built on
+  // Asking for the same again is another try. Anything else builds on the take that is heard.
+  if (state.preview && action === lastAction) update({ preview: null });
+  else if (state.preview) commit({ song: state.preview });
+  lastAction = action;
   const [asked, { song, opened }, parts] = [action, state, ACTIONS[action][3]];
   const { firstBar, lastBar } = timelineOf(song);
-  const bars = parts.includes("bars") ? state.bars?.map((bar) => clamp(bar, firstBar, lastBar)) : undefined;
+  const bars = parts.includes("bars")
+    ? state.bars?.map((bar) => clamp(bar, firstBar, lastBar))
+    : undefined;
   const result = await job.run(asked === "sing" ? "Singing" : "Writing", {
     action: asked,
     options: form.values(),
@@ -100,10 +165,15 @@ async function write() {
   });
   if (!result) return;
   if (result.file) showVoice(result.file);
-  else if (opened !== state.opened) notify("The takes were for the song that was open before, and are left out.");
+  else if (opened !== state.opened)
+    notify("The takes were for the song that was open before, and are left out.");
   else {
     const whole = asked === "generate" || asked === "remix";
-    offerTakes(result.takes, whole ? null : song, asked === "continue" ? lastBar : (bars?.[0] ?? 0));
+    offerTakes(
+      result.takes,
+      whole ? null : song,
+      asked === "continue" ? lastBar : (bars?.[0] ?? 0),
+    );
   }
 }
 
@@ -129,5 +199,8 @@ export function startWriter() {
   watch(["song", "preview", "bars", "picked"], showScope);
   watch(["library"], () => chooseAction(action));
   watch(["library", "file"], listSongs);
-  player.addEventListener("change", () => player.playing && job.element.querySelector("audio")?.pause());
+  player.addEventListener(
+    "change",
+    () => player.playing && job.element.querySelector("audio")?.pause(),
+  );
 }

@@ -2,10 +2,22 @@
 
 const HUES = [258, 172, 28, 330, 205, 92, 48, 292, 4, 142];
 const NAMES = /** @type {const} */ ([
-  "roll", "row", "beat", "bar", "panel", "line", "text", "soft", "accent", "danger", "white-key", "black-key",
+  "roll",
+  "row",
+  "beat",
+  "bar",
+  "panel",
+  "line",
+  "text",
+  "soft",
+  "accent",
+  "danger",
+  "white-key",
+  "black-key",
 ]);
 
-export const colors = /** @type {Record<(typeof NAMES)[number], string> & {font: string, dark: boolean}} */ ({});
+export const colors =
+  /** @type {Record<(typeof NAMES)[number], string> & {font: string, dark: boolean}} */ ({});
 
 export function readColors() {
   const style = getComputedStyle(document.documentElement);

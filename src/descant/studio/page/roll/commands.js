@@ -5,7 +5,17 @@
 import { call } from "../core/api.js";
 import { clamp } from "../core/dom.js";
 import { complain } from "../core/notices.js";
-import { changeNotes, extentOf, firstFrom, inOrder, likeBefore, moveBy, plusNotes, resizeBy, withTrack } from "../core/song.js";
+import {
+  changeNotes,
+  extentOf,
+  firstFrom,
+  inOrder,
+  likeBefore,
+  moveBy,
+  plusNotes,
+  resizeBy,
+  withTrack,
+} from "../core/song.js";
 import { activeTrack, commit, heard, state, update } from "../core/store.js";
 import { timelineOf } from "../core/timing.js";
 import { audition } from "../sound/audition.js";
@@ -18,7 +28,8 @@ export const brush = { quarters: 1, velocity: 90, pitch: 60 };
 let clipboard = [];
 
 /** One step of the grid, in ticks. */
-export const stepTicks = () => Math.max(1, Math.round(heard().ticks_per_quarter / (state.snap || 32)));
+export const stepTicks = () =>
+  Math.max(1, Math.round(heard().ticks_per_quarter / (state.snap || 32)));
 
 /** @param {number} ticks */
 export function snappedLength(ticks) {
@@ -40,19 +51,24 @@ function changeSelected(change, gesture = "") {
 }
 
 /** @param {number} steps @param {number} semitones */
-export const nudge = (steps, semitones) => changeSelected(moveBy(state.selection, steps * stepTicks(), semitones));
+export const nudge = (steps, semitones) =>
+  changeSelected(moveBy(state.selection, steps * stepTicks(), semitones));
 
 /** @param {number} steps */
 export const lengthen = (steps) => changeSelected(resizeBy(steps * stepTicks(), stepTicks()));
 
 /** @param {(velocity: number) => number} change */
 export const setVelocity = (change, gesture = "") =>
-  changeSelected(([start, end, pitch, v]) => [start, end, pitch, clamp(change(v), 1, 127)], gesture);
+  changeSelected(
+    ([start, end, pitch, v]) => [start, end, pitch, clamp(change(v), 1, 127)],
+    gesture,
+  );
 
 /** @param {Note[]} notes */
 function addNotes(notes) {
   const track = activeTrack();
-  if (track && notes.length) commit({ song: withTrack(heard(), plusNotes(track, notes)), selection: new Set(notes) });
+  if (track && notes.length)
+    commit({ song: withTrack(heard(), plusNotes(track, notes)), selection: new Set(notes) });
 }
 
 export function removeNotes(notes = state.selection) {
@@ -71,7 +87,12 @@ export function insertNote() {
   const start = last?.[1] ?? playhead();
   const length = last ? last[1] - last[0] : Math.round(brush.quarters * heard().ticks_per_quarter);
   /** @type {Note} */
-  const note = [start, start + Math.max(length, stepTicks()), last?.[2] ?? brush.pitch, brush.velocity];
+  const note = [
+    start,
+    start + Math.max(length, stepTicks()),
+    last?.[2] ?? brush.pitch,
+    brush.velocity,
+  ];
   addNotes([note]);
   if (track) audition(track, note[2], note[3]);
 }
@@ -82,7 +103,9 @@ export const selectAll = () => update({ selection: new Set(activeTrack()?.notes)
 export function selectNeighbour(way) {
   const [track, from] = [activeTrack(), selected().at(way > 0 ? -1 : 0)];
   if (!track) return;
-  const index = from ? track.notes.indexOf(from) + way : firstFrom(track.notes, player.tick) - Number(way < 0);
+  const index = from
+    ? track.notes.indexOf(from) + way
+    : firstFrom(track.notes, player.tick) - Number(way < 0);
   const note = track.notes[clamp(index, 0, track.notes.length - 1)];
   if (!note) return;
   update({ selection: new Set([note]) });
@@ -92,12 +115,14 @@ export function selectNeighbour(way) {
 export function copy() {
   const [notes, quarter] = [selected(), heard().ticks_per_quarter];
   const inQuarters = (/** @type {number} */ tick) => (tick - notes[0][0]) / quarter;
-  if (notes.length) clipboard = notes.map(([start, end, ...rest]) => [inQuarters(start), inQuarters(end), ...rest]);
+  if (notes.length)
+    clipboard = notes.map(([start, end, ...rest]) => [inQuarters(start), inQuarters(end), ...rest]);
 }
 
 export function paste() {
   const start = playhead();
-  const inTicks = (/** @type {number} */ quarters) => start + Math.round(quarters * heard().ticks_per_quarter);
+  const inTicks = (/** @type {number} */ quarters) =>
+    start + Math.round(quarters * heard().ticks_per_quarter);
   addNotes(clipboard.map(([from, to, ...rest]) => [inTicks(from), inTicks(to), ...rest]));
 }
 
@@ -131,11 +156,21 @@ function editOnServer(path, details) {
 }
 
 /** The notes of `after` that are not the unselected notes of `before`. */
-function stillSelected(/** @type {Note[]} */ notes, /** @type {Song} */ before, /** @type {Song} */ after) {
+function stillSelected(
+  /** @type {Note[]} */ notes,
+  /** @type {Song} */ before,
+  /** @type {Song} */ after,
+) {
   if (!notes.length || before.ticks_per_quarter !== after.ticks_per_quarter) return new Set();
   const picked = new Set(notes);
-  const others = new Set(activeTrack(before)?.notes.filter((note) => !picked.has(note)).map(String));
-  return new Set(inOrder([...(activeTrack(after)?.notes ?? [])]).filter((note) => !others.has(String(note))));
+  const others = new Set(
+    activeTrack(before)
+      ?.notes.filter((note) => !picked.has(note))
+      .map(String),
+  );
+  return new Set(
+    inOrder([...(activeTrack(after)?.notes ?? [])]).filter((note) => !others.has(String(note))),
+  );
 }
 
 /** Move the selected notes, or else the whole song with its keys and chords. @param {number} semitones */
@@ -150,7 +185,13 @@ export function quantize() {
   if (!activeTrack()?.notes.length) return;
   editOnServer("quantize", (song) => {
     const all = selected().length === 0;
-    const notes = activeTrack(song)?.notes.flatMap((note, index) => (all || state.selection.has(note) ? [index] : []));
-    return { track: song.tracks.findIndex(({ id }) => id === state.active), notes, steps: state.snap || 4 };
+    const notes = activeTrack(song)?.notes.flatMap((note, index) =>
+      all || state.selection.has(note) ? [index] : [],
+    );
+    return {
+      track: song.tracks.findIndex(({ id }) => id === state.active),
+      notes,
+      steps: state.snap || 4,
+    };
   });
 }

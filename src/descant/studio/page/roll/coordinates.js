@@ -43,7 +43,10 @@ export class View {
 
   /** @param {number} y */
   pitch(y) {
-    return Math.max(0, Math.min(127, 127 - Math.floor((y - RULER_HEIGHT + this.top) / this.rowHeight)));
+    return Math.max(
+      0,
+      Math.min(127, 127 - Math.floor((y - RULER_HEIGHT + this.top) / this.rowHeight)),
+    );
   }
 
   /** @param {Note} note */

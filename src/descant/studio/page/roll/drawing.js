@@ -14,7 +14,8 @@ const NAMES = ["C", "C♯", "D", "E♭", "E", "F", "F♯", "G", "A♭", "A", "B�
 /** Above this many notes in view, corners are square, which paints several times as fast. */
 const MOST_ROUNDED = 400;
 
-export const pitchName = (/** @type {number} */ pitch) => NAMES[pitch % 12] + (Math.floor(pitch / 12) - 1);
+export const pitchName = (/** @type {number} */ pitch) =>
+  NAMES[pitch % 12] + (Math.floor(pitch / 12) - 1);
 const isBlack = (/** @type {number} */ pitch) => NAMES[pitch % 12].length > 1;
 const inView = (/** @type {Track} */ track) =>
   notesWithin(track.notes, view.tick(KEYS_WIDTH - 4), view.tick(view.width));
@@ -79,7 +80,9 @@ function drawGrid(pen, timeline) {
 /** @param {Pen} pen @param {Timeline} timeline @param {number} y @param {number} height */
 function shadeBars(pen, timeline, y, height) {
   if (!state.bars) return;
-  const [left, right] = [state.bars[0], state.bars[1] + 1].map((bar) => view.x(timeline.barStart(bar)));
+  const [left, right] = [state.bars[0], state.bars[1] + 1].map((bar) =>
+    view.x(timeline.barStart(bar)),
+  );
   fill(pen, colors.accent, Math.round(left), y, Math.round(right - left), height);
 }
 
@@ -89,7 +92,8 @@ function drawOtherTracks(pen, song) {
   const [low, high] = [view.pitch(view.laneTop), view.pitch(RULER_HEIGHT)];
   song.tracks.forEach((track, index) => {
     if (track.id === state.active) return;
-    const picked = state.picked.includes(track.id);
+    const onTrial = !state.song.tracks.some(({ id }) => id === track.id);
+    const picked = onTrial || state.picked.includes(track.id);
     pen.fillStyle = trackColor(track.id, picked ? "note" : gains[index] ? "ghost" : "silent");
     const painted = new Int32Array(128); // how far each row is covered already
     for (const note of inView(track)) {
@@ -109,7 +113,11 @@ function drawTrack(pen, track) {
   for (const selected of [false, true]) {
     pen.fillStyle = trackColor(track.id, selected ? "selected" : "note");
     for (const note of notes) {
-      const [x, y, width] = [Math.round(view.x(note[0])), view.y(note[2]), Math.round(view.noteWidth(note)) - 1];
+      const [x, y, width] = [
+        Math.round(view.x(note[0])),
+        view.y(note[2]),
+        Math.round(view.noteWidth(note)) - 1,
+      ];
       if (state.selection.has(note) !== selected || y > view.laneTop || y < 0) continue;
       if (notes.length > MOST_ROUNDED) pen.fillRect(x, y, width, height);
       else {
@@ -144,9 +152,19 @@ function drawFaults(pen, song) {
   for (const { tick, tracks, pitches } of state.faults) {
     if (view.x(tick) < 0 || view.x(tick) > view.width) continue;
     tracks.forEach((index, voice) => {
-      const sounding = notesWithin(song.tracks[index]?.notes ?? [], tick, tick + song.ticks_per_quarter / 4);
+      const sounding = notesWithin(
+        song.tracks[index]?.notes ?? [],
+        tick,
+        tick + song.ticks_per_quarter / 4,
+      );
       const note = sounding.findLast((each) => each[2] === pitches[voice]);
-      if (note) pen.strokeRect(view.x(note[0]) - 1, view.y(note[2]) - 1, view.noteWidth(note) + 1, view.rowHeight + 1);
+      if (note)
+        pen.strokeRect(
+          view.x(note[0]) - 1,
+          view.y(note[2]) - 1,
+          view.noteWidth(note) + 1,
+          view.rowHeight + 1,
+        );
     });
   }
   pen.lineWidth = 1;
@@ -182,7 +200,8 @@ function drawLane(pen, track) {
     pen.fillStyle = trackColor(state.active, selected ? "selected" : "note");
     for (const note of track ? inView(track) : []) {
       const y = Math.round(view.velocityY(note[3]));
-      if (state.selection.has(note) === selected) pen.fillRect(Math.round(view.x(note[0])), y, 2, height - y);
+      if (state.selection.has(note) === selected)
+        pen.fillRect(Math.round(view.x(note[0])), y, 2, height - y);
     }
   }
   fill(pen, colors.panel, 0, laneTop, KEYS_WIDTH, height - laneTop);
@@ -199,21 +218,30 @@ function drawRuler(pen, song, timeline) {
   pen.globalAlpha = 1;
   song.markers.forEach(([tick, name], index) => {
     const left = Math.max(view.x(tick), KEYS_WIDTH);
-    const width = Math.min(view.x(song.markers[index + 1]?.[0] ?? timeline.end), view.width) - left - 2;
+    const width =
+      Math.min(view.x(song.markers[index + 1]?.[0] ?? timeline.end), view.width) - left - 2;
     if (width < 1) return;
     fill(pen, colors.line, Math.round(left), 3, Math.round(width), SECTION_HEIGHT - 4);
     pen.fillStyle = colors.text;
     pen.fillText(name.slice(0, Math.max(width - 6, 0) / 6.5), left + 5, 11.5);
   });
   for (const { bar, start } of barsInView(timeline, 36)) {
-    fill(pen, colors.bar, Math.round(view.x(start)), SECTION_HEIGHT + 2, 1, RULER_HEIGHT - SECTION_HEIGHT - 2);
+    fill(
+      pen,
+      colors.bar,
+      Math.round(view.x(start)),
+      SECTION_HEIGHT + 2,
+      1,
+      RULER_HEIGHT - SECTION_HEIGHT - 2,
+    );
     pen.fillStyle = colors.soft;
     pen.fillText(String(bar), view.x(start) + 5, SECTION_HEIGHT + 10);
   }
   pen.fillStyle = colors.text;
   drawLabels(pen, song.chords, () => RULER_HEIGHT - 10, 5);
   fill(pen, colors.panel, 0, 0, KEYS_WIDTH, RULER_HEIGHT);
-  const [, beats, unit] = song.meters[Math.max(firstFrom(song.meters, view.tick(KEYS_WIDTH) + 1) - 1, 0)];
+  const [, beats, unit] =
+    song.meters[Math.max(firstFrom(song.meters, view.tick(KEYS_WIDTH) + 1) - 1, 0)];
   pen.fillStyle = colors.soft;
   pen.fillText(`${beats}/${unit}`, 12, SECTION_HEIGHT + 10);
   fill(pen, colors.line, 0, RULER_HEIGHT - 1, view.width, 1);

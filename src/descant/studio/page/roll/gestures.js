@@ -3,7 +3,15 @@
 /** @import { Note, Track } from "../core/types.js" */
 
 import { clamp } from "../core/dom.js";
-import { changeNotes, firstFrom, moveBy, notesWithin, plusNotes, resizeBy, withTrack } from "../core/song.js";
+import {
+  changeNotes,
+  firstFrom,
+  moveBy,
+  notesWithin,
+  plusNotes,
+  resizeBy,
+  withTrack,
+} from "../core/song.js";
 import { activeTrack, commit, heard, state, update } from "../core/store.js";
 import { timelineOf } from "../core/timing.js";
 import { audition } from "../sound/audition.js";
@@ -35,7 +43,8 @@ const onEdge = (note, at) =>
 /** @param {Point} at */
 export function cursorAt(at) {
   const [zone, track] = [view.zone(at.x, at.y), activeTrack()];
-  if (zone !== "notes") return { ruler: "col-resize", keys: "pointer", lane: "ns-resize" }[`${zone}`] ?? "";
+  if (zone !== "notes")
+    return { ruler: "col-resize", keys: "pointer", lane: "ns-resize" }[`${zone}`] ?? "";
   const note = track && noteAt(track, at);
   if (note) return onEdge(note, at) ? "ew-resize" : "move";
   return state.tool === "draw" ? "crosshair" : "";
@@ -78,7 +87,8 @@ function show({ track, selection }) {
 /** A click seeks, or selects the section that it names. A drag selects bars. @param {Point} from @returns {Gesture} */
 function onRuler(from) {
   const [{ markers }, timeline] = [heard(), timelineOf(heard())];
-  const barAt = (/** @type {number} */ tick) => clamp(timeline.barAt(tick), timeline.firstBar, timeline.lastBar);
+  const barAt = (/** @type {number} */ tick) =>
+    clamp(timeline.barAt(tick), timeline.firstBar, timeline.lastBar);
   const select = (/** @type {number} */ a, /** @type {number} */ b) => {
     /** @type {[number, number]} */
     const bars = [barAt(Math.min(a, b)), barAt(Math.max(a, b))];
@@ -88,7 +98,8 @@ function onRuler(from) {
   return {
     drag: (to) => select(from.tick, to.tick),
     click() {
-      if (from.y > SECTION_HEIGHT || !next) return player.seek(timeline.snapped(from.tick, state.snap));
+      if (from.y > SECTION_HEIGHT || !next)
+        return player.seek(timeline.snapped(from.tick, state.snap));
       select(markers[next - 1][0], (markers[next]?.[0] ?? timeline.end) - 1);
       return player.seek(markers[next - 1][0]);
     },
@@ -118,11 +129,20 @@ function onNote(track, note, from, adding, copying) {
   let sounded = note[2];
   update({ selection: notes });
   audition(track, sounded, note[3]);
-  Object.assign(brush, { quarters: (note[1] - note[0]) / heard().ticks_per_quarter, velocity: note[3] });
+  Object.assign(brush, {
+    quarters: (note[1] - note[0]) / heard().ticks_per_quarter,
+    velocity: note[3],
+  });
   return {
-    click: () => update({ selection: new Set(adding ? [...notes].filter((n) => !had || n !== note) : [note]) }),
+    click: () =>
+      update({
+        selection: new Set(adding ? [...notes].filter((n) => !had || n !== note) : [note]),
+      }),
     drag(to) {
-      const [ticks, semitones] = [snappedLength(to.tick - from.tick), resizing ? 0 : to.pitch - from.pitch];
+      const [ticks, semitones] = [
+        snappedLength(to.tick - from.tick),
+        resizing ? 0 : to.pitch - from.pitch,
+      ];
       const change = resizing ? resizeBy(ticks, stepTicks()) : moveBy(notes, ticks, semitones);
       if (change(note)[2] !== sounded) audition(track, (sounded = change(note)[2]), note[3]);
       if (String(change(note)) === String(note) && !resizing) return abandon();
@@ -134,20 +154,29 @@ function onNote(track, note, from, adding, copying) {
 }
 
 /** A drag selects notes. A click on a note of another track goes to that track. */
-function selectBox(/** @type {Track} */ track, /** @type {Point} */ from, /** @type {boolean} */ adding) {
+function selectBox(
+  /** @type {Track} */ track,
+  /** @type {Point} */ from,
+  /** @type {boolean} */ adding,
+) {
   const kept = adding ? [...state.selection] : [];
   /** @type {Gesture} */
   const gesture = {
     marquee: true,
     drag(to) {
-      const within = notesWithin(track.notes, Math.min(from.tick, to.tick), Math.max(from.tick, to.tick));
+      const within = notesWithin(
+        track.notes,
+        Math.min(from.tick, to.tick),
+        Math.max(from.tick, to.tick),
+      );
       const inside = within.filter((note) => (note[2] - from.pitch) * (note[2] - to.pitch) <= 0);
       update({ selection: new Set([...kept, ...inside]) });
     },
     click() {
       const other = heard().tracks.findLast((each) => noteAt(each, from));
       const note = other && noteAt(other, from);
-      if (other && note && !adding) update({ active: other.id, picked: [other.id], selection: new Set([note]) });
+      if (other && note && !adding)
+        update({ active: other.id, picked: [other.id], selection: new Set([note]) });
       else update({ selection: new Set(kept) });
     },
   };
@@ -171,7 +200,11 @@ function paintVelocity(/** @type {Track} */ track, /** @type {Point} */ from) {
     }
     last = to;
     const now = (/** @type {Note} */ note) => painted.get(note) ?? note;
-    if (painted.size) show({ track: { ...track, notes: track.notes.map(now) }, selection: new Set([...selected].map(now)) });
+    if (painted.size)
+      show({
+        track: { ...track, notes: track.notes.map(now) },
+        selection: new Set([...selected].map(now)),
+      });
   };
   drag(from);
   return /** @type {Gesture} */ ({ drag });

@@ -28,7 +28,10 @@ export function repaint() {
     frame = 0;
     if (state.screen !== "edit") return;
     const { from, to, top = 0, gesture } = held ?? {};
-    const box = gesture?.marquee && from && to ? [view.x(from.tick), from.y + top - view.top, to.x, to.y] : null;
+    const box =
+      gesture?.marquee && from && to
+        ? [view.x(from.tick), from.y + top - view.top, to.x, to.y]
+        : null;
     pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
     draw(pen, box);
     placePlayhead();
@@ -40,7 +43,8 @@ function layOut() {
   const [width, height] = [scroller.clientWidth, scroller.clientHeight];
   if (!width) return;
   const [across, down] = [width, height].map((size) => Math.round(size * devicePixelRatio));
-  if (canvas.width !== across || canvas.height !== down) Object.assign(canvas, { width: across, height: down });
+  if (canvas.width !== across || canvas.height !== down)
+    Object.assign(canvas, { width: across, height: down });
   Object.assign(canvas.style, { width: `${width}px`, height: `${height}px` });
   Object.assign(view, { width, height, ticksPerQuarter: shown().ticks_per_quarter });
   const timeline = timelineOf(shown());
@@ -59,15 +63,23 @@ function scrollTo(left, top) {
 }
 
 function scrolled() {
-  Object.assign(view, { left: Math.round(scroller.scrollLeft), top: Math.round(scroller.scrollTop) });
+  Object.assign(view, {
+    left: Math.round(scroller.scrollLeft),
+    top: Math.round(scroller.scrollTop),
+  });
   repaint();
 }
 
 /** Show the start of a song that was just opened, with as many of its pitches as fit. */
 function frameSong() {
   framed = state.opened;
-  const extents = heard().tracks.filter((t) => t.notes.length && !t.is_drum).map((t) => extentOf(t.notes));
-  const [low, high] = [Math.min(55, ...extents.map((e) => e.low)), Math.max(76, ...extents.map((e) => e.high))];
+  const extents = heard()
+    .tracks.filter((t) => t.notes.length && !t.is_drum)
+    .map((t) => extentOf(t.notes));
+  const [low, high] = [
+    Math.min(55, ...extents.map((e) => e.low)),
+    Math.max(76, ...extents.map((e) => e.high)),
+  ];
   const room = view.laneTop - RULER_HEIGHT;
   view.rowHeight = clamp(Math.floor(room / (high - low + 4)), 9, 16);
   view.quarterWidth = extents.length ? 22 : 48;
@@ -88,7 +100,8 @@ function showTrack() {
 /** Scroll just as far as it takes to see a tick or a pitch. @param {number | null} tick @param {number | null} pitch */
 export function reveal(tick, pitch) {
   let { left, top } = view;
-  if (tick !== null && (view.x(tick) < KEYS_WIDTH || view.x(tick) > view.width - 24)) left = tick * view.scale - 24;
+  if (tick !== null && (view.x(tick) < KEYS_WIDTH || view.x(tick) > view.width - 24))
+    left = tick * view.scale - 24;
   if (pitch !== null) {
     const y = view.y(pitch);
     top += y - clamp(y, RULER_HEIGHT + view.rowHeight, view.laneTop - 2 * view.rowHeight);
@@ -117,8 +130,12 @@ let lastTick = 0;
 
 /** Move the playhead, and turn the page when it leaves the view by itself. */
 export function placePlayhead() {
-  const [tick, visible] = [player.tick, (/** @type {number} */ x) => x >= KEYS_WIDTH && x <= view.width - 24];
-  if (!held && tick !== lastTick && visible(view.x(lastTick)) && !visible(view.x(tick))) reveal(tick, null);
+  const [tick, visible] = [
+    player.tick,
+    (/** @type {number} */ x) => x >= KEYS_WIDTH && x <= view.width - 24,
+  ];
+  if (!held && tick !== lastTick && visible(view.x(lastTick)) && !visible(view.x(tick)))
+    reveal(tick, null);
   lastTick = tick;
   playhead.hidden = view.x(tick) < KEYS_WIDTH || view.x(tick) > view.width;
   playhead.style.transform = `translateX(${view.x(tick)}px)`;

@@ -15,7 +15,10 @@ export async function audition({ program, is_drum }, pitch, velocity) {
   const { context, input } = wake();
   const turn = ++asked;
   /** @type {Song} */
-  const song = { ...emptySong(), tracks: [{ ...emptyTrack(0), program, is_drum, notes: [[0, TICKS, pitch, velocity]] }] };
+  const song = {
+    ...emptySong(),
+    tracks: [{ ...emptyTrack(0), program, is_drum, notes: [[0, TICKS, pitch, velocity]] }],
+  };
   const [stretch] = stretchesAt(song, 0);
   if (!stretch) return;
   if (soundOf(stretch) === undefined) await fetchSounds(song, 0, [stretch]).catch(complain);

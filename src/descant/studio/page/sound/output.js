@@ -13,7 +13,12 @@ export function wake() {
   if (!output) {
     const context = new AudioContext({ sampleRate: RATE });
     const input = new GainNode(context, { gain: LIFT });
-    const limiter = new DynamicsCompressorNode(context, { threshold: -4, knee: 0, ratio: 20, attack: 0.002 });
+    const limiter = new DynamicsCompressorNode(context, {
+      threshold: -4,
+      knee: 0,
+      ratio: 20,
+      attack: 0.002,
+    });
     const meter = new AnalyserNode(context, { fftSize: 1024 });
     input.connect(limiter).connect(meter).connect(context.destination);
     output = { context, input, meter };

@@ -10,7 +10,11 @@ function programme() {
   const timeline = timelineOf(song);
   const [first, last] = state.bars ?? [timeline.firstBar, timeline.lastBar];
   const end = song.loop && !state.bars && timeline.end ? timeline.end : timeline.barStart(last + 1);
-  return { song, gains: gainsOf(song), loop: state.looping ? [timeline.barStart(first), end] : null };
+  return {
+    song,
+    gains: gainsOf(song),
+    loop: state.looping ? [timeline.barStart(first), end] : null,
+  };
 }
 
 export const player = new Player(programme());

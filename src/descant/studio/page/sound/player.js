@@ -6,7 +6,15 @@
 import { complain } from "../core/notices.js";
 import { timelineOf } from "../core/timing.js";
 import { wake } from "./output.js";
-import { RING_SECONDS, STRETCH_SECONDS, fetchSounds, soundOf, stretchStart, stretchesAt, trim } from "./stems.js";
+import {
+  RING_SECONDS,
+  STRETCH_SECONDS,
+  fetchSounds,
+  soundOf,
+  stretchStart,
+  stretchesAt,
+  trim,
+} from "./stems.js";
 
 const AHEAD_SECONDS = 4;
 const LEAD_SECONDS = 0.02;
@@ -36,9 +44,11 @@ export class Player extends EventTarget {
 
   /** Go on from the same place with other notes, gains or loop. @param {Programme} programme */
   load(programme) {
-    const timing = (/** @type {Programme} */ { song, loop }) => `${song.ticks_per_quarter} ${song.tempos} ${loop}`;
+    const timing = (/** @type {Programme} */ { song, loop }) =>
+      `${song.ticks_per_quarter} ${song.tempos} ${loop}`;
     const moved = timing(programme) !== timing(this.programme);
-    const tick = (this.tick * programme.song.ticks_per_quarter) / this.programme.song.ticks_per_quarter;
+    const tick =
+      (this.tick * programme.song.ticks_per_quarter) / this.programme.song.ticks_per_quarter;
     this.programme = programme;
     if (moved) this.seek(tick);
     else this.#turn();
@@ -84,8 +94,17 @@ export class Player extends EventTarget {
     const [start, end] = this.programme.loop.map((tick) => timeline.seconds(tick));
     const [second, length] = [open + end - from, Math.max(end - start, 0.1)];
     const laps = now < second ? [{ lap: 0, from, open, close: second }] : [];
-    for (let n = Math.max(Math.floor((now - second) / length), 0); second + n * length <= until; n++) {
-      laps.push({ lap: n + 1, from: start, open: second + n * length, close: second + (n + 1) * length });
+    for (
+      let n = Math.max(Math.floor((now - second) / length), 0);
+      second + n * length <= until;
+      n++
+    ) {
+      laps.push({
+        lap: n + 1,
+        from: start,
+        open: second + n * length,
+        close: second + (n + 1) * length,
+      });
     }
     return laps;
   }
@@ -104,7 +123,14 @@ export class Player extends EventTarget {
         for (const stretch of stretchesAt(song, index)) {
           const slot = `${lap} ${index} ${stretch?.track.id}`;
           if (stretch && (stretch.until > here || this.#voices.has(slot))) {
-            cues.push({ slot, index, stretch, at, open, close: loop && loop[1] < timeline.end ? close : Infinity });
+            cues.push({
+              slot,
+              index,
+              stretch,
+              at,
+              open,
+              close: loop && loop[1] < timeline.end ? close : Infinity,
+            });
           }
         }
       }
@@ -145,7 +171,9 @@ export class Player extends EventTarget {
   #fetch(/** @type {Cue[]} */ missing, /** @type {number} */ now) {
     if (this.#fetching || !missing.length) return;
     const { index } = missing.findLast((cue) => cue.at <= now + LEAD_SECONDS) ?? missing[0];
-    const stretches = new Set(missing.filter((cue) => cue.index === index).map((cue) => cue.stretch));
+    const stretches = new Set(
+      missing.filter((cue) => cue.index === index).map((cue) => cue.stretch),
+    );
     this.#fetching = true;
     fetchSounds(this.programme.song, index, [...stretches])
       .catch((error) => {
@@ -166,8 +194,13 @@ export class Player extends EventTarget {
     const { context } = wake();
     const when = Math.max(at, open, context.currentTime + FADE_SECONDS);
     if (!buffer || when - at >= buffer.duration || when >= close) return;
-    const voice = { key: stretch.key, source: new AudioBufferSourceNode(context, { buffer }), fader: new GainNode(context) };
-    if (when > at) voice.fader.gain.setValueAtTime(0, when).linearRampToValueAtTime(1, when + FADE_SECONDS / 3);
+    const voice = {
+      key: stretch.key,
+      source: new AudioBufferSourceNode(context, { buffer }),
+      fader: new GainNode(context),
+    };
+    if (when > at)
+      voice.fader.gain.setValueAtTime(0, when).linearRampToValueAtTime(1, when + FADE_SECONDS / 3);
     voice.source.connect(voice.fader).connect(this.#bus(stretch.track.id));
     voice.source.start(when, when - at);
     if (close < Infinity) fadeOut(voice, close - FADE_SECONDS);
@@ -181,7 +214,8 @@ export class Player extends EventTarget {
   /** @param {string} slot */
   #release(slot) {
     const voice = this.#voices.get(slot);
-    if (voice && this.#voices.delete(slot)) fadeOut(voice, wake().context.currentTime + FADE_SECONDS);
+    if (voice && this.#voices.delete(slot))
+      fadeOut(voice, wake().context.currentTime + FADE_SECONDS);
   }
 
   /** The fader of a track, moved to `gain` if that is given. @param {number} id @param {number} [gain] */

@@ -37,26 +37,35 @@ const playerHash = remembered((/** @type {Track} */ track) => hash(playerOf(trac
 /** @typedef {{key: string, track: Track, notes: Note[], until: number}} Stretch */
 
 /** The first tick of the stretch at `index`. @param {Song} song @param {number} index */
-export const stretchStart = (song, index) => Math.round(timelineOf(song).tick(index * STRETCH_SECONDS));
+export const stretchStart = (song, index) =>
+  Math.round(timelineOf(song).tick(index * STRETCH_SECONDS));
 
 /** @param {Song} song @param {Track} track @param {number} index @returns {Stretch | null} */
 function cutStretch(song, track, index) {
   const start = stretchStart(song, index);
-  const [first, next, far] = [0, 1, 4].map((n) => firstFrom(track.notes, stretchStart(song, index + n)));
+  const [first, next, far] = [0, 1, 4].map((n) =>
+    firstFrom(track.notes, stretchStart(song, index + n)),
+  );
   const notes = track.notes.slice(first, next);
   if (!notes.length) return null;
   const until = timelineOf(song).seconds(extentOf(notes).end) + DECAY_SECONDS;
   // The next strike of a pitch ends a drum or a pedalled note, so it shapes the sound too.
   const ringing = new Set(notes.map((note) => note[2]));
   const all = [...notes, ...track.notes.slice(next, far).filter((note) => ringing.delete(note[2]))];
-  return { key: `${clockHash(song)} ${playerHash(track)} ${start} ${hash(all)}`, track, notes: all, until };
+  return {
+    key: `${clockHash(song)} ${playerHash(track)} ${start} ${hash(all)}`,
+    track,
+    notes: all,
+    until,
+  };
 }
 
 const known = remembered(() => /** @type {Map<number, (Stretch | null)[]>} */ (new Map()));
 
 /** For each track its stretch at `index`, if it strikes a note there. @param {Song} song @param {number} index */
 export function stretchesAt(song, index) {
-  const stretches = known(song).get(index) ?? song.tracks.map((track) => cutStretch(song, track, index));
+  const stretches =
+    known(song).get(index) ?? song.tracks.map((track) => cutStretch(song, track, index));
   known(song).set(index, stretches);
   return stretches;
 }
@@ -84,13 +93,20 @@ export function trim(needed) {
 export async function fetchSounds(song, index, stretches) {
   const tracks = stretches.map(({ track, notes }) => ({ ...playerOf(track), notes }));
   const [start, end] = [stretchStart(song, index), stretchStart(song, index + 1)];
-  const data = await (await request("sound", { song: { ...clockOf(song), tracks }, start, end })).arrayBuffer();
+  const data = await (
+    await request("sound", { song: { ...clockOf(song), tracks }, start, end })
+  ).arrayBuffer();
   let offset = 0;
   for (const { key } of stretches) {
     const length = new DataView(data).getUint32(offset, true);
-    const sound = length ? new AudioBuffer({ length, numberOfChannels: 2, sampleRate: RATE }) : null;
+    const sound = length
+      ? new AudioBuffer({ length, numberOfChannels: 2, sampleRate: RATE })
+      : null;
     for (const channel of [0, 1]) {
-      sound?.copyToChannel(new Float32Array(data, offset + 4 + 4 * length * channel, length), channel);
+      sound?.copyToChannel(
+        new Float32Array(data, offset + 4 + 4 * length * channel, length),
+        channel,
+      );
     }
     frames += length - (sounds.get(key)?.length ?? 0);
     sounds.set(key, sound);
