@@ -49,3 +49,9 @@ def test_sections_that_return_get_one_letter():
 def test_a_recording_has_no_grid_and_a_score_has(data):
     assert not has_grid(descant.read(next((data / "piano" / "giantmidi").glob("*D760*mov_1*"))))
     assert has_grid(descant.read(data / "band" / "freedoom" / "d_e1m1.mid"))
+
+
+def test_a_track_called_lead_is_the_lead_however_slow():
+    slow = Track.of([(n * BAR, (n + 1) * BAR, 60, 90) for n in range(4)], name="Lead")
+    busy = Track.of([(n * 120, n * 120 + 120, 72 + n % 5, 90) for n in range(64)])
+    assert find_roles(Score([slow, busy])) == ["lead", "counter"]

@@ -13,7 +13,6 @@ from descant.score import Ints, Meters, Score, Tempos, Track, apply_pedal, cut, 
 
 _STRETCH = 40 * RATE  # long pieces are played in stretches, side by side and in little memory
 _DECAYS = (4 * RATE, 20 * RATE)  # the second is for sounds that still ring after the first
-_LONGEST_PAUSE_SECONDS = 15 * 60
 _INAUDIBLE = 2.5 / 2**15
 _SHORTEST_NOTE, _SHORTEST_DRUM = RATE // 50, RATE // 2
 
@@ -62,11 +61,11 @@ def refuse_strays(score: Score) -> None:
     """Raise if `score` would be mostly silence, as it is with one note long after the music."""
     times = score.to_seconds(np.concatenate([[0], score.all_notes()[:, 0], [score.end_tick]]))
     last = int(np.diff(times).argmax())
-    if (pause := times[last + 1] - times[last]) > _LONGEST_PAUSE_SECONDS:
+    if (pause := times[last + 1] - times[last]) > limits.AUDIO_PAUSE_SECONDS:
         raise DescantError(
             f"no note starts for {pause / 60:,.0f} minutes after {times[last]:.0f} s, and the "
-            f"limit for audio is {_LONGEST_PAUSE_SECONDS // 60}. Remove the stray note, or convert "
-            f"the music before it with --span 0s-{times[last] + 10:.0f}s."
+            f"limit for audio is {limits.AUDIO_PAUSE_SECONDS // 60}. Remove the stray note, or "
+            f"convert the music before it with --span 0s-{times[last] + 10:.0f}s."
         )
 
 

@@ -18,7 +18,6 @@ from descant.files import StrPath
 from descant.midi import encode_ports
 from descant.score import Score
 
-_SOUNDFONT_BYTES = 4096 * limits.MIB  # the most that a RIFF file can hold
 _SHARED_BYTES = 512 * limits.MIB  # for the copies of a soundfont that play at the same time
 _MOST_WORKERS = 4
 _SAMPLES_CHUNK = b"sdtasmpl"
@@ -70,7 +69,7 @@ def open_synth(name: str = "builtin", soundfont: StrPath | None = None) -> Synth
     path = default_soundfont() if soundfont is None else Path(soundfont)
     if name not in ("builtin", "fluidsynth"):
         raise DescantError(f'--synth is "{name}". Give builtin or fluidsynth.')
-    font = files.read_bytes(path, _SOUNDFONT_BYTES)
+    font = files.read_bytes(path, limits.SOUNDFONT_BYTES)
     if font[:4] + font[8:12] != b"RIFFsfbk":
         raise DescantError(f"{path} is not a soundfont. {_ANOTHER}")
     return _Builtin(path, font) if name == "builtin" else _FluidSynth(path, font)

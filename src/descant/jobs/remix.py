@@ -7,7 +7,7 @@ from typing import Any, Literal, overload
 
 import numpy as np
 
-from descant import corpus, files
+from descant import corpus, files, limits
 from descant.corpus.reading import read_sources
 from descant.errors import DescantError, warn
 from descant.jobs.outputs import Outputs, Paths
@@ -21,7 +21,7 @@ from descant.theory.pulse import follow_pulse
 Rows = list[dict[str, Any]]
 
 _AUDIO = (".wav", ".flac", ".ogg", ".mp3", ".m4a", ".aac", ".aif", ".aiff", ".opus", ".wma")
-_MOST_SONGS, _MOST_USED, _MOST_PAIRS = 1000, 8, 100
+_MOST_USED, _MOST_PAIRS = 8, 100
 _WEAKER = 0.6  # a second verse that is so much less striking gives way to the first again
 _CHANCE = 0.1  # the spread of the noise by which a seed chooses among passages that are close
 
@@ -101,8 +101,10 @@ def _passages(songs: corpus.Inputs, outputs: list[Path]) -> tuple[list[Passage],
     with corpus.gathered(inputs) as sources:
         files.refuse_overwrite(outputs, [source.path for source in sources if not source.piece])
         for piece in read_sources(sources):
-            if len(found) == _MOST_SONGS or len(sources) > _MOST_SONGS:
-                raise DescantError(f"remix compares {_MOST_SONGS:,} songs at most. Give fewer.")
+            if len(found) == limits.REMIXED_SONGS or len(sources) > limits.REMIXED_SONGS:
+                raise DescantError(
+                    f"remix compares {limits.REMIXED_SONGS:,} songs at most. Give fewer."
+                )
             score = piece.score
             if not has_grid(score):
                 warn(f"{piece.name} is played freely, so its beat and bars are a guess.")

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from descant import audio, files, progress
+from descant import audio, files, limits, progress
 from descant.audio import singing
 from descant.audio.mixing import master_stems
 from descant.audio.playing import refuse_strays
@@ -23,7 +23,6 @@ from descant.theory import find_roles
 from descant.theory.tune import tune_notes
 
 _ABOVE_THE_BAND = 6.0  # decibels
-_LYRICS_BYTES = 2**20
 
 
 def sing(
@@ -95,7 +94,7 @@ def _text(lyrics: StrPath) -> str:
     if isinstance(lyrics, str) and not (os.path.isfile(lyrics) or lyrics.lower().endswith(".txt")):
         return lyrics
     try:
-        return files.read_bytes(lyrics, _LYRICS_BYTES).decode("utf-8-sig")
+        return files.read_bytes(lyrics, limits.LYRICS_BYTES).decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise DescantError(f"{lyrics} is not UTF-8 text. Save it as UTF-8.") from error
 

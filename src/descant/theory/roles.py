@@ -77,6 +77,7 @@ def find_roles(score: Score) -> list[str]:
 
     singers = [i for i, p in profiles.items() if roles[i] != "bass" and p.voices <= 1.6]
     singers = [i for i in singers if roles[i] == "counter" or profiles[i].height >= 58]
-    if singers:
+    named = [i for i in profiles if score.tracks[i].name.strip().lower() in ("lead", "melody")]
+    if singers := named or singers:
         roles[max(singers, key=tunefulness)] = "lead"
     return roles

@@ -4,11 +4,11 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
+from descant import limits
 from descant.errors import DescantError
 from descant.score import Texts
 from descant.text import printable
 
-_LONGEST_WORD = 100
 _NOT_SUNG = re.compile(r"^\s*(\d+\.(?!\d)|\[[^][]*\]\s*$)")  # a verse's number, or "[Chorus]"
 _PLAIN = str.maketrans(dict.fromkeys("‐‑‒–−\u00ad", "-") | dict.fromkeys("’‘ʼ`´", "'"))
 
@@ -35,10 +35,10 @@ def _tokens(text: str) -> list[str]:
     plain = unicodedata.normalize("NFKC", printable(text.translate(_PLAIN))).lower()
     kept = [c if c in "'-_" or unicodedata.category(c)[0] in "LMN" else " " for c in plain]
     tokens = [token.strip("'") for token in re.findall(r"_|-+|[^ _-]+", "".join(kept))]
-    if long := [token for token in tokens if len(token) > _LONGEST_WORD and token[0] != "-"]:
+    if long := [token for token in tokens if len(token) > limits.WORD_LETTERS and token[0] != "-"]:
         raise DescantError(
             f'the lyrics have a word of {len(long[0])} letters, "{long[0][:20]}...", and the limit '
-            f"is {_LONGEST_WORD}. Put spaces between the words."
+            f"is {limits.WORD_LETTERS}. Put spaces between the words."
         )
     return [token for token in tokens if token]
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from xml.etree.ElementTree import Element
 
+from descant import limits
 from descant.errors import DescantError
 from descant.formats.musicxml import symbols
 from descant.formats.musicxml.symbols import number, words
@@ -17,7 +18,6 @@ _SEMITONES = {"C": 0, "D": 2, "E": 4, "F": 5, "G": 7, "A": 9, "B": 11}
 _DRUM_AT = {place: drum for drum, place in reversed(DRUM_PLACES.items())}
 _SNARE = 38
 _FINE_RESOLUTION = 10_080  # divides by all from 2 to 10
-_LONGEST_BAR = 10_000  # quarters
 _MOST_STROKES = 64
 
 
@@ -134,12 +134,12 @@ class _PartReader:
             if handler := self.handlers.get(child.tag):
                 handler(child, bar)
         self._place_graces()
-        if not bar.length < _LONGEST_BAR:
+        if not bar.length < limits.BAR_QUARTERS:
             raise ValueError(f"a length of {bar.length:g} quarters")
 
     def _length(self, element: Element) -> float:
         length = float(element.findtext("duration") or 0) / self.divisions
-        if not 0 <= length < _LONGEST_BAR:
+        if not 0 <= length < limits.BAR_QUARTERS:
             raise ValueError(f"a length of {length:g} quarters")
         return length
 

@@ -6,6 +6,7 @@ from itertools import permutations
 
 import numpy as np
 
+from descant import limits
 from descant.errors import DescantError
 from descant.models.band.avoid import Avoid, parse_avoid
 from descant.models.band.grid import Meter
@@ -27,7 +28,6 @@ _SECTION_WORDS = {
     "outro": "ending", "coda": "ending", "refrain": "chorus", "hook": "chorus", "solo": "bridge",
     "break": "bridge", "interlude": "bridge", "prechorus": "bridge", "pre-chorus": "bridge",
 }  # fmt: skip
-_MOST_SECTIONS = 250
 MOST_PLAYERS = 8
 ROLE_WORDS = {"lead": "lead", "melody": "lead", "chords": "chords", "pad": "pad"}
 ROLE_WORDS |= dict.fromkeys(("counter", "counter-line", "counterline"), "counter")
@@ -156,8 +156,8 @@ def _form(text: str, loop: bool) -> list[tuple[str, str]]:
             f'"{text}" is not a form. Write letters from A to H, like AABA, or names from '
             f"{listing(_SECTION_WORDS)}."
         )
-    if len(form) > _MOST_SECTIONS:
-        raise DescantError(f"--form has {len(form)} sections. Give {_MOST_SECTIONS} at most.")
+    if len(form) > limits.SECTIONS:
+        raise DescantError(f"--form has {len(form)} sections. Give {limits.SECTIONS} at most.")
     if loop and any(kind == "ending" for _, kind in form):
         raise DescantError("--loop has no ending, and --form asks for one. Leave one out.")
     return form

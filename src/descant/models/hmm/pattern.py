@@ -14,7 +14,6 @@ PRESETS = {
     "obs3": "R N R N R N C N N C R N R N N",
     "obs4": "R N C N C N N R C R C N N N C",
 }
-MOST_SYMBOLS = 10 * limits.GENERATED_BARS
 _SYMBOL = re.compile(r"(rests?|notes?|chords?|[rnc])|[\s,;|'\"\[\]()-]+|(.)")
 
 
@@ -37,9 +36,9 @@ def parse_pattern(text: str) -> list[int]:
             types.append("rnc".index(found[1][0]))
     if not types:
         raise DescantError(f"--pattern is empty. {way_out}")
-    if len(types) > MOST_SYMBOLS:
+    if len(types) > limits.PATTERN_SYMBOLS:
         raise DescantError(
-            f"--pattern has {len(types):,} symbols, and the limit is {MOST_SYMBOLS:,}. "
+            f"--pattern has {len(types):,} symbols, and the limit is {limits.PATTERN_SYMBOLS:,}. "
             "Write several pieces."
         )
     return types
