@@ -5,6 +5,7 @@ Since the gap comes last, the network knows when a note starts, and so what soun
 before it picks the pitch. Saved models depend on every number here.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,6 +69,12 @@ class Habits(NamedTuple):
 def density_label(onsets_a_quarter: float) -> int:
     """The `Habits.density` of so many notes or chords a quarter: two labels to a doubling."""
     return min(max(round(2 * np.log2(onsets_a_quarter)) + 8, 1), PASSAGE["density"] - 1)
+
+
+def pace_of(habits: Habits) -> float:
+    """The notes or chords a step of a part that plays throughout with `habits`; else 0."""
+    steady = habits.density > 0 and habits.cover == 3
+    return steady * math.pow(2, (habits.density - 8) / 2) / QUARTER
 
 
 def voices_label(notes_an_onset: float) -> int:

@@ -4,14 +4,16 @@ A drawn note errs more often than a composer's does, and each error misleads the
 These take the edge off the errors that are heard most. They promise nothing; `rules` does.
 """
 
+import math
+
 import numpy as np
 
 from descant.models.transformer.canvas import Canvas, Passage
 from descant.models.transformer.examples import is_band
-from descant.models.transformer.features import CUE, WAIT
+from descant.models.transformer.features import CUE, WAIT, pace_of
 from descant.models.transformer.grid import QUARTER
 from descant.models.transformer.players import Player
-from descant.models.transformer.sheet import LENGTHS
+from descant.models.transformer.sheet import LENGTHS, Sheet
 from descant.score import DRUMS, Bools, Floats, Ints
 
 _PITCHES = np.arange(128)
@@ -21,6 +23,9 @@ _STRUCK_COST = 2.0  # for a clash with all that sounds in a note's first eighth
 _HELD_COST = 1.0  # a quarter, for holding such a clash
 _ROOT_GAIN = 1.5  # for a bass note under the lowest note of the others
 _STATIC_COST = 1.0  # for a tune that stays on its pitch, or doubles the top part
+_KICK_GAIN = 1.5
+_PACE_GAIN = 4.0
+_NEW_DRUM_COST = 3.0
 _LEGATO_GAIN = 1.5
 _OFF_GRID_COST = 2.0
 _GRIP = {"drums": 3.0, "bass": 2.0, "chords": 2.0, "pad": 1.5, "lead": 1.5, "counter": 1.5}
@@ -33,9 +38,10 @@ _KICK, _SNARE, _HAT = 36, 38, 42
 class Leanings:
     """The nudges for one passage, which follow its notes as they come."""
 
-    def __init__(self, canvas: Canvas, passage: Passage, player: Player) -> None:
+    def __init__(self, sheet: Sheet, passage: Passage, player: Player) -> None:
+        canvas = _company(sheet, passage)
         self.canvas, self.origin, self.player = canvas, canvas.origin, player
-        drums, sheet = player.program == DRUMS, canvas.sheet
+        drums = player.program == DRUMS
         heard = (canvas.sounding[:, None] >> np.arange(12) & 1) * float(not drums)
         shares = heard @ _CLASHES / heard.sum(1, keepdims=True).clip(1)
         self.clashes = np.vstack([np.zeros(12), shares.cumsum(0)])
@@ -54,11 +60,17 @@ class Leanings:
             sheet.parts[passage.part].between(self.origin, passage.start).tolist()
         ):
             self.play(step, pitch, length)
+        if drums and len(self.notes) > 16:
+            used = [pitch for notes in self.notes.values() for pitch, _ in notes]
+            self.register = -_NEW_DRUM_COST * ~np.isin(_PITCHES, used)
         self.grip = _GRIP[player.role] * (1 if drums or is_band(sheet) else 0.5) * (not sheet.free)
         self.source, self.likeness = _like_steps(canvas, self.struck, passage.start - self.origin)
         self.beat = _plain_beat(canvas) if drums and not self.notes else {}
         plain = canvas.cues & ~CUE["triplet"] > 0
         self.by_step = -_OFF_GRID_COST * (~plain & (not sheet.free) & ~self.struck[self.source])
+        if player.role == "bass":
+            self.by_step += _KICK_GAIN * (canvas.cues & CUE["kick"] > 0)
+        self.start, self.pace = passage.start - self.origin, pace_of(player.habits)
         self.by_step[list(self.beat)] += 2 * self.grip * (self.source[list(self.beat)] < 0)
 
     def play(self, step: int, pitch: int, length: int) -> None:
@@ -93,6 +105,10 @@ class Leanings:
         nudges: Floats = (
             self.by_step[at : at + WAIT] + known * (2 * self.struck[source] - 1) * self.grip
         )
+        if self.pace:
+            # Busier or calmer, by how far the passage has strayed from the player's density.
+            count = int(self.struck[self.start : at + 1].sum())
+            nudges += _PACE_GAIN * math.log((self.pace * (at - self.start) + 4) / (count + 4))
         if sounds:
             size, model = _CHORD_SIZES[self.player.habits.voices], self._model(at)
             more = len(model) > 1 if model else len(self.notes.get(at, ())) + 1 < size
@@ -108,6 +124,17 @@ class Leanings:
         elif self.player.program != DRUMS:
             nudges += _LEGATO_GAIN * (max(gap, 3) <= LENGTHS)
         return nudges
+
+
+def _company(sheet: Sheet, passage: Passage) -> Canvas:
+    """The other parts that play in `passage`, from further back than the network can read."""
+    first = int(sheet.lines.searchsorted(passage.start, side="right")) - 1
+    bars = range(max(first - max(_LAGS), 0), int(sheet.lines.searchsorted(passage.end)))
+    canvas = Canvas(sheet, bars)
+    for index, part in enumerate(sheet.parts):
+        if index != passage.part and len(part.between(passage.start, passage.end)):
+            canvas.paint(index, part.between(canvas.origin, passage.end))
+    return canvas
 
 
 def _register(player: Player, solo: bool) -> Floats:

@@ -119,7 +119,7 @@ class Writer:
         draw = partial(
             sample, rng=self.rng, temperature=self.limits.temperature, top_p=self.limits.top_p
         )
-        lean = Leanings(canvas, passage, player)
+        lean = Leanings(canvas.sheet, passage, player)
         earlier = canvas.neighbours(passage)[0]
         event, row, last = (earlier, 0, 0, OPEN), 0, 0
         notes: list[tuple[int, int, int, int]] = []

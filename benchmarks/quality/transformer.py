@@ -1,0 +1,218 @@
+"""The figures of the transformer's model card.
+
+    python benchmarks/quality/transformer.py [--model M] [--split test] [parts] [music] [loss]
+
+parts
+    From each band song the busiest track of a role is taken out (for bass and drums, every track
+    of the role), and `accompany` adds one. It is set beside the real track and beside a rule: the
+    commonest pitch class of the other tracks on each beat, or for drums a plain rock beat.
+music
+    `evaluate`'s measures of 16 new bars after the first half of each band song, beside the real
+    16 bars, and of pieces from nothing. Also the longest run copied from the training pieces.
+loss
+    Nats a note beside an n-gram model of the same events, counted on the same training pieces.
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+import numpy as np
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from harness import data_files
+
+import descant
+from descant.measures.originality import lines_of, longest_copies
+from descant.measures.pitch_rhythm import pitch_measures, rhythm_measures
+from descant.measures.windows import song_measures
+from descant.models.chain.backoff import Chain, contexts
+from descant.models.transformer import features
+from descant.models.transformer.examples import plain_examples
+from descant.models.transformer.grid import Grid
+from descant.models.transformer.sheet import read_sheet
+from descant.score import Track, cut
+from descant.theory import chroma, find_roles
+
+FOLDERS = ("band", "drums", "piano", "classical")
+CLASHES = np.isin((np.arange(12)[:, None] - np.arange(12)) % 12, (1, 6, 11))
+OCTAVES = {"bass": 36, "chords": 48, "lead": 60}
+
+
+def print_table(title, rows):
+    """Print dicts of numbers, by name, as Markdown."""
+    columns = list(next(iter(rows.values())))
+    print(f"\n| {title} | {' | '.join(columns)} |\n|---|{'---:|' * len(columns)}")
+    for name, row in rows.items():
+        print(f"| {name} | {' | '.join(f'{row[column]:.3g}' for column in columns)} |", flush=True)
+
+
+def onsets(score, track, pitches=range(128)):
+    starts = track.start[np.isin(track.pitch, pitches)]
+    return set(np.rint(starts * 12 / score.ticks_per_quarter).astype(int).tolist())
+
+
+def jaccard(one, other):
+    return len(one & other) / len(one | other) if one and other else np.nan
+
+
+def clash(rest, track):
+    """The share of the pairs of a note of `track` and a note of `rest` that clash, by time."""
+    others = rest.all_notes(drums=False)
+    edges = np.unique(np.concatenate([others[:, :2].ravel(), track.start, track.end]))
+    own, theirs = chroma(track.notes, edges) / np.diff(edges)[:, None], chroma(others, edges)
+    return (own @ CLASHES * theirs).sum() / max(own.sum(1) @ theirs.sum(1), 1)
+
+
+def intervals(track):
+    """The shares of the leaps of the top line, from a repeated note up to an octave or more."""
+    tops = track.pitch[np.append(np.diff(track.start) > 0, True)]
+    return np.bincount(np.abs(np.diff(tops)).clip(max=12), minlength=13) / max(len(tops) - 1, 1)
+
+
+def by_rule(rest, role):
+    beat = rest.ticks_per_quarter
+    edges = np.arange(0, rest.end_tick + beat, beat)
+    if role == "drums":
+        hats = [(t, t + 10, 42, 80) for t in range(0, rest.end_tick, beat // 2)]
+        hits = [(t, t + 10, 36 + n % 2 * 2, 80) for n, t in enumerate(edges[:-1])]
+        return Track.of(hats + hits, is_drum=True)
+    heard = chroma(rest.all_notes(drums=False), edges)
+    pitches = OCTAVES[role] + heard.argmax(1)
+    track = Track(edges[:-1], edges[1:], pitches, np.full(len(pitches), 80))
+    return track.select(heard.any(1))
+
+
+def part_measures(rest, track, real):
+    """`track` in the place of `real`."""
+    own, ratio = onsets(rest, track), len(track) / len(real)
+    found = {"notes within 2×": 0.5 <= ratio <= 2, "rhythm": jaccard(own, onsets(rest, real))}
+    if real.is_drum:
+        kicks = [onsets(rest, each, (35, 36)) for each in (track, real)]
+        grooves = [song_measures(rest.replace(tracks=[each]))["groove"] for each in (track, real)]
+        miss = abs(grooves[0] - grooves[1])
+        return found | {"kicks": jaccard(*kicks), "groove": grooves[0], "groove miss": miss}
+    kicks = set().union(*(onsets(rest, each, (35, 36)) for each in rest.tracks if each.is_drum))
+    lock = jaccard(own, kicks)
+    return found | {
+        "clash": clash(rest, track),
+        "intervals": np.minimum(intervals(track), intervals(real)).sum(),
+        "lock": lock,
+        "lock miss": abs(lock - jaccard(onsets(rest, real), kicks)),
+    }
+
+
+def parts(model, split, roles=("bass", "chords", "lead", "drums"), songs=None, **options):
+    songs = songs or [descant.read(path) for path in data_files("band", split=split)]
+    for role in roles:
+        found = {"real": [], "transformer": [], "rule": []}
+        for seed, song in enumerate(songs):
+            playing = [t for t, r in zip(song.tracks, find_roles(song), strict=True) if r == role]
+            if len(real := max(playing, key=len, default=())) < 16:
+                continue
+            gone = playing if role in ("bass", "drums") else [real]
+            rest = song.replace(tracks=[t for t in song.tracks if t not in gone])
+            if not len(rest.all_notes(drums=False)):
+                continue
+            add = role if role in ("bass", "drums") else f"{role}:{real.program}"
+            new = descant.accompany(rest, add=add, model=model, seed=seed, **options).tracks[-1]
+            for rows, track in zip(found.values(), (real, new, by_rule(rest, role)), strict=True):
+                rows.append(part_measures(rest, track, real))
+        means = {
+            name: {measure: np.nanmean([row[measure] for row in rows]) for measure in rows[0]}
+            for name, rows in found.items()
+        }
+        print_table(f"{role}, {len(found['real'])} songs", means)
+
+
+def spread(scores):
+    """The 10th, 50th and 90th percentile of each measure."""
+    rows = [song_measures(s) | pitch_measures(s) | rhythm_measures(s) for s in scores]
+    return {name: np.nanpercentile([row[name] for row in rows], (10, 50, 90)) for name in rows[0]}
+
+
+def music(model, split, **options):
+    real, continued = [], []
+    for seed, song in enumerate(map(descant.read, data_files("band", split=split))):
+        if song.bars >= 32:
+            start = song.bar_start(song.bars // 16 * 8 + 1)
+            longer = descant.continue_(
+                cut(song, 0, start), bars=16, model=model, seed=seed, **options
+            )
+            continued.append(cut(longer, start, longer.end_tick))
+            real.append(cut(song, start, longer.end_tick))
+    fresh = descant.generate(model, count=20, seed=0, **options)
+    theirs, ours, new = spread(real), spread(continued), spread(fresh)
+    names = ("real 10%", "real", "real 90%", "continued", "from nothing")
+    rows = {n: dict(zip(names, (*theirs[n], ours[n][1], new[n][1]), strict=True)) for n in theirs}
+    print_table(f"medians, {len(real)} songs", rows)
+    known = [lines_of(descant.read(path)) for path in data_files(*FOLDERS, split="train")]
+    copies = longest_copies([lines_of(score) for score in (*continued, *fresh)], known)
+    print("\nlongest copy:", max(copy.notes for copy in copies if copy), "notes")
+
+
+def events(paths):
+    """What the network reads and answers for every note and rest of these files, by name."""
+    scores = [score for score in map(descant.read, paths) if score.note_count]
+    windows = [w for s in scores for w in plain_examples(read_sheet(s, Grid(s)))]
+    labels = np.concatenate([w.labels.astype(np.int16) for w in windows])
+    answers = np.concatenate([w.answers.astype(np.int16) for w in windows])
+    names = [*features.EVENT, *features.MOMENT, *features.PASSAGE]
+    return dict(zip(names, labels.T, strict=True)), answers, sum(s.note_count for s in scores)
+
+
+def questions(told, answers):
+    """For pitch, gap, length and velocity: the levels of context, the symbols, and their count."""
+    pitch, length, velocity, gap, hit = answers.T.astype(np.int64)
+    gap = np.where(hit, gap, features.WAIT)
+    drums = told["program"] == 128
+    place = told["quarter"] * 12 + told["slot"]
+
+    def back(name, count):
+        return [np.roll(told[name], n) for n in range(count)]
+
+    gaps, lengths, loud = (back(n, 6) for n in ("gap", "length", "velocity"))
+    leap = (pitch - told["pitch"] * ~drums) % 128
+    leaps = [np.roll(leap, n) for n in range(1, 7)]
+    chord = gaps[0] == 0
+    place_then_gaps = [[told["slot"]], [drums, gaps[0]], gaps[1:2], gaps[2:3], [place], gaps[3:]]
+    asked = [
+        (leap, 128, [[drums, chord], [told["role"]], *([each] for each in leaps)]),
+        (gap, features.WAIT + 1, place_then_gaps),
+        (length, 36, [[drums], [gap], lengths[:1], gaps[:1], lengths[1:2], lengths[2:4]]),
+        (velocity, 32, [loud[:1], [drums, chord], loud[1:2], [pitch * drums], loud[2:4]]),
+    ]
+    for symbols, size, levels in asked:
+        rows = (length > 0) | (hit > 0) if symbols is gap else length > 0
+        keys = contexts(*([each[rows].astype(np.int64) for each in level] for level in levels))
+        yield keys, symbols[rows], size
+
+
+def loss(model, split):
+    told, answers, _ = events(data_files(*FOLDERS, split="train"))
+    chains = [Chain.count(*question, doubt=16) for question in questions(told, answers)]
+    rows = {}
+    for folder in FOLDERS:
+        paths = data_files(folder, split=split)
+        told, answers, notes = events(paths)
+        asked = zip(chains, questions(told, answers), strict=True)
+        counted = sum(chain.surprise(keys, symbols).sum() for chain, (keys, symbols, _) in asked)
+        nats = sum(model.likelihood(descant.read(path)).nats for path in paths)
+        rows[folder] = {"transformer": nats / notes, "n-gram": counted / notes}
+    print_table("nats a note", rows)
+
+
+def main():
+    tables = {"parts": parts, "music": music, "loss": loss}
+    parser = argparse.ArgumentParser()
+    parser.add_argument("tables", nargs="*", default=list(tables))
+    parser.add_argument("--model", default="transformer")
+    parser.add_argument("--split", default="test")
+    given = parser.parse_args()
+    for name in given.tables:
+        tables[name](descant.load(given.model), given.split)
+
+
+if __name__ == "__main__":
+    main()

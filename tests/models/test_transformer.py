@@ -1,0 +1,179 @@
+"""The transformer's view of a score, its export and its training."""
+
+import pickle
+
+import numpy as np
+import pytest
+
+import descant
+from descant import DescantError, Score, Track
+from descant.models.neural.runtime import Session
+from descant.models.transformer import features, likelihood
+from descant.models.transformer.canvas import Canvas, Passage, Rows
+from descant.models.transformer.decoder import Decoder
+from descant.models.transformer.examples import plain_examples, random_example
+from descant.models.transformer.features import WAIT, Habits
+from descant.models.transformer.grid import Grid
+from descant.models.transformer.players import Player
+from descant.models.transformer.rules import Limits
+from descant.models.transformer.sheet import analysed_sheet
+from descant.models.transformer.writer import Writer, gap_logits
+from descant.score import Meters, Piece, cut
+
+TINY = {"width": 32, "layers": 1, "batch_size": 1, "steps": 12, "seed": 1}
+
+
+@pytest.fixture(scope="module")
+def model():
+    return descant.load("transformer")
+
+
+@pytest.fixture(scope="module")
+def song(data):
+    whole = descant.read(data / "band/blasphemer/mus_e3m5.mid")
+    return cut(whole, whole.bar_start(9), whole.bar_start(21))
+
+
+@pytest.fixture(scope="module")
+def torch():
+    for module in ("accelerate", "onnx"):
+        pytest.importorskip(module)
+    return pytest.importorskip("torch")
+
+
+def scale(step):
+    notes = [(240 * n, 240 * n + 240, 60 + n * step % 11, 80) for n in range(32)]
+    return Score([Track.of(notes, program=11)])
+
+
+def test_sixteenths_triplets_and_thirty_seconds_keep_their_ticks():
+    ticks = np.unique([*range(0, 2400, 60), *range(0, 2400, 80)])
+    notes = [(tick, tick + 20, 60, 80) for tick in [*ticks, *range(2400, 9600, 120)]]
+    grid = Grid(Score([Track.of(notes)], meters=Meters.of((0, 7, 8)), pickup=240))
+
+    assert grid.ticks(grid.steps(ticks)).tolist() == ticks.tolist()
+    assert grid.lines[:3].tolist() == [0, 42, 84]
+    assert grid.steps([240 + 128, 240 + 455]).tolist() == [45, 54]
+
+
+def test_a_passage_is_spelled_with_rests_and_an_open_end():
+    notes = [(0, 480, 60, 80), (0, 480, 64, 80), (2400, 2640, 67, 40), (5760, 6000, 60, 80)]
+    sheet = analysed_sheet(Score([Track.of(notes)]))
+
+    rows = Canvas(sheet, range(2)).lay(Passage(0, 0, 96), Habits())
+
+    assert rows.answers.tolist() == [
+        [0, 0, 0, 0, 1],
+        [60, 12, 20, 0, 1],
+        [64, 12, 20, WAIT, 0],
+        [64, 0, 0, 12, 1],
+        [67, 6, 10, 36, 0],
+        [0, 0, 0, 0, 0],
+    ]
+
+
+@pytest.mark.parametrize("steps_left", [1, 20, 500])
+def test_the_gaps_share_all_probability(steps_left):
+    odds = np.random.default_rng(0).normal(-3, 2, WAIT)
+
+    assert np.exp(gap_logits(odds, steps_left)).sum() == pytest.approx(1)
+
+
+def test_examples_stay_within_the_vocabulary(song):
+    sheet, rng = analysed_sheet(song), np.random.default_rng(0)
+
+    labels = np.concatenate([random_example(sheet, rng).labels for _ in range(60)])
+
+    assert labels.min() == 0
+    assert (labels < features.SIZES).all()
+    assert sum((rows.answers[:, 1] > 0).sum() for rows in plain_examples(sheet)) == sheet.note_count
+
+
+def test_writing_shows_the_network_what_training_would(model, song):
+    class Recorder(Decoder):
+        def step(self, **inputs):
+            shown.append({name: rows.copy() for name, rows in inputs.items()})
+            return super().step(**inputs)
+
+    shown, sheet = [], analysed_sheet(cut(song, 0, song.bar_start(3)))
+    last = sheet.parts[-1]
+    last.notes = last.notes[:0]
+    sessions = {name: Session(graph) for name, graph in model.content.graphs.items()}
+    decoder = Recorder(sessions["advance"], model.layers)
+    writer = Writer(decoder, sessions["after_pitch"], Limits([]), np.random.default_rng(0))
+    sheet.parts = [last, sheet.parts[0]]
+
+    writer.fill(sheet, {0: Player.new(last.role, last.program)}, 0, 96)
+
+    canvas = Canvas(sheet, range(2))
+    laid = Rows.joined([canvas.lay(Passage(part, 0, 96), Habits()) for part in (1, 0)])
+    for name in ("labels", "sets", "clocks"):
+        written = np.concatenate([inputs[name] for inputs in shown])
+        assert np.array_equal(written[-len(laid.labels) :], getattr(laid, name))
+
+
+def test_the_export_is_within_two_hundredths_of_a_nat_of_pytorch(torch, model, song):
+    from descant.models.neural.weights import load_weights
+    from descant.models.transformer.batches import batch_of
+    from descant.models.transformer.network import Network, Shape
+
+    network = Network(Shape(model.content.settings["width"], model.layers)).eval()
+    load_weights(network, model.content)
+    rows = next(plain_examples(analysed_sheet(song)))
+    graphs = model.content.graphs
+
+    exported = likelihood.surprise(
+        Decoder(Session(graphs["advance"]), model.layers), Session(graphs["after_pitch"]), rows
+    )
+
+    with torch.no_grad():
+        exact = network.surprise(*batch_of([rows]))[0, : len(exported)].numpy()
+    assert exported.mean(0) == pytest.approx(exact.mean(0), abs=0.02)
+
+
+def test_real_music_is_likelier_than_its_pitches_shuffled(model, song):
+    rng = np.random.default_rng(0)
+    shuffled = song.replace(
+        tracks=[t.replace(pitch=rng.permutation(t.pitch.copy())) for t in song.tracks]
+    )
+
+    assert model.likelihood(song).loss + 1 < model.likelihood(shuffled).loss
+    assert model.likelihood(song).count == song.note_count
+    assert pickle.loads(pickle.dumps(model)).likelihood(song) == model.likelihood(song)
+
+
+def test_a_trained_model_writes_for_its_own_styles_and_fine_tunes(torch, tmp_path):
+    pieces = [Piece(scale(step), style="steps", credit="A") for step in (1, 2, 3)]
+    first = descant.train("transformer", pieces, output=tmp_path / "a.descant", **TINY)
+
+    history = first.content.figures["history"]
+    assert history[-1]["valid"] < history[0]["valid"]
+    piece = descant.generate(tmp_path / "a.descant", style="steps", bars=2, seed=1)
+    assert [(track.program, len(track) > 0) for track in piece.tracks] == [(11, True)]
+
+    others = [Piece(scale(step), style="leaps", credit="B") for step in (4, 5)]
+    tuned = descant.train("transformer", others, from_=tmp_path / "a.descant", steps=2, seed=1)
+
+    assert (tuned.styles, len(tuned.guards)) == ({"leaps": 2}, 2)
+    assert tuned.content.training["credits"] == ["A", "B"]
+    with pytest.raises(DescantError, match="another --as"):
+        descant.train("transformer", others, from_=tmp_path / "a.descant", as_="remi")
+
+
+@pytest.mark.parametrize("name", ["remi", "performance", "melody"])
+def test_any_token_encoding_reports_a_loss_per_note(torch, name):
+    pieces = [scale(step) for step in (1, 2, 3)]
+
+    model = descant.train("transformer", pieces, as_=name, **TINY | {"steps": 3})
+
+    assert model.content.figures["loss_per_note"] == pytest.approx(model.likelihood(pieces[1]).loss)
+    assert model.generate(bars=1, seed=1).bars <= 1
+    with pytest.raises(DescantError, match="cannot honour --key"):
+        model.generate(key="A", seed=1)
+    with pytest.raises(DescantError, match="without --as"):
+        descant.continue_(pieces[0], model=model, seed=1)
+
+
+def test_a_grid_of_numbers_is_no_token_encoding(torch):
+    with pytest.raises(DescantError, match="has no tokens"):
+        descant.train("transformer", [scale(1)], as_="roll")
