@@ -52,7 +52,7 @@ function choicesOf(field, kind, styles) {
 function control(field, choices) {
   const { name, type, low, high } = field;
   if (choices) {
-    const select = Object.assign(document.createElement("select"), { name });
+    const select = h("select", { name });
     const unset = field.default === null ? [["", field.name === "style" ? "Any" : "Default"]] : [];
     offer(select, [...unset, ...choices]);
     select.value = String(field.default ?? "");
@@ -110,6 +110,7 @@ export class Form {
             ? "wide"
             : "";
       const title = forPage(field.text.replace(/; `inspect.*/, "."));
+      input.setAttribute("aria-description", title);
       const label = h(
         "label",
         { title, className },

@@ -34,8 +34,7 @@ export class Job {
       const status = await follow(await started, ({ step, share }) => {
         if (share) bar.value = share;
         else bar.removeAttribute("value");
-        if (step)
-          text.textContent = `${capital(step)}…${share ? ` ${Math.round(100 * share)}%` : ""}`;
+        if (step) text.textContent = `${capital(step)}…`;
       });
       if (status.error) throw new Error(status.error);
       this.say(status.state === "cancelled" ? "Cancelled." : "");

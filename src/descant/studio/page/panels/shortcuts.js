@@ -36,10 +36,7 @@ const SHORTCUTS = [
   ["Draw, select", { 1: () => update({ tool: "draw" }), 2: () => update({ tool: "select" }) }],
   ["Undo", { "Ctrl+Z": () => travel("undo") }],
   ["Redo", { "Ctrl+Shift+Z": () => travel("redo"), "Ctrl+Y": () => travel("redo") }],
-  [
-    "Cut, copy, paste at the playhead",
-    { "Ctrl+X": cut, "Ctrl+C": edit.copy, "Ctrl+V": edit.paste },
-  ],
+  ["Cut, copy, paste", { "Ctrl+X": cut, "Ctrl+C": edit.copy, "Ctrl+V": edit.paste }],
   ["Duplicate", { "Ctrl+D": edit.duplicate }],
   ["Select all, nothing", { "Ctrl+A": edit.selectAll, Escape: unselect }],
   [
@@ -60,7 +57,7 @@ const SHORTCUTS = [
   ["Zoom in, out", { "+": () => zoom(1.5), "=": () => zoom(1.5), "-": () => zoom(1 / 1.5) }],
   ["Higher, lower rows", { H: () => zoomRows(2), G: () => zoomRows(-2) }],
   ["Export", { "Ctrl+E": () => byId("export").click() }],
-  ["Save (every edit is)", { "Ctrl+S": () => notify("Your work is saved as you go.") }],
+  ["Save (which is automatic)", { "Ctrl+S": () => notify("Your work is saved as you go.") }],
   ["This list", { "?": () => byId("help").click() }],
 ];
 const ACTIONS = Object.assign({}, ...SHORTCUTS.map(([, keys]) => keys));

@@ -2,7 +2,7 @@
 
 /** @import { Strip, Track } from "../core/types.js" */
 
-import { button, byId, h, inputById, offer, press } from "../core/dom.js";
+import { button, byId, counted, h, inputById, offer, press } from "../core/dom.js";
 import { notify } from "../core/notices.js";
 import { emptyTrack, freshId, withTrack, withTracks } from "../core/song.js";
 import {
@@ -65,7 +65,8 @@ function showTracks() {
     const [strip, label] = [stripOf(track), labelOf(track)];
     rows.set(track.id, parts);
     parts.title.textContent = parts.choose.title = label;
-    parts.detail.textContent = instrumentOf(track);
+    const unnamed = label === instrumentOf(track);
+    parts.detail.textContent = unnamed ? counted(track.notes.length, "note") : instrumentOf(track);
     parts.row.classList.toggle("active", track.id === state.active);
     parts.row.classList.toggle("silent", !gains[index]);
     press(parts.choose, state.picked.includes(track.id));

@@ -33,6 +33,6 @@ export const hueOf = (id) => HUES[id % HUES.length];
 export function trackColor(id, role) {
   const shades = colors.dark
     ? { note: "78% 66%", selected: "100% 90%", ghost: "36% 38%", silent: "8% 22%" }
-    : { note: "66% 48%", selected: "75% 24%", ghost: "52% 76%", silent: "10% 90%" };
+    : { note: "66% 48%", selected: "75% 24%", ghost: "48% 70%", silent: "10% 90%" };
   return `hsl(${hueOf(id)} ${shades[role]})`;
 }

@@ -46,6 +46,7 @@ function layOut() {
   if (canvas.width !== across || canvas.height !== down)
     Object.assign(canvas, { width: across, height: down });
   Object.assign(canvas.style, { width: `${width}px`, height: `${height}px` });
+  const shrunk = view.height ? view.height - height : 0;
   Object.assign(view, { width, height, ticksPerQuarter: shown().ticks_per_quarter });
   const timeline = timelineOf(shown());
   const quarters = timeline.barStart(Infinity) / timeline.quarter;
@@ -53,6 +54,7 @@ function layOut() {
   sheet.style.width = `${KEYS_WIDTH + quarters * view.quarterWidth}px`;
   sheet.style.height = `${128 * view.rowHeight + RULER_HEIGHT + height - view.laneTop}px`;
   if (framed !== state.opened) frameSong();
+  else if (shrunk) scrollTo(view.left, view.top + shrunk / 2);
   repaint();
 }
 
