@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -54,7 +55,12 @@ class Server:
         command = ["-m", "descant", "studio", self.folder, "--port", self.port, "--no-browser"]
         log = self.folder.with_suffix(".log")
         with open(log, "w") as file:
-            self.process = subprocess.Popen([sys.executable, *map(str, command)], stderr=file)
+            self.process = subprocess.Popen(
+                [sys.executable, *map(str, command)],
+                stderr=file,
+                # A shell has a job in the background ignore Ctrl-C, and its children too.
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            )
         while "(Ctrl-C" not in (said := log.read_text()):
             assert self.process.poll() is None, said
             time.sleep(0.05)

@@ -1,6 +1,7 @@
 """The library calls behind the studio's edits, and the form in which songs travel."""
 
 import json
+from dataclasses import fields
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from descant.jobs.mixer import stretch_stems
 from descant.midi import encode_midi
 from descant.score import Score, Track
 from descant.score.document import from_document, to_document
+from descant.score.track import NOTE_COLUMNS, Verses
 
 
 def through_json(score):
@@ -24,6 +26,12 @@ def test_a_document_loses_nothing(intricate):
     assert (back, back.recipe, back.tracks[0].channel) == (score, {"seed": 1}, 5)
 
 
+def test_a_document_has_every_field_of_a_score_and_a_track(intricate):
+    document = to_document(intricate)
+    assert set(document) == {field.name for field in fields(Score)}
+    assert {*document["tracks"][0], *NOTE_COLUMNS} == {"notes", *(f.name for f in fields(Track))}
+
+
 def test_real_files_come_back_from_a_document_as_the_same_midi(data):
     paths = sorted(data.rglob("*.mid"))[::150]
     assert paths
@@ -32,7 +40,11 @@ def test_real_files_come_back_from_a_document_as_the_same_midi(data):
 
 
 def test_quantizing_some_notes_moves_their_lyrics_and_nothing_else(intricate):
-    lead, bass = quantize_notes(intricate, 0, [1], 2).tracks
+    sung = intricate.tracks[0].replace(verses=Verses.of((97, 2, "two"), (481, 2, "three")))
+    lead, bass = quantize_notes(
+        intricate.replace(tracks=[sung, intricate.tracks[1]]), 0, [1], 2
+    ).tracks
+    assert lead.verses.tick.tolist() == [96, 481]
     expected = intricate.tracks[0].notes
     expected[1, :2] = 96, 192
     assert np.array_equal(lead.notes, expected)

@@ -179,6 +179,9 @@ def test_what_was_not_touched_survives_and_names_stay_text(tab, server):
     assert in_project(tab) == expected
     assert path.read_bytes() == before
 
+    tab.keys("Home", ".", "ArrowRight")
+    assert in_project(tab).tracks[0].lyrics.tick.tolist() == [24, 97, 480]
+
     timeline = "(await import('/core/timing.js')).timelineOf(heard())"
     lines = tab.ask(f"{timeline}.lines.map((line) => line[0])")
     assert lines[: len(original.barlines)] == original.barlines.tolist()
@@ -203,16 +206,17 @@ def test_dropped_files_open_and_a_bad_one_leaves_the_song_alone(tab):
 
 
 def test_redo_keeps_the_chosen_take_and_edits_made_meanwhile(tab):
-    tab.open("song 1")
-    song = tab.ask("heard()")
-    names = [track["name"] for track in song["tracks"]]
-    bass, drums = names.index("Bass"), names.index("Drums")
+    beats = range(0, 8 * 1920, 480)
+    tracks = [
+        Track.of([(t, t + 470, TUNE[t // 480 % 8][2], 90) for t in beats], name="Tune"),
+        Track.of([(t, t + 400, 36, 90) for t in beats], name="Bass", program=33),
+        Track.of([(t, t + 100, 36 + t // 240 % 4, 90) for t in beats], is_drum=True),
+    ]
+    bass, drums, start, end = 1, 2, 4 * 1920, 6 * 1920
+    tab.drop({"trio.mid": encode_midi(Score(tracks))})
     tab.page.locator("#track-list .choose").nth(bass).click()
-    tab.drag(tab.point(4 * 1920 + 50, y=30), tab.point(5 * 1920 + 50, y=30))
-    start, end = tab.ask(
-        "await import('/core/timing.js').then(({ timelineOf }) =>"
-        "[state.bars[0], state.bars[1] + 1].map((bar) => timelineOf(heard()).barStart(bar)))"
-    )
+    song = tab.ask("heard()")
+    tab.drag(tab.point(start + 50, y=30), tab.point(end - 50, y=30))
 
     held = []
     tab.page.route("**/api/tasks", lambda route: held.append(route), times=1)

@@ -30,13 +30,17 @@ def quantize_notes(score: Score, track: int, notes: Sequence[int], steps: int) -
     whole = score.tracks[track]
     moved, kept = whole.select(picked), whole.select(~picked)
     ticks = np.setdiff1d(moved.start, kept.start)
-    sung = np.isin(whole.lyrics.tick, ticks)
+    words = {name: getattr(whole, name) for name in ("lyrics", "verses")}
+    sung = {name: table[np.isin(table.tick, ticks)] for name, table in words.items()}
     held = set(whole.fermatas) & set(ticks.tolist())
-    moved = moved.replace(lyrics=whole.lyrics[sung], fermatas=tuple(held))
+    moved = moved.replace(fermatas=tuple(held), **sung)
     moved = quantize(score.replace(tracks=(moved,)), steps).tracks[0]
     edited = _together(kept, moved).replace(
-        lyrics=whole.lyrics.chained([whole.lyrics[~sung], moved.lyrics]),
         fermatas=tuple(sorted({*whole.fermatas} - held | {*moved.fermatas})),
+        **{
+            name: table.chained([table[~np.isin(table.tick, ticks)], getattr(moved, name)])
+            for name, table in words.items()
+        },
     )
     return score.replace(tracks=(*score.tracks[:track], edited, *score.tracks[track + 1 :]))
 

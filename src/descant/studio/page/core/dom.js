@@ -5,6 +5,7 @@
  * @param {K} tag
  * @param {Partial<HTMLElementTagNameMap[K]>} properties
  * @param {(Node | string | null | false | undefined)[]} children
+ * @returns {HTMLElementTagNameMap[K]}
  */
 export function h(tag, properties = {}, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
@@ -66,8 +67,9 @@ export const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 export const counted = (count, noun) =>
   `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
-/** @param {string} text */
-export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+/** With a capital letter, unless it begins with a file's name. @param {string} text */
+export const capital = (text) =>
+  /^\S*[./]\w/.test(text) ? text : text.charAt(0).toUpperCase() + text.slice(1);
 
 /** A file's name without its folder and extension. @param {string} name */
 export const stem = (name) => name.replace(/^.*\//, "").replace(/\.[^.]*$/, "");

@@ -125,6 +125,7 @@ export function changeNotes(track, notes, change) {
     ...track,
     notes: inOrder([...kept, ...changed]),
     lyrics: track.lyrics.map(([tick, text]) => [moved(tick), text]),
+    verses: track.verses?.map(([tick, ...rest]) => [moved(tick), ...rest]),
     fermatas: track.fermatas.map(moved),
   };
   edited.lyrics.sort((a, b) => a[0] - b[0]);

@@ -12,6 +12,7 @@
  * @property {boolean} is_drum
  * @property {Note[]} notes In order of start.
  * @property {Label[]} lyrics
+ * @property {[tick: number, line: number, text: string][]} [verses]
  * @property {number[]} fermatas
  * @property {number[][]} [program_changes]
  * @property {number | null} [channel]

@@ -66,7 +66,7 @@ function drawGrid(pen, timeline) {
   }
   for (const { start, beat, end } of barsInView(timeline, 16)) {
     const steps = [timeline.quarter / (state.snap || 1), beat];
-    const step = steps.find((ticks) => ticks * view.scale >= 12) ?? Infinity;
+    const step = steps.find((ticks) => ticks * view.scale >= 10) ?? Infinity;
     for (let tick = start + step; tick < end; tick += step) {
       fill(pen, colors.beat, Math.round(view.x(tick)), 0, 1, height);
     }
@@ -92,9 +92,13 @@ function drawOtherTracks(pen, song) {
   const [low, high] = [view.pitch(view.laneTop), view.pitch(RULER_HEIGHT)];
   song.tracks.forEach((track, index) => {
     if (track.id === state.active) return;
+    const apart = activeTrack(song)?.is_drum && !track.is_drum; // the rows name drums
     const onTrial = !state.song.tracks.some(({ id }) => id === track.id);
     const picked = onTrial || state.picked.includes(track.id);
-    pen.fillStyle = trackColor(track.id, picked ? "note" : gains[index] ? "ghost" : "silent");
+    pen.fillStyle = trackColor(
+      track.id,
+      picked ? "note" : gains[index] && !apart ? "ghost" : "silent",
+    );
     const painted = new Int32Array(128); // how far each row is covered already
     for (const note of inView(track)) {
       const [x, pitch] = [Math.round(view.x(note[0])), note[2]];

@@ -30,7 +30,15 @@ function hash(value) {
 /** @param {Song} song */
 const clockOf = ({ ticks_per_quarter, tempos, sysex }) => ({ ticks_per_quarter, tempos, sysex });
 /** @param {Track} track */
-const playerOf = (track) => ({ ...track, id: 0, name: "", notes: [], lyrics: [], fermatas: [] });
+const playerOf = (track) => ({
+  ...track,
+  id: 0,
+  name: "",
+  notes: [],
+  lyrics: [],
+  verses: [],
+  fermatas: [],
+});
 const clockHash = remembered((/** @type {Song} */ song) => hash(clockOf(song)));
 const playerHash = remembered((/** @type {Track} */ track) => hash(playerOf(track)));
 
