@@ -116,6 +116,7 @@ def quantize(score: Score, steps: int | Sequence[int] = (4, 3)) -> Score:
             start=start,
             end=np.where(end > start, end, snap(start + size.min())),
             lyrics=track.lyrics.retimed(snap),
+            verses=track.verses.retimed(snap),
             fermatas=tuple(snap(np.array(track.fermatas, np.int64)).tolist()),
         )
 
@@ -198,5 +199,6 @@ def _cut_track(track: Track, start: int, end: int) -> Track:
         pressure=_window(track.pressure, start, end, carry=True),
         key_pressure=_window(track.key_pressure, start, end, carry=False),
         lyrics=_window(track.lyrics, start, end, carry=False),
+        verses=_window(track.verses, start, end, carry=False),
         fermatas=tuple(tick - start for tick in track.fermatas if start <= tick < end),
     )
