@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from itertools import combinations, pairwise
@@ -238,3 +239,63 @@ def test_harmonizing_needs_no_pytorch():
         "import sys, descant; descant.harmonize(notes='E4 D4 C4'); sys.exit('torch' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def abc(key, body):
+    return descant.formats.parse(f"X:1\nM:4/4\nL:1/8\nK:{key}\n{body}\n".encode(), "a.abc")[0].score
+
+
+REEL = "D2|EBBA B2 EB|B2 AB dBAG|FDAD BDAD|FDAD dAFD|EBBA B2 EB|B2 AB defg|afec dBAF|DEFD E2|"
+
+
+@pytest.mark.parametrize(
+    ("key", "body", "triad", "sharps"),
+    [
+        ("Edor", REEL, {4, 7, 11}, 2),
+        ("D", REEL, {4, 7, 11}, 2),
+        ("Gmix", "c2 e2 c2 G2|c2 e2 f2 e2|c2 B2 A2 F2|G8|", {7, 11, 2}, 0),
+        ("Ephr", "E2 G2 A2 B2|c2 B2 A2 G2|A2 G2 F2 F2|E8|", {4, 7, 11}, 0),
+        ("C", "C2 E2 G2 c2|A2 F2 G2 C2|E2 C2 F2 D2|E8|", {0, 4, 7}, 0),
+    ],
+)
+def test_a_modal_tune_closes_on_its_final(harmonize, tmp_path, key, body, triad, sharps):
+    choir = harmonize(abc(key, body), output=[tmp_path / "a.mid", tmp_path / "a.musicxml"])
+
+    assert {int(track.pitch[-1]) % 12 for track in choir.tracks} == triad
+    assert choir.key_signature.sharps == sharps
+    for path in tmp_path.iterdir():
+        assert not [fault for fault in descant.check(path) if "leading" in fault.kind]
+
+
+def test_every_voice_has_every_verse(harmonize):
+    tune = abc("G", "G2 G2 BA G2|A2 A2 G4|\nw:one two three_ four five six all\nw:a b c d e f g h")
+
+    for track in harmonize(tune).tracks:
+        assert (track.lyrics, track.verses) == (tune.tracks[0].lyrics, tune.tracks[0].verses)
+        assert np.isin(track.verses.tick, track.start).all()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"notes": "D4 G4 B4 D5 | A4:2 G4:2", "voice": "tenor"}, "convert --transpose -12"),
+        ({"notes": "G2 A2 B2 C3 | D3:2 G2:2"}, "give --voice bass"),
+        ({"notes": "G4 B4 D5 B4 | A4:2 G4:2", "chords": "Db | Ab"}, "clash .* bars 1 and 2"),
+    ],
+)
+def test_a_tune_that_does_not_suit_gets_a_warning_with_a_way_out(harmonize, options, message):
+    with pytest.warns(DescantWarning) as caught:
+        harmonize(**options)
+
+    assert any(re.search(message, str(each.message)) for each in caught)
+
+
+@pytest.mark.filterwarnings("error:--chords clash")
+def test_passing_notes_are_no_clash(harmonize):
+    assert harmonize(notes="C5 B4 G4 F4 | C5:2 B4:2 | C5:4", chords="C | G | C").bars == 3
+
+
+def test_typed_bars_give_the_meter_that_most_of_them_fit():
+    with pytest.raises(DescantError, match="bar 2 of --notes has 2 quarters, and 3/4"):
+        parse_notes("G4 A4 B4 | C5 D5 | G4:3")
+    assert list(parse_notes("G4 | C5:4 | G4").meters) == [(0, 4, 4)]

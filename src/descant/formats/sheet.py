@@ -14,8 +14,12 @@ import numpy as np
 
 from descant import limits
 from descant.errors import DescantError
+from descant.formats.authors import as_texts
 from descant.formats.repeats import Signs, check_length, play_order
+from descant.formats.verses import share_verses
 from descant.score import PEDAL, Controls, Keys, Meters, Score, Tempos, Texts, Track, Values
+from descant.score.track import Verses
+from descant.theory.modes import mode_texts
 
 DYNAMICS = {
     "pppp": 10, "ppp": 16, "pp": 33, "p": 49, "mp": 64, "mf": 80, "f": 96, "ff": 112, "fff": 126,
@@ -88,6 +92,10 @@ class Sheet:
     parts: list[Part] = field(default_factory=list)
     title: str = ""
     copyright: str = ""
+    authors: list[tuple[str, str]] = field(default_factory=list)
+    """Each a role, such as "composer", and a name."""
+    mode: str = ""
+    """That of the last key signature, such as "dorian"."""
     ticks_per_quarter: int = 480
     form: list[str] = field(default_factory=list)
     """The names of markers, where the sections that they start are to be played in this order."""
@@ -130,7 +138,10 @@ def perform(sheet: Sheet) -> Score:
             ("chords", Texts),
         )
     }
-    tracks = [_play(part, order, starts, resolution) for part in sheet.parts]
+    tracks = [
+        _play(part, order, starts, resolution).replace(**_words(part, sheet, order, starts))
+        for part in sheet.parts
+    ]
     return Score(
         tuple(filter(len, tracks)),
         ticks_per_quarter=resolution,
@@ -139,6 +150,7 @@ def perform(sheet: Sheet) -> Score:
         end_tick=starts[-1],
         title=sheet.title,
         copyright=sheet.copyright,
+        texts=Texts.chained([as_texts(sheet.authors), mode_texts(sheet.mode)]),
         **tables,
     )
 
@@ -204,7 +216,6 @@ def _play(part: Part, order: list[int], starts: list[int], resolution: int) -> T
     latest: dict[str, list[list[int]]] = defaultdict(list)  # by voice, the rows of its last chord
     fermatas: set[int] = set()
     timed: dict[str, list[tuple[int, Any]]] = defaultdict(list)
-    visits: Counter[int] = Counter()
     grace = round(_GRACE_QUARTERS * resolution)
     for measure in part.measures:
         measure.notes.sort(key=lambda note: (round(note.start, 6), -note.grace, not note.held))
@@ -213,10 +224,8 @@ def _play(part: Part, order: list[int], starts: list[int], resolution: int) -> T
         if index >= len(part.measures):
             continue
         measure = part.measures[index]
-        visits[index] += 1
-        verse = measure.verses.get(visits[index]) or measure.verses.get(min(measure.verses or [0]))
-        tables = {name: getattr(measure, name) for name in _TIMED} | {"lyrics": verse or []}
-        for name, table in tables.items():
+        for name in _TIMED:
+            table = getattr(measure, name)
             timed[name] += [(origin + round(max(t, 0) * resolution), value) for t, value in table]
         for time, length, pitch, velocity, tied, held, fermata, place, voice in measure.notes:
             start = origin + round(time * resolution)
@@ -256,11 +265,32 @@ def _play(part: Part, order: list[int], starts: list[int], resolution: int) -> T
         notes = notes[np.unique(notes[:, 0] * 128 + notes[:, 2], return_index=True)[1]]
     pedal = Controls.of(*((tick, PEDAL, value) for tick, value in timed["pedal"]))
     return part.track.with_notes(*notes.T).replace(
-        lyrics=Texts.of(*dict(reversed(timed["lyrics"])).items()),
         controls=Controls.chained([part.track.controls, pedal]),
         program_changes=Values.of(*timed["programs"]),
         fermatas=tuple(sorted(fermatas)),
     )
+
+
+def _words(part: Part, sheet: Sheet, order: list[int], starts: list[int]) -> dict[str, Any]:
+    """The `lyrics` and `verses` of the track of `part`."""
+    verses, plays = [measure.verses for measure in part.measures], Counter(order)
+    if not any(verses):
+        return {}
+    endings = [bool(bar.ending) for bar in sheet.bars]
+    passes = [
+        iter(p) for p in share_verses(verses, [plays[i] for i in range(len(verses))], endings)
+    ]
+    syllables: dict[tuple[int, int], str] = {}
+    for index, origin in zip(order, starts, strict=False):
+        for line, verse in next(passes[index]).items() if index < len(passes) else ():
+            for time, text in verses[index][verse]:
+                tick = origin + round(max(time, 0) * sheet.ticks_per_quarter)
+                syllables.setdefault((tick, line), text)
+    rows = sorted((tick, line, text) for (tick, line), text in syllables.items())
+    return {
+        "lyrics": Texts.of(*((tick, text) for tick, line, text in rows if line == 1)),
+        "verses": Verses.of(*(row for row in rows if row[1] > 1)),
+    }
 
 
 def _steal(beat: int, place: int, size: int, before: list[list[int]]) -> tuple[int, int]:

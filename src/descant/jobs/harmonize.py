@@ -8,6 +8,7 @@ import numpy as np
 from descant import formats, models
 from descant.errors import DescantError, warn
 from descant.files import StrPath
+from descant.jobs.harmonize_remarks import report_clashes, report_own_faults
 from descant.jobs.outputs import Outputs, Paths, as_score
 from descant.jobs.written_voices import written_voices
 from descant.models.base import Model
@@ -26,7 +27,6 @@ from descant.score import (
 )  # fmt: skip
 from descant.score.typed import parse_notes
 from descant.text import listing, printable
-from descant.theory.voice_leading import find_faults
 
 _TYPED_TEMPO = 80
 _TRIES = 6  # for a setting that differs from those before it
@@ -78,6 +78,7 @@ def harmonize(
         if asked.chords is not None:
             score = score.replace(tracks=tuple(written.values()))
             score = score.replace(chords=_laid_out(asked.chords, score))
+            report_clashes(score)
         for index in range(total):
             for attempt in range(_TRIES):
                 choir = harmonizer.harmonize(
@@ -96,7 +97,7 @@ def harmonize(
     except DescantError as error:
         name = "the melody" if melody is None or isinstance(melody, Score) else melody
         raise DescantError(f"cannot harmonize {name}: {error}") from error
-    _report_own_faults(choirs[0], [choirs[0].tracks[voice].name.lower() for voice in written])
+    report_own_faults(choirs[0], list(written))
     for index, choir in enumerate(choirs):
         outputs.write(choir, index)
         if asked.practice:
@@ -149,19 +150,6 @@ def _laid_out(text: str, score: Score) -> Texts:
         elif rows:
             rows.append((start, "N.C."))
     return Texts.of(*rows).between(0, score.end_tick).changes()
-
-
-def _report_own_faults(choir: Score, written: list[str]) -> None:
-    own = [fault for fault in find_faults(choir) if set(fault.voices) <= set(written)]
-    # With the tune alone, a leading note is a fault only by the chords that were put under it.
-    own = [fault for fault in own if len(fault.voices) > 1 or fault.kind == "range"]
-    for kind in dict.fromkeys(fault.kind for fault in own):
-        found = [fault for fault in own if fault.kind == kind]
-        bars = list(dict.fromkeys(fault.bar for fault in found))
-        where = listing([*bars[:5], *([f"{len(bars) - 5} more"] * (len(bars) > 5))])
-        voices = listing(dict.fromkeys(voice for fault in found for voice in fault.voices))
-        fault = "notes out of range" if kind == "range" else kind
-        warn(f"kept as written: {fault} in the {voices}, in bar{'s' * (len(bars) > 1)} {where}.")
 
 
 def _practice_paths(paths: list[Path], voice: str) -> list[Path]:

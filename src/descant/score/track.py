@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass, fields, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,7 +14,17 @@ from descant.text import printable
 
 VOLUME, PAN, PEDAL = 7, 10, 64
 NOTE_COLUMNS = ("start", "end", "pitch", "velocity")
-TRACK_EVENTS = ("program_changes", "controls", "bends", "pressure", "key_pressure", "lyrics")
+TRACK_EVENTS = (
+    "program_changes", "controls", "bends", "pressure", "key_pressure", "lyrics", "verses",
+)  # fmt: skip
+
+
+class Verses(Events):
+    """Syllables that are printed under the sung ones, each with its line, counted from 2."""
+
+    DTYPES: ClassVar = {"tick": np.int64, "line": np.int64, "text": object}
+    line: Ints
+    text: NDArray[Any]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,6 +57,8 @@ class Track:
     """Pressure on single keys, with the pitch as `number`."""
     lyrics: Texts = Texts.none()
     """A syllable a row. One that ends in a hyphen goes on in the next."""
+    verses: Verses = Verses.none()
+    """The further verses of a hymn or song. Notation keeps them; they are not sung."""
     fermatas: tuple[int, ...] = ()
     """The start ticks of the notes that carry a fermata."""
 

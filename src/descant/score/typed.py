@@ -81,7 +81,9 @@ def _read(word: str) -> tuple[int | None, Fraction, bool]:
 def _meter_of(lengths: list[Fraction]) -> tuple[int, int]:
     if len(lengths) == 1:
         return 4, 4
-    bar = Counter(lengths[1:-1]).most_common(1)[0][0] if len(lengths) > 2 else max(lengths)
+    inner, outer = Counter(lengths[1:-1]), (lengths[0], lengths[-1])
+    # The length that leaves the fewest bars wrong. The first and the last may be short.
+    bar = max([*inner, *outer], key=lambda bar: inner[bar] + sum(end <= bar for end in outer))
     for denominator in (4, 8, 16):
         if (numerator := bar * denominator / 4).denominator == 1 and numerator <= 32:
             return int(numerator), denominator

@@ -12,6 +12,7 @@ import numpy as np
 
 from descant.score import Bools, Ints, Key, Score, cut
 from descant.theory.keys import find_key, key_fits
+from descant.theory.modes import find_mode
 from descant.theory.voices import VOICES, four_voices, moments
 
 RANGES = ((60, 81), (53, 74), (48, 69), (40, 64))
@@ -116,10 +117,15 @@ def unresolved(before: Ints, after: Ints, tonic: Ints | int) -> Bools:
 
 
 def keys_at(score: Score, ticks: Ints) -> list[Key]:
-    """The key at each of `ticks`: that of the notes under the key signature in force."""
+    """The key at each of `ticks`: that of the notes under the key signature in force.
+
+    The last is a `Mode` where the piece closes in one.
+    """
     edges = [0, *score.keys.between(1, score.end_tick).tick.tolist(), score.end_tick]
     spans = list(pairwise(edges))
-    keys = [_key_of(cut(score, *span) if len(spans) > 1 else score) for span in spans]
+    parts = [cut(score, *span) if len(spans) > 1 else score for span in spans]
+    keys = [_key_of(part) for part in parts]
+    keys[-1] = find_mode(parts[-1], keys[-1]) or keys[-1]
     return [keys[row] for row in np.searchsorted(edges[1:-1], ticks, side="right").tolist()]
 
 

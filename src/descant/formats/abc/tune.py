@@ -59,6 +59,8 @@ class Tune:
             self.declared.setdefault(self.current, []).append(f"{tag}:{text}")
         elif tag == "T":
             self.sheet.title = self.sheet.title or text
+        elif tag == "C":
+            self.sheet.authors.append(("composer", text))
         elif tag == "w" and self.in_body:
             self.voice.sing(text)
         elif tag in "IKLMPQV":
@@ -92,6 +94,7 @@ class Tune:
                 sounding = sharps + 7 * settings.shifts.get("transpose", 0)
                 sounding = sounding if abs(sounding) <= 7 else (sounding + 5) % 12 - 5
                 bar.keys[now] = (sounding, mode in ("minor", "aeolian"))
+                self.sheet.mode = mode or ""
             if not self.in_body:
                 self.in_body, self.current = True, next(iter(self.declared), "")
         elif tag == "V":

@@ -40,6 +40,10 @@ def read_sheet(root: Element) -> Sheet:
     sheet = Sheet(
         title=": ".join(dict.fromkeys(filter(None, titles))),
         copyright=words(root, "identification/rights"),
+        authors=[
+            (each.get("type", "composer").lower().replace("poet", "lyricist"), words(each, "."))
+            for each in root.iterfind("identification/creator")
+        ],
     )
     listed = {entry.get("id"): entry for entry in root.iterfind("part-list/score-part")}
     keyed = False  # whether a part at concert pitch has given the key signatures
@@ -235,7 +239,8 @@ class _PartReader:
             self.semitones = chromatic + 12 * round(number(shift, "octave-change"))
             self.fifths = (7 * chromatic + 5) % 12 - 5
         if words(element, "key/fifths") and self.gives_keys:
-            minor = words(element, "key/mode").lower() in ("minor", "aeolian")
+            self.sheet.mode = words(element, "key/mode").lower()
+            minor = self.sheet.mode in ("minor", "aeolian")
             key = Key(round(number(element, "key/fifths")) + self.fifths, minor)
             bar.keys[self.now] = (
                 (key if abs(key.sharps) <= 7 else Key.on(key.tonic, minor)).sharps,

@@ -16,7 +16,11 @@ TREBLE, TENOR, ALTO, BASS = ("G", 2, 0), ("G", 2, -1), ("C", 3, 0), ("F", 4, 0)
 LOW_BASS, PERCUSSION = ("F", 4, -1), ("percussion", 2, 0)
 _KEYBOARDS = frozenset([*range(9), *range(16, 22), 46])
 _GUITARS, _BASSES, _VIOLA = range(24, 32), (*range(32, 40), 43), 41
-_SINGERS = {r"(mezzo\W?)?soprano?s?|(contr)?alto?s?": TREBLE, "t[eé]nor[eis]?": TENOR}
+# A singer's clef, and the middle pitches of the lines that it holds without many ledger lines.
+_SINGERS = {
+    r"(mezzo\W?)?soprano?s?|(contr)?alto?s?": (TREBLE, 56, 127),
+    "t[eé]nor[eis]?": (TENOR, 48, 66),
+}
 _MIDDLE_C = 60
 
 
@@ -62,8 +66,9 @@ def _clef(track: Track) -> tuple[str, int, int]:
         return PERCUSSION
     low = track.program in _BASSES or track.name.strip().lower().startswith("bass")
     middle = np.median(track.pitch) if len(track) else _MIDDLE_C - 12 * low
-    for singer, clef in _SINGERS.items():
-        if re.fullmatch(rf"({singer})\W*[0-9iv]*", track.name.strip().lower()):
+    for singer, (clef, lowest, highest) in _SINGERS.items():
+        named = re.fullmatch(rf"({singer})\W*[0-9iv]*", track.name.strip().lower())
+        if named and lowest <= middle <= highest:
             return ALTO if track.program == _VIOLA else clef
     if track.program in _GUITARS and 45 <= middle < 72:
         return TENOR

@@ -58,7 +58,7 @@ def syllables(note: Element) -> Iterator[tuple[int, str]]:
             text = re.sub(r"^[0-9]{1,2}\.\s*(?=\D)", "", text)  # a verse's number is not sung
             kinds = [each.text for each in lyric.iterfind("syllabic")]
             goes_on = kinds[-1:] in (["begin"], ["middle"]) and not text.endswith("-")
-            verse = re.search("[0-9]+$", lyric.get("number", ""))
+            verse = re.search("[0-9]{1,4}$", lyric.get("number", ""))
             yield int(verse[0]) if verse else place, text + "-" * goes_on
 
 

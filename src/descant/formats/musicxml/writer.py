@@ -5,13 +5,16 @@ from collections import defaultdict
 
 import numpy as np
 
+from descant.formats.authors import authors_of
 from descant.formats.musicxml import marks
 from descant.formats.musicxml.grid import QUARTER, Bar, Grid, bars_of
+from descant.formats.musicxml.lyrics import lyric_elements
 from descant.formats.musicxml.marks import Marks, tag
 from descant.formats.musicxml.notes import StaffWriter
 from descant.formats.musicxml.staves import Staff, lay_out
 from descant.score import PAN, VOLUME, Ints, Key, Score, Track, rescale
 from descant.theory import find_key, has_grid
+from descant.theory.modes import named_mode
 from descant.theory.pulse import follow_pulse
 
 _PROLOGUE = (
@@ -19,7 +22,6 @@ _PROLOGUE = (
     '"-//Recordare//DTD MusicXML 4.0 Partwise//EN" "http://www.musicxml.org/dtds/partwise.dtd">\n'
     '<score-partwise version="4.0">'
 )
-_SYLLABIC = (("single", "begin"), ("end", "middle"))  # by hyphen before, and hyphen after
 _CHANNELS = [channel for channel in range(1, 17) if channel != 10]
 
 
@@ -35,16 +37,18 @@ def to_xml(score: Score) -> str:
     keys = _keys(score, grid.bars)
     tracks = [_fitted(track, grid) for track in score.tracks or [Track.of()]]
     overhead = marks.tempos(score) + marks.sections(score) + marks.chords(score, keys[0])
+    mode = named_mode(score)
     parts = [
-        _part(f"P{n}", track, grid.bars, keys, overhead if n == 1 else [], played)
+        _part(f"P{n}", track, grid.bars, keys, overhead if n == 1 else [], played, mode)
         for n, track in enumerate(tracks, 1)
     ]
     title = tag("work-title", score.title)
+    creators = "".join(tag(f'creator type="{role}"', name) for role, name in authors_of(score))
     return "\n".join(
         [
             _PROLOGUE,
             title and f"<work>{title}</work>",
-            f"<identification>{tag('rights', score.copyright)}",
+            f"<identification>{creators}{tag('rights', score.copyright)}",
             "<encoding><software>Descant</software></encoding></identification>\n<part-list>",
             *(_listed(n, track) for n, track in enumerate(tracks, 1)),
             "</part-list>",
@@ -99,6 +103,7 @@ def _fitted(track: Track, grid: Grid) -> Track:
         start=start,
         end=end,
         lyrics=track.lyrics.retimed(on_note),
+        verses=track.verses.retimed(on_note),
         fermatas=tuple(on_note(np.array(track.fermatas, np.int64)).tolist()),
     )
 
@@ -131,26 +136,17 @@ def _listed(number: int, track: Track) -> str:
     )
 
 
-def _lyrics(track: Track) -> dict[int, str]:
-    """By tick, the element of each syllable."""
-    syllables: dict[int, str] = defaultdict(str)
-    for tick, words in track.lyrics:
-        syllables[tick] = syllables[tick].removesuffix("-") + words.lstrip("/\\")
-    elements, continued = {}, False
-    for tick, words in syllables.items():
-        goes_on = words.rstrip().endswith("-")
-        if text := tag("text", words.rstrip().removesuffix("-")):
-            kind = _SYLLABIC[continued][goes_on]
-            elements[tick] = f'<lyric number="1"><syllabic>{kind}</syllabic>{text}</lyric>'
-            continued = goes_on
-    return elements
-
-
 def _part(
-    name: str, track: Track, bars: list[Bar], keys: list[Key], overhead: Marks, played: bool
+    name: str,
+    track: Track,
+    bars: list[Bar],
+    keys: list[Key],
+    overhead: Marks,
+    played: bool,
+    mode: str,
 ) -> str:
     staves = lay_out(track, played=played)
-    lyrics = _lyrics(track)
+    lyrics = lyric_elements(track)
     writers = [StaffWriter(s, n, name, track, lyrics) for n, s in enumerate(staves, 1)]
     own = marks.dynamics(track, bars) + marks.pedals(track, len(staves))
     starts = [bar.start for bar in bars]
@@ -165,8 +161,8 @@ def _part(
         lines.append(f'<measure number="{index + (not pickup)}"{implicit}>')
         signs = "" if index else f"<divisions>{QUARTER}</divisions>"
         if not track.is_drum and (not index or key != keys[index - 1]):
-            mode = "minor" if key.minor else "major"
-            signs += f"<key><fifths>{key.sharps}</fifths><mode>{mode}</mode></key>"
+            kind = "minor" if key.minor else mode if mode and key == keys[-1] else "major"
+            signs += f"<key><fifths>{key.sharps}</fifths><mode>{kind}</mode></key>"
         if not index or bar.meter != bars[index - 1].meter:
             beats, unit = bar.meter
             signs += f"<time><beats>{beats}</beats><beat-type>{unit}</beat-type></time>"

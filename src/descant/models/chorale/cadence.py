@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from descant.models.chorale.slots import Slot
 from descant.score import Chord, Key
+from descant.theory.modes import Mode
 
 _EARLIEST = 4  # pulses before the last note at which the closing chord may arrive
 
@@ -62,7 +63,10 @@ def _closes(note: int, key: Key) -> list[Chord]:
 def _approaches(last: Chord, key: Key) -> list[tuple[float, Chord]]:
     """The chords that lead to `last`, each with how much weaker a close it makes."""
     fourth, below = (_triad((last.root + step) % 12, key) for step in (5, 10))
-    return [(0, Chord((last.root + 7) % 12, "7")), (1.3, fourth), (1.4, below)]
+    dominant = Chord((last.root + 7) % 12, "7")
+    if isinstance(key, Mode) and not set(dominant.pitch_classes[:3]) <= set(key.scale):
+        return [(0.1, below), (1.3, fourth), (2.5, dominant)]  # it has no leading note of its own
+    return [(0, dominant), (1.3, fourth), (1.4, below)]
 
 
 def _triad(root: int, key: Key) -> Chord:

@@ -13,6 +13,7 @@ from descant.models.chorale.predictors import Reals
 from descant.models.chorale.slots import Slot
 from descant.score import Bools, Chord, Floats, Ints, Key, Track
 from descant.theory import voice_leading as rules
+from descant.theory.modes import Mode
 
 _PITCHES = np.arange(128)
 _UPPER, _LOWER = np.array(rules.PAIRS).T
@@ -46,12 +47,14 @@ _PRIMARY = (
     _on((0, 5, 7), "") | _on((7,), "7"),
     _on((0, 5), "m") | _on((3, 7, 10), "") | _on((7,), "7"),
 )
+_MODAL = _on((0, 5, 10), ""), _on((0,), "m") | _on((3, 10), "")
 _DOMINANT, _LEADS = rules.bits((7, 11, 2)), rules.bits((11, 2))
 _WEAK = _on((4,), "m", "m7"), _on((3,), "aug")
 ACCIDENTALS = (
     (0, 1.2, 0, 3.0, 0, 0, 0.4, 0, 1.0, 0, 1.0, 0),  # the cheaper ones lead to neighbouring keys
     (0, 1.8, 0, 0, 0.8, 0, 1.2, 0, 0, 0.6, 0, 0),
 )
+_OUT_OF_MODE, _OFF_FINAL = 3.0, 2.5
 # By the size of a move in semitones, between pulses and onto one. The likeliest setting has fewer
 # passing notes than a typical one, so a step between pulses earns a little.
 _SIZES = np.arange(129)
@@ -94,6 +97,8 @@ class Taste:
         mode = int(key.minor)
         price += strength * (_UNSTEADY[over_bass] + 1.5 * _WEAK[mode][degrees])
         price += strength * 0.6 * (~_PRIMARY[mode][degrees] & ~incomplete)
+        if isinstance(key, Mode):  # the network would hear the major key of the same notes
+            price += _OFF_FINAL * (~_TONIC[mode][degrees] + 0.5 * ~_MODAL[mode][degrees])
         # JSB cannot tell a repeated chord from a held one, so the network likes to stand still.
         stays = chords == pulse
         if not slot.resting:
@@ -114,9 +119,16 @@ def busyness(slots: list[Slot], tune: Track) -> float:
     return float(np.clip(len(tune) / sum(slot.on_pulse for slot in slots) - 1.3, 0, 1))
 
 
+def _accidentals(key: Key) -> Floats:
+    """The price of each pitch class. A mode lives by its own notes, so all others are dear."""
+    if isinstance(key, Mode):
+        return np.asarray(_OUT_OF_MODE * np.isin(np.arange(12), key.scale, invert=True))
+    return np.roll(ACCIDENTALS[key.minor], key.tonic)
+
+
 def pitch_prices(slots: list[Slot], keys: list[Key], busy: float) -> Reals:
     """Of each voice singing each pitch, (slots, 4, 128): for strain, accidentals and clashes."""
-    by_key = {key: np.roll(ACCIDENTALS[key.minor], key.tonic) for key in set(keys)}
+    by_key = {key: _accidentals(key) for key in set(keys)}
     foreign = np.array([by_key[key] for key in keys]) * (0.7 + 2.3 * busy)
     clashes = np.zeros_like(foreign)
     for index, (slot, key) in enumerate(zip(slots, keys, strict=True)):
