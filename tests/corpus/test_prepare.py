@@ -363,3 +363,50 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_result(song, tmp_path):
         assert cluster.workers[0].pid != victim
 
     assert contents(tmp_path / "far") == contents(tmp_path / "alone")
+
+
+def manifest_rows(folder):
+    with open(folder / "manifest.csv", encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_an_archive_in_an_archive_is_listed_as_skipped(heap, tmp_path):
+    folder = heap("a.mid")
+    shutil.move(shutil.make_archive(tmp_path / "inner", "zip", folder), folder)
+
+    with pytest.warns(DescantWarning, match="inner.zip: it is an archive in an archive"):
+        descant.prepare(shutil.make_archive(tmp_path / "outer", "zip", folder), tmp_path / "set")
+    assert [row["fate"] for row in manifest_rows(tmp_path / "set")] == ["kept", "skipped"]
+
+
+@pytest.mark.parametrize("name", ["satb", "remi"])
+def test_the_notes_that_an_encoding_drops_are_counted(name, tmp_path):
+    chords = [
+        (t, t + 480, 48 + 4 * n + t // 480 % 2, 80) for t in range(0, 7680, 480) for n in range(6)
+    ]
+    report = descant.prepare(Score([Track.of(chords)]), tmp_path / "set", as_=name)
+
+    (row,) = manifest_rows(tmp_path / "set")
+    loss = (
+        descant.encodings.encoding(name).encode(descant.read(tmp_path / "set" / row["score"])).loss
+    )
+    assert int(row["notes_dropped"]) == report["loss"]["notes_dropped"] == loss.dropped
+    assert loss.dropped == {"satb": 32, "remi": 0}[name]
+    assert ("velocity" in report["loss"]["no_place_for"]) == (name == "satb")
+
+
+def test_a_data_set_takes_the_usual_names_of_splits(song, tmp_path):
+    descant.prepare(Piece(song(1), "a", split="valid"), tmp_path / "set", as_="remi")
+
+    assert len(Dataset(tmp_path / "set", "Validation")) == 1
+    with pytest.raises(
+        DescantError, match=r'^there is no split "held". Give train, valid or test.$'
+    ):
+        Dataset(tmp_path / "set", "held")
+
+
+def test_the_mask_tells_padding_from_id_zero():
+    pytest.importorskip("torch")
+    padded, mask = Dataset.collate([np.array([0, 5]), np.array([0])], pad=-100)
+
+    assert (padded.tolist(), mask.sum(1).tolist()) == ([[0, 5], [0, -100]], [2, 1])

@@ -178,3 +178,11 @@ def test_the_chorales_bring_their_own_splits(data):
 
     assert found[1][0] == "Jsb16thSeparated.json#2"
     assert [[s for _, s in found].count(s) for s in ("train", "valid", "test")] == [229, 76, 77]
+
+
+def test_a_row_that_matches_no_file_may_differ_from_one_in_case(heap, tmp_path):
+    folder = heap("chg.mid", "b.mid")
+    (tmp_path / "list.csv").write_text("file,split\nChg.MID,test\nB.MID,test\nb.mid,valid\n")
+
+    found = labels(folder, "name", "split", splits=tmp_path / "list.csv")
+    assert found == [("b.mid", "valid"), ("chg.mid", "test")]

@@ -59,3 +59,12 @@ def test_a_bad_output_is_refused_before_training(songs, tmp_path, monkeypatch, o
 def test_held_out_pieces_alone_are_an_error(songs, tmp_path):
     with pytest.raises(DescantError, match="nothing to learn from"):
         descant.train("hmm", [songs / "b.mid", songs / "c.mid"], splits=tmp_path / "list.csv")
+
+
+def test_every_kind_takes_jobs(cli):
+    descant.write(
+        Score([Track.of([(n * 480, n * 480 + 480, 60 + n % 5, 80) for n in range(32)])]), "a.mid"
+    )
+
+    assert cli("train", "hmm", "a.mid", "--jobs", 1, "-o", "a.descant").status == 0
+    assert "--jobs" in cli("train", "hmm", "a.mid", "--jobs", 0, "-o", "b.descant").err

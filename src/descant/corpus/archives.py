@@ -50,7 +50,7 @@ def unpack(
     """Copy members of `archive` into `scratch`, and return them in order of name.
 
     `room` gives the bytes that a member of some name may have, or 0 for one that is not wanted.
-    Links and devices are left out.
+    Links and devices are left out, and an archive inside is a member with a fault.
     """
     folder = tempfile.mkdtemp(dir=scratch)
     members, total = [], 0
@@ -62,6 +62,11 @@ def unpack(
                 p for p in inner.replace("\\", "/").split("/") if p not in ("", ".", "..")
             )
             if not (opener and parts and (limit := room(parts))):
+                continue
+            if is_archive(parts[-1]):
+                members.append(
+                    Member(parts, "", "it is an archive in an archive. Unpack it first.")
+                )
                 continue
             suffix = os.path.splitext(parts[-1])[1]
             path = os.path.join(folder, f"{number}{suffix if suffix[1:].isalnum() else ''}")

@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from descant.corpus import prepared
-from descant.corpus.lists import SplitName
+from descant.corpus.lists import SPLITS, spelled
 from descant.errors import DescantError, require, warn
 from descant.files import StrPath
 from descant.options import Help, checked
+from descant.text import listing
 
 if TYPE_CHECKING:
     from descant.encodings.base import Encoding
@@ -36,7 +37,9 @@ class Dataset:
             raise DescantError(
                 f"{folder} has no shards. Write it with `descant prepare --as NAME`."
             )
-        split, self.length = checked("split", SplitName, split), checked("length", _Length, length)
+        if spelled(str(split)) not in SPLITS:
+            raise DescantError(f'there is no split "{split}". Give {listing(SPLITS, "or")}.')
+        split, self.length = spelled(split), checked("length", _Length, length)
         self.description: dict[str, Any] = card["encoding"]
         self.pieces: list[dict[str, Any]] = [p for p in card["pieces"] if p["split"] == split]
         """Each piece's row of `dataset.json`."""
@@ -88,14 +91,15 @@ class Dataset:
             ) from error
 
     @staticmethod
-    def collate(arrays: Sequence[NDArray[Any]]) -> tuple[Any, Any]:
+    def collate(arrays: Sequence[NDArray[Any]], *, pad: int = 0) -> tuple[Any, Any]:
         """A `collate_fn` for arrays of different shapes.
 
-        It gives a tensor that is padded with zeros, and one of its shape that is True on the data.
+        It gives a tensor that is filled up with `pad`, and a mask of its shape that is True on the
+        data. Id 0 is a real token, so only the mask tells padding from music.
         """
         torch = require("torch", "train", "making tensors")
         shape = (len(arrays), *np.max([array.shape for array in arrays], axis=0))
-        batch, mask = np.zeros(shape, arrays[0].dtype), np.zeros(shape, bool)
+        batch, mask = np.full(shape, pad, arrays[0].dtype), np.zeros(shape, bool)
         for number, array in enumerate(arrays):
             place: Any = (number, *map(slice, array.shape))
             batch[place], mask[place] = array, True

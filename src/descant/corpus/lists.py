@@ -39,7 +39,7 @@ class SplitList:
             raise DescantError(
                 f"cannot read {self.shown}: {error}. Save it as CSV in UTF-8."
             ) from error
-        header = [_spelled(cell) for cell in (table or [[]])[0]]
+        header = [spelled(cell) for cell in (table or [[]])[0]]
         self.columns = [name for name in COLUMNS if name in header]
         if "file" not in header or not self.columns:
             raise DescantError(
@@ -53,19 +53,20 @@ class SplitList:
 
     def _add(self, file: str, row: dict[str, str], line: int) -> None:
         if "split" in row:
-            if _spelled(row["split"]) not in SPLITS:
+            if spelled(row["split"]) not in SPLITS:
                 raise DescantError(
                     f'line {line} of {self.shown} has the split "{row["split"]}". '
                     f"Give {listing(SPLITS, 'or')}."
                 )
-            row["split"] = _spelled(row["split"])
+            row["split"] = spelled(row["split"])
         file = file.replace("\\", "/")
         earlier = self.rows.setdefault(_parts(file), row)
         if earlier.get("split") != row.get("split"):
             raise DescantError(
                 f"line {line} of {self.shown} puts {file} in a second split. Keep one of its rows."
             )
-        self.paths[os.path.normpath(os.path.join(self.folder, file))] = row
+        earlier |= row
+        self.paths[os.path.normpath(os.path.join(self.folder, file))] = earlier
 
     def row(self, place: str) -> dict[str, str] | None:
         """What the list says of the file at `place`: a path, with an archive taken as a folder."""
@@ -82,13 +83,32 @@ class SplitList:
                     return row
         return self.paths.get(os.path.realpath(whole))
 
+    def rows_of(self, places: list[str]) -> dict[int, dict[str, str]]:
+        """The rows of `places`, by index. A row that names no file may differ from one in case."""
+        rows = {n: row for n, place in enumerate(places) if (row := self.row(place)) is not None}
+        if len(rows) == len(places):
+            return rows
+        used = set(map(id, rows.values()))
+        spare: dict[tuple[str, ...], list[dict[str, str]]] = {}
+        for parts, row in self.rows.items():
+            if id(row) not in used:
+                whole = os.path.normpath(os.path.join(self.folder, *parts))
+                for name in {_parts(os.path.join("", *parts).casefold()), _parts(whole.casefold())}:
+                    spare.setdefault(name, []).append(row)
+        for number in sorted(set(range(len(places))) - rows.keys()):
+            parts = _parts(os.path.abspath(places[number]).casefold())
+            like = next(filter(None, (spare.get(parts[n:]) for n in range(len(parts)))), [])
+            if len(like) == 1:
+                rows[number] = like[0]
+        return rows
+
 
 def label_sources(found: list[Source], lists: list[SplitList]) -> None:
     """Add what `lists` say of each file. A later list overrules an earlier one."""
     by_subfolder = True
     listed: set[int] = set()
     for each in lists:
-        rows = {n: row for n, s in enumerate(found) if (row := each.row(s.shown)) is not None}
+        rows = each.rows_of([source.shown for source in found])
         if rows and by_subfolder and "style" in each.columns:
             by_subfolder = False
             for source in found:
@@ -109,7 +129,8 @@ def label_sources(found: list[Source], lists: list[SplitList]) -> None:
             warn(f"{names} has no row for {len(missing):,} of the files, such as {missing[0]}.")
 
 
-def _spelled(word: str) -> str:
+def spelled(word: str) -> str:
+    """A column's or a split's name as Descant has it: "valid" for "Validation"."""
     word = word.strip().lower()
     return _SPELLINGS.get(word, word)
 

@@ -147,7 +147,7 @@ class _Finder:
         if suffix in self.also:
             return limits.DOWNLOAD_BYTES
         wanted = suffix in formats.READERS or not suffix or parts[-1] == OWN_LIST
-        return limits.FILE_BYTES if wanted else 0
+        return limits.FILE_BYTES if wanted or archives.is_archive(parts[-1]) else 0
 
     def _folder(self, path: str, shown: str, prefix: str) -> Iterator[Source]:
         try:

@@ -1,7 +1,7 @@
 """What `prepare` did, as figures and as a picture."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from descant.corpus.lists import SPLITS
@@ -10,6 +10,7 @@ from descant.plots.bar_chart import bar_chart
 from descant.plots.figure import figure_bytes
 from descant.score import instrument_name
 
+_BESIDE_THE_NOTES = ("velocity", "tempo", "meter", "instruments", "controllers")
 _LENGTHS = {
     30: "under 30 s", 60: "30-60 s", 120: "1-2 min", 240: "2-4 min", 480: "4-8 min",
     float("inf"): "over 8 min",
@@ -44,6 +45,18 @@ def summarise(entries: Sequence[Entry], leaks: list[Row]) -> dict[str, Any]:
         "meters": dict(Counter(row["meter"] for row in kept).most_common()),
         "keys": dict(Counter(row["key"] for row in kept if row["key"]).most_common()),
         "instruments": {instrument_name(p): count for p, count in programs.most_common()},
+    }
+
+
+def loss(entries: Sequence[Entry], holds: Collection[str]) -> dict[str, Any]:
+    """What an encoding that `holds` some of what lies beside the notes loses of the kept pieces."""
+    kept = [entry.row for entry in entries if entry.row["fate"] == "kept"]
+    dropped = [row.get("notes_dropped", 0) for row in kept]
+    return {
+        "notes": sum(row["notes"] for row in kept),
+        "notes_dropped": sum(dropped),
+        "pieces_with_notes_dropped": sum(map(bool, dropped)),
+        "no_place_for": [name for name in _BESIDE_THE_NOTES if name not in holds],
     }
 
 

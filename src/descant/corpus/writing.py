@@ -22,7 +22,7 @@ from descant.text import printable
 
 MANIFEST = (
     "file", "fate", "reason", "duplicate_of", *COLUMNS, "score", "variants", "notes", "tracks",
-    "bars", "seconds", "meter", "key", "transposed", "grid", "remark",
+    "bars", "seconds", "meter", "key", "transposed", "grid", "remark", "notes_dropped",
 )  # fmt: skip
 _LEAKS = ("file", "split", "other", "other_split", "cause")
 _SHARD_BYTES = 256 * limits.MIB

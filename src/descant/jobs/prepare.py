@@ -65,6 +65,8 @@ def prepare(
             leaks = deal(entries, plan.dealing)
             plan.add_variants(entries, book)
             report = summary.summarise(entries, leaks)
+            if plan.encoder is not None:
+                report["loss"] = summary.loss(entries, plan.encoder.holds)
             writing.write_folder(folder, book, entries, plan.card, report, summary.picture(report))
     except OSError as error:
         raise DescantError(
@@ -100,7 +102,8 @@ class _Plan:
             raise DescantError(
                 f"prepare cannot honour {listing(unknown)}. An encoding's options need --as NAME."
             )
-        described = None if as_ is None else encodings.encoding(as_, **options).describe()
+        self.encoder = None if as_ is None else encodings.encoding(as_, **options)
+        described = None if self.encoder is None else self.encoder.describe()
         self.encoding = json.dumps(described) if described else None
         self.card = {
             "descant": descant.__version__,

@@ -12,7 +12,7 @@ from descant.corpus.sources import Inputs, Lists
 from descant.errors import DescantError
 from descant.files import StrPath
 from descant.models.neural import is_main_process
-from descant.options import build, options_of
+from descant.options import Jobs, build, checked, options_of
 from descant.score import Piece, Score
 
 
@@ -34,6 +34,8 @@ def train(
     declared = {each.name for each in options_of(model_class.TrainOptions)}
     if output is not None and "checkpoints" in declared and options.get("checkpoints") is None:
         options["checkpoints"] = f"{os.fspath(output)}.checkpoints"
+    if "jobs" not in declared:  # it is a limit, which a model that learns in one process keeps
+        checked("jobs", Jobs, options.pop("jobs", None))
     settings: Any = build(model_class.TrainOptions, options, f"training a {model_class.kind} model")
     if output is not None:
         _check_output(Path(output))

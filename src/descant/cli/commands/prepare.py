@@ -14,7 +14,7 @@ from descant.corpus.executor import Scheduler
 from descant.corpus.options import CleanOptions, SplitOptions
 from descant.options import Jobs
 
-_SHOWN = ("pieces", "kept", "duplicate", "filtered", "skipped", "splits")
+_SHOWN = ("pieces", "kept", "duplicate", "filtered", "skipped", "loss", "splits")
 
 
 @with_options(CleanOptions, SplitOptions, encodings.declarations(), jobs=Jobs, scheduler=Scheduler)
@@ -39,4 +39,4 @@ def command(
     if as_json:
         print_json(report)
     else:
-        print_report({name: report[name] for name in _SHOWN})
+        print_report({name: report[name] for name in _SHOWN if name in report})
