@@ -115,6 +115,7 @@ def test_a_note_held_across_two_stretches_is_not_broken():
 
 
 @pytest.mark.parametrize("suffix", sound.ENCODINGS)
+@pytest.mark.filterwarnings("ignore:.*loop with a gap")
 def test_a_loop_is_exact_and_has_its_decay_at_the_start(tmp_path, suffix):
     score = Score([note(start=1440, pitch=49, is_drum=True)], tempos=Tempos.of((0, 97)), loop=True)
 
@@ -223,3 +224,17 @@ def test_the_two_synthesizers_agree():
         return np.log(spectra.reshape(len(frames), -1, 10).sum(axis=2) + 0.1).ravel()
 
     assert np.corrcoef(spectrogram("builtin"), spectrogram("fluidsynth"))[0, 1] > 0.9
+
+
+def test_an_mp3_of_a_loop_warns_of_its_gap(tmp_path):
+    with pytest.warns(DescantWarning, match="loop with a gap"):
+        descant.write(Score([note()], loop=True), tmp_path / "loop.mp3")
+
+
+def test_an_open_hi_hat_is_choked_across_two_stretches():
+    def after_the_choke(second):
+        at = 960 * second
+        hats = Track.of([(at - 96, at, 46, 120), (at + 48, at + 96, 44, 30)], is_drum=True)
+        return level(audio.play(Score([hats], end_tick=at + 960)), second + 0.15, second + 0.4)
+
+    assert after_the_choke(40) == pytest.approx(after_the_choke(1), rel=0.2, abs=1e-5)

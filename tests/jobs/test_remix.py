@@ -10,7 +10,8 @@ from descant import DescantError, Score, Track, audio
 from descant.measures.passages import striking_passages
 from descant.measures.windows import song_measures
 from descant.midi import encode_ports
-from descant.score import Meters, Tempos, find_span, parse_key, transpose
+from descant.score import Meters, Piece, Tempos, cut, find_span, join, parse_key, transpose
+from descant.theory import arranging
 
 FIGURE = (36, 40, 43, 45, 43)  # above the bass
 
@@ -71,7 +72,7 @@ def test_joins_are_clean_and_it_ends_on_the_tonic():
     assert set(mix.markers.tick) <= set(mix.barlines)
     assert not any(((start < tick) & (end > tick)).any() for tick in mix.markers.tick)
     assert find_span(mix, "chorus")[0] in drums.start[drums.pitch == 49]
-    assert set(pitch[start >= mix.markers.tick[-1]] % 12) == {0}
+    assert set(pitch[start >= mix.markers.tick[-1]] % 12) == {0, 4, 7}
     assert abs(chorus - verse) < 4
 
 
@@ -135,3 +136,26 @@ def test_the_command_lists_sources_and_repeats_by_seed(cli, tmp_path):
 def test_refusals_name_the_cause(songs, options, cause):
     with pytest.raises(DescantError, match=cause):
         descant.remix(songs, **options)
+
+
+def test_the_intro_and_the_ending_have_the_harmony_of_a_second_line():
+    tune, bass, drums = cut(song(), 8 * 1920, 16 * 1920).tracks
+    tune = tune.replace(name="Lead")
+    piano = tune.replace(name="", program=0, pitch=tune.pitch - 12)
+    music = Score([tune, piano, bass, drums])
+
+    assert [track.program for track in arranging.opening(music).tracks] == [0, 33]
+    for key, triad in (("C", {0, 4, 7}), ("Am", {9, 0, 4})):
+        ending = arranging.ending(music, parse_key(key))
+        assert set(ending.all_notes(drums=False)[:, 2] % 12) == triad
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_bare_tune_is_not_the_chorus_and_the_table_has_the_bars_used(seed):
+    bare = cut(song(), 8 * 1920, 16 * 1920)
+    bare = Piece(join([bare.replace(tracks=bare.tracks[:1])] * 4), "bare")
+
+    rows = descant.remix([bare, Piece(song(2), "band")], seed=seed).passages
+    assert {row["source"] for row in rows if row["section"] == "chorus"} == {"band"}
+    first, last = map(int, rows[0]["source_bars"].split("-"))
+    assert (rows[0]["bars"], last - first, rows[-1]["source_bars"]) == ("1-4", 3, None)

@@ -155,7 +155,7 @@ def test_the_command_writes_stems_in_which_the_voice_replaces_the_tune(speaker, 
     [
         ([], "has no lyrics"),
         (["--lyrics", "?!"], "no words"),
-        (["--lyrics", "missing.txt"], "cannot read missing.txt"),
+        (["--lyrics", "missing.txt"], "there is no file missing.txt"),
         (["--lyrics", "song.mid"], "not UTF-8"),
         (["--lyrics", "la" * 100], "limit"),
         (["--lyrics", "la", "--track", "cello"], "no track"),
@@ -178,3 +178,27 @@ def test_the_missing_extra_is_named(monkeypatch):
 
     with pytest.raises(DescantError, match="vocals extra"):
         descant.sing(song(), lyrics="la")
+
+
+def test_the_command_says_which_track_it_sings(speaker, cli):
+    descant.write(song(), "song.mid")
+
+    assert "singing track 2 Tune" in cli("sing", "song.mid", "--lyrics", "la", "-o", "a.wav").err
+
+
+def test_a_voice_goes_by_any_of_its_languages_and_a_wrong_one_lists_near_ones(speaker):
+    assert len(singing.Speaker("en-GB+f3").syllables("banana")) == 3
+    with pytest.raises(DescantError, match="such as en, en-gb, en-us"):
+        singing.Speaker("en-uk")
+
+
+@pytest.mark.parametrize(
+    "path", ["lyrics/verse1", "a\\b", "./my verse", "~/my verse", "Words.docx"]
+)
+def test_a_mistyped_path_is_not_sung(speaker, path):
+    with pytest.raises(DescantError, match="there is no file"):
+        descant.sing(song(), lyrics=path)
+
+
+def test_a_slash_between_lines_is_no_path(speaker):
+    assert descant.sing(song(), lyrics="la la / la la", solo=True).any()

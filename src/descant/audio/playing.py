@@ -15,6 +15,7 @@ _STRETCH = 40 * RATE  # long pieces are played in stretches, side by side and in
 _DECAYS = (4 * RATE, 20 * RATE)  # the second is for sounds that still ring after the first
 _INAUDIBLE = 2.5 / 2**15
 _SHORTEST_NOTE, _SHORTEST_DRUM = RATE // 50, RATE // 2
+_HI_HATS, _OPEN_HI_HAT = (42, 44, 46), 46
 
 
 def play(score: Score, *, soundfont: StrPath | None = None, synth: str = "builtin") -> Samples:
@@ -88,7 +89,7 @@ def play_with(synth: Synth, score: Score) -> Samples:
 
 
 def _stretch(synth: Synth, timed: Score, start: int, end: int) -> Samples:
-    struck = [track.select((track.start >= start) & (track.start < end)) for track in timed.tracks]
+    struck = [_struck(track, start, end) for track in timed.tracks]
     tracks = [track for track in struck if len(track)]
     if not tracks:
         return silence(0)
@@ -100,6 +101,17 @@ def _stretch(synth: Synth, timed: Score, start: int, end: int) -> Samples:
             break
     heard = np.flatnonzero(peaks(sound, RATE // 100) > _INAUDIBLE)
     return sound[: (heard.max(initial=-1) + 1) * (RATE // 100)]
+
+
+def _struck(track: Track, start: int, end: int) -> Track:
+    """The notes of a stretch. An open hi-hat is choked by the next stretch's first, unheard."""
+    own = track.select((track.start >= start) & (track.start < end))
+    if not track.is_drum or _OPEN_HI_HAT not in own.pitch[own.start >= end - _DECAYS[0]]:
+        return own
+    soon = (track.start >= end) & (track.start < end + _DECAYS[0])
+    choke = track.notes[soon & np.isin(track.pitch, _HI_HATS)][:1]
+    choke[:, 3] = 1
+    return own.with_notes(*np.concatenate([own.notes, choke]).T)
 
 
 def _frames(score: Score, ticks: Ints) -> Ints:

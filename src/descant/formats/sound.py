@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from descant import audio, files
-from descant.errors import DescantError
+from descant.errors import DescantError, warn
 from descant.formats.options import WriteOptions
 from descant.score import Score
 
@@ -32,8 +32,16 @@ def write(score: Score, path: Path, options: WriteOptions) -> list[Path]:
         else:
             yield audio.render(score, soundfont=options.soundfont, synth=options.synth)
 
+    warn_of_gap(score, [path])
     names = [track.label for track in score.tracks] if options.stems else []
     return write_sounds(sounds(), [path, *stem_paths(path, names)])
+
+
+def warn_of_gap(score: Score, paths: Iterable[Path]) -> None:
+    """Warn if `score` is a loop and one of `paths` an MP3, which is padded to whole frames."""
+    for path in paths:
+        if score.loop and path.suffix.lower() == ".mp3":
+            warn(f"{path} will loop with a gap in most players. Write .ogg, .flac or .wav.")
 
 
 def stem_paths(path: Path, names: Sequence[str]) -> list[Path]:

@@ -23,6 +23,7 @@ Rows = list[dict[str, Any]]
 _AUDIO = (".wav", ".flac", ".ogg", ".mp3", ".m4a", ".aac", ".aif", ".aiff", ".opus", ".wma")
 _MOST_USED, _MOST_PAIRS = 8, 100
 _WEAKER = 0.6  # a second verse that is so much less striking gives way to the first again
+_ALONE = 100  # what a bare tune loses as a chorus: more than any strength or fit makes up
 _CHANCE = 0.1  # the spread of the noise by which a seed chooses among passages that are close
 
 
@@ -31,8 +32,8 @@ class Remix(Score):
     """A score that knows where its sections came from."""
 
     passages: Rows = field(default_factory=list, compare=False, kw_only=True)
-    """For each passage: its `section` and `bars` here, its `source` and `source_bars`, the
-    `semitones` by which it was moved, and its `source_tempo`."""
+    """For each passage: its `section` and `bars` here, its `source` and `source_bars`
+    (None for the ending), the `semitones` by which it was moved, and its `source_tempo`."""
 
 
 @overload
@@ -139,6 +140,13 @@ def _pairs(passages: list[Passage], song: Ints, fits: Floats) -> Rows:
     ]
 
 
+def _is_unaccompanied(music: Score) -> bool:
+    """Whether hardly more than one pitched note sounds at a time."""
+    start, end, _, _, _ = music.all_notes(drums=False).T
+    held_over = np.maximum.accumulate(end)[:-1] > start[1:] + music.ticks_per_quarter // 8
+    return bool(held_over.sum() < len(start) / 4)
+
+
 def _plan(
     passages: list[Passage], song: Ints, fits: Floats, in_mode: Bools, rng: np.random.Generator
 ) -> Plan:
@@ -147,7 +155,8 @@ def _plan(
     with_songs = np.maximum.reduceat(fits, np.unique(song, return_index=True)[1], axis=1)
     with_songs[np.arange(len(song)), song] = 0
     company = np.sort(with_songs, axis=1)[:, 1:][:, 1 - _MOST_USED :].mean(axis=1)
-    chorus = int(np.where(in_mode, strength + 3 * company, -np.inf).argmax())
+    alone = np.array([_is_unaccompanied(passage.music) for passage in passages])
+    chorus = int(np.where(in_mode, strength + 3 * company - _ALONE * alone, -np.inf).argmax())
     ranked = [i for i in np.argsort(-strength - 3 * fits[chorus]).tolist() if i != chorus]
     best = {song[i]: i for i in reversed(ranked) if song[i] != song[chorus]}
     verses = sorted(best.values(), key=ranked.index)[: _MOST_USED - 1]

@@ -1,5 +1,6 @@
 """The form of a remix: its passages brought to one key, tempo and level, and joined."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -51,7 +52,13 @@ def arrange(plan: Plan, key: Key | None, tempo: float | None) -> tuple[Score, li
     verses = [section("verse", passage, _VERSE_DECIBELS) for passage in plan.verses]
     bridge = _with_tune(section("bridge", plan.bridge, _VERSE_DECIBELS), chorus, key)
     home = Key(key.sharps, plan.chorus.key.minor)
-    form = [replace(chorus, name="intro", music=arranging.opening(chorus.music))]
+    opening, first = arranging.opening(chorus.music), plan.chorus.first_bar
+    bars = math.ceil((plan.chorus.last_bar + 1 - first) * opening.bars / chorus.music.bars)
+    form = [
+        _Section(
+            "intro", opening, chorus.decibels, [replace(plan.chorus, last_bar=first + bars - 1)]
+        )
+    ]
     for verses_together in np.array_split(range(len(verses)), min(len(verses), 4)):
         form += [*(verses[index] for index in verses_together), chorus]
     form += [bridge, chorus]
@@ -72,7 +79,7 @@ def arrange(plan: Plan, key: Key | None, tempo: float | None) -> tuple[Score, li
             "section": s.name,
             "bars": f"{score.bar_at(start)}-{score.bar_at(end - 1)}",
             "source": passage.source,
-            "source_bars": passage.bars,
+            "source_bars": None if s.name == "ending" else passage.bars,
             "semitones": semitones_to(passage.key, key),
             "source_tempo": round(passage.music.tempo),
         }

@@ -1,6 +1,7 @@
 """A voice for a song."""
 
 import os
+import re
 from itertools import chain
 from typing import Any
 
@@ -23,6 +24,10 @@ from descant.theory import find_roles
 from descant.theory.tune import tune_notes
 
 _ABOVE_THE_BAND = 6.0  # decibels
+_PATH = re.compile(
+    r"\S*[/\\]\S*|(\.{1,2}|~|[a-z]:)[/\\].*|.*\w\.(txt|text|md|lrc|rtf|docx?|odt|pdf)",
+    re.IGNORECASE,
+)
 
 
 def sing(
@@ -53,6 +58,7 @@ def sing(
     text = None if lyrics is None else _text(lyrics)
     score = as_score(song, piece)
     refuse_strays(score)
+    sound.warn_of_gap(score, paths)
     name = "the score" if isinstance(song, Score) else os.fspath(song)
 
     index = _singer(score, name) if track is None else find_track(score, track)
@@ -68,6 +74,9 @@ def sing(
     else:
         raise DescantError(f"{part.label} in {name} has no lyrics. Give --lyrics words or a file.")
 
+    if track is None:
+        others = "; --track picks another" * (len(score.tracks) > 1)
+        progress.note(f"singing track {index + 1} {part.label}{others}")
     voice = singing.sing_syllables(syllables, score, melody)
     sung = top[[note for syllable in syllables for note in syllable.notes]]
     rest = part.select(np.setdiff1d(range(len(part)), sung))
@@ -91,10 +100,15 @@ def sing(
 
 def _text(lyrics: StrPath) -> str:
     """The words themselves, or those of the file that `lyrics` names."""
-    if isinstance(lyrics, str) and not (os.path.isfile(lyrics) or lyrics.lower().endswith(".txt")):
-        return lyrics
+    if isinstance(lyrics, str) and not os.path.isfile(os.path.expanduser(lyrics)):
+        folder = os.path.dirname(lyrics)
+        if not (_PATH.fullmatch(lyrics) or (folder.strip("/") and os.path.isdir(folder))):
+            return lyrics
+        raise DescantError(
+            f"there is no file {lyrics}. Check the path, or give the words with spaces."
+        )
     try:
-        return files.read_bytes(lyrics, limits.LYRICS_BYTES).decode("utf-8-sig")
+        return files.read_bytes(os.path.expanduser(lyrics), limits.LYRICS_BYTES).decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise DescantError(f"{lyrics} is not UTF-8 text. Save it as UTF-8.") from error
 

@@ -12,6 +12,8 @@ _KICK, _CRASH = 36, 49
 _FILL = (38, 38, 47, 43)  # snare, snare, then down the toms
 _CHANNELS = 15
 _DISTORTED = (29, 30)
+_CHORDAL = range(29)  # keyboards, mallets, organs and clean guitars
+_LOWEST_THIRD = 55
 # Volume, pan, expression, vibrato, reverb and chorus at rest, and a bend range of two semitones.
 _AT_REST = (
     (VOLUME, 100),
@@ -30,8 +32,10 @@ _KEPT_CONTROLS = (*(number for number, _ in _AT_REST), 38, 98, 99)
 def opening(music: Score) -> Score:
     """The first half of `music`, without its tunes and drums where something else is left."""
     half = cut(music, 0, music.bar_start(max(music.bars // 2, 1) + 1))
-    roles = zip(half.tracks, find_roles(music), strict=True)
-    backing = [track for track, role in roles if role in ("bass", "chords", "pad") and len(track)]
+    playing = [(t, role) for t, role in zip(half.tracks, find_roles(music), strict=True) if len(t)]
+    harmony = any(role in ("chords", "pad") for _, role in playing)
+    kept = ("bass", "chords", "pad") if harmony else ("bass", "counter")
+    backing = [track for track, role in playing if role in kept]
     on_time = any(track.start[0] < music.ticks_per_quarter for track in backing)
     return half.replace(tracks=backing) if on_time else half
 
@@ -55,7 +59,24 @@ def ending(music: Score, key: Key) -> Score:
         if notes := [(0, length, pitch, velocity) for pitch in pitches if 0 <= pitch < 128]:
             settings = {"controls": track.controls.between(0, 1), "is_drum": track.is_drum}
             tracks.append(Track.of(notes, program=track.program, **settings))
-    return last.replace(tracks=tracks, end_tick=length)
+    return last.replace(tracks=_with_whole_triad(tracks, key), end_tick=length)
+
+
+def _with_whole_triad(tracks: list[Track], key: Key) -> list[Track]:
+    """`tracks`, of which the fittest for chords also holds the third and fifth that none has."""
+    pitched = [track for track in tracks if not track.is_drum]
+    heard = {pitch % 12 for track in pitched for pitch in track.pitch.tolist()}
+    missing = {(key.tonic + step) % 12 for step in (4 - key.minor, 7)} - heard
+    if not pitched or not missing:
+        return tracks
+    player = max(
+        pitched, key=lambda t: (t.program in _CHORDAL, t.program not in _DISTORTED, t.pitch[-1])
+    )
+    start, end, top, velocity = player.notes[-1].tolist()
+    floor = max(top - 12, _LOWEST_THIRD)
+    added = [(start, end, floor + (note - floor) % 12, velocity) for note in missing]
+    fuller = player.with_notes(*np.concatenate([player.notes, added]).T)
+    return [fuller if track is player else track for track in tracks]
 
 
 def with_joins(music: Score, *, crash: bool, fill: bool) -> Score:

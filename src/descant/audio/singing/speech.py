@@ -1,11 +1,13 @@
 """Words as eSpeak NG speaks them, with the place of every vowel."""
 
 import ctypes
+import difflib
 import os
 import re
 import threading
 from dataclasses import dataclass
 from functools import cache
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ import numpy as np
 from descant.audio.samples import RATE
 from descant.errors import DescantError, require
 from descant.score import Floats
+from descant.text import listing
 
 # From eSpeak NG's speak_lib.h. Text goes in as plain UTF-8, with neither SSML nor phoneme codes.
 _SYNCHRONOUS, _PHONEME_EVENTS, _IPA, _DONT_EXIT, _UTF8, _PHONEME = 2, 1, 2, 0x8000, 1, 7
@@ -27,6 +30,16 @@ class _Event(ctypes.Structure):
         *((name, ctypes.c_int) for name in ("type", "id", "place", "length", "ms", "sample")),
         ("user_data", ctypes.c_void_p),
         ("phoneme", ctypes.c_char * 8),
+    )
+
+
+class _Voice(ctypes.Structure):
+    """The first fields of espeak_VOICE. Each of its languages follows a byte for its priority."""
+
+    _fields_ = (
+        ("name", ctypes.c_char_p),
+        ("languages", ctypes.c_void_p),
+        ("file", ctypes.c_char_p),
     )
 
 
@@ -55,19 +68,47 @@ def _library() -> tuple[Any, int]:
     return library, rate
 
 
+@cache
+def _voices() -> dict[str, str]:
+    """By a language's code or a voice's name, the voice that eSpeak NG prefers for it."""
+    listed = _library()[0].espeak_ListVoices
+    listed.restype = ctypes.POINTER(ctypes.POINTER(_Voice))
+    ranked = []
+    for pointer in takewhile(bool, listed(None)):
+        voice = pointer.contents
+        own, address = re.split(r"[/\\]", voice.file.decode().lower())[-1], voice.languages
+        ranked += [(0, own, own), (0, voice.name.decode().lower(), own)]
+        while entry := ctypes.string_at(address):
+            ranked.append((entry[0], entry[1:].decode().lower(), own))
+            address += len(entry) + 1
+    return {name: own for _, name, own in sorted(ranked, reverse=True)}
+
+
+def _near(language: str) -> list[str]:
+    """The codes that `language` may have meant: those of its family, or of like spelling."""
+    voices, family = _voices(), re.split(r"\W", language)[0]
+    near = sorted((name for name in voices if name.split("-")[0] == family), key=len)
+    near += sorted((own for name, own in voices.items() if name.startswith(f"{family} (")), key=len)
+    near = near or difflib.get_close_matches(language[:40], voices, cutoff=0.7)
+    return list(dict.fromkeys(near))[:5] or ["en-us", "de", "it"]
+
+
 class Speaker:
     """One of eSpeak NG's voices: a language such as "de", perhaps with a variant, "de+f3"."""
 
     def __init__(self, voice: str) -> None:
-        self.voice = voice.strip().lower().replace("_", "-")
+        language, plus, variant = voice.strip().lower().replace("_", "-").partition("+")
         self.library, self.rate = _library()
         self.known: dict[str, tuple[Floats, list[int], list[int]]] = {}
-        plain = re.fullmatch(r"[a-z][a-z0-9-]{1,20}(\+[mf][1-5])?", self.voice)
         with _lock:
-            if not plain or self.library.espeak_SetVoiceByName(self.voice.encode()):
+            voices = _voices()
+            self.voice = voices.get(language, "") + plus + variant
+            known = language in voices and re.fullmatch(r"(\+[mf][1-5])?", plus + variant)
+            if not known or self.library.espeak_SetVoiceByName(self.voice.encode()):
                 raise DescantError(
-                    f'there is no voice "{voice}". Give --voice a language such as en-us, de or '
-                    "it, and perhaps a variant from +m1 to +m5 or +f1 to +f5."
+                    f'there is no voice "{voice}". Give --voice a language such as '
+                    f"{listing(_near(language), 'or')}, and perhaps a variant from +m1 to +m5 or "
+                    "+f1 to +f5."
                 )
 
     def syllables(self, word: str, most: int | None = None) -> list[Spoken]:
