@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import descant
-from descant import DescantError
+from descant import DescantError, audio
 from descant.models.critic.spoiling import SPOILERS, on_piano
 from descant.score import Meters, Score, Track, cut
 
@@ -69,7 +69,7 @@ def test_evaluate_judges_scores_and_audio_alike(cli, song):
 
 
 def test_level_rate_and_channels_of_a_file_do_not_matter(critic, song, tmp_path):
-    sound = descant.audio.excerpt(song, 20, 6)
+    sound = audio.excerpt(song, 20, 6)
     soundfile.write(tmp_path / "a.wav", sound, 48_000, "FLOAT")
     doubled = np.fft.irfft(np.fft.rfft(sound.mean(axis=1)), 2 * len(sound))
     soundfile.write(tmp_path / "b.wav", doubled / 10, 96_000, "FLOAT")

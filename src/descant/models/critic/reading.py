@@ -27,7 +27,7 @@ _LAGS = (1, 2, 3, 4, 6, 9, 12, 18)
 class _Part:
     track: Track
     quarters: Floats
-    """When each note starts, counted from the barline before the first."""
+    """When each note starts, counted from a beat at or before the first."""
     step: Ints
     bar: Ints
     place: Ints
@@ -185,10 +185,8 @@ def _order(parts: list[_Part]) -> Floats:
     bar, place = (np.concatenate([getattr(p, name) for p in parts]) for name in ("bar", "place"))
     pitch = np.concatenate([part.track.pitch for part in parts])
     sizes = [len(part.bar) for part in parts]
-    who, tonal = (
-        np.arange(len(parts)).repeat(sizes),
-        ~np.repeat([p.track.is_drum for p in parts], sizes),
-    )
+    who = np.arange(len(parts)).repeat(sizes)
+    tonal = ~np.repeat([part.track.is_drum for part in parts], sizes)
     played, bar = np.unique(bar, return_inverse=True)
     count, traits = len(played), []
     # Each bar by who plays, in what rhythm, which pitches, which pitch classes, and note for note.
