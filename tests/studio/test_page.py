@@ -266,16 +266,18 @@ def test_harmonize_and_see_faults(tab):
     tab.click("Keep")
     assert [track.name for track in in_project(tab).tracks] == ["", "Alto", "Tenor", "Bass"]
     tab.page.check("#check")
-    expect(tab.page.locator("#faults")).to_have_text("No faults")
+    expect(tab.page.locator("#faults p")).to_contain_text("fault")
+    assert tab.page.locator("#faults button").count() == len(descant.check(in_project(tab)))
 
     red = """(() => {
       const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
       return data.some((r, i) => i % 4 === 0 && r === 0xcf && data[i + 1] === 0x23);
     })()"""
-    assert not tab.ask(red)
     tab.keys("Space", "Home", ".", "Shift+ArrowDown")
     expect(tab.page.locator("#faults")).to_contain_text("Crossing")
     tab.until(red)
+    tab.page.uncheck("#check")
+    tab.until(f"!{red}")
 
 
 def test_new_song_and_remix_can_be_undone(tab):

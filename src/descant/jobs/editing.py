@@ -1,6 +1,6 @@
 """Edits of a part of a song, which leave all the rest exactly as it is."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,18 @@ from descant.errors import DescantError
 from descant.jobs.harmonize import harmonize
 from descant.jobs.written_voices import written_voices
 from descant.options import Tempo, checked
-from descant.score import Score, Tempos, Track, cut, find_span, quantize, rescale, retime, stretch
+from descant.score import (
+    Ints,
+    Score,
+    Tempos,
+    Track,
+    cut,
+    find_span,
+    quantize,
+    rescale,
+    retime,
+    stretch,
+)
 
 
 def with_tempo(score: Score, tempo: float) -> Score:
@@ -28,19 +39,19 @@ def quantize_notes(score: Score, track: int, notes: Sequence[int], steps: int) -
     resolution = quantize(score.replace(tracks=()), steps).ticks_per_quarter
     score = rescale(score, resolution)
     whole = score.tracks[track]
-    moved, kept = whole.select(picked), whole.select(~picked)
-    ticks = np.setdiff1d(moved.start, kept.start)
-    words = {name: getattr(whole, name) for name in ("lyrics", "verses")}
-    sung = {name: table[np.isin(table.tick, ticks)] for name, table in words.items()}
-    held = set(whole.fermatas) & set(ticks.tolist())
-    moved = moved.replace(fermatas=tuple(held), **sung)
-    moved = quantize(score.replace(tracks=(moved,)), steps).tracks[0]
+    chosen, kept = whole.select(picked), whole.select(~picked)
+    moved = quantize(score.replace(tracks=(chosen,)), steps).tracks[0]
+    # Quantizing keeps starts in order. Words stay where a note that was not chosen starts.
+    moves = dict(zip(chosen.start.tolist(), moved.start.tolist(), strict=True))
+    moves |= {tick: tick for tick in kept.start.tolist()}
+
+    def follow(ticks: Iterable[int]) -> Ints:
+        return np.array([moves.get(tick, tick) for tick in ticks], np.int64)
+
     edited = _together(kept, moved).replace(
-        fermatas=tuple(sorted({*whole.fermatas} - held | {*moved.fermatas})),
-        **{
-            name: table.chained([table[~np.isin(table.tick, ticks)], getattr(moved, name)])
-            for name, table in words.items()
-        },
+        lyrics=whole.lyrics.retimed(follow),
+        verses=whole.verses.retimed(follow),
+        fermatas=tuple(follow(whole.fermatas).tolist()),
     )
     return score.replace(tracks=(*score.tracks[:track], edited, *score.tracks[track + 1 :]))
 
