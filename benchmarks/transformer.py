@@ -26,10 +26,11 @@ def notes_a_second():
     remi = REMI(TokenizerConfig(use_programs=True))
     tokens = [token for path in data_files("band", split="test") for token in remi(path).tokens]
     tokens_a_note = len(tokens) / sum(token.startswith("Pitch") for token in tokens)
-    shape = {"n_embd": 256, "n_layer": 6, "n_head": 4, "bos_token_id": 1, "eos_token_id": 2}
+    model = descant.load("transformer")
+    width, layers = (model.content.settings[name] for name in ("width", "layers"))
+    shape = {"n_embd": width, "n_layer": layers, "n_head": 4, "bos_token_id": 1, "eos_token_id": 2}
     peer = GPT2LMHeadModel(GPT2Config(vocab_size=len(remi), **shape)).eval()
     lengths = {"min_new_tokens": TOKENS, "max_new_tokens": TOKENS, "pad_token_id": 0}
-    model = descant.load("transformer")
 
     def ours():
         return model.generate(style="rock", bars=32, seed=1)

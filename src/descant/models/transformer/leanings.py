@@ -23,7 +23,7 @@ _STRUCK_COST = 2.0  # for a clash with all that sounds in a note's first eighth
 _HELD_COST = 1.0  # a quarter, for holding such a clash
 _ROOT_GAIN = 1.5  # for a bass note under the lowest note of the others
 _STATIC_COST = 1.0  # for a tune that stays on its pitch, or doubles the top part
-_KICK_GAIN = 1.5
+_KICK_GAIN = 1.0
 _PACE_GAIN = 4.0
 _NEW_DRUM_COST = 3.0
 _LEGATO_GAIN = 1.5
@@ -50,6 +50,9 @@ class Leanings:
         if player.role == "bass":
             under = np.flatnonzero(canvas.lowest[: len(self.tones)] < 60)
             self.tones[under, canvas.lowest[under] % 12] += _ROOT_GAIN
+        if sheet.solo:  # a soloist is their own bass
+            changes = np.flatnonzero(canvas.cues & (CUE["barline"] | CUE["change"]))
+            self.tones[changes] += _ROOT_GAIN * (canvas.chords[changes, 1:] >> np.arange(12) & 1)
         self.register = _register(player, sheet.solo)
 
         self.notes: dict[int, list[tuple[int, int]]] = {}
@@ -63,7 +66,11 @@ class Leanings:
         if drums and len(self.notes) > 16:
             used = [pitch for notes in self.notes.values() for pitch, _ in notes]
             self.register = -_NEW_DRUM_COST * ~np.isin(_PITCHES, used)
-        self.grip = _GRIP[player.role] * (1 if drums or is_band(sheet) else 0.5) * (not sheet.free)
+        self.grip = (
+            _GRIP[player.role]
+            * (1 if drums or sheet.solo or is_band(sheet) else 0.5)
+            * (not sheet.free)
+        )
         self.source, self.likeness = _like_steps(canvas, self.struck, passage.start - self.origin)
         self.beat = _plain_beat(canvas) if drums and not self.notes else {}
         plain = canvas.cues & ~CUE["triplet"] > 0
@@ -141,7 +148,7 @@ def _register(player: Player, solo: bool) -> Floats:
     """Nothing near the middle of the player's register, and more and more against the rest."""
     if player.program == DRUMS or not player.habits.register:
         return np.zeros(128)
-    reach = 20 if solo else 6 if player.voices == 1 else 9
+    reach = 16 if solo else 6 if player.voices == 1 else 9
     middle = min(max(4 * player.habits.register - 2, player.low + 5), player.high - 5)
     beyond = (abs(_PITCHES - middle) - reach).clip(0)
     return np.asarray(-np.minimum((beyond / 3) ** 2, 12))
