@@ -26,7 +26,7 @@ from descant.models.riff.takes import codes
 from descant.models.riff.words import ESCAPE, Words
 from descant.score import Piece
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
+sys.path.append(str(Path(__file__).parents[1]))
 from harness import DATA
 
 CHECKPOINTS = (2, 5, 10, 20)  # of twenty
@@ -139,7 +139,7 @@ def ngrams(splits):
 def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("names", nargs="*", default=[*"123456", "default", "ngram"])
-    parser.add_argument("--steps", type=int, default=600)
+    parser.add_argument("--steps", type=int, default=250)
     parser.add_argument("--study", nargs="*", default=["3", "default"])
     parser.add_argument("--data", type=Path, default=DATA)
     asked = parser.parse_args()
