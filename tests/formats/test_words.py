@@ -91,3 +91,7 @@ def test_a_singer_gets_a_clef_that_suits_the_line(name, pitch, sign, shifted):
 
     assert f"<sign>{sign}</sign>" in xml
     assert ("clef-octave-change" in xml) == shifted
+
+
+def test_an_excerpt_keeps_its_composer():
+    assert list(descant.convert(tune(HYMN), span="2-2").texts) == [(0, "Composer: A & B")]
