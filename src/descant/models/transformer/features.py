@@ -51,6 +51,7 @@ CUES = (
 )  # fmt: skip
 """What happens on a step."""
 CUE = {name: 1 << index for index, name in enumerate(CUES)}
+ONSETS = sum(CUE[name] for name in ("kick", "snare", "drum", "bass", "chords", "tune"))
 CLOCKS = ("bars", "quarters", "events", "part")
 """Attention sees only differences on these."""
 

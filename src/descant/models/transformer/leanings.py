@@ -10,7 +10,7 @@ import numpy as np
 
 from descant.models.transformer.canvas import Canvas, Passage
 from descant.models.transformer.examples import is_band
-from descant.models.transformer.features import CUE, WAIT, pace_of
+from descant.models.transformer.features import CUE, ONSETS, WAIT, pace_of
 from descant.models.transformer.grid import QUARTER
 from descant.models.transformer.players import Player
 from descant.models.transformer.sheet import LENGTHS, Sheet
@@ -74,6 +74,9 @@ class Leanings:
         self.source, self.likeness = _like_steps(canvas, self.struck, passage.start - self.origin)
         self.beat = _plain_beat(canvas) if drums and not self.notes else {}
         plain = canvas.cues & ~CUE["triplet"] > 0
+        if _swings(canvas):
+            plain = canvas.cues & ~(CUE["eighth"] | CUE["sixteenth"]) > 0
+            self.beat = {at + 2 * (not plain[at]): hits for at, hits in self.beat.items()}
         self.by_step = -_OFF_GRID_COST * (~plain & (not sheet.free) & ~self.struck[self.source])
         if player.role == "bass":
             self.by_step += _KICK_GAIN * (canvas.cues & CUE["kick"] > 0)
@@ -176,6 +179,12 @@ def _like_steps(canvas: Canvas, struck: Bools, start: int) -> tuple[Ints, Floats
             if (merit := same + (canvas.cues[here] == canvas.cues[there]).mean() + liking) > best:
                 best, source[here], likeness[here] = merit, there, same
     return source, likeness
+
+
+def _swings(canvas: Canvas) -> bool:
+    """Whether the other parts play their off-beats on the last triplet far more than halfway."""
+    slots = canvas.moments[:, 0][canvas.cues[: len(canvas.moments)] & ONSETS > 0]
+    return bool((slots == 2 * QUARTER // 3).sum() > 3 * (slots == QUARTER // 2).sum() + 2)
 
 
 def _plain_beat(canvas: Canvas) -> dict[int, list[tuple[int, int]]]:

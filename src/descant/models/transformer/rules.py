@@ -8,7 +8,7 @@ import numpy as np
 
 from descant.measures.copy_guard import LONGEST_COPY, CopyGuard
 from descant.models.transformer.canvas import Canvas, Passage
-from descant.models.transformer.features import CUE, WAIT
+from descant.models.transformer.features import CUE, ONSETS, WAIT
 from descant.models.transformer.grid import QUARTER
 from descant.models.transformer.players import Player
 from descant.models.transformer.sheet import LENGTHS
@@ -17,7 +17,6 @@ from descant.score import DRUMS, Bools, Ints
 _ANY = 0xFFF
 _PITCHES = np.arange(128)
 _MEMBERS = (np.arange(_ANY + 1)[:, None] >> np.arange(12) & 1).astype(bool)[:, _PITCHES % 12]
-_ONSETS = sum(CUE[name] for name in ("kick", "snare", "drum", "bass", "chords", "tune"))
 _REST_BARS = {0: 1, 1: 8, 2: 3, 3: 1}  # the longest silence, by `Habits.cover`
 # How many bars in a row may equal the bar one, or two, before them.
 _REPEATS = {"lead": (2, 6), "counter": (3, 6)}
@@ -228,7 +227,7 @@ def _tones(canvas: Canvas, player: Player, limits: Limits) -> Ints:
 
 def _open_steps(canvas: Canvas, limits: Limits) -> Bools:
     """Where a note may start. In a free performance that is with the notes already there."""
-    struck = canvas.cues & _ONSETS > 0
+    struck = canvas.cues & ONSETS > 0
     if canvas.sheet.free and not limits.density:
         # Where nobody else plays for a while, the part is on its own.
         return np.asarray(struck | (np.convolve(struck, np.ones(4 * QUARTER + 1), "same") == 0))
