@@ -9,11 +9,12 @@ from descant.score.key import Key, parse_key, parse_meter, parse_pitch, pitch_na
 from descant.score.picking import find_span, find_track, find_tracks
 from descant.score.piece import Piece
 from descant.score.score import Score
-from descant.score.track import PAN, PEDAL, VOLUME, Track
+from descant.score.track import PAN, PEDAL, VOLUME, Track, Verses
 
 __all__ = [
     "DRUMS", "PAN", "PEDAL", "VOLUME", "Bools", "Chord", "Controls", "Floats", "Ints", "Key",
-    "Keys", "Meters", "Piece", "Score", "Tempos", "Texts", "Track", "Values", "apply_pedal",
+    "Keys", "Meters", "Piece", "Score", "Tempos", "Texts", "Track", "Values", "Verses",
+    "apply_pedal",
     "chord_or_none", "compass",
     "cut", "find_span", "find_track", "find_tracks", "instrument_name", "join",
     "merge", "parse_chord", "parse_instrument", "parse_key", "parse_meter", "parse_pitch",
