@@ -148,6 +148,12 @@ def test_continue_keeps_key_meter_and_players_to_the_last_bar(model):
         assert np.diff(np.append(track.start, 24 * BAR)).max() <= 3 * BAR
 
 
+def test_an_evenly_played_tune_goes_on_evenly(model):
+    (tune,) = descant.continue_(melody(), model=model, seed=1).tracks
+
+    assert 74 <= tune.velocity.min() <= tune.velocity.max() <= 106
+
+
 def test_continue_leaves_a_closing_ritardando_and_fade_behind(model):
     fading = melody().tracks[0].replace(controls=Controls.of((0, 7, 110), (8 * BAR - 9, 7, 0)))
     song = melody().replace(tracks=[fading], tempos=Tempos.of((0, 132), (7 * BAR, 60)))

@@ -10,7 +10,7 @@ import numpy as np
 
 from descant.models.transformer.canvas import Canvas, Passage
 from descant.models.transformer.examples import is_band
-from descant.models.transformer.features import CUE, ONSETS, WAIT, pace_of
+from descant.models.transformer.features import CUE, ONSETS, VELOCITIES, WAIT, pace_of
 from descant.models.transformer.grid import QUARTER
 from descant.models.transformer.players import Player
 from descant.models.transformer.sheet import LENGTHS, Sheet
@@ -28,6 +28,7 @@ _PACE_GAIN = 4.0
 _NEW_DRUM_COST = 3.0
 _LEGATO_GAIN = 1.5
 _OFF_GRID_COST = 2.0
+_STRAIGHT_COST = 10.0  # for a straight off-beat in a song that swings
 _GRIP = {"drums": 3.0, "bass": 2.0, "chords": 2.0, "pad": 1.5, "lead": 1.5, "counter": 1.5}
 """How hard each role leans to what it played in a like bar."""
 _LAGS = {4: 0.06, 8: 0.05, 2: 0.04, 1: 0.03, 16: 0.02, 3: 0.0, 6: 0.0, 12: 0.0}
@@ -59,13 +60,16 @@ class Leanings:
         """By the canvas's step, the pitch and length of the part's notes."""
         self.last = self.repeats = 0
         self.struck = np.zeros(len(canvas.cues), bool)
-        for step, pitch, length, _ in (
-            sheet.parts[passage.part].between(self.origin, passage.start).tolist()
-        ):
-            self.play(step, pitch, length)
+        self.loudness: dict[tuple[int, int], int] = {}
+        """By the canvas's step and pitch, the velocity of the part's notes."""
+        before = sheet.parts[passage.part].between(self.origin, passage.start)
+        for note in before.tolist():
+            self.play(*note)
+        usual = 4 * (player.habits.loudness or 6) - 2.5
+        self.level = float(before[:, 3].mean()) if len(before) else usual
         if drums and len(self.notes) > 16:
             used = [pitch for notes in self.notes.values() for pitch, _ in notes]
-            self.register = -_NEW_DRUM_COST * ~np.isin(_PITCHES, used)
+            self.register = np.where(np.isin(_PITCHES, used), 0.0, -_NEW_DRUM_COST)
         self.grip = (
             _GRIP[player.role]
             * (1 if drums or sheet.solo or is_band(sheet) else 0.5)
@@ -74,19 +78,22 @@ class Leanings:
         self.source, self.likeness = _like_steps(canvas, self.struck, passage.start - self.origin)
         self.beat = _plain_beat(canvas) if drums and not self.notes else {}
         plain = canvas.cues & ~CUE["triplet"] > 0
+        cost = _OFF_GRID_COST
         if _swings(canvas):
+            cost = _STRAIGHT_COST
             plain = canvas.cues & ~(CUE["eighth"] | CUE["sixteenth"]) > 0
             self.beat = {at + 2 * (not plain[at]): hits for at, hits in self.beat.items()}
-        self.by_step = -_OFF_GRID_COST * (~plain & (not sheet.free) & ~self.struck[self.source])
+        self.by_step = -cost * (~plain & (not sheet.free) & ~self.struck[self.source])
         if player.role == "bass":
             self.by_step += _KICK_GAIN * (canvas.cues & CUE["kick"] > 0)
         self.start, self.pace = passage.start - self.origin, pace_of(player.habits)
         self.by_step[list(self.beat)] += 2 * self.grip * (self.source[list(self.beat)] < 0)
 
-    def play(self, step: int, pitch: int, length: int) -> None:
+    def play(self, step: int, pitch: int, length: int, velocity: int) -> None:
         """Take note of a note that was chosen."""
         self.notes.setdefault(step - self.origin, []).append((pitch, length))
         self.struck[step - self.origin] = True
+        self.loudness[step - self.origin, pitch] = velocity
         self.last, self.repeats = pitch, min(self.repeats + 1, 3) * (pitch == self.last)
 
     def _model(self, at: int) -> list[tuple[int, int]]:
@@ -134,6 +141,11 @@ class Leanings:
         elif self.player.program != DRUMS:
             nudges += _LEGATO_GAIN * (max(gap, 3) <= LENGTHS)
         return nudges
+
+    def velocities(self, step: int, pitch: int) -> Floats:
+        """For each velocity of that note: towards the like note's, or else the part's level."""
+        like = self.loudness.get((int(self.source[step - self.origin]), pitch), self.level)
+        return np.asarray(-((np.arange(VELOCITIES) - like) ** 2) / 2)
 
 
 def _company(sheet: Sheet, passage: Passage) -> Canvas:

@@ -20,7 +20,8 @@ def progression_rows(sheets: Sequence[Sheet]) -> Ints:
     for sheet in sheets:
         if sheet.key is None or sheet.free:
             continue
-        lines, found = sheet.lines, set()
+        lines = sheet.lines
+        found: set[tuple[int, ...]] = set()
         halves = np.column_stack([lines[:-1], (lines[:-1] + lines[1:]) // 2]).ravel()
         chords = sheet.chords[sheet.chords[:, 0].searchsorted(halves, side="right") - 1, 1:]
         chords = turned(chords, -sheet.key.tonic)

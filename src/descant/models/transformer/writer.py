@@ -153,8 +153,8 @@ class Writer:
                     lengths[gap] + lean.lengths(step, pitch, gap),
                     allowed=rules.lengths(step, pitch),
                 )
-                velocity = draw(velocities[0])
-                lean.play(step, pitch, length)
+                velocity = draw(velocities[0] + lean.velocities(step, pitch))
+                lean.play(step, pitch, length, velocity)
                 rules.hold(step, int(LENGTHS[length]))
                 notes.append((step, pitch, length, velocity))
             event, last, row = (pitch, length, velocity, gap), row, row + gap
