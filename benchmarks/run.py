@@ -10,6 +10,9 @@ if __name__ == "__main__":
     every = sorted({path.stem for path in HERE.glob("*.py")} - {"run", "harness"})
     failed = False
     for name in sys.argv[1:] or every:
-        print(f"\n## {name}\n\n| Job | Descant | Peer | Ratio | Aim |\n|---|---|---|---|---|", flush=True)
+        print(
+            f"\n## {name}\n\n| Job | Descant | Peer | Ratio | Aim |\n|---|---|---|---|---|",
+            flush=True,
+        )
         failed |= bool(subprocess.run([sys.executable, HERE / f"{name}.py"]).returncode)
     sys.exit(failed)

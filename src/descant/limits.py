@@ -7,6 +7,7 @@ FILE_BYTES = 64 * MIB
 NOTES = 2_000_000
 TRACKS = 1024
 BARS = 100_000
+TICKS = 2**40
 BAR_QUARTERS = 10_000  # in MusicXML
 TRAILING_SILENCE_SECONDS = 60  # a longer gap after the last note is a stray event, not a rest
 

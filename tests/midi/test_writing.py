@@ -1,9 +1,11 @@
 import io
 
 import mido
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from descant.errors import DescantError
 from descant.midi import decode_midi, encode_midi, encode_ports
 from descant.score import Controls, Keys, Meters, Score, Tempos, Texts, Track, Values
 
@@ -88,3 +90,8 @@ def test_more_than_fifteen_instruments_go_to_another_port():
 def test_a_gap_longer_than_any_delta_time():
     score = Score([Track.of([(0, 1, 60, 80), (2**30, 2**30 + 1, 62, 80)])])
     assert decode_midi(encode_midi(score)) == score
+
+
+def test_an_event_absurdly_far_away_is_refused_quickly():
+    with pytest.raises(DescantError, match="far past any music"):
+        encode_midi(Score(markers=Texts.of((2**58, "stray"))))

@@ -87,9 +87,9 @@ def read(path: StrPath) -> Encoded | Array | str:
         if "descant" not in archive:
             if len(archive) != 1:
                 raise DescantError(f"it holds {len(archive)} arrays. Save the one to decode.")
-            return archive[archive.files[0]]
+            return np.asarray(archive[archive.files[0]])
         card = from_json(str(archive["descant"]))
-        encoded = archive["array"].view(Encoded)
+        encoded: Encoded = archive["array"].view(Encoded)
         encoded.encoding = encodings.restore(card["encoding"])
         encoded.setting = Setting.restore(card["setting"])
         return encoded

@@ -45,7 +45,7 @@ class CopyGuard:
         return np.asarray((self.bits[places >> 3] >> (places & 7) & 1).all(axis=-1))
 
     def copies(self, pitches: Ints) -> Bools:
-        """For each top pitch of a part, whether it is the 17th of a copy that is no stock figure."""
+        """For each top pitch of a part, whether it is the 17th of a copy, stock figures apart."""
         found = np.zeros(len(pitches), bool)
         if (known := self._holds(runs(pitches, _RUN))).any():
             found[LONGEST_COPY:] = known & ~stock(pitches, _RUN)

@@ -7,6 +7,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from descant import limits
 from descant.errors import DescantError
 from descant.midi import codes
 from descant.midi.channels import Placed, place
@@ -98,6 +99,10 @@ class _Chunk:
             *(place for place, _ in self.metas),
         ]
         end_tick = max(end_tick, max(last, default=0) >> 3)
+        if end_tick > limits.TICKS:
+            raise DescantError(
+                f"an event lies at tick {end_tick:,}, far past any music. Remove it."
+            )
         fillers = range(codes.LONGEST_DELTA, end_tick, codes.LONGEST_DELTA)
         self.meta(codes.PRIVATE, ((tick, codes.FILLER) for tick in fillers))
         self.meta(codes.END_OF_TRACK, [(end_tick, b"")], _END)

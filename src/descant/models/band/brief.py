@@ -78,7 +78,7 @@ def read_brief(options: Options, styles: list[str]) -> Brief:
 def _refuse_conflicts(brief: Brief, chords: list[Chord]) -> None:
     if brief.key and brief.instruments and all(p == DRUMS for _, p in brief.instruments):
         raise DescantError("drums alone cannot play --key or --chords. Add an instrument.")
-    silent = brief.avoid.beside([])[: 12 * 10].reshape(-1, 12).all(axis=0)
+    silent = np.asarray(brief.avoid.beside([])[: 12 * 10].reshape(-1, 12).all(axis=0))
     if silent.all() or (brief.key and silent[brief.key.tonic]):
         raise DescantError("--avoid rules out the tonic. Allow it, or give another --key.")
     for chord in chords:

@@ -106,4 +106,4 @@ class Chain:
             at = np.minimum(self.pairs.searchsorted(pair), len(self.pairs) - 1)
             result *= np.where(known[row] == key, left[row], 1)
             result += shares[at] * (self.pairs[at] == pair)
-        return -np.log(result)
+        return np.asarray(-np.log(result))
