@@ -24,7 +24,8 @@ def continue_(desk: Desk, score: Score, bars: int) -> Score:
         raise DescantError("the song has no notes to go on from. Use `generate` for a new piece.")
     notes = score.all_notes()
     # A last note that rings a little over a barline does not claim that bar.
-    final = max(notes[-1, 0], notes[:, 1].max() - score.ticks_per_quarter // 2)
+    little = min(score.ticks_per_quarter, int(np.diff(score.barlines).min())) // 2
+    final = max(notes[-1, 0], notes[:, 1].max() - 1 - little)
     start = score.bar_start(min(int(score.bar_at(final)), score.bars) + 1)
     earlier = score.barlines[score.barlines < start][-_SETTLED:]
     like = cut(score, int(earlier[0]), start)

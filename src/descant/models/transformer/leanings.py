@@ -135,7 +135,7 @@ class Leanings:
     def lengths(self, step: int, pitch: int, gap: int) -> Floats:
         """For each length of that note, which the next follows after `gap` steps."""
         at = step - self.origin
-        nudges = self.clashes[at + LENGTHS, pitch % 12] * (-_HELD_COST / QUARTER)
+        nudges: Floats = self.clashes[at + LENGTHS, pitch % 12] * (-_HELD_COST / QUARTER)
         if model := self._model(at):
             nudges[model[0][1]] += self.grip
         elif self.player.program != DRUMS:
