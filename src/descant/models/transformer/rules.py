@@ -74,7 +74,7 @@ class Rules:
         self.step, self.together, self.choice = -1, 0, self.in_range
         self.silent_from = self.start
 
-        self.open = _open_steps(canvas, limits)
+        self.open = _open_steps(canvas, passage, limits)
         self.echo: dict[int, list[tuple[int, int]]] = {}
         """By step, the pitch and length of each note that is brought back."""
         for bar in range(self._bar(self.start), self._bar(self.end - 1) + 1):
@@ -225,9 +225,10 @@ def _tones(canvas: Canvas, player: Player, limits: Limits) -> Ints:
     return np.column_stack([scale | chord, np.where(chord > 0, suited, scale)])
 
 
-def _open_steps(canvas: Canvas, limits: Limits) -> Bools:
+def _open_steps(canvas: Canvas, passage: Passage, limits: Limits) -> Bools:
     """Where a note may start. In a free performance that is with the notes already there."""
     struck = canvas.cues & ONSETS > 0
+    struck[: passage.start - canvas.origin] = struck[passage.end - canvas.origin :] = False
     if canvas.sheet.free and not limits.density:
         # Where nobody else plays for a while, the part is on its own.
         return np.asarray(struck | (np.convolve(struck, np.ones(4 * QUARTER + 1), "same") == 0))
