@@ -2,6 +2,7 @@
 
 import io
 import json
+import tokenize
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
@@ -18,6 +19,7 @@ from descant.errors import DescantError
 FORMAT_VERSION = 1
 _CARD = ("settings", "training", "figures")
 _DAMAGE = (
+    tokenize.TokenError,  # NumPy lets it out of a garbled header
     zipfile.BadZipFile, zlib.error, ArithmeticError, AttributeError, EOFError, LookupError,
     MemoryError, OSError, RuntimeError, SyntaxError, TypeError, ValueError,
 )  # fmt: skip
