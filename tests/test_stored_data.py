@@ -1,0 +1,44 @@
+"""What format version 1 saved must open in every later release, so never remake these files.
+
+The models had a few steps of training on Descant's own songs.
+"""
+
+from pathlib import Path
+
+import pytest
+
+import descant
+from descant.corpus.dataset import Dataset
+from descant.models import KINDS
+from descant.score.document import from_document
+
+FIXTURES = Path(__file__).with_name("fixtures")
+
+
+@pytest.mark.parametrize("kind", sorted(KINDS.keys() - {"critic"}))
+def test_a_generator_still_writes(kind):
+    model = descant.load(FIXTURES / f"{kind}.descant")
+    score = model.generate(seed=1, bars=4)
+    assert (model.kind, score.bars) == (kind, 4)
+    assert 0 < model.likelihood(score).loss < 50
+
+
+def test_a_critic_still_judges():
+    verdict = descant.load(FIXTURES / "critic.descant").judge(descant.read(FIXTURES / "song.mid"))
+    assert 0 <= verdict["quality"] <= 1
+
+
+def test_a_prepared_data_set_is_whole():
+    assert sum(score.note_count for score in descant.read_all(FIXTURES / "prepared")) == 3507
+    tokens = Dataset(FIXTURES / "prepared", "train")
+    remi = descant.encoding("remi")
+    assert sum(remi.decode(tokens[n]).note_count for n in range(len(tokens))) == 2947
+
+
+def test_a_studio_project_is_whole():
+    from descant.studio.projects import parse
+
+    project = parse((FIXTURES / "song.descant-project").read_bytes(), "song")
+    song, saved = from_document(project["song"]), descant.read(FIXTURES / "song.mid")
+    assert (song.tracks, song.chords) == (saved.tracks, saved.chords)
+    assert (project["mixer"][0]["mute"], project["mixer"][1]["volume"]) == (True, 0.5)
