@@ -1,6 +1,9 @@
 """Reading within a limit, and writing that leaves a whole file or none."""
 
 import os
+import tokenize
+import zipfile
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -9,6 +12,12 @@ from descant import limits
 from descant.errors import DescantError
 
 StrPath = str | os.PathLike[str]
+
+# What taking a damaged zip of JSON and arrays apart can raise.
+DAMAGE = (
+    tokenize.TokenError, zipfile.BadZipFile, zlib.error, ArithmeticError, AttributeError, EOFError,
+    LookupError, MemoryError, OSError, RuntimeError, SyntaxError, TypeError, ValueError,
+)  # fmt: skip
 
 
 def read_bytes(path: StrPath, limit: int = limits.FILE_BYTES) -> bytes:

@@ -2,8 +2,6 @@
 
 import io
 import json
-import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,10 +19,6 @@ from descant.text import listing
 
 FORMAT_VERSION = 1
 SUFFIXES = (".npy", ".txt", ".npz")
-_DAMAGE = (
-    zipfile.BadZipFile, zlib.error, ArithmeticError, AttributeError, EOFError, LookupError,
-    MemoryError, OSError, RuntimeError, SyntaxError, TypeError, ValueError,
-)  # fmt: skip
 
 
 def suffix_of(path: StrPath) -> str:
@@ -68,7 +62,7 @@ def blamed(path: StrPath, wanted: str) -> Iterator[None]:
         yield
     except DescantError as error:
         raise DescantError(f"cannot read {path}: {error}") from error
-    except _DAMAGE as error:
+    except files.DAMAGE as error:
         raise DescantError(
             f"cannot read {path}: it is damaged, or is not {wanted} ({error}). Write it again."
         ) from error

@@ -2,7 +2,6 @@
 
 import io
 import json
-import tokenize
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
@@ -18,11 +17,6 @@ from descant.errors import DescantError
 
 FORMAT_VERSION = 1
 _CARD = ("settings", "training", "figures")
-_DAMAGE = (
-    tokenize.TokenError,  # NumPy lets it out of a garbled header
-    zipfile.BadZipFile, zlib.error, ArithmeticError, AttributeError, EOFError, LookupError,
-    MemoryError, OSError, RuntimeError, SyntaxError, TypeError, ValueError,
-)  # fmt: skip
 
 
 @dataclass
@@ -44,7 +38,7 @@ def blamed(name: files.StrPath) -> Iterator[None]:
     """Turn what goes wrong while a file's content is taken apart into an error that names it."""
     try:
         yield
-    except _DAMAGE as error:
+    except files.DAMAGE as error:
         raise DescantError(
             f"{name} is damaged, or is not a Descant model ({type(error).__name__}: {error}). "
             "Copy or train it again."
