@@ -155,3 +155,21 @@ def test_inspect_shows_the_most_played_chords(cli):
 
     assert out.split("most played chords:")[1].count("(") == 3
     assert "A5 (A2 E3)" in out
+
+
+@pytest.mark.parametrize(
+    ("tuning", "key", "low"),
+    [("drop d", "Dm", 38), ("drop c", None, 36), ("Eb standard", "Eb", 39)],
+)
+@pytest.mark.filterwarnings("error::descant.DescantWarning")
+def test_a_riff_sits_on_the_low_string_of_its_tuning(tmp_path, tuning, key, low):
+    tab, recipe, again = (tmp_path / name for name in ("a.tab", "a.json", "b.tab"))
+    asked = {"tuning": tuning, "key": key, "bars": 4, "seed": 1}
+    riff = descant.generate("riff", output=[tab, recipe], **asked)
+    guitar, bass = riff.tracks
+
+    assert guitar.pitch[0] == guitar.pitch.min() == bass.pitch.min() + 12 == low
+    assert (guitar.pitch == low).sum() > len(set(guitar.start)) / 4
+    assert descant.generate("riff", output=tmp_path / "a.mid", **asked) == riff
+    descant.generate(recipe=recipe, output=again)
+    assert again.read_text() == tab.read_text()

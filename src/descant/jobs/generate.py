@@ -37,6 +37,7 @@ def generate(
     seed of an earlier piece; what is given beside it wins.
     """
     total = checked("count", Count, count) or 1
+    tuning = options.pop("tuning", None)
     outputs = Outputs(output, options, count=total, inputs=[model, recipe])
     if recipe is not None:
         earlier = recipe if isinstance(recipe, dict) else read_recipe(recipe)
@@ -54,6 +55,12 @@ def generate(
         options = kept | options
 
     generator = models.load_generator(model or models.DEFAULT_KIND)
+    # A tuning is for tablature, and for a model that writes for one. Other models refuse it.
+    tablature = any(path.suffix.lower() == ".tab" for path in outputs.paths[0])
+    if tuning is not None and (hasattr(generator.Options, "tuning") or not tablature):
+        options["tuning"] = tuning
+    if tablature:
+        outputs.options["tuning"] = options.get("tuning", tuning)
     first = resolve_seed(seed)
     scores = []
     for index in progress.tracked(range(total), "Writing", total):

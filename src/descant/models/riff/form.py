@@ -6,9 +6,10 @@ import numpy as np
 
 from descant import progress
 from descant.encodings.steps import Array
-from descant.models.riff.player import Player, Wish
+from descant.models.riff.player import Player, Rules, Wish
 from descant.models.riff.takes import BASS, BASS_PITCH, GUITAR, HOLD, MUTE, ROOT, STRIKE
 from descant.score import Key
+from descant.theory.fretboard import STANDARD
 
 # A letter is a figure of two bars, and a prime gives it another ending. The first cycle states
 # the riff, the second answers it and returns; further cycles have a new B.
@@ -83,7 +84,7 @@ def _invent(player: Player, steps: int, key: Key, riff: Array | None) -> Player:
 
     def worth(rows: Array) -> float:
         if riff is None:
-            return _catchiness(rows) + _homing(rows, key)
+            return _catchiness(rows) + _homing(rows, key) + _on_open_string(rows, player.rules, key)
         unlike = _outside(_likeness(rows, riff[:steps]), 0, 0.25)
         unused = 0.5 * len(set(key.scale) - _classes(rows) - _classes(riff))
         return _catchiness(rows) - 4 * unlike - unused - abs(_thickness(rows) - _thickness(riff))
@@ -142,6 +143,15 @@ def _homing(rows: Array, key: Key) -> float:
     """0 where the tonic carries the figure, and less where it does not."""
     shares = [(rows[:, field] % 12 == key.tonic).mean() for field in (ROOT, BASS_PITCH)]
     return -5 * sum(_outside(share, 0.35, 0.8) for share in shares)
+
+
+def _on_open_string(rows: Array, rules: Rules, key: Key) -> float:
+    """Below 0 where the guitar is retuned to the tonic, and the figure neglects that string."""
+    string = rules.tuning[0] - rules.shift
+    if rules.tuning == STANDARD or string % 12 != key.tonic:
+        return 0.0
+    roots = rows[rows[:, GUITAR] == STRIKE, ROOT]
+    return -15 * _outside(float((roots == string).mean()), 0.35, 1)
 
 
 def _catchiness(rows: Array) -> float:

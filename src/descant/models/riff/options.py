@@ -46,6 +46,7 @@ class Options(ContinueOptions):
     tempo: Tempo = None
     meter: MeterName = None
     instruments: Instruments = None
+    tuning: Annotated[str | None, Help('The tuning to write for, such as "drop d".')] = None
 
 
 @dataclass(frozen=True)

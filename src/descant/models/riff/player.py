@@ -24,9 +24,10 @@ from descant.models.riff.takes import (
 )  # fmt: skip
 from descant.models.sampling import sample
 from descant.score import Bools
-from descant.theory.fretboard import STANDARD, shapes
+from descant.theory.fretboard import STANDARD, Tuning, shapes
 
-RANGES = (STANDARD[0], 76), (STANDARD[0] - 12, 52)
+HIGHEST = 76, 52
+"""The top of the guitar's range, and of the bass's."""
 _PITCHES = np.arange(VALUES)
 _CLASHES = np.isin((_PITCHES[:, None] - _PITCHES) % 12, (1, 6, 11))
 _LONGEST_REST, _LONGEST_HOLD = 6, 16
@@ -50,6 +51,7 @@ class Rules:
     """The lowest and highest pitch that the guitar and the bass may sound."""
     free: bool
     """If not, no chord has a semitone or tritone, and the bass lies under it and makes none."""
+    tuning: Tuning = STANDARD
 
     @cached_property
     def ranges(self) -> list[Bools]:
@@ -161,11 +163,13 @@ class Player:
         return again is not None and bool((row[:BASS] == again[:BASS]).all())
 
     def _chord(self, row: Array, allowed: Bools, wish: Wish) -> None:
-        low = (_PITCHES + self.rules.shift < RANGES[0][0] + _LOW_STRINGS) | (not wish.roots)
+        tuning = self.rules.tuning
+        reach = _LOW_STRINGS if tuning == STANDARD else 12  # one retunes to play the lowest notes
+        low = (_PITCHES + self.rules.shift < tuning[0] + reach) | (not wish.roots)
         chord = [self._draw(row, ROOT, allowed, np.isin(_PITCHES % 12, wish.roots), low)]
         row[ROOT + 1 : BASS] = 0
         for field in range(ROOT + 1, BASS):
-            fits = allowed & _fingerable(tuple(chord), self.rules.shift)
+            fits = allowed & _fingerable(tuple(chord), self.rules.shift, tuning)
             if not self.rules.free:
                 fits &= ~_CLASHES[chord].any(axis=0)
                 if chord[-1] + self.rules.shift < _MUDDY:
@@ -198,9 +202,9 @@ class Player:
 
 
 @lru_cache(maxsize=4096)
-def _fingerable(chord: tuple[int, ...], shift: int) -> Bools:
-    """The pitches that a hand in standard tuning can add on top of `chord`."""
+def _fingerable(chord: tuple[int, ...], shift: int, tuning: Tuning) -> Bools:
+    """The pitches that a hand can add on top of `chord`."""
     mask = np.zeros(VALUES, bool)
     for pitch in range(chord[-1] + 1, min(chord[-1] + 17, VALUES)):
-        mask[pitch] = bool(shapes(tuple(each + shift for each in (*chord, pitch))))
+        mask[pitch] = bool(shapes(tuple(each + shift for each in (*chord, pitch)), tuning))
     return mask

@@ -9,12 +9,13 @@ import numpy as np
 from descant import encodings
 from descant.encodings.steps import SIXTEENTHS, Array, Groups
 from descant.errors import DescantError, warn
+from descant.formats.tab import parse_tuning
 from descant.measures.copy_guard import LONGEST_COPY, CopyGuard
 from descant.measures.fingerprint import line
 from descant.models.riff import form, takes
 from descant.models.riff.drums import drums_for
 from descant.models.riff.echoes import REACH
-from descant.models.riff.player import RANGES, Player, Rules
+from descant.models.riff.player import HIGHEST, Player, Rules
 from descant.models.riff.readers import Reader
 from descant.models.riff.takes import BASS, BASS_PITCH, FIELDS, GUITAR, ROOT, Take
 from descant.score import (
@@ -32,7 +33,7 @@ from descant.score import (
 from descant.text import listing
 from descant.theory import find_key, semitones_to
 from descant.theory.dynamics import natural_dynamics
-from descant.theory.fretboard import STANDARD
+from descant.theory.fretboard import STANDARD, Tuning
 from descant.theory.strings import BASSES, basses, guitars
 
 _BARS = 16
@@ -54,15 +55,17 @@ class Writer:
     def riff(self, slow: float, fast: float) -> Score:
         """A piece from nothing. Unless a tempo is asked for, it lies between these two."""
         options, rng = self.options, self.rng
-        key = parse_key(options.key or str(rng.choice(_KEYS)))
+        tuning = parse_tuning(options.tuning) if options.tuning else STANDARD
+        keys = _KEYS if tuning == STANDARD else (f"{Key().spell(tuning[0])}m",)
+        key = parse_key(options.key or str(rng.choice(keys)))
         beats, unit = parse_meter(options.meter or "4/4")
         tempo = options.tempo or round(rng.uniform(slow, fast))
         guitar, bass, drums = _band(options.instruments)
         # The tonic falls on the lowest string, where the riffs that were learned have theirs.
-        shift = STANDARD[0] + (key.tonic - STANDARD[0]) % 12 - (45 if key.minor else 48)
+        shift = tuning[0] + (key.tonic - tuning[0]) % 12 - (45 if key.minor else 48)
         places = takes.places_of(np.arange((options.bars or _BARS) + 1) * (16 * beats // unit))
         take = Take(np.zeros((len(places), FIELDS), np.uint8), places, takes.mood_of(key, guitar))
-        fields = self._played(take, 0, key, shift, [Track.of(), Track.of()])
+        fields = self._played(take, 0, key, shift, [Track.of(), Track.of()], tuning=tuning)
 
         pairs = zip(_tracks(fields, shift), (guitar, bass), strict=True)
         tracks = [track.replace(program=program) for track, program in pairs]
@@ -124,16 +127,19 @@ class Writer:
         theirs: Iterable[Track],
         ticks_per_quarter: int = 480,
         figure: Array | None = None,
+        tuning: Tuning = STANDARD,
     ) -> Array:
         """The fields of `take` from step `first` on, after the user's guitar and bass, `theirs`."""
         home, free = Key(0, key.minor), self.options.free
         heard, ranges = [], []
-        for track, (low, high) in zip(theirs, RANGES, strict=True):
+        for track, low, high in zip(theirs, (tuning[0], tuning[0] - 12), HIGHEST, strict=True):
             heard.append((line(track, ticks_per_quarter)[1][-LONGEST_COPY:] - shift).tolist())
             ranges.append((int(track.pitch.min(initial=low)), high))
         classes = tuple(range(12)) if free else home.scale
         temperature = self.options.temperature
-        rules = Rules(self.reader, self.guards, self.rng, temperature, shift, classes, ranges, free)
+        rules = Rules(
+            self.reader, self.guards, self.rng, temperature, shift, classes, ranges, free, tuning
+        )
         player = Player(rules, take, first, heard)
         while free and player.step < len(take):
             player.play()
