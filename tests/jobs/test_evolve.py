@@ -11,7 +11,7 @@ import soundfile
 
 import descant
 from descant import DescantError, progress
-from descant.jobs.evolution import breeding, selection
+from descant.jobs.evolution import breeding, selection, work
 from descant.jobs.evolution.records import Song
 from descant.measures.copy_guard import CopyGuard, guarded_runs
 from descant.measures.windows import song_measures
@@ -118,11 +118,11 @@ def test_the_best_descend_from_the_users_song(host):
 @pytest.mark.parametrize(
     "track",
     [
-        Track.of([(0, 1, 127, 1)]),
+        Track.of([(0, 1, 127, 1), (0, 1, 126, 1)]),
         Track.of([(n * 240, n * 240 + 9, 36, 90) for n in range(20)], is_drum=True),
         Track.of([(n * 137, n * 137 + 300, 50 + n * 5 % 24, 70) for n in range(60)]),
     ],
-    ids=["one note", "drums", "freely played"],
+    ids=["one chord", "drums", "freely played"],
 )
 @pytest.mark.filterwarnings("error")
 def test_an_odd_song_can_be_bred(track, donor):
@@ -224,3 +224,26 @@ def test_partners_fit_and_no_family_takes_over(host):
     pairs = [[p.number for p in plan.parents] for plan in plans if len(plan.parents) == 2]
     alike = [(a in (8, 10, 12)) == (b in (8, 10, 12)) for a, b in pairs]
     assert np.mean(alike) > 0.8
+
+
+def test_the_users_song_is_listed_beside_its_children(cli, tmp_path):
+    descant.generate(seed=1, bars=4, output=tmp_path / "mine.mid")
+    options = ("--population", 4, "--generations", 1, "--count", 1, "--bars", 4, "--jobs", 1)
+    done = cli("evolve", "mine.mid", "-o", "out", "--seed", 1, *options)
+    report = json.loads((tmp_path / "out/evolution.json").read_text())
+    own, best = (report["songs"][number - 1]["fitness"] for number in (1, report["best"][0]))
+
+    assert done.out.splitlines()[-1].split()[:3] == ["songs/0001.mid", "given", f"{own:.3g}"]
+    assert ("no child is fitter than mine.mid" in done.err) == (own >= best)
+
+
+def test_a_single_line_is_never_split():
+    tune = Track.of([(480 * n, 480 * n + 480, 60 + n % 8, 80) for n in range(32)])
+    with_drums = Score([tune, tune.replace(is_drum=True)])
+
+    assert work._in_parts(with_drums) == with_drums
+    with (
+        pytest.warns(descant.DescantWarning, match="Accompany it first"),
+        pytest.raises(DescantError, match="none of the songs"),
+    ):
+        descant.evolve(Score([tune]), **SMALL)

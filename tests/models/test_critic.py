@@ -144,3 +144,13 @@ def test_training_refuses_too_little_and_unknown_styles():
         descant.train("critic", tune(0, 0, 60))
     with pytest.raises(DescantError, match='--toward is "jazz"'):
         descant.train("critic", [tune(seed, 0, 60) for seed in range(2)], toward="jazz")
+
+
+def test_a_lone_line_gets_a_warning_and_an_accompanied_one_none(critic, cli, tmp_path, recwarn):
+    tune = Track.of([(480 * n, 480 * n + 500, 60 + n * 2 % 7, 80) for n in range(16)])
+    descant.write(Score([tune]), tmp_path / "tune.mid")
+
+    critic.judge(Score([tune, tune.replace(pitch=tune.pitch - 12)]))
+    assert not [each for each in recwarn if "lone line" in str(each.message)]
+    said = cli("evaluate", "tune.mid", "--model", "critic").err
+    assert "cannot judge a lone line, so the quality of tune.mid" in said

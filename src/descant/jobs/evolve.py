@@ -32,6 +32,7 @@ from descant.plots.evolution import fitness_by_generation, song_map
 from descant.plots.figure import save_figure
 from descant.score import Score
 from descant.text import printable
+from descant.theory.texture import is_lone_line
 
 _CONTROLS = ("key", "tempo", "meter", "bars")
 _BEST = re.compile(r"best-\d+\.(mid|flac|ogg|mp3|wav)")
@@ -86,6 +87,11 @@ def evolve(
         result = Evolution(setting.seed, best, born, generations, judge.landmarks)
         if folder:
             _write(result, folder, asked.audio)
+    if result.given and (own := result.given[0]).fitness >= best[0].fitness:
+        progress.note(
+            f"no child is fitter than {own.detail}, at {own.fitness:.3f}. "
+            "Try a larger --population or more --generations."
+        )
     return result
 
 
@@ -161,6 +167,10 @@ def _given(songs: corpus.Inputs | None, folder: Path | None) -> list[tuple[str, 
             try:
                 if not piece.score.note_count:
                     raise DescantError("it has no notes.")
+                if is_lone_line(piece.score):
+                    raise DescantError(
+                        "it is a lone line, with no parts to trade. Accompany it first."
+                    )
                 _ = frame_count(piece.score), piece.score.bars  # each fails past its limit
                 given.append((printable(piece.name), encode_midi(piece.score)))
             except DescantError as error:

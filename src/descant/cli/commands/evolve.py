@@ -12,6 +12,8 @@ from descant.cli.terminal import print_json, print_table
 from descant.jobs.evolve_options import Options
 from descant.options import Jobs, Seed
 
+_GIVEN = 10  # the most of the user's own songs that are listed under the best
+
 
 @with_options(Options, seed=Seed, jobs=Jobs)
 def command(
@@ -42,8 +44,8 @@ def command(
     else:
         print_table(
             [
-                {"file": song.file, "fitness": song.fitness, "style": song.style}
-                | {"ancestry": result.ancestry(song)}
-                for song in result.best
+                {"file": song.file, "origin": song.origin, "fitness": song.fitness}
+                | {"style": song.style, "ancestry": result.ancestry(song)}
+                for song in [*result.best, *result.given[:_GIVEN]]
             ]
         )

@@ -65,6 +65,12 @@ class Evolution:
     def __repr__(self) -> str:
         return f"<Evolution of {len(self.songs)} songs: best fitness {self.best[0].fitness:.3f}>"
 
+    @property
+    def given(self) -> list[Song]:
+        """The user's own songs, the fittest first."""
+        own = [song for song in self.songs if song.origin == "given"]
+        return sorted(own, key=lambda song: -song.fitness)
+
     def ancestry(self, song: Song) -> str:
         """How `song` and each of its bred or given ancestors came about, in one line."""
         line = {song.number}

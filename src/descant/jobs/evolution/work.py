@@ -27,6 +27,7 @@ from descant.options import options_of
 from descant.score import Score
 from descant.theory import find_key, has_grid
 from descant.theory.pulse import follow_pulse
+from descant.theory.texture import is_line
 
 _DONOR_BARS = 32  # enough for a verse and a chorus to take a rewritten part from
 
@@ -169,9 +170,9 @@ def _bred(
         ]
         return f"{ours} joined to {theirs}", child.replace(tracks=tracks)
 
-    host = in_parts(host)
+    host = _in_parts(host)
     style = plan.parents[0].nearest_style
-    donor = in_parts(others[0] if others else _written_for(host, style, writer, controls, rng))
+    donor = _in_parts(others[0] if others else _written_for(host, style, writer, controls, rng))
     if not (pairs := breeding.counterparts(host, donor)):
         return None
     seat, index = pairs[plan.turn % len(pairs)]
@@ -182,6 +183,12 @@ def _bred(
     if others:
         return f"{ours} with the {donor.tracks[index].label} of {theirs}", child
     return f"{ours} with its {host.tracks[seat].label} rewritten", child
+
+
+def _in_parts(score: Score) -> Score:
+    """The parts that `score` can trade. A single line stays whole: halves would have holes."""
+    playing = [track for track in score.tracks if len(track)]
+    return score.replace(tracks=playing) if any(map(is_line, playing)) else in_parts(score)
 
 
 def on_the_beat(score: Score) -> Score:

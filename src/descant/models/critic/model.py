@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from descant.audio.soundfont import Mono
-from descant.errors import DescantError
+from descant.errors import DescantError, warn
 from descant.files import StrPath
 from descant.models.base import Model
 from descant.models.critic import learning, options
@@ -22,6 +22,7 @@ from descant.models.critic.reading import note_traits
 from descant.models.model_file import Content
 from descant.score import Floats, Piece, Score
 from descant.text import listing
+from descant.theory.texture import is_lone_line
 
 # A model reads traits by their place, so a change to them needs a new number, and the old code.
 TRAITS_VERSION = 1
@@ -89,8 +90,16 @@ class Critic(Model):
         figures = learning.figures(examples, settings, arrays)
         return cls(Content(cls.kind, settings, arrays, training=training, figures=figures))
 
-    def judge(self, score: Score) -> dict[str, Any]:
-        """`style` and `quality`, each from 0 to 1, and the name of the `nearest_style`."""
+    def judge(self, score: Score, name: str = "the piece") -> dict[str, Any]:
+        """`style` and `quality`, each from 0 to 1, and the name of the `nearest_style`.
+
+        `name` is what a warning calls the score.
+        """
+        if self.source == self.kind and is_lone_line(score):  # a user's critic may know melodies
+            warn(
+                f"the critic cannot judge a lone line, so the quality of {name} says nothing of "
+                "the tune. Accompany it first."
+            )
         return self.verdict(score).told()
 
     def judge_audio(self, path: StrPath) -> dict[str, Any]:
