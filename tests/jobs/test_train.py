@@ -68,3 +68,15 @@ def test_every_kind_takes_jobs(cli):
 
     assert cli("train", "hmm", "a.mid", "--jobs", 1, "-o", "a.descant").status == 0
     assert "--jobs" in cli("train", "hmm", "a.mid", "--jobs", 0, "-o", "b.descant").err
+
+
+@pytest.mark.parametrize("steps", [0, 5])
+def test_it_claims_to_have_learned_only_if_a_step_was_kept(cli, songs, monkeypatch, steps):
+    def fit(pieces, options):
+        return Lister(Content("hmm", {"seen": len(list(pieces))}, figures={"steps": steps}))
+
+    monkeypatch.setattr(Lister, "fit", fit)
+    said = cli("train", "hmm", songs, "-o", "mine.descant").err
+
+    assert ("learned from 3 notes" in said) == bool(steps)
+    assert ("learned nothing new" in said) == ("lower --learning-rate" in said) == (not steps)

@@ -11,6 +11,7 @@ from descant.corpus.reading import read_sources
 from descant.corpus.sources import Inputs, Lists
 from descant.errors import DescantError
 from descant.files import StrPath
+from descant.models.base import Model
 from descant.models.neural import is_main_process
 from descant.options import Jobs, build, checked, options_of
 from descant.score import Piece, Score
@@ -50,12 +51,20 @@ def train(
     model.content.training = tally.summary() | model.content.training
     if output is not None and is_main_process():
         model.save(output)
+        read_in = f"{tally.notes:,} notes in {tally.pieces:,} piece" + "s" * (tally.pieces > 1)
         progress.note(
-            f"learned from {tally.notes:,} notes in {tally.pieces:,} piece"
-            + "s" * (tally.pieces > 1)
+            f"learned from {read_in}"
+            if has_learned(model)
+            else f"learned nothing new from {read_in}. Try more songs, more --steps or --minutes, "
+            "a lower --learning-rate, or no --from."
         )
         progress.wrote(output)
     return model
+
+
+def has_learned(model: Model) -> bool:
+    """False where fine-tuning ended with the weights that it began with."""
+    return bool(model.content.figures.get("steps") != 0)
 
 
 def _aimless_songs() -> Callable[[int], Score]:

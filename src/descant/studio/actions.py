@@ -14,6 +14,7 @@ import descant
 from descant import files, formats, models
 from descant.errors import DescantError
 from descant.formats import sound
+from descant.jobs.train import has_learned
 from descant.score import Score
 from descant.score.document import from_document, to_document
 from descant.studio import forms, library, projects
@@ -190,7 +191,7 @@ def _train(folder: Folder, order: Order) -> Result:
     path = folder.fresh(library.MODELS, order.name or f"My {order.model}", ".descant")
     model.save(path)
     counts = {name: model.content.training.get(name) for name in ("pieces", "notes")}
-    return {"model": folder.name(path), "kind": model.kind} | counts
+    return {"model": folder.name(path), "kind": model.kind, "learned": has_learned(model)} | counts
 
 
 def _evolve(folder: Folder, order: Order) -> Result:

@@ -82,7 +82,9 @@ async function finished(running) {
   if (state.screen !== "teach")
     notify(result.map ? "The songs have evolved. See them under Teach." : "Your model is ready.");
   if (result.map) return void (await showMap(result.map));
-  const text = `“${stem(result.model)}” learned from ${counted(result.pieces, "piece")}.`;
+  const text = result.learned
+    ? `“${stem(result.model)}” learned from ${counted(result.pieces, "piece")}.`
+    : `“${stem(result.model)}” learned nothing new. Try more songs, more time, a lower learning rate, or no model to start from.`;
   const use =
     result.kind in state.catalog.forms.generate &&
     button("Write with it", () => chooseModel(result.model));
