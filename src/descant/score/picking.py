@@ -16,7 +16,8 @@ def find_tracks(score: Score, wanted: str | int | Sequence[str | int]) -> list[i
     """The indexes (from 0) of tracks given by number (from 1), name or instrument.
 
     Several may be separated by commas. A whole name wins over a word of a name, and that over a
-    word of an instrument. Every track that matches equally well is returned.
+    word of an instrument. Every track that matches equally well is returned. A number that no
+    track has is taken as a name.
     """
     if isinstance(wanted, str):
         whole = any(track.label.casefold() == wanted.strip().casefold() for track in score.tracks)
@@ -29,9 +30,16 @@ def find_track(score: Score, wanted: str | int) -> int:
     """The index (from 0) of the one track that `wanted` names."""
     found = find_tracks(score, wanted)
     if len(found) > 1:
-        choices = listing(f"{index + 1} {score.tracks[index].label}" for index in found)
+        choices = listing(_listed(score, index) for index in found)
         raise DescantError(f'"{wanted}" fits tracks {choices}. Give --track one of these numbers.')
     return found[0]
+
+
+def _listed(score: Score, index: int) -> str:
+    """A track's number and name, and its instrument if the name could pass for a number."""
+    track = score.tracks[index]
+    name = track.label if track.label[0].isalpha() else f'"{track.label}" ({track.instrument})'
+    return f"{index + 1} {name}"
 
 
 def _matches(score: Score, name: str) -> list[int]:
@@ -39,11 +47,11 @@ def _matches(score: Score, name: str) -> list[int]:
         return [int(name) - 1]
     word = rf"(?<!\w){re.escape(name.removesuffix('s'))}s?(?![^\W\d])"
     tests = [(rf"^{re.escape(name)}$", "label"), (word, "label"), (word, "instrument")]
-    for pattern, part in tests if name and not name.isdecimal() else ():
+    for pattern, part in tests[: 1 if name.isdecimal() else None] if name else ():
         texts = [getattr(track, part) for track in score.tracks]
         if found := [i for i, text in enumerate(texts) if re.search(pattern, text, re.IGNORECASE)]:
             return found
-    tracks = listing(f"{number} {track.label}" for number, track in enumerate(score.tracks, 1))
+    tracks = listing(_listed(score, index) for index in range(len(score.tracks)))
     raise DescantError(
         f'there is no track "{name}". The tracks are {tracks or "none"}. '
         "Give --track one of these names or numbers."
