@@ -7,6 +7,7 @@ import pytest
 
 import descant
 from descant import DescantError
+from descant.jobs.takes import ticks_of
 
 TUNE = "X:1\nT:[bold]Air\nM:3/4\nL:1/4\nQ:1/4=60\nK:G\nD|GAB|c2F|G3|\n"
 
@@ -108,3 +109,23 @@ def test_a_bad_request_is_one_line(cli, folder, arguments, cause):
 
     assert (done.status, done.out, done.err.count("\n")) == (1, "", 1)
     assert cause in done.err
+
+
+def test_a_song_without_markers_has_the_sections_that_redo_guesses():
+    marked = descant.generate(seed=1, form="ABAB", bars=32)
+    song = marked.replace(markers=marked.markers[:0])
+    rows = descant.inspect(song)["guessed_sections"]
+
+    assert len(rows) > 1
+    assert all(ticks_of(song, row["section"]) == ticks_of(song, row["bars"]) for row in rows)
+    assert descant.inspect(marked)["guessed_sections"] == []
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [(b"hello\n", 'not MIDI: it starts with "hello".'), (b"\0\xff", "not MIDI. ")],
+)
+def test_a_file_that_is_not_midi_is_described_in_plain_words(cli, tmp_path, data, cause):
+    (tmp_path / "bad.mid").write_bytes(data)
+
+    assert cause in cli("inspect", "bad.mid").err

@@ -23,7 +23,10 @@ def split(data: bytes) -> Chunks:
     """Find the tracks in `data`. Like a player, it trusts what it finds over stated lengths."""
     at = data.find(b"MThd", 0, _LEADING_BYTES)
     if at < 0:
-        cause = "it is empty" if not data else f"it is not MIDI: it starts with {data[:12]!r}"
+        cause = "it is not MIDI" if data else "it is empty"
+        opening = " ".join(data[:16].decode("ascii", "surrogateescape").split())
+        if opening and opening.isprintable():
+            cause += f': it starts with "{opening}"'
         raise DescantError(f"{cause}. Download or export it again.")
     if len(data) < at + 14:
         raise DescantError("it is cut off inside its header. Download or export it again.")
