@@ -419,3 +419,34 @@ def test_work_survives_a_killed_server_and_a_reload(tab, server):
 
     assert (in_project(tab).note_count, tab.saved()) == (2, path)
     tab.errors[:] = [error for error in tab.errors if "net::ERR_" not in error]
+
+
+def test_errors_do_not_pile_up_or_outstay_a_success(tab):
+    errors = tab.page.locator(".notice.error")
+    for recover in (
+        lambda: tab.drop({"tune.mid": encode_midi(Score([Track.of(TUNE)]))}),
+        lambda: tab.keys("Home", ".", "Delete"),
+        lambda: tab.click("Songs"),
+    ):
+        for name in ("one.mid", "two.mid"):
+            tab.drop({name: b"hello"})
+            expect(errors.last).to_contain_text(name)
+            assert "400" in tab.errors.pop()
+        assert errors.count() == 1
+        recover()
+        expect(errors).to_have_count(0)
+
+
+def test_takes_stop_with_their_bars_and_say_that_they_are_not_saved(tab):
+    notes = [(480 * n, 480 * n + 470, TUNE[n % 8][2], 90) for n in range(4 * 64)]
+    tab.drop({"long.mid": encode_midi(Score([Track.of(notes)]))})
+    tab.enter("#first-bar", 2)
+    tab.enter("#last-bar", 2)
+    write_takes(tab, "Redo", count=1)
+    tab.until("player.playing && player.tick > 1920")
+    tab.until("!player.playing")
+
+    assert tab.ask("player.tick") == 1920
+    expect(tab.page.locator("#unkept")).to_be_visible()
+    tab.click("Keep")
+    expect(tab.page.locator("#unkept")).to_be_hidden()

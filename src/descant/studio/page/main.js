@@ -2,7 +2,7 @@
 
 import { call } from "./core/api.js";
 import { byId } from "./core/dom.js";
-import { complain } from "./core/notices.js";
+import { clearErrors, complain } from "./core/notices.js";
 import { adopt, openNamed, refreshLibrary } from "./core/opening.js";
 import { startSaving, takeStash } from "./core/saving.js";
 import { state, update, watch } from "./core/store.js";
@@ -52,10 +52,12 @@ function showAddress() {
 async function goTo(hash) {
   const place = new URLSearchParams(hash.slice(1));
   const [screen, song] = [place.get("screen") ?? "", place.get("song")];
-  if (song && song !== state.file) await openNamed(song).catch(complain);
+  let failure;
+  if (song && song !== state.file) await openNamed(song).catch((error) => (failure = error));
   update({
     screen: SCREENS.includes(screen) && (state.opened || screen !== "edit") ? screen : "songs",
   });
+  if (failure) complain(failure); // after the change of screen, which clears errors
 }
 
 async function start() {
@@ -70,6 +72,7 @@ async function start() {
     showTheme();
   };
   update({ catalog: await call("catalog") });
+  watch(["screen", "opened", "song", "mixer"], clearErrors);
   watch(["screen", "opened"], showScreen);
   watch(["screen", "file"], showAddress);
   for (const screen of SCREENS) byId(`tab-${screen}`).onclick = () => update({ screen });

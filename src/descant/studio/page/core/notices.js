@@ -1,4 +1,4 @@
-/** Messages in the corner of the page. Errors and warnings stay until they are dismissed. */
+/** Messages in the corner of the page. A warning stays until it is dismissed, and an error until something works. */
 
 import { byId, capital, h, iconButton } from "./dom.js";
 
@@ -11,6 +11,7 @@ export const forPage = (/** @type {string} */ text) =>
 
 /** @param {string} text @param {"info" | "warning" | "error"} kind @param {HTMLElement} [extra] */
 export function notify(text, kind = "info", extra) {
+  if (kind !== "warning") clearErrors();
   const list = byId("notices");
   const words = h("p", {}, forPage(text));
   const notice = h("div", {
@@ -27,6 +28,10 @@ export function notify(text, kind = "info", extra) {
   list.append(notice);
   if (list.children.length > MOST) list.firstElementChild?.remove();
   if (kind === "info") setTimeout(() => notice.remove(), SHOWN_MS);
+}
+
+export function clearErrors() {
+  for (const notice of byId("notices").querySelectorAll(".error")) notice.remove();
 }
 
 /** @param {string[]} [warnings] */

@@ -4,7 +4,7 @@
 
 import { call, follow } from "../core/api.js";
 import { button, capital, h } from "../core/dom.js";
-import { complain, forPage, messageOf, warn } from "../core/notices.js";
+import { clearErrors, complain, forPage, messageOf, warn } from "../core/notices.js";
 
 export class Job {
   /** @param {HTMLElement} element @param {HTMLElement[]} starters Buttons that wait while it runs. */
@@ -38,6 +38,7 @@ export class Job {
       });
       if (status.error) throw new Error(status.error);
       this.say(status.state === "cancelled" ? "Cancelled." : "");
+      clearErrors();
       warn(status.warning);
       return status.result;
     } catch (error) {

@@ -12,29 +12,35 @@ import { reveal } from "../roll/roll.js";
 import { player } from "../sound/playback.js";
 
 /** `base` is the song that they were written into, unless they are whole new songs. */
-let offered = /** @type {{takes: Song[], base: Song | null, bar: number} | null} */ (null);
+let offered = /** @type {{takes: Song[], base: Song | null, bar: number, last?: number} | null} */ (
+  null
+);
 let trying = -1;
 
-/** @param {Song[]} songs @param {Song | null} base @param {number} bar Where they begin to differ. */
-export function offerTakes(songs, base, bar) {
+/**
+ * @param {Song[]} songs @param {Song | null} base @param {number} bar Where they begin to differ.
+ * @param {number} [last] The last bar that was selected for them, after which playback stops.
+ */
+export function offerTakes(songs, base, bar, last) {
   const ids = base?.tracks.map((track) => track.id) ?? [];
   const takes = songs.map((song) => ({
     ...song,
     tracks: song.tracks.map((track, index) => ({ ...track, id: (ids[index] ??= freshId()) })),
   }));
-  offered = { takes, base, bar };
+  offered = { takes, base, bar, last };
   const labels = ["Original", ...takes.map((_, index) => `Take ${index + 1}`)];
   byId("take-list").replaceChildren(
     ...labels.map((label, index) => button(label, () => tryTake(index - 1))),
   );
-  byId("takes").hidden = false;
-  tryTake(state.draft ? -1 : 0, !player.playing && state.screen === "edit");
+  byId("takes").hidden = byId("unkept").hidden = false;
+  const restart = !player.playing || (last !== undefined && !state.looping);
+  tryTake(state.draft ? -1 : 0, restart && state.screen === "edit");
 }
 
 /** Hear the take at `index`, or with -1 the song without any. @param {number} index */
 export function tryTake(index, fromStart = true) {
   if (!offered || index >= offered.takes.length) return;
-  const { base, takes, bar } = offered;
+  const { base, takes, bar, last } = offered;
   const take = takes[index];
   const merged = take && base && canMerge(base, take, state.song);
   if (take && base && !merged && base !== state.song) {
@@ -46,14 +52,17 @@ export function tryTake(index, fromStart = true) {
     selection: new Set(),
   });
   if (!fromStart) return;
-  player.seek(timelineOf(heard()).barStart(bar));
+  const timeline = timelineOf(heard());
+  if (last === undefined) {
+    player.seek(timeline.barStart(bar));
+    player.play();
+  } else player.playSpan(timeline.barStart(bar), timeline.barStart(last + 1));
   reveal(player.tick, null);
-  player.play();
 }
 
 export function discardTakes() {
   offered = null;
-  byId("takes").hidden = true;
+  byId("takes").hidden = byId("unkept").hidden = true;
   update({ preview: null });
 }
 
@@ -68,6 +77,7 @@ export function startTakes() {
   byId("keep").onclick = keep;
   byId("discard").onclick = discardTakes;
   watch(["opened"], discardTakes);
+  addEventListener("beforeunload", (event) => offered && event.preventDefault());
   let [before, lastSong] = [state.preview, state.song];
   watch(["preview", "song"], () => {
     // An edit while a take is tried keeps that take, so it cannot be laid over the song again.

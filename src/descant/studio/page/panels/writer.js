@@ -173,6 +173,7 @@ async function write() {
       result.takes,
       whole ? null : song,
       asked === "continue" ? lastBar : (bars?.[0] ?? 0),
+      bars?.[1],
     );
   }
 }

@@ -35,6 +35,8 @@ export class Player extends EventTarget {
   #buses = /** @type {Map<number, GainNode>} */ (new Map());
   #fetching = false;
   #timer = 0;
+  /** The ticks that are played once, unless there is a loop. */
+  #span = /** @type {[number, number] | null} */ (null);
 
   /** @param {Programme} programme */
   constructor(programme) {
@@ -59,7 +61,7 @@ export class Player extends EventTarget {
     if (this.#began === null) return this.#origin;
     const now = Math.max(wake().context.currentTime, this.#began);
     const [lap] = this.#laps(now, now);
-    return timelineOf(this.programme.song).tick(lap.from + now - lap.open);
+    return timelineOf(this.programme.song).tick(lap.from + Math.min(now, lap.close) - lap.open);
   }
 
   play() {
@@ -69,11 +71,19 @@ export class Player extends EventTarget {
     this.seek(this.tick >= timelineOf(this.programme.song).end ? 0 : this.tick);
   }
 
+  /** Play from `start`, and at `end` stop and go back. @param {number} start @param {number} end */
+  playSpan(start, end) {
+    this.seek(start);
+    this.#span = [start, end];
+    this.play();
+  }
+
   pause() {
     this.playing = false;
     clearInterval(this.#timer);
     this.#timer = 0;
     this.seek(this.tick);
+    this.#span = null;
   }
 
   /** @param {number} tick */
@@ -81,6 +91,7 @@ export class Player extends EventTarget {
     const loop = this.playing && this.programme.loop;
     this.#origin = loop && (tick < loop[0] || tick >= loop[1]) ? loop[0] : Math.max(tick, 0);
     this.#began = null;
+    if (this.#span && (tick < this.#span[0] || tick >= this.#span[1])) this.#span = null;
     for (const slot of this.#voices.keys()) this.#release(slot);
     this.#turn();
     this.dispatchEvent(new Event("change"));
@@ -90,7 +101,10 @@ export class Player extends EventTarget {
   #laps(/** @type {number} */ now, /** @type {number} */ until) {
     const timeline = timelineOf(this.programme.song);
     const [open, from] = [this.#began ?? now, timeline.seconds(this.#origin)];
-    if (!this.programme.loop) return [{ lap: 0, from, open, close: Infinity }];
+    if (!this.programme.loop) {
+      const close = this.#span ? open + timeline.seconds(this.#span[1]) - from : Infinity;
+      return [{ lap: 0, from, open, close }];
+    }
     const [start, end] = this.programme.loop.map((tick) => timeline.seconds(tick));
     const [second, length] = [open + end - from, Math.max(end - start, 0.1)];
     const laps = now < second ? [{ lap: 0, from, open, close: second }] : [];
@@ -129,7 +143,7 @@ export class Player extends EventTarget {
               stretch,
               at,
               open,
-              close: loop && loop[1] < timeline.end ? close : Infinity,
+              close: !loop || loop[1] < timeline.end ? close : Infinity,
             });
           }
         }
@@ -154,7 +168,12 @@ export class Player extends EventTarget {
     }
     song.tracks.forEach(({ id }, index) => this.#bus(id, gains[index]));
     const slots = new Set(cues.map((cue) => cue.slot));
-    const lap = this.#laps(now, now)[0].lap;
+    const [{ lap, close }] = this.#laps(now, now);
+    if (this.#span && !loop && now >= close) {
+      const [start] = this.#span;
+      this.pause();
+      return void this.seek(start);
+    }
     for (const slot of this.#voices.keys()) {
       if (!slots.has(slot) && parseInt(slot) >= lap) this.#release(slot); // earlier laps ring out
     }
