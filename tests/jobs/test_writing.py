@@ -1,6 +1,7 @@
 """`continue`, `accompany`, `redo` and `generate transformer`, with the pretrained model."""
 
 from dataclasses import fields
+from itertools import groupby
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 
 import descant
 from descant import DescantError, Score, Track
+from descant.errors import DescantWarning
 from descant.measures.fingerprint import line
 from descant.score import (
     Controls,
@@ -191,6 +193,111 @@ def test_accompany_obeys_typed_chords_and_the_scores_own(model, typed):
     assert len(downbeats) >= 6
     for start, _, pitch, _ in downbeats.notes.tolist():
         assert pitch % 12 == parse_chord(names[start // BAR % 4]).lowest
+
+
+def with_symbols(song, names):
+    return song.replace(chords=Texts.of(*((n * BAR, name) for n, name in enumerate(names))))
+
+
+def longest_run(track):
+    return max(len(list(run)) for _, run in groupby(track.pitch))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_added_chords_are_whole_and_under_the_tune(model, seed):
+    names = ["Am", "Dm", "E7", "C"] * 2
+
+    tune, chords = descant.accompany(
+        with_symbols(melody(), names), add="chords", model=model, seed=seed
+    ).tracks
+
+    assert chords.name == "Chords"
+    assert len(chords) >= 18
+    for tick in set(chords.start.tolist()):
+        struck = chords.pitch[chords.start == tick]
+        assert set(struck % 12) == set(parse_chord(names[tick // BAR]).pitch_classes)
+        assert struck.max() <= tune.pitch[tune.start <= tick][-1] - 3
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        ("Am Dm E7 C G", "Am Dm E7 C G Am"),
+        ("C C C " + "Am Dm E7 F G " * 2, "Am Dm E7 F G Am"),
+        ("C " * 12 + "Am Dm E7 F G Em F G", "Am Dm E7 F G Em"),
+    ],
+)
+def test_continue_takes_the_songs_chords_round_again(model, names, expected):
+    bars, expected = len(names.split()), expected.split()
+    song = descant.accompany(
+        with_symbols(melody(bars), names.split()), add="bass", model=model, seed=1
+    )
+
+    longer = descant.continue_(song, bars=6, model=model, seed=2)
+
+    assert list(longer.chords.text[bars:]) == expected
+    bass = longer.tracks[1]
+    downbeats = bass.select((bass.start % BAR == 0) & (bass.start >= bars * BAR))
+    assert len(downbeats) >= 4
+    for start, _, pitch, _ in downbeats.notes.tolist():
+        assert pitch % 12 == parse_chord(expected[start // BAR - bars]).lowest
+
+
+@pytest.mark.parametrize("name", ["Scarlatti*K132*", "Chopin_Etudes_Op10*no_9*"])
+def test_a_pianist_gets_a_moving_bass_and_no_second_piano(model, data, name):
+    song = descant.read(next((data / "piano/giantmidi").glob(name)))
+
+    _, bass, drums = descant.accompany(song, model=model, seed=1).tracks
+
+    assert (bass.name, drums.is_drum) == ("Bass", True)
+    assert longest_run(bass) <= 16
+    assert len(set(bass.pitch % 12)) >= 7
+
+
+def test_a_bass_that_has_droned_moves_on(model):
+    drone = Track.of([(t, t + 240, 36, 90) for t in range(0, 8 * BAR, 240)], program=33)
+    song = melody().replace(tracks=[*melody().tracks, drone])
+
+    bass = descant.continue_(song, bars=8, temperature=0.05, model=model, seed=1).tracks[1]
+
+    assert longest_run(bass.select(bass.start >= 8 * BAR)) <= 16
+
+
+def test_a_full_band_lacks_nothing(model):
+    full = descant.accompany(melody(4), model=model, seed=1)
+
+    with pytest.raises(DescantError, match="--add pad"):
+        descant.accompany(full, model=model, seed=1)
+    assert len(descant.accompany(full, add="band, pad", model=model, seed=1).tracks) == 5
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("job", "options"), [("accompany", {}), ("redo", {"track": "bass"})])
+def test_a_key_that_is_not_the_songs_is_warned_of(model, job, options):
+    getattr(descant, job)(band(4), key="A minor", model=model, seed=1, **options)
+    with pytest.warns(DescantWarning, match="Eb major.*C major"):
+        getattr(descant, job)(band(4), key="Eb major", model=model, seed=1, **options)
+
+
+def test_a_guessed_bridge_follows_a_chorus_and_is_named(cli, data):
+    path = data / "band/cc0_midis/arena_rock.mid"
+
+    result = cli("redo", path, "--span", "bridge", "--track", "bass", "--seed", 1, "-o", "a.mid")
+
+    assert "guess: bars 43-50" in result.err
+    old, new = (cut(s, 0, s.bar_start(43)) for s in map(descant.read, (path, "a.mid")))
+    assert list(map(rows, new.tracks)) == list(map(rows, old.tracks))
+
+
+def test_add_and_track_may_be_repeated(cli):
+    descant.write(melody(4), "tune.mid")
+
+    cli("accompany", "tune.mid", "--add", "bass", "--add", "drums", "--seed", 1, "-o", "a.mid")
+    cli("redo", "a.mid", "--track", "bass", "--track", "drums", "--seed", 2, "-o", "b.mid")
+
+    old, new = descant.read("a.mid").tracks, descant.read("b.mid").tracks
+    assert [track.name for track in old] == ["Tune", "Bass", "Drums"]
+    assert [rows(a) == rows(b) for a, b in zip(old, new, strict=True)] == [True, False, False]
 
 
 def test_added_notes_take_the_songs_swing(model):

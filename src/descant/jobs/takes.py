@@ -1,6 +1,7 @@
 """What the jobs that write into a user's song share."""
 
 from collections.abc import Callable
+from itertools import dropwhile
 from typing import Any
 
 from descant import models, progress
@@ -55,7 +56,17 @@ def takes(
 
 def ticks_of(score: Score, span: str | int) -> tuple[int, int]:
     """`find_span`, where a song without markers has the sections that its repeats suggest."""
-    if not len(score.markers) and score.note_count and not str(span).strip()[:1].isdecimal():
-        sections = [(section.start, section.name) for section in find_sections(score)]
-        score = score.replace(markers=Texts.of(*sections))
-    return find_span(score, span)
+    name = str(span).strip().casefold()
+    if len(score.markers) or not score.note_count or name[:1].isdecimal():
+        return find_span(score, span)
+    sections = find_sections(score)
+    marked = score.replace(markers=Texts.of(*((each.start, each.name) for each in sections)))
+    start, end = find_span(marked, span)
+    if name == "bridge":  # any music that is heard once has that name, but a true one comes late
+        late = dropwhile(lambda each: each.name != "chorus", sections)
+        start, end = next(((s.start, s.end) for s in late if s.name == name), (start, end))
+    progress.note(
+        f'the song has no markers, so "{name}" is a guess: bars {score.bar_at(start)}-'
+        f"{score.bar_at(end - 1)}. Give --span bars to choose others."
+    )
+    return start, end

@@ -1,16 +1,20 @@
 """`descant redo`."""
 
-from typing import Any
+from typing import Annotated, Any
+
+import typer
 
 import descant
 from descant.cli.commands.song import TAKES, Song
 from descant.cli.declare import Output, with_options
 from descant.formats.options import WriteOptions
 from descant.models.transformer.options import Controls
-from descant.options import Span, TrackName
+from descant.options import Span, TrackName, option
+
+Tracks = Annotated[list[str] | None, typer.Option(help=option("track", TrackName).help.text)]
 
 
-@with_options(Controls, WriteOptions, track=TrackName, span=Span, **TAKES)
-def command(song: Song, output: Output, **options: Any) -> None:
+@with_options(Controls, WriteOptions, span=Span, **TAKES)
+def command(song: Song, output: Output, track: Tracks = None, **options: Any) -> None:
     """Rewrite some tracks or bars of a song, so that they join what stays."""
-    descant.redo(song, output=output, **options)
+    descant.redo(song, output=output, track=",".join(track) if track else None, **options)

@@ -5,19 +5,23 @@ from dataclasses import replace
 
 import numpy as np
 
-from descant.errors import DescantError
+from descant.errors import DescantError, warn
 from descant.models.transformer.desk import Desk
 from descant.models.transformer.editing import player_of
 from descant.models.transformer.examples import is_band
+from descant.models.transformer.features import voices_label
 from descant.models.transformer.grid import Grid
 from descant.models.transformer.harmony import with_chords
-from descant.models.transformer.players import parse_players, with_tracks
-from descant.models.transformer.sheet import Part, Sheet, implied_chords, read_sheet
-from descant.score import Score
+from descant.models.transformer.players import Player, parse_players, with_tracks
+from descant.models.transformer.sheet import Part, Sheet, bits, implied_chords, read_sheet
+from descant.score import Key, Score, cut, parse_key
 from descant.theory import find_key, find_roles
+from descant.theory.texture import is_line
 
 _PHRASE = 4  # so many bars have to return for the new part to return with them
 _IN_SIGHT = 16  # nearer repeats are left to the network, which varies them
+_FUZZ = (29, 30)  # overdriven guitars, on which a bare fifth is the usual chord
+_FOREIGN = 0.05  # a key that misses this much more of a song than its own key does is another
 
 
 def accompany(
@@ -27,9 +31,17 @@ def accompany(
     if not score.note_count and not len(score.chords):
         raise DescantError("the song has no notes to accompany. Use `generate` for a new piece.")
     roles = find_roles(score)
-    new = parse_players(
-        add, [r for r, t in zip(roles, score.tracks, strict=True) if len(t)], "--add"
-    )
+    playing = [(role, track) for role, track in zip(roles, score.tracks, strict=True) if len(track)]
+    tunes = [role for role, _ in playing if role != "drums"]
+    lone = len(tunes) == 1 and tunes != ["bass"]
+    bare = lone and any(is_line(track) for _, track in playing)
+    # A soloist who plays several notes at once has chords, whatever the track's role.
+    new = parse_players(add, [r for r, _ in playing] + ["chords"] * (lone and not bare), "--add")
+    if not new:
+        raise DescantError(
+            "the song has chords, bass and drums already. "
+            'Say what to add, such as --add pad or --add "lead:flute".'
+        )
     span = span or _sounding(score)
     if desk.controls.chords is not None:
         score = with_chords(score, desk.controls.chords, *span)
@@ -38,13 +50,11 @@ def accompany(
     grid = Grid(score)
     sheet = read_sheet(score, grid, [*roles, *(player.role for player in new)])
     sheet = replace(sheet, solo=False, ends=not score.loop, echoes=_returns(sheet, grid, span[0]))
-    tunes = [
-        role
-        for role, track in zip(roles, like.tracks, strict=True)
-        if len(track) and role != "drums"
-    ]
-    if len(tunes) == 1 and tunes[0] in ("lead", "counter") and desk.controls.key is None:
-        sheet.chords = implied_chords(like, grid, find_key(like))
+    key = _asked_key(desk, like, span)
+    if bare or (tunes and not sheet.free and (lone or any(map(_comps, new)))):
+        sheet.chords = implied_chords(like, grid, key or find_key(like))
+        if key:
+            sheet.chords[sheet.chords[:, 1] & ~bits(key.scale) > 0, 1:] = 0
     band = is_band(sheet) or any(
         player.role == "drums" or 26 <= player.program < 40 for player in new
     )
@@ -55,10 +65,32 @@ def accompany(
         if player.role in ("chords", "pad") and len(tunes) == 1 and tunes[0] == "lead":
             under = 1 + int(like.all_notes(drums=False)[:, 2].mean() - 12) // 4
             habits = habits._replace(register=min(max(under, 14), 17))  # around E3 to F#4
+        if _comps(player):
+            habits = habits._replace(voices=max(habits.voices, voices_label(3)))
         players[index] = replace(
             player, habits=habits._replace(cover=3, loudness=1 + int(level) // 4)
         )
     return desk.write(score, grid, sheet, players, span, like=like)
+
+
+def _comps(player: Player) -> bool:
+    """Whether `player` is there to play whole chords."""
+    return player.role in ("chords", "pad") and player.voices >= 3 and player.program not in _FUZZ
+
+
+def _asked_key(desk: Desk, score: Score, span: tuple[int, int]) -> Key | None:
+    """The key of --key, with a warning if the notes of `score` in `span` are in another."""
+    if desk.controls.key is None:
+        return None
+    key, passage = parse_key(desk.controls.key), cut(score, *span)
+    if len(tones := passage.all_notes(drums=False)[:, 2] % 12):
+        own = find_key(passage)
+        if np.isin(tones, own.scale).mean() - np.isin(tones, key.scale).mean() > _FOREIGN:
+            warn(
+                f"--key is {key}, and the notes that stay are in {own}, so the new ones will "
+                "clash with them. Leave out --key, or transpose the song first with `convert`."
+            )
+    return key
 
 
 def _sounding(score: Score) -> tuple[int, int]:
@@ -115,6 +147,7 @@ def redo(desk: Desk, score: Score, tracks: Sequence[int] | None, span: tuple[int
         tracks=[t.select(~gone[n]) if n in chosen else t for n, t in enumerate(score.tracks)]
     )
     sheet = replace(read_sheet(kept, grid, roles), solo=whole.solo, ends=not score.loop)
+    _asked_key(desk, kept, span)
     players = {}
     for index in chosen:
         part: Part = whole.parts[index]

@@ -9,9 +9,10 @@ from descant.errors import DescantError
 from descant.models.transformer.desk import Desk
 from descant.models.transformer.editing import player_of
 from descant.models.transformer.grid import Grid
-from descant.models.transformer.harmony import with_chords
+from descant.models.transformer.harmony import with_chords, with_chords_again
 from descant.models.transformer.sheet import read_sheet
 from descant.score import PEDAL, VOLUME, Controls, Keys, Score, Tempos, Track, cut, parse_key
+from descant.theory import find_key
 
 _RECENT = 8  # the bars whose players go on, in their manner
 _SETTLED = 16  # the bars whose key and tempo go on
@@ -40,7 +41,13 @@ def continue_(desk: Desk, score: Score, bars: int) -> Score:
     if desk.controls.chords is not None:
         score = with_chords(score, desk.controls.chords, start, end)
     elif len(score.chords) and score.chords.tick[-1] < start:
-        score = score.replace(chords=score.chords.of(*score.chords, (start, "N.C.")))
+        # Symbols that stopped long ago, or belong to another key, say nothing of the new bars.
+        current = score.chords.tick[-1] >= earlier[-_RECENT:][0]
+        key = desk.controls.key
+        if current and (key is None or set(parse_key(key).scale) == set(find_key(like).scale)):
+            score = with_chords_again(score, start, end)
+        else:
+            score = score.replace(chords=score.chords.of(*score.chords, (start, "N.C.")))
 
     grid = Grid(score)
     sheet = read_sheet(score, grid)

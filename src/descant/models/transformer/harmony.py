@@ -10,6 +10,8 @@ from descant.models.transformer.sheet import chord_rows
 from descant.score import Chord, Ints, Score, chord_or_none, parse_progression
 from descant.text import listing, printable
 
+_FORM = 16  # the most bars of chords that come round again
+
 
 def _symbols(score: Score, text: str, start: int, end: int) -> list[tuple[int, Chord]]:
     """The tick of each chord of `text`, repeated over the bars from tick `start` up to `end`.
@@ -52,6 +54,26 @@ def with_chords(score: Score, text: str, start: int, end: int) -> Score:
         after = [(end, own.text[row] if row >= 0 else "N.C.")]
     kept = [row for row in own if not first <= row[0] < end]
     return score.replace(chords=own.of(*kept, *(row for row in typed if row[0] < end), *after))
+
+
+def with_chords_again(score: Score, start: int, end: int) -> Score:
+    """`score` with the chord symbols before tick `start` coming round again up to `end`.
+
+    What returns is the longest stretch that has just been played twice, or else all of a short
+    song, or else its last eight bars.
+    """
+    own, lines = score.chords, score.barlines.tolist()
+    bars = []
+    for low, high in list(pairwise(n for n in lines if score.pickup <= n <= start))[-2 * _FORM :]:
+        row = own.row_at(low)
+        held = [(low, own.text[row])] if row >= 0 else []
+        if symbols := [*held, *own.between(low + 1, high)]:
+            bars.append([((tick - low) / (high - low), text) for tick, text in symbols])
+    twice = (n for n in range(_FORM, 3, -1) if bars[-n:] == bars[-2 * n : -n])
+    form = bars[-next(twice, _FORM if len(bars) <= _FORM else _FORM // 2) :]
+    new = zip(pairwise(n for n in lines if start <= n <= end), cycle(form), strict=False)
+    again = [(a + int(at * (b - a)), text) for (a, b), bar in new for at, text in bar]
+    return score.replace(chords=own.of(*own, *again))
 
 
 def chords_of(score: Score, grid: Grid) -> Ints:

@@ -1,7 +1,7 @@
 """Who plays a new part: its role, instrument and limits."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 
 from descant import limits
@@ -57,6 +57,8 @@ class Player:
     """The habits that the user has asked for."""
     was: Part | None = None
     """The notes that are being rewritten: the new ones keep their manner, and differ."""
+    name: str = ""
+    """The name of a new track, if it is not to be the instrument's."""
 
     @classmethod
     def new(cls, role: str, program: int) -> "Player":
@@ -74,7 +76,8 @@ def with_tracks(score: Score, players: Sequence[Player]) -> Score:
     tracks = list(score.tracks)
     for player in players:
         drums = player.program == DRUMS
-        name = "Bass" if 32 <= player.program < 40 else instrument_name(player.program)
+        bass = 32 <= player.program < 40
+        name = player.name or ("Bass" if bass else instrument_name(player.program))
         taken = {track.label for track in tracks}
         names = (f"{name} {n}" if n > 1 else name for n in count(1))
         volume, pan = _MIX[player.role] if len(score.tracks) + len(players) > 1 else _MIX["lead"]
@@ -97,8 +100,11 @@ def missing(present: Sequence[str]) -> list[Player]:
     roles = [role for role in ("chords", "bass", "drums") if role not in present]
     if not {"lead", "counter", "chords"} & set(present):
         roles.append("lead")
-    roles = roles or [role for role in ("lead", "pad") if role not in present][:1] or ["counter"]
-    return [Player.new(role, _PROGRAMS[role]) for role in roles]
+    return [_usual(role) for role in roles]
+
+
+def _usual(role: str) -> Player:
+    return replace(Player.new(role, _PROGRAMS[role]), name="Chords" if role == "chords" else "")
 
 
 def parse_players(text: str | Sequence[str], present: Sequence[str], option: str) -> list[Player]:
@@ -124,7 +130,7 @@ def _player(name: str, present: Sequence[str], option: str) -> Player:
     first, colon, instrument = name.partition(":")
     role = _ROLE_NAMES.get(" ".join(first.lower().replace("-", " ").split()))
     if role and not colon:
-        return Player.new(role, _PROGRAMS[role])
+        return _usual(role)
     if colon and not role:
         raise DescantError(
             f'{option} has "{first}", which is no role. Give {listing(ROLES, "or")}.'

@@ -8,10 +8,11 @@ import numpy as np
 
 from descant.measures.copy_guard import LONGEST_COPY, CopyGuard
 from descant.models.transformer.canvas import Canvas, Passage
-from descant.models.transformer.features import CUE, ONSETS, WAIT
+from descant.models.transformer.features import CUE, ONSETS, WAIT, voices_label
 from descant.models.transformer.grid import QUARTER
 from descant.models.transformer.players import Player
 from descant.models.transformer.sheet import LENGTHS
+from descant.models.transformer.voicing import narrowed, tune_between, voicings
 from descant.score import DRUMS, Bools, Ints
 
 _ANY = 0xFFF
@@ -21,7 +22,10 @@ _REST_BARS = {0: 1, 1: 8, 2: 3, 3: 1}  # the longest silence, by `Habits.cover`
 # How many bars in a row may equal the bar one, or two, before them.
 _REPEATS = {"lead": (2, 6), "counter": (3, 6)}
 _OTHER_REPEATS = (7, 14)
-_SAME_PITCH = 8  # in a row, in a tune
+_SAME_PITCH = {"lead": 8, "counter": 8, "bass": 16}  # the most in a row
+_DRONE_BARS = 2  # so many bars of one pitch are enough for a bass
+_PEDAL = 3  # so many notes of one pitch may a bass play before the others must have it too
+_MIDDLE_C = 60
 
 Bars = dict[int, list[tuple[int, int]]]
 """By the number of a bar, the place in it and the pitch of each note."""
@@ -72,7 +76,14 @@ class Rules:
         self.ringing = {pitch: end for pitch, end in held if end > self.start + 1}
         """By pitch, where a note from before the passage ends."""
         self.step, self.together, self.choice = -1, 0, self.in_range
-        self.silent_from = self.start
+        self.silent_from, self.length = self.start, 0
+        self.comps = (
+            player.role in ("chords", "pad")
+            and player.habits.voices >= voices_label(3)
+            and not canvas.sheet.solo
+        )
+        self.shapes: Ints = np.zeros((0, 0), np.int64)
+        """The ways to finish the chord that is being struck, if it has to be whole."""
 
         self.open = _open_steps(canvas, passage, limits)
         self.echo: dict[int, list[tuple[int, int]]] = {}
@@ -109,10 +120,27 @@ class Rules:
     def pitches(self, step: int) -> Bools:
         """The pitches that a note on `step` may have."""
         if step != self.step:
-            self.choice, self.together = _narrowed(self.in_range, self._wishes(step)), 0
+            self.choice, self.together = narrowed(self.in_range, self._wishes(step)), 0
+            self.shapes = self._shapes(step)
+        if self.shapes.size:
+            return np.isin(_PITCHES, self.shapes[:, 0])
         if echo := self.echo.get(step, [])[self.together :]:
-            return _narrowed(self.choice, [np.equal(_PITCHES, echo[0][0])])
+            return narrowed(self.choice, [np.equal(_PITCHES, echo[0][0])])
         return self.choice
+
+    def _shapes(self, step: int) -> Ints:
+        """The whole chords that may be struck on `step`; none where the part is free."""
+        at, voices = step - self.origin, self.player.voices - self._held(step)
+        chord = self.canvas.chords[at]
+        if not self.comps or step in self.echo or min(voices, int(chord[0]).bit_count()) < 3:
+            return self.shapes[:0]
+        ahead = self.canvas.cues[at + 1 : at + int(LENGTHS[-1])]
+        lasts = 1 + int(np.append(ahead & (CUE["barline"] | CUE["change"]) > 0, True).argmax())
+        tune = tune_between(self.canvas.sheet, step, step + lasts)
+        return voicings(chord, self.choice, voices, tune, self.tops[-1] if self.tops else 0)
+
+    def _held(self, step: int) -> int:
+        return sum(end > step for end in self.ringing.values())
 
     def _wishes(self, step: int) -> Iterable[Bools]:
         """Masks for a new note or chord, the weightiest first."""
@@ -129,9 +157,33 @@ class Rules:
         for model in self._worn_out(bar):
             if model and model[-1][0] == step - self.lines[bar]:
                 yield np.not_equal(_PITCHES, model[-1][1])
-        recent = self.tops[-_SAME_PITCH:]
-        if self.player.role == "lead" and len(recent) == _SAME_PITCH and len(set(recent)) == 1:
-            yield np.not_equal(_PITCHES, recent[0])
+        if self._stuck(bar):
+            yield np.not_equal(_PITCHES % 12, self.tops[-1] % 12)
+            yield np.not_equal(_PITCHES, self.tops[-1])
+        if self.player.role == "bass" and not self.canvas.chords[step - self.origin, 0]:
+            yield from self._grounded(step - self.origin)
+
+    def _repeats(self, times: int) -> bool:
+        return self.tops[-times:] == self.tops[-1:] * times and bool(self.tops)
+
+    def _stuck(self, bar: int) -> bool:
+        """Whether a line has been on one pitch for as long as its role allows."""
+        role = self.player.role
+        if role == "bass" and self._repeats(_PEDAL):
+            bars = [self.played.get(n, []) for n in range(bar - _DRONE_BARS, bar + 1)]
+            if all(bars[:-1]) and len({pitch for notes in bars for _, pitch in notes}) == 1:
+                return True
+        return role in _SAME_PITCH and self._repeats(_SAME_PITCH[role])
+
+    def _grounded(self, at: int) -> Iterable[Bools]:
+        """Masks by which a bass without chord symbols moves with what the others play."""
+        sounding, lowest = _MEMBERS[self.canvas.sounding[at]], int(self.canvas.lowest[at])
+        if self.canvas.sheet.free:
+            yield sounding
+            if lowest < _MIDDLE_C:
+                yield _MEMBERS[1 << lowest % 12]
+        elif sounding.any() and self._repeats(_PEDAL):
+            yield sounding | np.not_equal(_PITCHES, self.tops[-1])
 
     def _worn_out(self, bar: int) -> Iterable[list[tuple[int, int]] | None]:
         """The bars that `bar` must not repeat to the last note: a loop, or what it replaces."""
@@ -149,10 +201,13 @@ class Rules:
         bar = self._bar(step)
         self.played.setdefault(bar, []).append((step - int(self.lines[bar]), pitch))
         self.choice = self.choice & (pitch < _PITCHES)
+        if self.shapes.size:
+            self.shapes = self.shapes[self.shapes[:, 0] == pitch, 1:]
 
     def hold(self, step: int, length: int) -> None:
         """Take note of how long the last note lasts."""
         self.silent_from = max(self.silent_from, step + length)
+        self.length = length
 
     def gaps(self, step: int) -> Bools:
         """The gaps that may follow an event on `step`. The last is to wait, or to end."""
@@ -166,8 +221,9 @@ class Rules:
             allowed[earliest - step : stop - step] = self.open[reach]
         patient = latest >= min(self.end, step + WAIT + QUARTER // 2) and due >= stop
         allowed[WAIT] = patient or not allowed.any()
-        held = sum(end > step for end in self.ringing.values())
-        if struck and self.together + held < self.player.voices and self.choice.any():
+        if struck and len(self.shapes):
+            return np.asarray(np.arange(WAIT + 1) == 0) if self.shapes.size else allowed
+        if struck and self.together + self._held(step) < self.player.voices and self.choice.any():
             if step not in self.echo:
                 allowed[0] = True
             elif len(self.echo[step]) > self.together:
@@ -202,7 +258,9 @@ class Rules:
             if (ends := lacking & (self.canvas.cues[ahead] & CUE["change"] > 0)).any():
                 allowed &= ends.argmax() + 1 >= LENGTHS
         if echo := self.echo.get(step, [])[self.together - 1 :]:
-            return _narrowed(allowed, [LENGTHS[echo[0][1]] == LENGTHS])
+            return narrowed(allowed, [LENGTHS[echo[0][1]] == LENGTHS])
+        if len(self.shapes) and self.together > 1:
+            return narrowed(allowed, [np.equal(LENGTHS, self.length)])
         return allowed
 
 
@@ -233,11 +291,3 @@ def _open_steps(canvas: Canvas, passage: Passage, limits: Limits) -> Bools:
         # Where nobody else plays for a while, the part is on its own.
         return np.asarray(struck | (np.convolve(struck, np.ones(4 * QUARTER + 1), "same") == 0))
     return np.ones(len(struck), bool)
-
-
-def _narrowed(allowed: Bools, wishes: Iterable[Bools]) -> Bools:
-    """`allowed`, less what each of `wishes` rules out, unless that would leave nothing."""
-    for wish in wishes:
-        if (both := allowed & wish).any():
-            allowed = both
-    return allowed
