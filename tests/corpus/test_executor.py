@@ -36,5 +36,5 @@ def test_threads_can_each_have_a_pool_and_items_are_drawn_as_needed():
 def test_warnings_and_errors_reach_the_caller(jobs):
     with pytest.warns(DescantWarning, match="careful"):
         list(mapped(warn, ["careful"], jobs=jobs))
-    with pytest.raises(DescantError, match='"H" is not a key'):
+    with pytest.raises(DescantError, match='"H" is not a major or minor key'):
         list(mapped(parse_key, ["C", "H"], jobs=jobs))

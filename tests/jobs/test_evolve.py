@@ -156,7 +156,7 @@ def test_targets_and_the_baseline_set_the_fitness(small):
         (["song.mp3"], "it is audio"),
         (["--critic", "band"], "cannot judge"),
         (["--model", "critic"], "does not write music"),
-        (["--key", "H"], "not a key"),
+        (["--key", "H"], "not a major or minor key"),
         (["--population", 1], "from 4 to"),
     ],
 )

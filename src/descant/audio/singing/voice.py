@@ -17,6 +17,7 @@ from descant.score import Floats, Score, Track
 _LEGATO = 0.15  # a shorter rest is sung through
 _CONSONANT_SHARE = 0.45  # the most of the time between two vowels that consonants may take
 _FIRST_CONSONANTS = 0.05  # at time zero there is no room for them before the beat
+_LAST_CONSONANTS = 0.35  # how far they may run past the last note
 _HELD_PART = (0.25, 0.55)  # of a vowel; a diphthong keeps its glide for the end
 _GLIDE, _FADE = 0.04, 0.012
 _VIBRATO_HZ, _VIBRATO_SEMITONES, _VIBRATO_ONSET = 5.5, 0.18, (0.2, 0.55)
@@ -66,7 +67,7 @@ def _times(spoken: list[Spoken], spans: Floats) -> Floats:
     following = np.append(beat[1:], np.inf)
     end = np.where(following - end < _LEGATO, following, np.maximum(end, beat + _LEGATO / 2))
     end = np.minimum(end, following)
-    room = _CONSONANT_SHARE * (end - beat) + np.minimum(following - end, 10)
+    room = _CONSONANT_SHARE * (end - beat) + np.append(beat[1:] - end[:-1], _LAST_CONSONANTS)
     haste = np.minimum(room / (closing + np.append(opening[1:], 0) + 1e-9), 1)
     start = beat - np.append(min(opening[0], beat[0]), opening[1:] * haste[:-1])
     closing = closing * haste

@@ -5,9 +5,11 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from descant.audio.soundfont import Mono
 from descant.errors import DescantError, warn
@@ -108,9 +110,12 @@ class Critic(Model):
 
     def verdict(self, music: Score | StrPath) -> Verdict:
         """The whole verdict on a score, or on the audio file at a path."""
-        if isinstance(music, str | os.PathLike):
-            return self._heard(file_passages(music), None)
-        return self._heard(score_passages(music), note_traits(music) if music.note_count else None)
+        # Sums round differently on more threads, and a verdict must not depend on --jobs.
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            if isinstance(music, str | os.PathLike):
+                return self._heard(file_passages(music), None)
+            notes = note_traits(music) if music.note_count else None
+            return self._heard(score_passages(music), notes)
 
     def styles_named(self, name: str) -> list[str]:
         """The styles that `name` stands for: one, or all those at an end of the `style` scale."""
@@ -157,3 +162,8 @@ class Critic(Model):
         ]
         scale = " to ".join(f"{end} ({name})" for end, name in enumerate(self._ends()))
         return super().describe(top) | {"style_scale": scale, "styles": styles}
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
