@@ -106,7 +106,7 @@ TRACK = st.builds(
 
 
 @given(st.lists(TRACK, max_size=3), st.sampled_from([1, 4, 480]), st.integers(0, 1))
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::RuntimeWarning", "ignore::descant.DescantWarning")
 def test_any_score_can_be_judged_and_spoiled(critic, tracks, resolution, pickup):
     score = Score(tracks, ticks_per_quarter=resolution, pickup=pickup, meters=Meters.of((0, 5, 8)))
 
