@@ -18,6 +18,7 @@ from descant.score import (
     Tempos,
     Texts,
     Values,
+    apply_pedal,
     cut,
     parse_chord,
     parse_key,
@@ -252,6 +253,12 @@ def test_a_pianist_gets_a_moving_bass_and_no_second_piano(model, data, name):
     assert (bass.name, drums.is_drum) == ("Bass", True)
     assert longest_run(bass) <= 16
     assert len(set(bass.pitch % 12)) >= 7
+    (piano,) = apply_pedal(song).tracks
+    shared = [
+        pitch % 12 in piano.pitch[(piano.start <= tick + 20) & (tick < piano.end)] % 12
+        for tick, pitch in bass.notes[:, [0, 2]].tolist()
+    ]
+    assert np.mean(shared) > 0.85
 
 
 def test_a_bass_that_has_droned_moves_on(model):

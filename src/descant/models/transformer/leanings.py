@@ -24,6 +24,7 @@ _HELD_COST = 1.0  # a quarter, for holding such a clash
 _ROOT_GAIN = 1.5  # for a bass note under the lowest note of the others
 _STATIC_COST = 1.0  # for a tune that stays on its pitch, or doubles the top part
 _KICK_GAIN = 1.0
+_LEFT_HAND_GAIN = 4.0  # for a bass note with a new low note of a free performance
 _PACE_GAIN = 4.0
 _NEW_DRUM_COST = 3.0
 _LEGATO_GAIN = 1.5
@@ -86,6 +87,9 @@ class Leanings:
         self.by_step = -cost * (~plain & (not sheet.free) & ~self.struck[self.source])
         if player.role == "bass":
             self.by_step += _KICK_GAIN * (canvas.cues & CUE["kick"] > 0)
+        if player.role == "bass" and sheet.free:
+            fallen = (np.diff(canvas.lowest, prepend=128) < 0) & (canvas.lowest < 60)
+            self.by_step += _LEFT_HAND_GAIN * fallen
         self.start, self.pace = passage.start - self.origin, pace_of(player.habits)
         self.by_step[list(self.beat)] += 2 * self.grip * (self.source[list(self.beat)] < 0)
 

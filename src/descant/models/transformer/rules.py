@@ -252,10 +252,14 @@ class Rules:
     def lengths(self, step: int, pitch: int) -> Bools:
         """The lengths that a note may have: it does not ring into a chord that lacks it."""
         allowed, at = LENGTHS > 0, step - self.origin
+        ahead = slice(at + 1, at + int(LENGTHS[-1]))
         if not self.drums and self.canvas.chords[at, 0]:
-            ahead = slice(at + 1, at + int(LENGTHS[-1]))
             lacking = self.canvas.chords[ahead, 0] >> pitch % 12 & 1 == 0
             if (ends := lacking & (self.canvas.cues[ahead] & CUE["change"] > 0)).any():
+                allowed &= ends.argmax() + 1 >= LENGTHS
+        elif self.player.role == "bass" and self.canvas.sheet.free:
+            lowest = self.canvas.lowest[ahead]
+            if (ends := (lowest < _MIDDLE_C) & (lowest % 12 != pitch % 12)).any():
                 allowed &= ends.argmax() + 1 >= LENGTHS
         if echo := self.echo.get(step, [])[self.together - 1 :]:
             return narrowed(allowed, [LENGTHS[echo[0][1]] == LENGTHS])
