@@ -23,8 +23,8 @@ DATA = Path(__file__).resolve().parent.parent / "shared" / "data"
 
 
 def pytest_ignore_collect(collection_path):
-    """Import only the source files that have examples: others may need an extra."""
-    if collection_path.suffix == ".py" and "src" in collection_path.parts:
+    """Beside the tests, import only files that have examples: others may need an extra."""
+    if collection_path.suffix == ".py" and not collection_path.name.startswith("test_"):
         return ">>>" not in collection_path.read_text(encoding="utf-8") or None
     return None
 

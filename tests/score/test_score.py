@@ -141,3 +141,8 @@ def test_tracks_go_by_name_instrument_or_number():
     assert find_tracks(SONG, "drums, BASS,1") == [2, 1, 0]
     with pytest.raises(DescantError, match=r"1 Lead, 2 Electric Bass \(finger\) and 3 Drums"):
         find_track(SONG, "base")
+
+
+def test_a_copy_with_longer_tracks_counts_its_own_bars():
+    short = Score([quarters(60)])
+    assert (short.bars, short.replace(tracks=[quarters(*[60] * 9)]).bars) == (1, 3)

@@ -167,7 +167,8 @@ def _guessed_sections(score: Score) -> list[Report]:
     times: Counter[str] = Counter()
     for section in find_sections(score) if score.note_count and not len(score.markers) else ():
         times[section.name] += 1
-        name = section.name + f" {times[section.name]}" * (times[section.name] > 1)
+        numbered = times[section.name] > 1 or section.name == "bridge"  # a bare one is chosen anew
+        name = section.name + f" {times[section.name]}" * numbered
         first = int(score.bar_at(section.start))
         rows.append({"section": name, "bars": f"{first}-{first + section.bars - 1}"})
     return rows

@@ -64,14 +64,16 @@ class Score:
             meters = Meters.chained([Meters.of((0, 4, 4)), meters])
         if not tempos.bpm.min() > 0 or min(meters.numerator.min(), meters.denominator.min()) < 1:
             raise DescantError("a score's tempos and meters must be above zero.")
-        ends = [int(track.end.max(initial=0)) for track in self.tracks]
         self.__dict__.update(
-            tracks=tuple(self.tracks),
             tempos=tempos.changes(),
             meters=_without_restated(meters, self.ticks_per_quarter, self.pickup),
             keys=self.keys.changes(),
-            end_tick=max([int(self.end_tick), *ends]),
         )
+        self._hold_tracks()
+
+    def _hold_tracks(self) -> None:
+        ends = [int(track.end[track.end.argmax()]) for track in self.tracks if len(track.end)]
+        self.__dict__.update(tracks=tuple(self.tracks), end_tick=max([int(self.end_tick), *ends]))
 
     def __repr__(self) -> str:
         title = f" {printable(self.title)!r}" if self.title else ""
@@ -86,7 +88,13 @@ class Score:
     def replace(self, **changes: Any) -> Self:
         """A copy with some fields changed. It loses the recipe, which makes other music."""
         changes.setdefault("recipe", None)
-        return replace(self, **changes)
+        if not changes.keys() <= {"tracks", "end_tick", "recipe"}:
+            return replace(self, **changes)
+        copy = object.__new__(type(self))  # the time line is checked already
+        copy.__dict__.update(self.__dict__, **changes)
+        copy.__dict__.pop("barlines", None)
+        copy._hold_tracks()
+        return copy
 
     @property
     def events(self) -> dict[str, Events]:
@@ -122,14 +130,14 @@ class Score:
     def to_seconds(self, ticks: ArrayLike) -> Any:
         """The time of a tick, or of an array of them."""
         starts, rate = self._clock
-        row = np.maximum(self.tempos.row_at(ticks), 0)
+        row = np.maximum(self.tempos.row_at(ticks), 0) if len(starts) > 1 else 0
         return starts[row] + (np.asarray(ticks) - self.tempos.tick[row]) * rate[row]
 
     def to_ticks(self, seconds: ArrayLike) -> Any:
         """The nearest tick to a time, or to an array of them."""
         starts, rate = self._clock
         times = np.asarray(seconds)
-        row = np.maximum(starts.searchsorted(times, side="right") - 1, 0)
+        row = np.maximum(starts.searchsorted(times, side="right") - 1, 0) if len(starts) > 1 else 0
         return self.tempos.tick[row] + np.rint((times - starts[row]) / rate[row]).astype(np.int64)
 
     @property
