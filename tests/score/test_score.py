@@ -146,3 +146,9 @@ def test_tracks_go_by_name_instrument_or_number():
 def test_a_copy_with_longer_tracks_counts_its_own_bars():
     short = Score([quarters(60)])
     assert (short.bars, short.replace(tracks=[quarters(*[60] * 9)]).bars) == (1, 3)
+
+
+@pytest.mark.parametrize("field", ["ticks_per_quarter", "pickup", "end_tick"])
+def test_a_time_line_too_long_to_count_is_refused(field):
+    with pytest.raises(DescantError, match="ticks"):
+        Score(**{field: 10**20})

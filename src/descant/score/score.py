@@ -55,8 +55,10 @@ class Score:
     """For generated music: the model, options and seed that make it again."""
 
     def __post_init__(self) -> None:
-        if self.ticks_per_quarter < 1:
+        if not 1 <= self.ticks_per_quarter <= limits.TICKS:
             raise DescantError(f"a score cannot have {self.ticks_per_quarter} ticks a quarter.")
+        if self.pickup < 0 or max(self.pickup, self.end_tick) > limits.TICKS:
+            raise DescantError(f"a score's pickup and end must be 0 to {limits.TICKS:,} ticks.")
         tempos, meters = self.tempos, self.meters
         if not len(tempos) or tempos.tick[0] > 0:
             tempos = Tempos.chained([Tempos.of((0, 120)), tempos])
