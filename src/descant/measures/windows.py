@@ -7,11 +7,11 @@ import numpy as np
 
 from descant.score import Floats, Ints, Score
 from descant.score.key import MAJOR_SCALE
+from descant.theory import CLASHES
 
 WINDOW_BARS = 16
 STEPS = 12
 SCALES = np.array([np.isin((np.arange(12) - root) % 12, MAJOR_SCALE) for root in range(12)])
-_CLASHES = np.isin((np.arange(12)[:, None] - np.arange(12)) % 12, (1, 6, 11)).astype(np.float64)
 
 
 def song_measures(score: Score) -> dict[str, float]:
@@ -111,7 +111,7 @@ def _sounding(notes: _Notes, rows: np.ndarray) -> Floats:
         for t in (start, end)
     )
     held = (on - off).reshape(-1, 12).cumsum(0).astype(np.float64)  # (times, 12)
-    table = np.column_stack([held, (held @ _CLASHES * held).sum(1), held.sum(1) ** 2])
+    table = np.column_stack([held, (held @ CLASHES * held).sum(1), held.sum(1) ** 2])
     weighted = table * np.diff(times, append=times[-1])[:, None]
     return np.add.reduceat(weighted, times.searchsorted(notes.edges[:-1]))
 

@@ -9,6 +9,8 @@ from descant.score.columns import Events
 from descant.theory.keys import find_key
 
 QUALITIES = ("", "m", "dim", "7")
+CLASHES = np.isin((np.arange(12)[:, None] - np.arange(12)) % 12, (1, 6, 11))
+"""Whether two pitch classes grate: a semitone, a tritone or a major seventh apart."""
 _RARITY = (0, 0, 0.1, 0.07)
 _CHANGE_COST = 0.12
 _BASS_WEIGHT = 0.3

@@ -14,14 +14,12 @@ from descant.score import (
     rescale,
     retime,
 )
-from descant.theory.chords import Harmony, chroma, find_chords
+from descant.theory.chords import CLASHES, Harmony, chroma, find_chords
 from descant.theory.grid import grid_share
 from descant.theory.keys import find_key, semitones_to
 from descant.theory.roles import find_roles
 
 _TRIADS = np.array([(0, 4, 7), (0, 3, 7), (0, 3, 6), (0, 4, 7)])  # in the order of QUALITIES
-_APART = np.subtract.outer(range(12), range(12)) % 12
-_CLASHES = np.isin(_APART, (1, 6, 11)).astype(np.float64)
 _NUDGES = np.array([0, -1, 1, -2, 2])
 _NUDGE_COSTS = np.array([0, 0.2, 0.21, 0.3, 0.31])
 _MIX_CONTROLS = (7, 10, 11, 91, 93)
@@ -74,7 +72,7 @@ def settle(track: Track, host: Score, key: Key) -> Track:
     heard = _heard_under(track, notes)
     foreign = ~np.isin(range(12), key.scale) & (heard < 0.15)
     weight = np.clip(track.duration / host.ticks_per_quarter, 0.5, 1)[:, None]
-    cost = 3 * weight * (heard @ _CLASHES) + 0.5 * foreign
+    cost = 3 * weight * (heard @ CLASHES) + 0.5 * foreign
     choices = (track.pitch[:, None] + _NUDGES).clip(0, 127)
     best = (np.take_along_axis(cost, choices % 12, axis=1) + _NUDGE_COSTS).argmin(axis=1)
     return without_doubles(track.replace(pitch=choices[np.arange(len(track)), best]))

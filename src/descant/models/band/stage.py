@@ -9,11 +9,11 @@ from descant.models.band.avoid import Avoid
 from descant.models.band.brief import Bar
 from descant.models.band.grid import STEPS, Meter
 from descant.score import Bools, Chord, Floats, Ints, Key
+from descant.theory import CLASHES
 
 PITCHES = np.arange(128)
 CLASSES = PITCHES % 12
 HELD = STEPS  # a clash that lasts longer than this is held
-_FRICTION = np.isin((np.arange(12)[:, None] - np.arange(12)) % 12, (1, 6, 11))
 # For each number of semitones above a root, the other form of the same degree.
 _OTHER_FORM = np.array([0, 1, -1, 1, -1, 1, -1, 0, 1, -1, 1, -1])
 
@@ -46,7 +46,7 @@ def palette(chord: Chord, key: Key) -> Palette:
     twin = PITCHES + _OTHER_FORM[above] * ~scale[CLASSES]
     return Palette(
         tones=tones[CLASSES],
-        restful=(tones | scale & ~(_FRICTION @ tones))[CLASSES],
+        restful=(tones | scale & ~(CLASHES @ tones))[CLASSES],
         scale=scale[CLASSES],
         spice=~scale[CLASSES] & (above != 4),
         twin=twin.clip(0, 127),
@@ -87,7 +87,7 @@ class Stage:
         """For a note there: the steps that each pitch would clash, and the pitches forbidden."""
         window = self.sounding[step : step + length]
         counts = window.sum(axis=0)
-        clash = (_FRICTION * np.bincount(CLASSES, counts, 12)).max(axis=1)[CLASSES]
+        clash = (CLASHES * np.bincount(CLASSES, counts, 12)).max(axis=1)[CLASSES]
         if not self.avoid:
             return clash, _NOTHING
         return clash, self.avoid.beside(counts.nonzero()[0].tolist())
@@ -100,7 +100,7 @@ class Stage:
         if length <= HELD:
             return length
         tones = palette(self.chords[step], self.key).tones[:12]
-        grating = np.any([_FRICTION[p % 12] & ~(tones & tones[p % 12]) for p in pitches], axis=0)
+        grating = np.any([CLASHES[p % 12] & ~(tones & tones[p % 12]) for p in pitches], axis=0)
         clashing = (self.held[step : step + length] & grating).any(axis=1)
         return int((clashing.cumsum() <= HELD).sum())
 

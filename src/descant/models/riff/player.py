@@ -24,12 +24,13 @@ from descant.models.riff.takes import (
 )  # fmt: skip
 from descant.models.sampling import sample
 from descant.score import Bools
+from descant.theory import CLASHES
 from descant.theory.fretboard import STANDARD, Tuning, shapes
 
 HIGHEST = 76, 52
 """The top of the guitar's range, and of the bass's."""
 _PITCHES = np.arange(VALUES)
-_CLASHES = np.isin((_PITCHES[:, None] - _PITCHES) % 12, (1, 6, 11))
+_CLASHES = CLASHES[_PITCHES[:, None] % 12, _PITCHES % 12]
 _LONGEST_REST, _LONGEST_HOLD = 6, 16
 _BASS_GAP, _LOW_STRINGS = 5, 16  # semitones
 _MUDDY = 48  # below this pitch, nothing closer than a fourth lies on top of a note

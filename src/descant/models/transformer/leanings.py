@@ -15,10 +15,10 @@ from descant.models.transformer.grid import QUARTER
 from descant.models.transformer.players import Player
 from descant.models.transformer.sheet import LENGTHS, Sheet
 from descant.score import DRUMS, Bools, Floats, Ints
+from descant.theory import CLASHES
 
 _PITCHES = np.arange(128)
 _TONES = _PITCHES % 12
-_CLASHES = np.isin((np.arange(12)[:, None] - np.arange(12)) % 12, (1, 6, 11))
 _STRUCK_COST = 2.0  # for a clash with all that sounds in a note's first eighth
 _HELD_COST = 1.0  # a quarter, for holding such a clash
 _ROOT_GAIN = 1.5  # for a bass note under the lowest note of the others
@@ -45,7 +45,7 @@ class Leanings:
         self.canvas, self.origin, self.player = canvas, canvas.origin, player
         drums = player.program == DRUMS
         heard = (canvas.sounding[:, None] >> np.arange(12) & 1) * float(not drums)
-        shares = heard @ _CLASHES / heard.sum(1, keepdims=True).clip(1)
+        shares = heard @ CLASHES / heard.sum(1, keepdims=True).clip(1)
         self.clashes = np.vstack([np.zeros(12), shares.cumsum(0)])
         eighth = QUARTER // 2
         self.tones = (self.clashes[:-eighth] - self.clashes[eighth:]) * (_STRUCK_COST / eighth)
