@@ -1,15 +1,15 @@
-"""Every limit on size, length and count. `docs/limits.md` gives the same table to users."""
+"""Every limit on size, length and count. `docs/limits.md` says what each one is for."""
 
 MIB = 2**20
 
 # Scores
 FILE_BYTES = 64 * MIB
+NOTATION_BYTES = 256 * MIB
 NOTES = 2_000_000
 TRACKS = 1024
 BARS = 100_000
 TICKS = 2**40
-BAR_QUARTERS = 10_000  # in MusicXML
-TRAILING_SILENCE_SECONDS = 60  # a longer gap after the last note is a stray event, not a rest
+BAR_QUARTERS = 10_000
 
 # Sound
 AUDIO_SECONDS = 2 * 3600
@@ -19,18 +19,40 @@ LYRICS_BYTES = MIB
 WORD_LETTERS = 100
 
 # Models
-MODEL_BYTES = 1024 * MIB  # unpacked
+MODEL_BYTES = 1024 * MIB
 GENERATED_BARS = 2000
 COUNT = 1000
 SECTIONS = 250
+BAND_PLAYERS = 8
 PATTERN_SYMBOLS = 20_000
 REMIXED_SONGS = 1000
-
-# Collections
-DOWNLOAD_BYTES = 8192 * MIB
-ARCHIVE_BYTES = 32_768 * MIB  # unpacked
-ARCHIVE_FILES = 1_000_000
-NOTATION_BYTES = 256 * MIB  # the XML inside a .mxl
+EVOLVED_SONGS = 5000
 
 # Encodings
 ARRAY_BYTES = 2048 * MIB
+BYTE_PAIRS = 100_000
+BYTE_PAIR_TOKENS = 64
+
+# Collections
+ARCHIVE_BYTES = 32_768 * MIB
+ARCHIVE_FILES = 1_000_000
+DOWNLOAD_BYTES = 8192 * MIB
+REDIRECTS = 10
+SERVER_SILENCE_SECONDS = 30
+CRAWL_DELAY_SECONDS = 600
+LIST_BYTES = 256 * MIB
+INDEX_BYTES = 1024 * MIB
+
+# The studio
+UPLOAD_BYTES = 64 * MIB
+STUDIO_NOTES = 500_000
+STUDIO_TRACKS = 256
+TAKES = 8
+RUNNING_TASKS = 4
+
+# Past these, the job goes on with a part
+TRAILING_SILENCE_SECONDS = 60  # a longer gap after the last note is a stray event, not a rest
+TREMOLO_STROKES = 64
+COMPARED_BARS = 2048  # the comparison is quadratic, and real forms are far shorter
+LISTED_FILES = 5000
+WALKED_ENTRIES = 100_000

@@ -12,13 +12,13 @@ import numpy as np
 import pytest
 
 import descant
-from descant import audio, formats, models
+from descant import audio, formats, limits, models
 from descant.errors import DescantError
 from descant.midi import encode_midi
 from descant.options import options_of
 from descant.score import Score, Track
 from descant.score.document import from_document, to_document
-from descant.studio import forms, limits
+from descant.studio import forms
 
 JSON = {"content-type": "application/json"}
 TUNE = to_document(Score([Track.of([(0, 480, 60, 80), (480, 960, 64, 80)], program=25)]))

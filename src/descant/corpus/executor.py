@@ -14,6 +14,7 @@ from operator import length_hint
 from typing import Annotated, Any, TypeVar
 
 import descant
+from descant import limits
 from descant.errors import DescantError, DescantWarning, require, warn
 from descant.options import Help, Jobs, checked
 
@@ -24,7 +25,6 @@ Scheduler = Annotated[str | None, Help("Address of a Dask scheduler to run on.")
 
 _TRIAL_SECONDS = 0.3  # of work in this process, from which the rest is estimated
 _WORTH_SECONDS = 1.5  # less work than this does not repay starting processes
-_CONNECT_SECONDS = 10
 _catching = threading.RLock()  # `warnings` has one state for all threads
 
 
@@ -138,7 +138,9 @@ def _follow(parent: int) -> None:
 def _cluster(address: str) -> Iterator[tuple[Callable[..., Any], int]]:
     distributed = require("distributed", "cluster", "--scheduler")
     try:
-        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        client = distributed.Client(
+            address, timeout=limits.SERVER_SILENCE_SECONDS, set_as_default=False
+        )
     except (OSError, ValueError) as error:
         raise DescantError(
             f"cannot reach a Dask scheduler at {address}: {error}. Check the address."

@@ -32,7 +32,7 @@ class SplitList:
         self.rows: dict[tuple[str, ...], dict[str, str]] = {}
         self.paths: dict[str, dict[str, str]] = {}
         try:
-            text = files.read_bytes(path, 4 * limits.FILE_BYTES).decode("utf-8-sig")
+            text = files.read_bytes(path, limits.LIST_BYTES).decode("utf-8-sig")
             delimiter = max(",;\t", key=text.partition("\n")[0].count)
             table = list(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter))
         except (UnicodeDecodeError, csv.Error) as error:

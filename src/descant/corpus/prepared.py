@@ -24,7 +24,7 @@ def read_index(path: files.StrPath, shown: str) -> dict[str, Any] | None:
     except OSError:
         return None
     try:
-        card: dict[str, Any] = json.loads(files.read_bytes(path, 16 * limits.FILE_BYTES))
+        card: dict[str, Any] = json.loads(files.read_bytes(path, limits.INDEX_BYTES))
         if card["format_version"] > FORMAT_VERSION:
             raise DescantError(
                 f"{shown} has format version {card['format_version']}, and this Descant reads up "

@@ -24,8 +24,6 @@ from descant.errors import DescantError, warn
 
 _AGENT = "Descant"
 _FRESH_SECONDS = 24 * 3600  # after that, the server is asked whether the file has changed
-_TIMEOUT_SECONDS = 30
-_REDIRECTS = 10
 _ROBOTS_BYTES = 500 * 1024  # what RFC 9309 asks a crawler to read
 
 
@@ -123,7 +121,7 @@ class Fetcher:
 
     def _get(self, url: str, headers: dict[str, str], crawling: bool) -> requests.Response:
         """Follow redirects by hand, since each has to pass the same checks."""
-        for _ in range(_REDIRECTS):
+        for _ in range(limits.REDIRECTS):
             self._check_address(url)
             if crawling:
                 self._obey_robots(url)
@@ -131,14 +129,14 @@ class Fetcher:
             settings = self.session.merge_environment_settings(url, {}, True, None, None)
             # Through the adapter, because a session reads a redirect's whole body, however long.
             response = self.session.get_adapter(url).send(
-                request, timeout=_TIMEOUT_SECONDS, **settings
+                request, timeout=limits.SERVER_SILENCE_SECONDS, **settings
             )
             self.last_request = time.monotonic()
             if not response.is_redirect:
                 return response
             response.close()
             url = urljoin(url, response.headers["Location"])
-        raise DescantError(f"it redirects more than {_REDIRECTS} times. Check the address.")
+        raise DescantError(f"it redirects more than {limits.REDIRECTS} times. Check the address.")
 
     def _check_address(self, url: str) -> None:
         """A page must not make Descant call at the user's own machine or network."""
@@ -172,7 +170,7 @@ class Fetcher:
             raise DescantError(rules)
         if not rules.can_fetch(url, _AGENT):
             raise DescantError("the site's robots.txt forbids it. Ask the site for the files.")
-        if (delay := rules.crawl_delay(_AGENT) or 0) > 600:
+        if (delay := rules.crawl_delay(_AGENT) or 0) > limits.CRAWL_DELAY_SECONDS:
             raise DescantError(f"the site's robots.txt asks for {delay:g} s between requests.")
         time.sleep(max(self.last_request + delay - time.monotonic(), 0))
 

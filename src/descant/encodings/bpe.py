@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from descant import encodings, files, progress
+from descant import encodings, files, limits, progress
 from descant.encodings import store
 from descant.encodings.base import Decoded, Encoding
 from descant.encodings.options import Merges
@@ -19,8 +19,6 @@ from descant.files import StrPath
 from descant.options import checked, flag
 from descant.score import Ints, Score
 
-LONGEST = 64
-"""The most tokens that one byte pair stands for."""
 _FIRST_LETTER = 0x10000  # an id is a letter to the tokenizers library; from here none is special
 _STRETCH = 512  # the library is slow to learn from long words
 
@@ -50,7 +48,8 @@ class BytePairs(EventEncoding):
         self.runs = list(_letters(np.arange(self.plain.stream_size)))
         known = set(self.runs)
         for left, right in self.merges:
-            if min(left, right) < 0 or len(run := self.runs[left] + self.runs[right]) > LONGEST:
+            run = self.runs[left] + self.runs[right]
+            if min(left, right) < 0 or len(run) > limits.BYTE_PAIR_TOKENS:
                 raise ValueError(f"{left} and {right} are no pair")
             if run not in known:
                 known.add(run)
@@ -114,7 +113,7 @@ def learn(encoding: Encoding, scores: Iterable[Score], merges: int) -> BytePairs
         vocab_size=len(runs) + merges,
         min_frequency=2,
         initial_alphabet=runs,
-        max_token_length=LONGEST,
+        max_token_length=limits.BYTE_PAIR_TOKENS,
         show_progress=False,
     )
     tokenizer = tokenizers.Tokenizer(tokenizers.models.BPE())

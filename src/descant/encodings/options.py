@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 from typing import Annotated
 
+from descant import limits
 from descant.options import Help, Instruments, MeterName, Tempo
 
 Resolution = Annotated[int, Help("Steps to a quarter note.", 1, 960)]
-Merges = Annotated[int | None, Help("Learn this many byte pairs, and write them.", 1, 100_000)]
+Merges = Annotated[
+    int | None, Help("Learn this many byte pairs, and write them.", 1, limits.BYTE_PAIRS)
+]
 Bpe = Annotated[str | None, Help("A .json file of byte pairs, from encode --learn-bpe.")]
 
 

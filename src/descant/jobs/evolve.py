@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 import descant
-from descant import corpus, files, formats, models, progress
+from descant import corpus, files, formats, limits, models, progress
 from descant.audio.playing import frame_count
 from descant.corpus.reading import read_sources
 from descant.errors import DescantError, warn
@@ -22,7 +22,7 @@ from descant.jobs.evolution import journal as journals
 from descant.jobs.evolution import selection
 from descant.jobs.evolution.records import Evolution, Song
 from descant.jobs.evolution.work import Plan, Portable, Setting, workers
-from descant.jobs.evolve_options import MOST_SONGS, Options
+from descant.jobs.evolve_options import Options
 from descant.jobs.outputs import as_score
 from descant.midi import encode_midi
 from descant.models.base import Generator, Model
@@ -162,8 +162,10 @@ def _given(songs: corpus.Inputs | None, folder: Path | None) -> list[tuple[str, 
     given: list[tuple[str, bytes]] = []
     with corpus.gathered(inputs, without=folder) as sources:
         for piece in read_sources(sources):
-            if max(len(sources), len(given)) > MOST_SONGS:
-                raise DescantError(f"evolve starts from {MOST_SONGS:,} songs at most. Give fewer.")
+            if max(len(sources), len(given)) > limits.EVOLVED_SONGS:
+                raise DescantError(
+                    f"evolve starts from {limits.EVOLVED_SONGS:,} songs at most. Give fewer."
+                )
             try:
                 if not piece.score.note_count:
                     raise DescantError("it has no notes.")

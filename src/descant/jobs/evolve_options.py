@@ -3,16 +3,15 @@
 from dataclasses import dataclass
 from typing import Annotated
 
+from descant import limits
 from descant.options import Bars, Help, KeyName, MeterName, Tempo
-
-MOST_SONGS = 5000
 
 
 @dataclass(frozen=True)
 class Options:
     """What is bred, and toward what. Key, tempo, meter and bars are those of the fresh songs."""
 
-    population: Annotated[int, Help("Songs in each generation.", 4, MOST_SONGS)] = 100
+    population: Annotated[int, Help("Songs in each generation.", 4, limits.EVOLVED_SONGS)] = 100
     generations: Annotated[int, Help("Rounds of breeding after the first songs.", 0, 100)] = 2
     count: Annotated[int, Help("How many of the best to write with audio.", 1, 100)] = 5
     fitness: Annotated[

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
+from descant import limits
 from descant.errors import DescantError
 from descant.files import StrPath
-from descant.studio import limits
 from descant.text import printable
 
 _NAME_BYTES = 80

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from typing import Annotated, Any
 
 import descant
-from descant import formats, models
+from descant import formats, limits, models
 from descant.errors import DescantError, require
 from descant.formats.options import WriteOptions
 from descant.jobs.continue_ import DEFAULT_BARS
@@ -15,7 +15,6 @@ from descant.models.chorale.options import HarmonizeOptions
 from descant.models.transformer.options import Additions, Controls
 from descant.options import Bars, Help, Jobs, KeyName, Option, Seed, Tempo, option, options_of
 from descant.score import instrument_name
-from descant.studio import limits
 from descant.studio.folder import Folder
 
 Takes = Annotated[int, Help("How many takes to choose from.", 1, limits.TAKES)]
@@ -112,7 +111,7 @@ def catalog() -> dict[str, Any]:
         "missing": {extra: why for extra in _EXTRAS if (why := _missing(extra))},
         "neural": [kind for kind in trained if any(o.name == "minutes" for o in trained[kind])],
         "upload_bytes": limits.UPLOAD_BYTES,
-        "most_tracks": limits.TRACKS,
+        "most_tracks": limits.STUDIO_TRACKS,
     }
 
 

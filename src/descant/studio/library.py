@@ -6,9 +6,9 @@ from collections import Counter
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from descant import files, formats, models
+from descant import files, formats, limits, models
 from descant.errors import DescantError
-from descant.studio import limits, projects
+from descant.studio import projects
 from descant.studio.folder import Folder, safe_name
 from descant.text import listing, printable
 

@@ -6,11 +6,10 @@ import threading
 from pathlib import Path
 from typing import Any
 
-from descant import files
+from descant import files, limits
 from descant.errors import DescantError
 from descant.score import Score
 from descant.score.document import from_document, to_document
-from descant.studio import limits
 from descant.studio.folder import Folder
 
 FORMAT, FORMAT_VERSION = "descant-project", 1
@@ -25,10 +24,11 @@ class ConflictError(DescantError):
 
 def editable(score: Score) -> Score:
     """`score`, if the page can hold it."""
-    if score.note_count > limits.NOTES or len(score.tracks) > limits.TRACKS:
+    if score.note_count > limits.STUDIO_NOTES or len(score.tracks) > limits.STUDIO_TRACKS:
         raise DescantError(
             f"the song has {score.note_count:,} notes in {len(score.tracks)} tracks, and the "
-            f"studio takes {limits.NOTES:,} in {limits.TRACKS}. Cut it with `descant convert`."
+            f"studio takes {limits.STUDIO_NOTES:,} in {limits.STUDIO_TRACKS}. "
+            "Cut it with `descant convert`."
         )
     score.barlines_to(score.end_tick)  # refuses too many bars
     return score

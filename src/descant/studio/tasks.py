@@ -8,8 +8,8 @@ import threading
 from contextlib import suppress
 from typing import Any
 
+from descant import limits
 from descant.errors import DescantError
-from descant.studio import limits
 from descant.studio.actions import LONG
 from descant.studio.folder import Folder
 

@@ -5,13 +5,13 @@ from itertools import pairwise
 
 import numpy as np
 
+from descant import limits
 from descant.score import Floats, Score
 from descant.text import printable
 
 _CELLS = 2048  # a bar's notes are hashed into this many
 _LENGTHS = {8: 0.0, 4: 0.35, 16: 0.55, 12: 0.45, 6: 0.8, 2: 0.9, 1: 1.3}  # bars: cost of choosing
 _ALIKE = 0.7
-_MOST_BARS = 2048  # the comparison is quadratic, and real forms are far shorter
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Section:
 
 def bar_similarity(score: Score) -> Floats:
     """The cosine between the notes of every two bars, from bar 1 on, by pitch class and place."""
-    lines = score.barlines[1 - score.first_bar :][: _MOST_BARS + 1]
+    lines = score.barlines[1 - score.first_bar :][: limits.COMPARED_BARS + 1]
     start, _, pitch, _, track = score.all_notes().T
     inside = (start >= lines[0]) & (start < lines[-1])
     start, pitch, track = start[inside], pitch[inside], track[inside]

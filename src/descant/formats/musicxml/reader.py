@@ -18,7 +18,6 @@ _SEMITONES = {"C": 0, "D": 2, "E": 4, "F": 5, "G": 7, "A": 9, "B": 11}
 _DRUM_AT = {place: drum for drum, place in reversed(DRUM_PLACES.items())}
 _SNARE = 38
 _FINE_RESOLUTION = 10_080  # divides by all from 2 to 10
-_MOST_STROKES = 64
 
 
 def read_sheet(root: Element) -> Sheet:
@@ -198,7 +197,7 @@ class _PartReader:
             self.graces[-1].append(note)
         elif "grace" in has:
             notes.append(note._replace(grace=1))
-        elif 1 < strokes <= _MOST_STROKES:
+        elif 1 < strokes <= limits.TREMOLO_STROKES:
             stroke = note._replace(length=length / strokes, tied=False)
             notes += [stroke._replace(start=start + n * stroke.length) for n in range(strokes)]
         else:

@@ -28,7 +28,6 @@ _SECTION_WORDS = {
     "outro": "ending", "coda": "ending", "refrain": "chorus", "hook": "chorus", "solo": "bridge",
     "break": "bridge", "interlude": "bridge", "prechorus": "bridge", "pre-chorus": "bridge",
 }  # fmt: skip
-MOST_PLAYERS = 8
 ROLE_WORDS = {"lead": "lead", "melody": "lead", "chords": "chords", "pad": "pad"}
 ROLE_WORDS |= dict.fromkeys(("counter", "counter-line", "counterline"), "counter")
 
@@ -110,9 +109,10 @@ def _instruments(text: str) -> list[tuple[str, int | None]]:
         for name, found in zip(names, counted, strict=True)
         for each in ([found[2].removesuffix("s")] * int(found[1]) if found else [name])
     ]
-    if not 1 <= len(names) <= MOST_PLAYERS:
+    if not 1 <= len(names) <= limits.BAND_PLAYERS:
         raise DescantError(
-            f"--instruments names {len(names)}. Give 1 to {MOST_PLAYERS}, separated by commas."
+            f"--instruments names {len(names)}. Give 1 to {limits.BAND_PLAYERS}, "
+            "separated by commas."
         )
     return [(name, None if name in ROLE_WORDS else parse_instrument(name)) for name in names]
 

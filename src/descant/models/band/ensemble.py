@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from descant import limits
 from descant.errors import DescantError
-from descant.models.band.brief import MOST_PLAYERS, ROLE_WORDS, Brief
+from descant.models.band.brief import ROLE_WORDS, Brief
 from descant.models.band.doubles import find_doubles
 from descant.models.band.grid import UNIT
 from descant.models.band.manner import Manners
@@ -157,7 +158,7 @@ class Casting:
             crowded = len(alike) >= {"bass": 1, "counter": 3}.get(role, 4)
             if crowded and role == "bass":
                 alike[0].passages = parts[track] | alike[0].passages
-            if len(players) < MOST_PLAYERS - len(lacking) and not crowded:
+            if len(players) < limits.BAND_PLAYERS - len(lacking) and not crowded:
                 by_track[track] = Player(role, self._program(role, passage, players), len(players))
                 by_track[track].passages = {} if role == "lead" else parts[track]
                 players.append(by_track[track])

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from descant import limits
 from descant.errors import DescantError
 from descant.measures.copy_guard import CopyGuard
-from descant.models.band.brief import MOST_PLAYERS, Brief
+from descant.models.band.brief import Brief
 from descant.models.band.form import length_and_tempo
 from descant.models.band.grid import STEPS, TICKS, Meter
 from descant.models.band.library import Library
@@ -89,7 +90,7 @@ def _programs(known: Ints, brief: Brief, rng: np.random.Generator) -> list[int]:
         return [parse_instrument(name) for name, _ in brief.instruments]
     counts = np.bincount(known, minlength=DRUMS + 1)
     programs = []
-    for _ in range(rng.integers(4, MOST_PLAYERS + 1)):
+    for _ in range(rng.integers(4, limits.BAND_PLAYERS + 1)):
         if counts.any():
             programs.append(sample(np.log(counts + 1e-9), rng, allowed=counts > 0))
             counts[np.arange(DRUMS + 1) // 8 == programs[-1] // 8] = 0
