@@ -30,6 +30,8 @@ EVOLVED_SONGS = 5000
 
 # Encodings
 ARRAY_BYTES = 2048 * MIB
+TOKENS = 32_000_000
+TOKEN_TEXT_BYTES = 256 * MIB
 BYTE_PAIRS = 100_000
 BYTE_PAIR_TOKENS = 64
 
@@ -52,6 +54,7 @@ RUNNING_TASKS = 4
 
 # Past these, the job goes on with a part
 TRAILING_SILENCE_SECONDS = 60  # a longer gap after the last note is a stray event, not a rest
+MIDI_RESOLUTION = 2**15 - 1  # the most that the header can state
 TREMOLO_STROKES = 64
 COMPARED_BARS = 2048  # the comparison is quadratic, and real forms are far shorter
 LISTED_FILES = 5000

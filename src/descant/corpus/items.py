@@ -13,8 +13,6 @@ from descant.corpus.cleaning import Cleaner, programs_of, variants
 from descant.corpus.duplicates import sketch
 from descant.corpus.executor import caught_warnings
 from descant.corpus.options import SplitOptions
-from descant.encodings.base import Encoded
-from descant.encodings.remi import PITCH, Remi
 from descant.errors import DescantError
 from descant.midi import decode_midi, encode_midi
 from descant.score import Piece, Score
@@ -114,20 +112,13 @@ def _stored(score: Score, facts: dict[str, Any], encoding: str | None) -> Item:
     if encoding is not None:
         encoder, words = _restored(encoding)
         encoded = encoder.encode(score)
-        array, facts["notes_dropped"] = np.asarray(encoded), _dropped(encoded, score)
+        array, facts["notes_dropped"] = np.asarray(encoded), encoder.dropped(encoded)
         if array.dtype.kind == "i" and words <= 2**15:
             array = array.astype("<i2")
         packed = array.nbytes >= _PACK_FROM and array.ndim > 1
         item.array = zlib.compress(array.tobytes(), 1) if packed else array.tobytes()
         facts |= {"shape": list(array.shape), "dtype": array.dtype.str, "packed": packed}
     return item
-
-
-def _dropped(encoded: Encoded, score: Score) -> int:
-    """`encoded.loss.dropped`. Plain REMI has a token for each note, which saves decoding it."""
-    if isinstance(remi := encoded.encoding, Remi):
-        return score.note_count - int((remi.kinds.take(np.asarray(encoded)) == PITCH).sum())
-    return encoded.loss.dropped
 
 
 @lru_cache(maxsize=4)

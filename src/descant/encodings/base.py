@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from descant.encodings.options import DecodeOptions
+from descant.encodings.options import DecodeOptions, NoOptions
 from descant.encodings.setting import Part, Setting
 from descant.encodings.steps import Array, Groups, check_size
 from descant.errors import DescantError, warn
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 
 _UNKNOWN = Setting()
+_SEPARATORS = str.maketrans(dict.fromkeys('\ufeff,;["', " "))
 
 
 class Encoded(np.ndarray[Any, np.dtype[Any]]):
@@ -90,6 +92,8 @@ class Decoded(NamedTuple):
 class Encoding(ABC):
     """A form of music as an array."""
 
+    declaration: type = NoOptions
+    """The dataclass of its options."""
     axes: tuple[str | int, ...]
     """The shape: a number where the form fixes a size, and otherwise what the axis counts."""
     holds: frozenset[str] = frozenset()
@@ -164,6 +168,8 @@ class Encoding(ABC):
             data = (tensor.float() if tensor.is_floating_point() else tensor).numpy()
         try:
             array = np.asarray(data)
+            if array.dtype.kind == "O":  # words, as `tokens` gives them, or a column of a table
+                array = np.array(array.tolist())
         except ValueError as error:
             raise self.misshapen("rows of different lengths") from error
         if array.dtype.kind == "U" and array.ndim:
@@ -194,6 +200,10 @@ class Encoding(ABC):
     def setting(self, score: Score, groups: Groups) -> Setting:
         """What `.npz` keeps of `score` beside the array."""
         return Setting.of(score, groups)
+
+    def dropped(self, encoded: Encoded) -> int:
+        """How many of its piece's notes `encoded` lacks."""
+        return encoded.loss.dropped
 
     @abstractmethod
     def to_array(self, score: Score) -> tuple[Array, Groups]:
@@ -231,12 +241,25 @@ class Encoding(ABC):
         return "".join(" ".join(row) + "\n" for row in rows)
 
     def from_text(self, text: str) -> tuple[Array, int]:
-        """The array that `to_text` gave `text` for, and how many of its words are unknown."""
-        return self.from_tokens(self.table(text))
+        """The array in `text`, and how many of its words are unknown.
 
-    def table(self, text: str) -> Array:
-        """The words of `text` as rows."""
-        rows = [row for line in text.splitlines() if (row := line.split())]
+        The text has words or numbers: a row a line, or a row in each pair of brackets.
+        """
+        plain = text.translate(_SEPARATORS)
+        lines = plain.split("]") if "]" in plain else plain.splitlines()
+        rows = [row for line in lines if (row := line.split())]
+        if "'" in plain:
+            rows = [[word.strip("'") for word in row] for row in rows]
+        words = self.table(rows)
+        if words.size:
+            with suppress(ValueError):
+                return self.as_array(words.astype(float))
+        return self.from_tokens(words)
+
+    def table(self, rows: list[list[str]]) -> Array:
+        """The rows of a text as an array. They mean nothing to a form that is one stream."""
+        if len(self.axes) == 1:
+            return np.array([word for row in rows for word in row], object)
         if len(set(map(len, rows))) > 1:
             raise self.misshapen("lines of different lengths")
         return np.array(rows, object)

@@ -12,12 +12,13 @@ from descant.encodings import store
 from descant.encodings.base import Decoded, Encoding
 from descant.encodings.options import Merges
 from descant.encodings.setting import Setting
-from descant.encodings.steps import Array, Groups, spread
+from descant.encodings.steps import Array, Groups, check_tokens, spread
 from descant.encodings.tokens import EventEncoding, TokenEncoding
 from descant.errors import DescantError, require
 from descant.files import StrPath
 from descant.options import checked, flag
 from descant.score import Ints, Score
+from descant.text import listing
 
 _FIRST_LETTER = 0x10000  # an id is a letter to the tokenizers library; from here none is special
 _STRETCH = 512  # the library is slow to learn from long words
@@ -29,9 +30,10 @@ def _letters(ids: Ints) -> str:
 
 def _of_tokens(encoding: Encoding) -> TokenEncoding:
     if not isinstance(encoding, TokenEncoding) or isinstance(encoding, BytePairs):
+        names = [n for n in encodings.ENCODINGS if issubclass(encodings.class_of(n), TokenEncoding)]
         raise DescantError(
             f"byte pairs are learned over plain tokens, which {encoding.name} has not. "
-            "Give remi, performance, musenet, satb, melody, deepbach or riff."
+            f"Give {listing(names, 'or')}."
         )
     return encoding
 
@@ -45,6 +47,8 @@ class BytePairs(EventEncoding):
     def __init__(self, plain: Encoding, merges: Iterable[Sequence[int]]) -> None:
         self.plain = _of_tokens(plain)
         self.merges = [(int(left), int(right)) for left, right in merges]
+        if len(self.merges) > limits.BYTE_PAIRS:
+            raise DescantError(f"it has more than {limits.BYTE_PAIRS:,} byte pairs. Learn fewer.")
         self.runs = list(_letters(np.arange(self.plain.stream_size)))
         known = set(self.runs)
         for left, right in self.merges:
@@ -88,13 +92,13 @@ class BytePairs(EventEncoding):
 
     def to_array(self, score: Score) -> tuple[Array, Groups]:
         array, groups = self.plain.to_array(score)
-        return np.array(
-            self._model.encode(_letters(self.plain.to_stream(array))).ids, np.int32
-        ), groups
+        ids = self._model.encode(_letters(self.plain.to_stream(array))).ids
+        return np.array(ids, np.int32), groups
 
     def expand(self, ids: Ints) -> Ints:
         """The plain stream that `ids` stand for."""
         letters, starts, sizes = self._spelling
+        check_tokens(int(sizes[ids].sum()))
         return letters[spread(starts[ids], sizes[ids])]
 
     def to_score(self, array: Array, setting: Setting) -> Decoded:
@@ -131,6 +135,8 @@ def load(path: StrPath, name: str | None = None, options: dict[str, Any] | None 
     data = files.read_bytes(path)
     with store.blamed(path, "a file of byte pairs"):
         loaded = encodings.restore(store.from_json(data)["encoding"])
+        if not isinstance(loaded, BytePairs):
+            raise ValueError("it has no merges")
     check_agrees(loaded, path, name, options or {})
     return loaded
 

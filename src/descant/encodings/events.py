@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from descant.encodings.setting import Part
-from descant.encodings.steps import Array, Groups, Notes, check_size, ordered
+from descant.encodings.steps import Array, Groups, Notes, check_tokens, ordered
 from descant.midi.pairing import unmatched
 from descant.score import Bools, Ints, Meters, Score, Tempos
 
@@ -48,7 +48,7 @@ def with_waits(step: Ints, first_wait: int, longest: int, *columns: Ints) -> Arr
     stream = table.ravel().take(places)
     if not len(long):
         return stream
-    check_size(16 * int(full.sum()))
+    check_tokens(len(stream) + int(full.sum()))
     before = places.searchsorted(long * table.shape[1])
     return np.insert(stream, before.repeat(full), first_wait + longest - 1)
 

@@ -95,7 +95,7 @@ class GridEncoding(Encoding):
             return []
         cells = [re.fullmatch(r"([^:]+)(?::([0-9]{1,3}))?", cell) for cell in word.split("+")]
         with suppress(DescantError):
-            chord = [(parse_pitch(cell[1]), int(cell[2] or 1)) for cell in cells if cell]
+            chord = [(parse_pitch(c[1].capitalize()), int(c[2] or 1)) for c in cells if c]
             if all(cells) and all(value <= self.largest for _, value in chord):
                 return chord
         return None

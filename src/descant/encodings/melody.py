@@ -2,8 +2,9 @@
 
 import heapq
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -23,10 +24,19 @@ from descant.encodings.steps import (
     one_at_a_time,
 )  # fmt: skip
 from descant.encodings.tokens import PITCHES, Lane, TokenEncoding
+from descant.options import Help
 from descant.score import Ints, Score
 
 NO_EVENT, OFF = -2, -1
 _BAR = 16
+
+
+@dataclass(frozen=True)
+class Options:
+    """The options of `melody`."""
+
+    window: Annotated[int | None, Help("Cut into windows of this many bars.", 1, 1024)] = None
+    chords: Annotated[str, Help("What a chord gives.", choices=("top", "rows"))] = "top"
 
 
 class Melody(TokenEncoding):
@@ -35,6 +45,7 @@ class Melody(TokenEncoding):
     Windows are consecutive stretches of 16 steps a bar, and a note may sound on into the next.
     """
 
+    declaration = Options
     dtype = np.int16
 
     def __init__(self, name: str, options: Any) -> None:
@@ -91,6 +102,11 @@ class Melody(TokenEncoding):
     def tokens(self, data: Any) -> Array:
         """The words of whole rows, whatever the windows."""
         return self._rows(super().tokens(data))
+
+    def table(self, rows: list[list[str]]) -> Array:
+        """A single column is one melody, and not one step of many."""
+        table = super().table(rows)
+        return table.T if table.shape[1:] == (1,) else table
 
     def from_word_ids(self, ids: Ints) -> tuple[Array, int]:
         if self.window and ids.ndim < 3:

@@ -2,17 +2,20 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
 from descant.encodings import events
 from descant.encodings.base import Decoded
+from descant.encodings.options import Resolution
 from descant.encodings.setting import Part, Setting, assemble, instrument_of
 from descant.encodings.steps import Array, Grid, Groups, Notes, count, firsts, gather
 from descant.encodings.tokens import PITCHES, EventEncoding
 from descant.errors import DescantError
+from descant.options import Help
 from descant.score import DRUMS, Score, Tempos
 
 COMPOSER, ENSEMBLE, START, END, TEMPO, WAIT, NOTE = range(7)
@@ -52,6 +55,14 @@ def _note_words() -> list[str]:
     return [head + pitch for head in heads for pitch in PITCHES]
 
 
+@dataclass(frozen=True)
+class Options:
+    """The options of `musenet`."""
+
+    resolution: Resolution = 24
+    composer: Annotated[str, Help("The composer or style that the header names.")] = "unknown"
+
+
 class MuseNet(EventEncoding):
     """A composer, an ensemble and `start`; then tempos, notes and waits; then `end`.
 
@@ -59,6 +70,7 @@ class MuseNet(EventEncoding):
     notes is ill-formed. The last composer's id stands for any name that has none of its own.
     """
 
+    declaration = Options
     holds = frozenset(["velocity", "tempo", "instruments"])
 
     def __init__(self, name: str, options: Any) -> None:
@@ -85,12 +97,13 @@ class MuseNet(EventEncoding):
 
     def place_of(self, word: str) -> int:
         """As for other encodings, but a velocity between two levels goes to the nearest."""
-        if (stated := re.search(r":v([0-9]{1,3}):", word)) and 0 < int(stated[1]) < 128:
+        if (stated := re.search(r":[vV]([0-9]{1,3}):", word)) and 0 < int(stated[1]) < 128:
             word = word.replace(stated[0], f":v{VELOCITIES[_LEVEL[int(stated[1])]]}:")
         return super().place_of(word)
 
     def from_tokens(self, words: Array) -> tuple[Array, int]:
-        if words.ndim == 1 and "start" in words[1:3] and self.place_of(words[0]) < 0:
+        header = [self.place_of(word) for word in words[:3]] if words.ndim == 1 else []
+        if self.first[START] in header and header[0] < 0:  # a composer without an id
             words = np.array([self.blocks[COMPOSER][-1], *words[1:]], object)
         return super().from_tokens(words)
 

@@ -1,7 +1,8 @@
 """Performance RNN's events, with note-seq's ids (Oore, Simon, Dieleman, Eck and Simonyan, 2018)."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from descant.encodings.base import Decoded
 from descant.encodings.setting import Part, Setting, instrument_of, tracks_of
 from descant.encodings.steps import NONE, Array, Groups, Notes, count, firsts, gather, ordered
 from descant.encodings.tokens import PITCHES, EventEncoding
+from descant.options import Help
 from descant.score import (
     DRUMS,
     PEDAL,
@@ -32,6 +34,15 @@ _PARTS = [Part.of(instrument) for instrument in range(DRUMS + 1)]
 _NEVER = 2**39
 
 
+@dataclass(frozen=True)
+class Options:
+    """The options of `performance`."""
+
+    extended: Annotated[
+        bool, Help("Add events for tempo, key, meter, instrument, controllers and pitch bend.")
+    ] = False
+
+
 class Performance(EventEncoding):
     """Note on, note off, time shift and velocity, on the clock and with all tracks merged.
 
@@ -39,6 +50,7 @@ class Performance(EventEncoding):
     a controller is followed by its value.
     """
 
+    declaration = Options
     in_seconds = True
 
     def __init__(self, name: str, options: Any) -> None:

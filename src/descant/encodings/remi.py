@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from descant.encodings import events
-from descant.encodings.base import Decoded
+from descant.encodings.base import Decoded, Encoded
+from descant.encodings.options import Resolution
 from descant.encodings.setting import Part, Setting, assemble, instrument_of
-from descant.encodings.steps import Array, Grid, Groups, Notes, check_size, firsts, gather
+from descant.encodings.steps import Array, Grid, Groups, Notes, check_tokens, count, firsts, gather
 from descant.encodings.tokens import PITCHES, EventEncoding
 from descant.score import DRUMS, Ints, Score, Tempos
 
@@ -17,6 +19,13 @@ _LONGEST_BAR, _LONGEST_DURATION = 16, 8  # quarters
 _PARTS = 64  # tracks of one instrument
 _METER_QUARTERS = np.array([4 * beats / unit for beats, unit in events.METERS])
 _COMMON_TIME = events.METERS.index((4, 4))
+
+
+@dataclass(frozen=True)
+class Options:
+    """The options of `remi`."""
+
+    resolution: Resolution = 24
 
 
 class Remi(EventEncoding):
@@ -31,6 +40,7 @@ class Remi(EventEncoding):
     second states no meter, it is a pickup.
     """
 
+    declaration = Options
     holds = frozenset(["velocity", "tempo", "meter", "instruments"])
 
     def words(self) -> Sequence[Sequence[str]]:
@@ -102,7 +112,7 @@ class Remi(EventEncoding):
         size = more + 3
         size[named] += 1 + (part >= 0)
         after = size.cumsum()
-        check_size(8 * int(after.max(initial=0)))
+        check_tokens(int(after.max(initial=0)))
         body = np.full(after.max(initial=0), first[DURATION] + longest - 1, np.int32)
         body[(after - size)[named] + 1] = part  # where there is none, the pitch writes over it
         body[(after - size)[named]] = instrument
@@ -122,6 +132,11 @@ class Remi(EventEncoding):
         before = np.append(0, after)[notes.start.searchsorted(step[order])]
         stream = np.insert(body, before, marks[order])
         return np.concatenate([players[players >= 0], stream], dtype=np.int32), groups
+
+    def dropped(self, encoded: Encoded) -> int:
+        """There is a pitch for each note, which saves decoding."""
+        assert encoded.source is not None
+        return encoded.source.note_count - count(self.kinds.take(np.asarray(encoded)) == PITCH)
 
     def to_score(self, array: Array, setting: Setting) -> Decoded:
         grid = setting.grid(self.options.resolution, whole_bars=False)

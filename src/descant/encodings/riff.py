@@ -1,6 +1,8 @@
 """A guitar and a bass, a row for each sixteenth."""
 
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Annotated
 
 import numpy as np
 
@@ -20,6 +22,7 @@ from descant.encodings.steps import (
     spread,
 )  # fmt: skip
 from descant.encodings.tokens import PITCHES, Lane, TokenEncoding
+from descant.options import Help
 from descant.score import Score, find_track
 from descant.theory.roles import find_roles
 from descant.theory.strings import basses, guitars
@@ -36,6 +39,13 @@ _PLAYERS = (
 _STRUM = 0.1  # quarters; notes further apart than this are no chord
 
 
+@dataclass(frozen=True)
+class Options:
+    """The options of `riff`."""
+
+    track: Annotated[str | None, Help("The guitar, by name or number.")] = None
+
+
 class Riff(TokenEncoding):
     """Six guitar pitches, rising, and a bass pitch, -1 where unused; then the guitar's mute and
     hold bits, and the bass's.
@@ -43,6 +53,7 @@ class Riff(TokenEncoding):
     A muted instrument has no pitches, and a held one has those of the row before.
     """
 
+    declaration = Options
     axes = ("steps", WIDTH)
 
     @cached_property

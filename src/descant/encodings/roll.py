@@ -1,18 +1,32 @@
 """The piano roll."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from descant.encodings.base import Decoded, as_one_hot
 from descant.encodings.grids import GridEncoding, cube_notes, with_gaps
+from descant.encodings.options import Resolution
 from descant.encodings.setting import Part, Setting, assemble
 from descant.encodings.steps import Array, Grid, Groups, allocate, each_track, gather, spread
 from descant.encodings.tokens import PITCHES
 from descant.errors import DescantError
+from descant.options import Help
 from descant.score import Score
+
+
+@dataclass(frozen=True)
+class Options:
+    """The options of `roll`."""
+
+    resolution: Resolution = 24
+    lowest: Annotated[int, Help("The lowest pitch kept.", 0, 127)] = 0
+    highest: Annotated[int, Help("The highest pitch kept.", 0, 127)] = 127
+    binary: Annotated[bool, Help("Leave the velocities out.")] = False
+    onsets: Annotated[bool, Help("Mark the first step of each note.")] = True
 
 
 class Roll(GridEncoding):
@@ -20,6 +34,8 @@ class Roll(GridEncoding):
 
     Without onsets it is pypianoroll's roll, in which a silent step parts repeated notes.
     """
+
+    declaration = Options
 
     def __init__(self, name: str, options: Any) -> None:
         super().__init__(name, options)

@@ -1,7 +1,8 @@
 """The chorales of Music Transformer (Huang and others, 2018)."""
 
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -10,7 +11,8 @@ from descant.encodings.setting import Setting, assemble
 from descant.encodings.steps import SIXTEENTHS, Array, Grid, Groups, runs, sounding
 from descant.encodings.tokens import PITCHES, Lane, TokenEncoding
 from descant.encodings.voices import CHOIR, choir_setting, four_voices
-from descant.score import Score
+from descant.options import Help
+from descant.score import Ints, Score
 
 REST = 128
 RANGES = np.array([(60, 81), (52, 74), (46, 69), (36, 66)])  # those of the JSB chorales
@@ -18,8 +20,17 @@ WINDOW = 64
 _LOWEST, _HIGHEST = RANGES.T
 
 
+@dataclass(frozen=True)
+class Options:
+    """The options of `satb`."""
+
+    by_voice: Annotated[bool, Help("A row a voice, in windows of 64 steps.")] = False
+
+
 class Satb(TokenEncoding):
     """The pitch of each voice at each sixteenth. Equal pitches in a row are one note."""
+
+    declaration = Options
 
     def __init__(self, name: str, options: Any) -> None:
         super().__init__(name, options)
@@ -63,9 +74,10 @@ class Satb(TokenEncoding):
         words = np.moveaxis(self.tokens(data), self.lane_axis, -1).ravel().tolist()
         return "".join(" ".join(words[at : at + 4]) + "\n" for at in range(0, len(words), 4))
 
-    def from_text(self, text: str) -> tuple[Array, int]:
-        words = text.split()
-        if not self.options.by_voice:
-            return self.from_tokens(np.array(words, object))
-        words += ["rest"] * (-len(words) % (4 * WINDOW))
-        return self.from_tokens(np.array(words, object).reshape(-1, WINDOW, 4).swapaxes(1, 2))
+    def table(self, rows: list[list[str]]) -> Array:
+        return np.array([word for row in rows for word in row], object)
+
+    def from_word_ids(self, ids: Ints) -> tuple[Array, int]:
+        if self.options.by_voice and ids.ndim == 1:  # step by step; word 0 is the rest
+            ids = np.pad(ids, (0, -len(ids) % (4 * WINDOW))).reshape(-1, WINDOW, 4).swapaxes(1, 2)
+        return super().from_word_ids(ids)

@@ -102,6 +102,15 @@ def check_size(size: int) -> None:
         )
 
 
+def check_tokens(length: int) -> None:
+    """Refuse a stream of `length` tokens if it is past the limit."""
+    if length > limits.TOKENS:
+        raise DescantError(
+            f"the stream has {length:,} tokens, and the limit is {limits.TOKENS:,}. "
+            "Give one piece at a time, or a part of it."
+        )
+
+
 def count(flags: Array) -> int:
     """How many of `flags` are set."""
     return int(np.count_nonzero(flags))

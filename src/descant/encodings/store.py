@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -70,20 +71,31 @@ def blamed(path: StrPath, wanted: str) -> Iterator[None]:
 
 def read(path: StrPath) -> Encoded | Array | str:
     """The text of a `.txt`, the array of a `.npy`, or that of a `.npz` with its encoding."""
-    suffix, data = suffix_of(path), files.read_bytes(path, limits.ARRAY_BYTES + limits.MIB)
+    suffix = suffix_of(path)
+    limit = limits.TOKEN_TEXT_BYTES if suffix == ".txt" else limits.ARRAY_BYTES + limits.MIB
+    data = files.read_bytes(path, limit)
     with blamed(path, "UTF-8 text" if suffix == ".txt" else "an array of numbers or words"):
         if suffix == ".txt":
             return data.decode("utf-8-sig")
         if suffix == ".npy":
-            return np.lib.format.read_array(io.BytesIO(data), allow_pickle=False)
+            return _sound(np.lib.format.read_array(io.BytesIO(data), allow_pickle=False))
         archive: Any = np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False)
         check_size(sum(member.file_size for member in archive.zip.infolist()) - limits.MIB)
         if "descant" not in archive:
             if len(archive) != 1:
                 raise DescantError(f"it holds {len(archive)} arrays. Save the one to decode.")
-            return np.asarray(archive[archive.files[0]])
-        card = from_json(str(archive["descant"]))
-        encoded: Encoded = archive["array"].view(Encoded)
+            return _sound(archive[archive.files[0]])
+        card = from_json(str(_sound(archive["descant"])))
+        encoded: Encoded = _sound(archive["array"]).view(Encoded)
         encoded.encoding = encodings.restore(card["encoding"])
         encoded.setting = Setting.restore(card["setting"])
         return encoded
+
+
+def _sound(array: Array) -> Array:
+    """`array`, unless it has what NumPy reads without looking: a vast empty shape, or no text."""
+    check_size(math.prod(max(size, 1) for size in (*array.shape, array.itemsize)))
+    if array.dtype.kind == "U":
+        check_size(8 * array.size)
+        array.tobytes().decode("utf-32-be" if array.dtype.str[0] == ">" else "utf-32-le")
+    return array

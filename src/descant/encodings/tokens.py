@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from descant.encodings.base import Encoding, as_one_hot
-from descant.encodings.steps import Array
+from descant.encodings.steps import Array, check_tokens
 from descant.errors import DescantError
 from descant.score import Ints, Score, parse_pitch, pitch_name
 
@@ -50,6 +50,10 @@ class TokenEncoding(Encoding):
         return {word: index for index, word in enumerate(self.vocabulary)}
 
     @cached_property
+    def _lowered(self) -> dict[str, int]:
+        return {word.lower(): index for word, index in self._index.items()}
+
+    @cached_property
     def _ids(self) -> list[Ints]:
         """For each lane, the place in the vocabulary of each of its words."""
         return [np.array([self._index[word] for word in lane.words]) for lane in self.lanes]
@@ -71,7 +75,7 @@ class TokenEncoding(Encoding):
                 first = values[(values < low) | (values > high) | (values != values.round())][0]
                 raise DescantError(
                     f"{self.name} takes whole numbers from {low} to {high} where this array has "
-                    f"{first}. Decode with the encoding and options that made it."
+                    f"{first:.12g}. Decode with the encoding and options that made it."
                 )
         return array.astype(self.dtype, copy=False)
 
@@ -120,11 +124,13 @@ class TokenEncoding(Encoding):
         return self.from_word_ids(ids.reshape(words.shape))
 
     def place_of(self, word: str) -> int:
-        """The place of `word` in the vocabulary, however its pitch is spelled, or -1."""
-        if word not in self._index and (pitch := re.search(r"[A-G][#b♯♭]{1,2}-?[0-9]$", word)):
+        """The place of `word` in the vocabulary, in any case and spelling of pitch, or -1."""
+        if word in self._index:
+            return self._index[word]
+        if pitch := re.search(r"[a-g][#b♯♭]{1,2}-?[0-9]$", word, re.IGNORECASE):
             with suppress(DescantError):
-                word = word[: pitch.start()] + PITCHES[parse_pitch(pitch[0])]
-        return self._index.get(word, -1)
+                word = word[: pitch.start()] + PITCHES[parse_pitch(pitch[0].capitalize())]
+        return self._lowered.get(word.lower(), -1)
 
     def one_hot(self, data: ArrayLike) -> Array:
         """The array with a last axis that runs over the vocabulary."""
@@ -181,8 +187,10 @@ class EventEncoding(TokenEncoding):
         ids = self.shaped(ids)
         return ids[ids >= 0], int((ids < 0).sum())
 
-    def from_text(self, text: str) -> tuple[Array, int]:
-        return self.from_tokens(np.array(text.split(), object))
+    def shaped(self, array: Array) -> Array:
+        array = super().shaped(array)
+        check_tokens(len(array))
+        return array
 
     def to_stream(self, array: Array) -> Ints:
         return np.asarray(array, np.int64)
