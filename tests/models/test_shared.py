@@ -1,5 +1,6 @@
 import json
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +12,8 @@ from descant.models import model_file
 from descant.models.chain.backoff import Chain, contexts, history
 from descant.models.model_file import Content
 from descant.models.sampling import sample
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 def test_a_chain_interpolates_as_witten_and_bell_do():
@@ -66,3 +69,34 @@ def test_a_model_without_its_content_is_called_damaged(tmp_path, kind):
     model_file.write(Content(kind), tmp_path / "m")
     with pytest.raises(DescantError, match="damaged"):
         descant.load(tmp_path / "m")
+
+
+def test_an_altered_model_is_called_damaged_when_it_is_used(tmp_path):
+    def altered(kind, change):
+        content = model_file.read(FIXTURES / f"{kind}.descant")
+        content.arrays = dict(content.arrays)
+        change(content)
+        model_file.write(content, tmp_path / "m")
+        return descant.load(tmp_path / "m")
+
+    def late_notes(content):
+        content.arrays["notes.step"] = content.arrays["notes.step"].astype(np.int64) + 9999
+
+    with pytest.raises(DescantError, match="m is damaged"):
+        altered("band", late_notes).generate(seed=1, bars=4)
+    with pytest.raises(DescantError, match="m is damaged"):
+        altered("transformer", lambda content: content.settings.pop("width")).describe()
+
+
+def test_a_bug_keeps_its_traceback_where_the_model_is_sound(tmp_path, monkeypatch):
+    trained = descant.train("hmm", FIXTURES / "song.mid", output=tmp_path / "sound.descant")
+    edited = descant.load(tmp_path / "sound.descant")
+    edited.content.settings["tempo"] += 1
+    edited.save(tmp_path / "edited.descant")
+    monkeypatch.setattr("descant.models.hmm.model.Composer", None)
+
+    for sound in (trained, "hmm", tmp_path / "sound.descant"):
+        with pytest.raises(TypeError):
+            descant.generate(sound, seed=1)
+    with pytest.raises(DescantError, match="damaged"):
+        descant.generate(tmp_path / "edited.descant", seed=1)

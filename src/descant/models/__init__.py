@@ -37,8 +37,7 @@ def model_class(kind: str) -> type[Model]:
 
 def declarations(name: str) -> dict[str, Any]:
     """By kind, the dataclass called `name` ("Options" or "TrainOptions"), where it has one."""
-    folders = [kind for kind in KINDS if (PRETRAINED.parent / kind / "options.py").exists()]
-    modules = {kind: importlib.import_module(f"{__name__}.{kind}.options") for kind in folders}
+    modules = {kind: importlib.import_module(f"{__name__}.{kind}.options") for kind in KINDS}
     return {
         kind: getattr(module, name) for kind, module in modules.items() if hasattr(module, name)
     }
@@ -63,7 +62,7 @@ def load(model: StrPath | Model = DEFAULT_KIND) -> Any:
     kind = model_class(content.kind)
     with model_file.blamed(name):
         loaded = kind(content)
-    loaded.source = name
+    loaded.source, loaded.file = name, None if path.parent == PRETRAINED else name
     return loaded
 
 

@@ -1,13 +1,16 @@
 """What every model kind has in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import wraps
+from types import FunctionType
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 import descant
+from descant.errors import DescantError
 from descant.files import StrPath
 from descant.models import model_file
 from descant.models.model_file import Content
@@ -29,10 +32,27 @@ class Likelihood:
         return self.nats / self.count if self.count else float("nan")
 
 
+def _blaming_the_file(method: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(method)
+    def guarded(model: "Model", *arguments: Any, **options: Any) -> Any:
+        try:
+            return method(model, *arguments, **options)
+        except DescantError:
+            raise
+        except Exception as error:
+            if model.file is None or model.content.checksum == model.content.digest():
+                raise  # the content is as training left it, so this is a bug
+            raise model_file.damaged(model.file, error) from error
+
+    return guarded
+
+
 class Model(ABC):
     """A model is built from its `Content`, so a trained and a loaded one cannot differ.
 
-    A subclass checks its content in `__init__`, where any ordinary exception means damage.
+    A subclass checks its content in `__init__`, where any ordinary exception means damage. No
+    check finds all, so one from a public method means damage too, unless the model is pretrained,
+    freshly trained, or true to its checksum.
     """
 
     kind: ClassVar[str]
@@ -42,6 +62,13 @@ class Model(ABC):
         self.content = content
         self.source: str | None = None
         """The kind or file that `load` finds this model under, once there is one."""
+        self.file: str | None = None
+        """The user's file that it was loaded from, if any."""
+
+    def __init_subclass__(cls) -> None:
+        for name, method in list(vars(cls).items()):
+            if isinstance(method, FunctionType) and not name.startswith("_"):
+                setattr(cls, name, _blaming_the_file(method))
 
     @classmethod
     @abstractmethod

@@ -1,5 +1,6 @@
 """The `.descant` file: a zip of JSON, arrays and ONNX graphs, none of which is code."""
 
+import hashlib
 import io
 import json
 import zipfile
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 
 from descant import files, limits
 from descant.errors import DescantError
+from descant.text import printable
 
 FORMAT_VERSION = 1
 _CARD = ("settings", "training", "figures")
@@ -31,6 +33,22 @@ class Content:
     """What it learned from: counts of pieces and notes, and credits."""
     figures: dict[str, Any] = field(default_factory=dict)
     """What was measured on held-out pieces."""
+    checksum: str | None = None
+    """The `digest` that it had when training ended."""
+
+    def digest(self) -> str:
+        """A hash of the settings, arrays and graphs. It unpacks them all."""
+        digest = hashlib.sha256(json.dumps(self.settings).encode())
+        for name, array in self.arrays.items():
+            digest.update(repr((name, array.dtype.str, array.shape)).encode() + array.tobytes())
+        for name, graph in self.graphs.items():
+            digest.update(repr(name).encode() + graph)
+        return digest.hexdigest()
+
+    def check_version(self, setting: str, known: int) -> None:
+        """Raise if the `setting` that numbers the kind's own layout is above `known`."""
+        if self.settings[setting] > known:
+            raise DescantError(f"this {self.kind} model is from a later Descant. Update Descant.")
 
 
 @contextmanager
@@ -39,10 +57,15 @@ def blamed(name: files.StrPath) -> Iterator[None]:
     try:
         yield
     except files.DAMAGE as error:
-        raise DescantError(
-            f"{name} is damaged, or is not a Descant model ({type(error).__name__}: {error}). "
-            "Copy or train it again."
-        ) from error
+        raise damaged(name, error) from error
+
+
+def damaged(name: files.StrPath, error: Exception) -> DescantError:
+    """The error for a model file whose content led to `error`."""
+    cause = printable(f"{type(error).__name__}: {error}")[:200]
+    return DescantError(
+        f"{name} is damaged, or is not a Descant model ({cause}). Copy or train it again."
+    )
 
 
 class _Members(Mapping[str, Any]):
@@ -93,10 +116,13 @@ def read(path: files.StrPath) -> Content:
                 f"{path} has format version {card['format_version']}, and this Descant reads up "
                 f"to {FORMAT_VERSION}. Update Descant."
             )
+        if not all(isinstance(line, str) for line in card["training"].get("credits", [])):
+            raise ValueError("its credits are not text")
         return Content(
             str(card["kind"]),
             arrays=_Members(archive, path, ".npy"),
             graphs=_Members(archive, path, ".onnx"),
+            checksum=card.get("checksum"),
             **{part: dict(card[part]) for part in _CARD},
         )
 
@@ -105,6 +131,7 @@ def write(content: Content, path: files.StrPath) -> None:
     """Write `content` to `path`. The same content gives the same bytes."""
     card = {"format_version": FORMAT_VERSION, "kind": content.kind}
     card |= {part: getattr(content, part) for part in _CARD}
+    card |= {"checksum": content.checksum} if content.checksum else {}
     with files.atomic(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
 
         def add(name: str, data: bytes) -> None:

@@ -17,7 +17,7 @@ from descant.models.chorale.predictors import (
     predictions,
 )  # fmt: skip
 from descant.models.chorale.setting import set_voices
-from descant.models.model_file import Content, blamed
+from descant.models.model_file import Content
 from descant.models.neural import require_training, validation
 from descant.score import Ints, Key, Meters, Piece, Score, Tempos, Track, parse_key, parse_meter
 
@@ -36,8 +36,7 @@ class ChoraleModel(Generator):
     def __init__(self, content: Content) -> None:
         super().__init__(content)
         settings = content.settings
-        if settings["version"] > _VERSION:
-            raise DescantError("this chorale model is from a later release. Update Descant.")
+        content.check_version("version", _VERSION)
         self.is_baseline = {"feedforward": True, "recurrent": False}[settings["architecture"]]
         self._shape = int(settings["width"]), int(settings["layers"])
         if not (0 < self._shape[0] <= 2048 and 0 < self._shape[1] <= 16):
@@ -109,8 +108,7 @@ class ChoraleModel(Generator):
             title=f"Chorale in {key}",
         )
         arrays = self.content.arrays
-        with blamed(self.source or "the model"):
-            guards = [CopyGuard(arrays[name]) for name in arrays if name.startswith(GUARDS)]
+        guards = [CopyGuard(arrays[name]) for name in arrays if name.startswith(GUARDS)]
         tune = draw_tune(self.predictor, frame, key, guards, rng, options.temperature)
         return self.harmonize(frame, {0: tune}, rng, temperature=options.temperature, key=key)
 

@@ -57,8 +57,7 @@ class Critic(Model):
     def __init__(self, content: Content) -> None:
         super().__init__(content)
         settings, arrays = content.settings, content.arrays
-        if settings["traits_version"] > TRAITS_VERSION:
-            raise DescantError("this critic listens in a way that is unknown. Update Descant.")
+        content.check_version("traits_version", TRAITS_VERSION)
         self.styles = [str(style) for style in settings["styles"]]
         self.toward = [self.styles[self.styles.index(style)] for style in settings["toward"]]
         self._style = Network.of(arrays, "style") if self.styles else None
@@ -72,7 +71,10 @@ class Critic(Model):
         ]
         """The real pieces on the map: `name`, `style` and `position`."""
         width = len(self._by_both.network.mean) - len(self._centre)
-        self._verdict(self._centre[None], np.zeros(width))  # fails if the arrays do not fit
+        if not all(np.isfinite(array).all() for array in arrays.values()):
+            raise ValueError("some of its weights are not numbers")
+        with np.errstate(divide="raise", invalid="raise"):
+            self._verdict(self._centre[None], np.zeros(width))  # fails if the arrays do not fit
 
     @classmethod
     def fit(

@@ -74,9 +74,7 @@ class Counts:
     @classmethod
     def of(cls, content: Content) -> "Counts":
         """The counts in a model file."""
-        settings = content.settings
-        if settings["version"] > VERSION:
-            raise ValueError(f"it is of version {settings['version']}, from a later Descant")
+        content.check_version("version", VERSION)
 
         def arrays(*names: str) -> list[Any]:
             return [content.arrays[name].astype(np.int64) for name in names]
@@ -90,7 +88,7 @@ class Counts:
             shape_moves,
             steps,
             chord_changes,
-            **{name: kind(settings[name]) for name, kind in _SETTINGS.items()},
+            **{name: kind(content.settings[name]) for name, kind in _SETTINGS.items()},
         )
 
     def content(self, kind: str) -> Content:
