@@ -1,4 +1,8 @@
+import os
 import shutil
+import sys
+import tempfile
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -170,6 +174,46 @@ def test_any_track_name_gives_a_stem_beside_the_mix(tmp_path, name):
 
     assert path.parent == tmp_path
     assert not set(path.stem) & set('<>:"/\\|?*. ')
+
+
+@contextmanager
+def room_for(size):
+    """No file can grow past `size` bytes, as on a disk that fills."""
+    resource = pytest.importorskip("resource")
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+@pytest.mark.parametrize("suffix", sound.ENCODINGS)
+def test_a_disk_that_fills_at_the_last_byte_leaves_the_earlier_file(tmp_path, suffix):
+    samples, path = audio.excerpt(band(), 0, 1), tmp_path / f"song{suffix}"
+    size = sound.write_sounds([samples], [path])[0].stat().st_size
+    path.write_text("earlier")
+
+    with pytest.raises(DescantError, match="File too large"), room_for(size - 1):
+        sound.write_sounds([samples], [path])
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["earlier"]
+
+
+@pytest.mark.parametrize("synth", SYNTHS)
+def test_a_temporary_folder_that_cannot_be_written_is_named(tmp_path, monkeypatch, synth):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "gone"))
+
+    assert audio.render(Score([note(length=960 * 26)])).any()
+    with pytest.raises(DescantError, match="set TMPDIR"):
+        descant.write(band(), tmp_path / "song.wav", stems=True, synth=synth)
+
+
+@pytest.mark.parametrize("suffix", sound.ENCODINGS)
+def test_sound_is_written_and_heard_under_any_name(tmp_path, suffix):
+    latin = os.fsdecode(b"caf\xe9") if sys.platform == "linux" else "café"
+    (path,) = descant.write(Score([note()]), tmp_path / latin / f"Größe 歌 100%{suffix.upper()}")
+
+    assert descant.load("critic").judge_audio(path)["nearest_style"]
 
 
 def test_a_failure_leaves_no_stem(tmp_path):

@@ -11,7 +11,7 @@ from descant import progress
 from descant.audio.loudness import loudness
 from descant.audio.playing import frame_count, play, play_with, refuse_strays
 from descant.audio.samples import RATE, Samples, mix_into, peaks, silence, wrapped
-from descant.audio.synths import open_synth
+from descant.audio.synths import open_synth, temporary_space
 from descant.errors import DescantError, warn
 from descant.files import StrPath
 from descant.score import Score
@@ -63,7 +63,7 @@ def master_stems(parts: Iterable[Samples], score: Score) -> Iterator[Samples]:
     They wait on disk, so that memory does not grow with their number.
     """
     mix, highest, count = _fitted(silence(0), score), np.zeros(0, np.float32), 0
-    with tempfile.TemporaryFile() as spool:
+    with temporary_space(), tempfile.TemporaryFile() as spool:
         for part in (_fitted(part, score) for part in parts):
             np.save(spool, part)
             mix, highest = mix_into(mix, part), _higher(highest, peaks(part, _BLOCK))

@@ -7,7 +7,10 @@ import subprocess
 import sys
 import tempfile
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from subprocess import PIPE
 
 import numpy as np
 
@@ -35,6 +38,18 @@ from midirenderer import render_wave_from
 font = sys.stdin.buffer.read(int(sys.argv[2]))
 sys.stdout.buffer.write(render_wave_from(font, sys.stdin.buffer.read()))
 """
+
+
+@contextmanager
+def temporary_space() -> Iterator[None]:
+    """Blame the temporary folder, and not the output, if a file in the block cannot be written."""
+    try:
+        yield
+    except OSError as error:
+        raise DescantError(
+            f"cannot keep sound in the temporary folder: {error.strerror or 'it is full'}. "
+            "Make room there, or set TMPDIR to another."
+        ) from error
 
 
 def default_soundfont() -> Path:
@@ -101,14 +116,14 @@ class _Builtin(Synth):
         if apart:
             home = str(Path(midirenderer.__file__).parents[1])
             command = [sys.executable, "-I", "-S", "-c", _APART, home, str(len(font))]
-            with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as wave:
-                given.writelines([font, midi])
-                given.seek(0)
-                done = subprocess.run(command, stdin=given, stdout=wave, stderr=subprocess.PIPE)
-                if done.returncode == 0:
-                    wave.seek(0)
-                    return wave.read()
-            cause = done.stderr.decode(errors="replace").strip().rpartition(": ")[2]
+            with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=PIPE) as child:
+                assert child.stdin
+                with suppress(BrokenPipeError):  # `communicate` would send it 4 KiB at a time
+                    child.stdin.writelines([font, midi])
+                wave, complaint = child.communicate()
+            if child.returncode == 0:
+                return wave
+            cause = complaint.decode(errors="replace").strip().rpartition(": ")[2]
             raise DescantError(f"cannot play {self.path}: {cause or 'it stopped'}. {_ANOTHER}")
         try:
             return bytes(midirenderer.render_wave_from(font, midi))
@@ -134,7 +149,7 @@ class _FluidSynth(Synth):
         program = shutil.which("fluidsynth")
         if program is None:
             raise DescantError("fluidsynth is not on the PATH. Install it, or leave out --synth.")
-        with tempfile.TemporaryDirectory() as folder:
+        with temporary_space(), tempfile.TemporaryDirectory() as folder:
             source, target = Path(folder, "in.mid"), Path(folder, "out.raw")
             source.write_bytes(midi)
             command: list[StrPath] = [
@@ -146,5 +161,7 @@ class _FluidSynth(Synth):
             faults = [line for line in done.stderr.splitlines() if "error:" in line]
             if faults or done.returncode or not target.exists():
                 cause = faults[0].partition("error:")[2].strip() if faults else "it stopped"
+                if "file write error" in cause:
+                    raise OSError(0, cause.rpartition(": ")[2].rstrip("."))
                 raise DescantError(f"FluidSynth cannot play {self.path}: {cause}. {_ANOTHER}")
             return np.fromfile(target, "<f4").reshape(-1, 2)

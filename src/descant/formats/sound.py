@@ -1,5 +1,6 @@
 """Audio files: WAV, FLAC, OGG and MP3."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
@@ -21,6 +22,7 @@ ENCODINGS: dict[str, dict[str, Any]] = {
 }
 _BLOCK = 2**15  # libsndfile crashes on one large write of OGG
 _NAME_BYTES = 60
+_SPARE_BYTES = 2**16
 
 
 def write(score: Score, path: Path, options: WriteOptions) -> list[Path]:
@@ -72,13 +74,25 @@ def write_sounds(sounds: Iterable[audio.Samples], *formats: Sequence[Path]) -> l
         for places in zip(*formats, strict=True):
             sound = next(pending)
             for path in places:
-                encode(sound, scratches[path], path.suffix)
+                _encode_to_disk(sound, scratches[path], path.suffix)
             del sound
     return paths
 
 
+def _encode_to_disk(sound: audio.Samples, path: Path, suffix: str) -> None:
+    """libsndfile does not name a full disk, and overlooks it as it closes a FLAC or OGG file."""
+    try:
+        # soundfile's own encoding of a name fails on one that is not valid UTF-8.
+        encode(sound, path if os.name == "nt" else os.fsencode(path), suffix)
+    finally:
+        with open(path, "r+b") as file:  # so see that there is still room
+            end = file.seek(0, os.SEEK_END)
+            file.write(bytes(_SPARE_BYTES))
+            file.truncate(end)
+
+
 def encode(sound: audio.Samples, target: Any, suffix: str) -> None:
-    """Write `sound` to a path or a binary file, in the format of the extension `suffix`."""
+    """Write `sound` to a path or a buffer, in the format of the extension `suffix`."""
     import soundfile
 
     try:

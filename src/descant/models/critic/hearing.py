@@ -1,5 +1,7 @@
 """What the critic hears: passages of a score or an audio file, each summed up in numbers."""
 
+import os
+
 import numpy as np
 
 from descant.audio.features import FRAME, FRAMES_A_SECOND, features, regularity, resampled
@@ -41,7 +43,8 @@ def file_passages(path: StrPath) -> list[Mono]:
     import soundfile
 
     try:
-        with open(path, "rb") as raw, soundfile.SoundFile(raw) as file:
+        # Given a file object, soundfile reads through callbacks, which swallow Ctrl-C.
+        with open(path, "rb") as raw, soundfile.SoundFile(os.dup(raw.fileno())) as file:
             starts, seconds = passage_times(0, file.frames / file.samplerate)
             passages = []
             for start in starts:
