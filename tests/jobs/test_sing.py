@@ -51,6 +51,10 @@ def notes_of(syllables):
         "A‑maz–ing _\u00a0grace",
         "A-maz-\ning _ grace",
         "[Verse 1]\nA-maz-ing _ grace",
+        "**Verse 1:**\r\n1) A-maz-ing _\r\n\r\n(CHORUS)\r\ngrace",
+        "A-maz-\ring _\rgrace",
+        "[ti:Hymn]\n[00:01.50]A-maz-ing _\n[00:04.00]grace",
+        "A-[G]maz-ing _ [D/F#]grace",
         "1. A-maz-ing _ grace",
     ],
 )
@@ -155,6 +159,7 @@ def test_the_command_writes_stems_in_which_the_voice_replaces_the_tune(speaker, 
     [
         ([], "has no lyrics"),
         (["--lyrics", "?!"], "no words"),
+        (["--lyrics", "{\\rtf1\\ansi la}"], "rich text"),
         (["--lyrics", "missing.txt"], "there is no file missing.txt"),
         (["--lyrics", "song.mid"], "not UTF-8"),
         (["--lyrics", "la" * 100], "limit"),

@@ -9,7 +9,11 @@ from descant.errors import DescantError
 from descant.score import Texts
 from descant.text import printable
 
-_NOT_SUNG = re.compile(r"^\s*(\d+\.(?!\d)|\[[^][]*\]\s*$)")  # a verse's number, or "[Chorus]"
+_NOT_SUNG = re.compile(r"^\s*(\d+[.)](?!\d)|\[[^][]*\]\s*$)")  # a verse's number, or "[Chorus]"
+_ASIDE = re.compile(r"\[[^][\n]*\]")  # a section, a chord, or the time of an .lrc file
+_HEADING = re.compile(
+    r"\W*(intro|verse|(pre-?)?chorus|refrain|hook|bridge|outro|coda)( ?\d+)?[\s:)*]*", re.IGNORECASE
+)
 _PLAIN = str.maketrans(dict.fromkeys("‐‑‒–−\u00ad", "-") | dict.fromkeys("’‘ʼ`´", "'"))
 
 
@@ -49,8 +53,12 @@ def typed_words(text: str) -> list[Word]:
     >>> [(word.parts, word.numbers) for word in typed_words("Glo - - ri-a! A-men _ _")]
     [(['glo', 'ri', 'a'], [1, 0, 0]), (['a', 'men'], [0, 2])]
     """
+    if text.startswith("{\\rtf"):
+        raise DescantError("the lyrics are rich text (RTF). Save them as plain text.")
+    lines = [_ASIDE.sub("", line) for line in text.splitlines()]
+    sung = [line for line in lines if len(lines) == 1 or not _HEADING.fullmatch(line)]
     words: list[Word] = []
-    for line in re.sub(r"(?<=\w)-[^\S\n]*\n\s*", "-", text).splitlines():
+    for line in re.sub(r"(?<=\w)-[^\S\n]*\n\s*", "-", "\n".join(sung)).splitlines():
         joined = False
         for token in _tokens(_NOT_SUNG.sub("", line).lstrip("- ")):
             if token[0] not in "-_":
