@@ -102,6 +102,16 @@ def test_seconds_are_exact(band, options):
     assert band.generate(seed=1, seconds=47.5, **options).seconds == pytest.approx(47.5, abs=0.002)
 
 
+def test_a_loop_that_is_whole_bars_of_four_never_fails_on_a_drawn_meter(band, monkeypatch):
+    monkeypatch.setattr(
+        "descant.models.band.song.draw_guide", lambda *_: band.library.songs.bar.tolist().index(42)
+    )
+    loop = band.generate(loop=True, tempo=120, seconds=8, seed=1)
+    assert (loop.bars, list(loop.meters)) == (4, [(0, 4, 4)])
+    with pytest.raises(DescantError, match=r"9\.17 bars of 4/4"):
+        band.generate(loop=True, tempo=110, seconds=20, seed=1)
+
+
 def test_a_form_repeats_its_sections(band):
     song = band.generate(seed=2, form="AABA", bars=32)
     assert list(song.markers) == [(n * song.end_tick // 4, name) for n, name in enumerate("AABA")]

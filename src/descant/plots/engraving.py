@@ -31,9 +31,8 @@ def staff(musicxml: str, suffix: str = ".svg") -> list[bytes]:
     verovio = require("verovio", "notation", _PURPOSE)
     verovio.enableLog(verovio.LOG_OFF)
     toolkit = verovio.toolkit(False)
-    toolkit.setResourcePath(
-        str(Path(str(verovio.__file__)).with_name("data"))
-    )  # it is set by thread
+    # Verovio knows the place of its fonts only in the thread that imported it.
+    toolkit.setResourcePath(str(Path(str(verovio.__file__)).with_name("data")))
     toolkit.setOptions(_SETTINGS | (_PAGE if suffix == ".pdf" else _SCROLL))
     if not toolkit.loadData(_with_credits(musicxml)):
         raise DescantError("the score cannot be engraved. Draw it with --view roll.")

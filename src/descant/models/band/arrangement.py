@@ -47,12 +47,8 @@ class Arranger:
         frame: tuple[Key, Meter, float],
         rng: np.random.Generator,
     ) -> None:
-        self.brief, self.slots, self.writers, self.progressions = (
-            brief,
-            slots,
-            writers,
-            progressions,
-        )
+        self.brief, self.slots = brief, slots
+        self.writers, self.progressions = writers, progressions
         self.key, self.meter, self.bar_seconds = frame
         self.rng, self.music = rng, music_of(slots)
         self.starts = np.cumsum([0, *(slot.bars for slot in slots)]).tolist()
@@ -193,10 +189,7 @@ def _units(bars: int, kind: str) -> Iterator[tuple[int, list[int]]]:
     """
     for offset in range(0, bars, UNIT):
         count = min(UNIT, bars - offset)
-        tail = kind == "ending" or offset > 0
-        yield (
-            offset,
-            list(range(UNIT - count, UNIT))
-            if tail
-            else [*range(count - 1), (UNIT - 1) * (count > 1)],
-        )
+        if kind == "ending" or offset > 0:
+            yield offset, list(range(UNIT - count, UNIT))
+        else:
+            yield offset, [*range(count - 1), (UNIT - 1) * (count > 1)]

@@ -42,9 +42,8 @@ class Casting:
         players = self._named() if self.brief.instruments else self._drawn()
         able = [p for p in players if p.role in HARMONY_ROLES and compass(p.program)[2] > 2]
         if able and self.brief.chords:
-            max(
-                able, key=lambda p: (p.program not in _DISTORTED, compass(p.program)[2])
-            ).spells = True
+            clearest = max(able, key=lambda p: (p.program not in _DISTORTED, compass(p.program)[2]))
+            clearest.spells = True
         for name, kind in self.kinds.items():
             self._complete(players, name, kind)
         fullest = max(self.kinds, key=lambda name: self.kinds[name] == "chorus")
@@ -73,9 +72,8 @@ class Casting:
         fullness /= fullness.max()
         chosen: dict[str, int] = {}
         for name in sorted(self.kinds, key=lambda name: self.kinds[name] != "chorus"):
-            logits = {"chorus": 8, "verse": 1.5, "bridge": 0}[self.kinds[name]] * fullness + 2 * (
-                sections.bars[own] == UNIT
-            )
+            logits = {"chorus": 8, "verse": 1.5, "bridge": 0}[self.kinds[name]] * fullness
+            logits += 2 * (sections.bars[own] == UNIT)
             logits += 1.5 * np.log(sections.returns[own]) - 6 * np.isin(own, list(chosen.values()))
             logits -= 6 * (np.abs(sections.tempo[own] - 100) > 10)
             chosen[name] = int(own[sample(logits, self.rng)])
@@ -85,11 +83,7 @@ class Casting:
         """For every passage, the log of how well its style, pace and feel suit the guide's."""
         songs, passages, traits = self.library.songs, self.library.passages, self.manners.of
         own = np.isin(passages.section, list(self.sections.values()))
-        swung = (
-            float(np.average(traits.triplets[own], weights=passages.size[own])) > 0.12
-            if own.any()
-            else False
-        )
+        swung = own.any() and np.average(traits.triplets[own], weights=passages.size[own]) > 0.12
         straight = np.maximum(traits.sixteenths, 0.15 - traits.triplets)
         meter = self.brief.meter or self.library.meter(self.guide)
         tempo = self.brief.options.tempo or songs.tempo[self.guide]
@@ -311,10 +305,6 @@ class Casting:
 
 def _can(program: int, role: str) -> bool:
     low, _, voices = compass(program)
-    return (
-        voices > 2
-        if role in HARMONY_ROLES
-        else low <= 40 and voices == 1
-        if role == "bass"
-        else True
-    )
+    if role == "bass":
+        return low <= 40 and voices == 1
+    return voices > 2 or role not in HARMONY_ROLES

@@ -10,6 +10,7 @@ from descant.errors import DescantError, warn
 from descant.models.band.brief import Brief
 from descant.models.band.grid import STEPS, UNIT, Meter
 from descant.models.band.library import Library
+from descant.models.band.options import Options
 from descant.models.band.study import NAMES
 from descant.models.chain.backoff import Chain, contexts, history
 from descant.models.sampling import sample
@@ -27,6 +28,14 @@ class Slot:
     name: str
     kind: str
     bars: int
+
+
+def fits_loop(options: Options, meter: Meter) -> bool:
+    """False for a loop whose given length and tempo are not whole bars of `meter`."""
+    if not (options.loop and options.seconds and options.tempo):
+        return True
+    bars = options.seconds * options.tempo * STEPS / (60 * meter.bar)
+    return abs(bars - round(bars)) <= 1e-3
 
 
 def length_and_tempo(
@@ -75,11 +84,12 @@ def length_and_tempo(
             f"one bar at tempo {tempo:g} lasts {1 / bars_a_second:g} seconds, more than --seconds "
             f"{options.seconds:g}. Ask for more, or leave out --tempo."
         )
-    if options.loop and abs(exact - round(exact)) > 1e-3:
+    if not fits_loop(options, meter):
         near = [f"{n / bars_a_second:g}" for n in (int(exact), int(exact) + 1) if n]
         raise DescantError(
             f"a loop needs whole bars, and {options.seconds:g} seconds at tempo {tempo:g} are "
-            f"{exact:.2f}. Leave out --tempo, or give --seconds {listing(near, 'or')}."
+            f"{exact:.2f} bars of {meter.numerator}/{meter.denominator}. Leave out --tempo, or "
+            f"give --seconds {listing(near, 'or')}."
         )
     return max(round(exact) if options.loop else int(exact + 1e-3), 1), tempo
 
@@ -94,9 +104,9 @@ def draw_form(
         assert bars
         slots = _drawn(library, weights, brief, bars, rng)
     names = list(dict.fromkeys(slot.name for slot in slots))
-    for wanted in brief.chords.keys() - {"", *(name.lower() for name in names)}:
+    if unknown := brief.chords.keys() - {"", *(name.lower() for name in names)}:
         raise DescantError(
-            f'--chords has a list for "{wanted}", and the sections are {listing(names)}. '
+            f'--chords has a list for "{min(unknown)}", and the sections are {listing(names)}. '
             "Name one of these, give it in --form, or ask for a longer song."
         )
     if len(cycle := brief.chords.get("", ())) > (total := sum(slot.bars for slot in slots)):
@@ -165,11 +175,8 @@ def _drawn(
         long = weights[library.forms.song] @ (opening & (library.forms.bars >= UNIT))
         share = (long + 1) / (weights[library.forms.song] @ opening + 2)
         intro = UNIT if bars >= 68 and rng.random() < share else 4
-        intro = (
-            size["intro"]
-            if size["intro"] != UNIT or len(brief.chords.get("", ())) == UNIT
-            else intro
-        )
+        if size["intro"] != UNIT or len(brief.chords.get("", ())) == UNIT:
+            intro = size["intro"]
         intro = min(intro, bars // 3)
     if bars >= 48 and not loop and ending < 4:
         ending += 4  # the last line of the chorus once more

@@ -43,12 +43,9 @@ def draw_guide(manners: Manners, brief: Brief, rng: np.random.Generator) -> int:
         logits += 5 * alike.sum(0) / (pitched + drums + 1e-9) + 2 * (alike > 0.3).mean(0)
     if DRUMS in named or (brief.style is None and not named):
         # A song for a band, unless a style is named: styles count by their songs with drums.
-        with_drums = np.bincount(songs.style, allowed & (drums > 0.3)) / np.bincount(
-            songs.style
-        ).clip(1)
-        logits += np.log(with_drums[songs.style] ** 2 + 1e-6) + np.log(
-            np.interp(drums, [0, 0.5], [0.3, 1])
-        )
+        sizes = np.bincount(songs.style).clip(1)
+        with_drums = (np.bincount(songs.style, allowed & (drums > 0.3)) / sizes)[songs.style]
+        logits += np.log(with_drums**2 + 1e-6) + np.log(np.interp(drums, [0, 0.5], [0.3, 1]))
     if brief.meter:
         logits += 3 * (songs.beat == brief.meter.beat) + 3 * (songs.bar == brief.meter.bar)
     else:

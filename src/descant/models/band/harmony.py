@@ -4,11 +4,10 @@ import numpy as np
 
 from descant.models.band.brief import Bar
 from descant.models.band.grid import UNIT
-from descant.models.band.library import Library
+from descant.models.band.library import MINOR_QUALITIES, Library
 from descant.models.chain.backoff import Chain, contexts, history
 from descant.models.sampling import sample
 from descant.score import Bools, Chord, Floats, Key
-from descant.theory import QUALITIES
 
 # A symbol is a root above the tonic, plus 12 for a minor chord. Each pair is major key, minor key.
 _OWN = ((0, 14, 16, 5, 7, 21), (12, 3, 17, 19, 7, 8, 10))
@@ -31,7 +30,7 @@ class Progressions:
         self.library, self.key = library, key
         sections, mode = library.sections, int(key.minor)
         tonic = library.songs.tonic[sections.song][:, None]
-        minor = np.isin(sections.quality, (QUALITIES.index("m"), QUALITIES.index("dim")))
+        minor = np.isin(sections.quality, MINOR_QUALITIES)
         self.symbols = (sections.root - tonic) % 12 + 12 * minor
         fresh = np.diff(self.symbols, prepend=-1) != 0
         fresh &= np.arange(2 * UNIT) < 2 * sections.bars[:, None]

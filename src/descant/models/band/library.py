@@ -21,6 +21,7 @@ _COLUMNS = {
     "passages": ("section", "track", "role", "program", "size"),
     "notes": ("step", "length", "pitch", "velocity"),
 }
+MINOR_QUALITIES = (QUALITIES.index("m"), QUALITIES.index("dim"))
 
 
 def tables(studies: Sequence[Study], styles: Sequence[int]) -> dict[str, NDArray[Any]]:

@@ -5,14 +5,13 @@ from typing import Any
 import numpy as np
 
 from descant.models.band.grid import STEPS
-from descant.models.band.library import Library
+from descant.models.band.library import MINOR_QUALITIES, Library
 from descant.models.chain.backoff import Chain, contexts, history
 from descant.score import Floats, Ints
-from descant.theory import QUALITIES
+from descant.theory import ROLES
 
 WIDEST = 24
 SYMBOLS = 2 * WIDEST + 1
-_MINOR = (QUALITIES.index("m"), QUALITIES.index("dim"))
 
 
 def keys(
@@ -35,12 +34,12 @@ def intervals(library: Library, passages: Ints) -> tuple[list[Any], Ints, Ints]:
     """
     onsets = library.onsets(passages)
     passage = passages[onsets.owner]
-    pitch = np.where(library.passages.role[passage] == 3, onsets.top, onsets.low)
+    pitch = np.where(library.passages.role[passage] == ROLES.index("lead"), onsets.top, onsets.low)
     root, quality = library.chords_at(passage, onsets.step)
     move = (pitch - np.roll(pitch, 1)).clip(-WIDEST, WIDEST)
     columns = keys(
         (np.roll(pitch, 1) - root) % 12,
-        np.isin(quality, _MINOR),
+        np.isin(quality, MINOR_QUALITIES),
         root != np.roll(root, 1),
         onsets.step % library.passages.bar[passage],
         onsets.gap,

@@ -94,19 +94,17 @@ class Beats:
             if offset < room and (not hits or hits[-1].step < start + offset):
                 rows = slice(onsets.first[row], onsets.first[row] + onsets.size[row])
                 pitches = notes.pitch[rows].tolist()
+                length, gap = int(onsets.length[row]), int(onsets.gap[row])
+                reach = abs(pitches[0] - int(onsets.low[row - 1])) if onsets.position[row] else None
                 hits.append(
                     Hit(
                         start + offset,
-                        max(int(onsets.length[row]) * meter.beat // self.meter.beat, 1),
+                        max(length * meter.beat // self.meter.beat, 1),
                         tuple(notes.velocity[rows].tolist()),
                         tuple(pitch - (0 if self.drums else pitches[0]) for pitch in pitches),
-                        legato=bool(onsets.length[row] >= 0.8 * onsets.gap[row]),
-                        ring=int(onsets.length[row])
-                        if onsets.length[row] >= 1.5 * onsets.gap[row]
-                        else 0,
-                        reach=abs(pitches[0] - int(onsets.low[row - 1]))
-                        if onsets.position[row]
-                        else None,
+                        legato=length >= 0.8 * gap,
+                        ring=length if length >= 1.5 * gap else 0,
+                        reach=reach,
                     )
                 )
         return hits
@@ -168,9 +166,8 @@ def draw_rhythm(
     places = places if meter.beats > 1 else [0]
     returns = beats.returns()
     loyalty = _LOYALTY.get(role, 0.88) ** temperature
-    written: dict[
-        int, tuple[int, int, int, list[Hit]]
-    ] = {}  # by guiding beat: cell, start, room, hits
+    # By guiding beat: its cell, start, room and hits.
+    written: dict[int, tuple[int, int, int, list[Hit]]] = {}
     recent = [-1] * _ORDER
     hits: list[Hit] = []
     for bar in range(UNIT):

@@ -49,9 +49,8 @@ def lawful(
                 kept[notes] = False
                 before = slice(bounds[max(at - 2, 0)], bounds[at - 1])
                 tied = np.isin(pitch[before], chord) & (track.start[notes][0] - end[before] < TICKS)
-                longest = np.maximum(
-                    track.start[before] + HELD * TICKS, end[before]
-                )  # no new clash
+                # A tie may not make a new held clash.
+                longest = np.maximum(track.start[before] + HELD * TICKS, end[before])
                 end[before][tied] = np.minimum(end[notes][0], longest)[tied]
             break
     moved = track.with_notes(track.start[kept], end[kept], pitch[kept], track.velocity[kept])

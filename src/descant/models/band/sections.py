@@ -88,7 +88,11 @@ class SectionWriter:
         steady = steady and not self.brief.chords
         colour = max(self.colour, bool(self.colour) * float(traits.foreign[passage] > 0.05))
         caution = float(np.interp(traits.tension[passage], [0.05, 0.25], [0.5, 0]))
-        open_chords = traits.open[passage] > 0.4
+        weighty = traits.open[passage] > 0.4 or centre < 52  # power chords, or a low riff
+        if role == "lead" or (shared and role == "bass"):
+            polyphony = 1
+        elif shared:  # the player's other roles need fingers too
+            polyphony -= 1 if player.spells else 2
         return Voice(
             role,
             Lines(self.manners.library, kin, weights),
@@ -96,15 +100,12 @@ class SectionWriter:
             spread=float(np.clip(1.5 * spread, 3.5, 6 if role in ("chords", "pad") else 9)),
             low=low,
             high=high,
-            polyphony=1
-            if role == "lead" or (shared and role == "bass")
-            else polyphony - (shared + (shared and not player.spells)),
+            polyphony=polyphony,
             colour=0.3 * self.colour if role == "lead" else colour,
             caution=1.0 if self.brief.chords else caution,
             spells=player.spells,
             steady=steady,
-            rooted=role == "bass"
-            or (role != "lead" and not steady and (open_chords or centre < 52)),
+            rooted=role == "bass" or (role != "lead" and not steady and weighty),
         )
 
     def _stage(self, chords: list[Bar], exact: bool) -> Stage:

@@ -1,12 +1,14 @@
 """A whole song, layer by layer."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from descant.measures.copy_guard import CopyGuard
 from descant.models.band.arrangement import Arranger, music_of
 from descant.models.band.brief import Bar, Brief
 from descant.models.band.ensemble import Casting
-from descant.models.band.form import draw_form, length_and_tempo
+from descant.models.band.form import draw_form, fits_loop, length_and_tempo
 from descant.models.band.grid import STEPS, TICKS, Meter
 from descant.models.band.guide import draw_guide
 from descant.models.band.harmony import Progressions
@@ -27,6 +29,8 @@ def write_song(manners: Manners, guard: CopyGuard, brief: Brief, rng: np.random.
     # Guitars and basses sound best where they were played, so the key stays near the guide's.
     tonic = int(songs.tonic[guide] + rng.choice([-2, 0, 0, 2, 3, -3, 1, -1]))
     key = brief.key or Key.on(tonic, bool(songs.minor[guide]))
+    if not (brief.meter or fits_loop(options, library.meter(guide))):
+        brief = replace(brief, meter=Meter(4, 4))  # which the user most likely counted in
     meter = brief.meter or library.meter(guide)
     drawn_tempo = float(np.clip(round(songs.tempo[guide] * rng.uniform(0.94, 1.06)), 50, 200))
     bars, tempo = length_and_tempo(brief, meter, drawn_tempo, rng)
@@ -36,9 +40,8 @@ def write_song(manners: Manners, guard: CopyGuard, brief: Brief, rng: np.random.
     casting = Casting(manners, brief, guide, kinds, rng)
     players = casting.players()
     own = (library.passages.song == guide) & (library.passages.role > 0)
-    colour = (
-        0.0 if brief.key else float(np.interp(manners.of.foreign[own].mean(), [0.01, 0.12], [0, 1]))
-    )
+    foreign = manners.of.foreign[own].mean()
+    colour = 0.0 if brief.key else float(np.interp(foreign, [0.01, 0.12], [0, 1]))
     harmony = Progressions(library, weights, guide, key, colour)
     progressions = {
         name: harmony.draw(casting.sections[name], kind, options.temperature, rng)

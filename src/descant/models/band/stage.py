@@ -13,6 +13,7 @@ from descant.theory import CLASHES
 
 PITCHES = np.arange(128)
 CLASSES = PITCHES % 12
+_NOTHING = np.zeros(128, bool)
 HELD = STEPS  # a clash that lasts longer than this is held
 # For each number of semitones above a root, the other form of the same degree.
 _OTHER_FORM = np.array([0, 1, -1, 1, -1, 1, -1, 0, 1, -1, 1, -1])
@@ -109,6 +110,3 @@ class Stage:
         for pitch in pitches:
             self.sounding[step : step + length, pitch] = True
             self.held[step : step + length, pitch % 12] |= length > HELD
-
-
-_NOTHING = np.zeros(128, bool)
