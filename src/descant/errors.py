@@ -1,6 +1,7 @@
 """The one error and the one warning that Descant raises on purpose."""
 
 import importlib
+import sys
 import warnings
 from types import ModuleType
 
@@ -25,5 +26,19 @@ def require(module: str, extra: str, purpose: str) -> ModuleType:
     except ImportError as error:
         raise DescantError(
             f"{purpose} needs the {extra} extra, and {module} is not installed. "
-            f'In your clone of Descant, run: python -m pip install ".[{extra}]"'
+            f"Run: {_installer(extra)}"
         ) from error
+
+
+def _installer(extra: str) -> str:
+    """The command that adds the packages of `[extra]` to this Python, however Descant came."""
+    from importlib import metadata
+
+    needs = (
+        line.partition(";")
+        for found in metadata.distributions(name="descant")
+        for line in found.requires or ()
+    )
+    names = dict.fromkeys(name.strip() for name, _, marker in needs if extra in marker)
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    return f"{python} -m pip install " + " ".join(f'"{name}"' for name in names or [f".[{extra}]"])

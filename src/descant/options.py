@@ -7,6 +7,8 @@ or `bool`, with or without `| None`. The aliases below mean the same in every co
 import math
 import numbers
 import os
+import re
+import sys
 from dataclasses import dataclass, fields
 from typing import Annotated, Any, TypeVar, get_args, get_type_hints
 
@@ -25,6 +27,8 @@ class Help:
     low: float | None = None
     high: float | None = None
     choices: tuple[str, ...] = ()
+    clock: bool = False
+    """Whether it is a time in seconds, which may also be given as text: "90s" or "1:30"."""
 
 
 @dataclass(frozen=True)
@@ -41,9 +45,10 @@ class Option:
         name, rule = flag(self.name), self.help
         value = os.fspath(value) if isinstance(value, os.PathLike) else value
         kind, wanted = _KINDS[self.type]
+        if rule.clock and isinstance(value, str):
+            value = _seconds(name, value)
         if not isinstance(value, kind) or (isinstance(value, bool) and self.type is not bool):
             raise DescantError(f"{name} is {value!r}. Give {wanted}.")
-        value = self.type(value)
         if rule.choices:
             value = value.strip().lower()
             if value not in rule.choices:
@@ -51,10 +56,10 @@ class Option:
         if self.type in (int, float):
             low = -math.inf if rule.low is None else rule.low
             high = math.inf if rule.high is None else rule.high
-            if not low <= value <= high or abs(value) == math.inf:
+            if not low <= value <= high or abs(value) > sys.float_info.max:
                 bounds = f"of {low:g} or more" if rule.high is None else f"from {low:g} to {high:g}"
                 raise DescantError(f"{name} is {value}. Give {wanted} {bounds}.")
-        return value
+        return self.type(value)
 
 
 _KINDS: dict[type, tuple[type, str]] = {
@@ -63,6 +68,17 @@ _KINDS: dict[type, tuple[type, str]] = {
     str: (str, "text"),
     bool: (bool, "True or False"),
 }
+
+
+def _seconds(name: str, text: str) -> float:
+    """The seconds in a time as people write it.
+
+    >>> _seconds("", "1:30"), _seconds("", "1:00:00"), _seconds("", " 7.5 s")
+    (90.0, 3600.0, 7.5)
+    """
+    if not (time := re.fullmatch(r"(\d+(?::[0-5]\d){0,2}(?:\.\d*)?) ?s?", text.strip().lower())):
+        raise DescantError(f'{name} is "{text}". Give seconds (90), or minutes and seconds (1:30).')
+    return sum(float(part) * 60.0**place for place, part in enumerate(time[1].split(":")[::-1]))
 
 
 def flag(name: str) -> str:
@@ -107,8 +123,10 @@ def resolve_seed(seed: int | None) -> int:
 
 Seed = Annotated[int | None, Help("Seed of the random choices; drawn if left out.", low=0)]
 Count = Annotated[int, Help("How many to make; song.mid becomes song-01.mid.", 1, limits.COUNT)]
+Resume = Annotated[bool, Help("Of --count, make only those whose files are missing.")]
 Jobs = Annotated[int | None, Help("Processes to use; every core if left out.", 1, 1024)]
 Bars = Annotated[int | None, Help("Length in bars.", 1, limits.GENERATED_BARS)]
+Seconds = Annotated[float | None, Help("Length, such as 90 or 1:30.", 1, 3600, clock=True)]
 Temperature = Annotated[float, Help("Below 1 is safer, above 1 is bolder.", 0.05, 4)]
 KeyName = Annotated[str | None, Help('Key, such as "A minor", "Bb" or "f#m".')]
 Tempo = Annotated[float | None, Help("Quarter notes a minute.", 10, 600)]

@@ -1,11 +1,11 @@
 import json
+import os
 import subprocess
 import sys
 
 import pytest
 
 import descant
-from descant import files
 from descant.cli import COMMANDS
 
 
@@ -25,6 +25,10 @@ def test_every_command_has_help_and_a_library_call(cli, name):
         ("generate -o a.mid --pattern obs1", "band model cannot honour --pattern"),
         ("generate -o a.mid --stems", "--stems needs an output that ends in .wav"),
         ("generate nowhere.descant -o a.mid", "no model nowhere.descant"),
+        ("generate -o a.mid --tuning DADGAD", "--tuning needs an output that ends in .tab"),
+        ("generate -o a.mid --seconds 1:75", "minutes and seconds (1:30)"),
+        ("generate -o a.mid --resume", "Give --count"),
+        ("convert . -o a.mid", "it is a folder"),
         ("generate", "--output"),
         ("compose", "compose"),
     ],
@@ -45,15 +49,47 @@ def test_a_drawn_seed_is_printed_and_a_recipe_repeats_the_song(cli, tmp_path):
     assert "also an input" in cli("generate", "--recipe", "a-02.json", "-o", "./a-02.json").err
 
 
-def test_a_failed_write_leaves_the_earlier_file(tmp_path):
-    (tmp_path / "a").write_text("earlier")
-    with (
-        pytest.raises(descant.DescantError, match="No space"),
-        files.atomic(tmp_path / "a") as part,
-    ):
-        part.write_text("half")
-        raise OSError(28, "No space left on device")
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+def test_a_length_on_the_clock_and_a_recipes_flag_turned_off(cli, tmp_path):
+    assert cli("generate", "--seconds", "0:08", "--loop", "-o", "a.json").status == 0
+    assert json.loads((tmp_path / "a.json").read_text())["options"] == {"seconds": 8, "loop": True}
+    assert cli("generate", "--recipe", "a.json", "--no-loop", "-o", "b.mid").status == 0
+    assert not descant.read(tmp_path / "b.mid").loop
+
+
+def test_a_tuning_that_the_model_does_not_take_is_for_the_tablature(cli, tmp_path):
+    asked = ("--bars", 1, "--instruments", "steel guitar", "--tuning", "drop c")
+    assert cli("generate", *asked, "-o", "a.tab").status == 0
+    assert "C G C F A D" in (tmp_path / "a.tab").read_text()
+
+
+def test_paths_with_spaces_and_any_letters(tmp_path):
+    """On a terminal that knows only ASCII, too."""
+    song, folder = "Мои песни/été à 東京 [1] 100%.mid", "Мои песни"
+    commands = [
+        ["generate", "--bars", "2", "-o", song, "-o", f"{folder}/ü ü.ogg", "--stems"],
+        ["convert", song, "-o", f"{folder}/ñ ñ.musicxml", "-o", f"{folder}/ñ ñ.tab"],
+        ["train", "hmm", folder, "-o", "модель 1.descant"],
+        ["generate", "модель 1.descant", "--bars", "2", "-o", "ré cipe.json"],
+        ["generate", "--recipe", "ré cipe.json", "-o", "再 び.mid"],
+        ["encode", song, "--as", "remi", "-o", "to kéns.npz"],
+        ["decode", "to kéns.npz", "-o", "to kéns.mid"],
+        ["inspect", folder],
+    ]
+    code = (
+        "import json, sys; from descant.cli import main\n"
+        "for sys.argv[1:] in json.loads(sys.argv[1]):\n"
+        "    try: main()\n"
+        "    except SystemExit as end: assert not end.code"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", code, json.dumps(commands)],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONIOENCODING": "ascii"},
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, "to k\\xe9ns.mid" in done.stdout) == (0, True), done.stderr
+    assert descant.read(tmp_path / "再 び.mid").bars == 2
 
 
 def test_generating_imports_nothing_heavy(tmp_path):

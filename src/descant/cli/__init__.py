@@ -2,7 +2,9 @@
 
 import gc
 import importlib
+import io
 import os
+import signal
 import sys
 import warnings
 from collections.abc import Sequence
@@ -71,12 +73,27 @@ def run(arguments: Sequence[str]) -> int:
             command = f"descant {names[0]}" if len(names) == 1 else "descant"
             terminal.note(f"error: {error.format_message().rstrip('.')}. See `{command} --help`.")
             return 2
+        except OSError as error:  # at a place that the user did not name, such as the scratch disk
+            place = f"{error.filename}: " if error.filename else ""
+            terminal.note(f"error: {place}{error.strerror or error}. Put that right and try again.")
+            return 1
+        except MemoryError:
+            terminal.note("error: the memory ran out. Try a smaller job, or fewer --jobs.")
+            return 1
+        except KeyboardInterrupt:
+            return 128 + signal.SIGINT
 
 
 def main() -> None:
     """The entry point."""
     # The work is on small arrays, where a pool of BLAS threads only costs time to start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack a letter of a name
+        sys.stdout.reconfigure(errors="backslashreplace")
+    # `kill` and a closed terminal end a job as Ctrl-C does, so that it tidies up.
+    for stop in (each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")):
+        if signal.getsignal(stop) == signal.SIG_DFL:
+            signal.signal(stop, lambda number, _: sys.exit(128 + number))
     arguments = sys.argv[1:]
     if os.name == "nt":  # no shell has expanded the wildcards
         import glob

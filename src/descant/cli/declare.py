@@ -12,15 +12,14 @@ from descant.text import listing
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-Output = Annotated[
-    list[Path],
-    typer.Option(
-        "-o",
-        "--output",
-        metavar="FILE",
-        help="A file to write; its extension picks the format. Repeats.",
-    ),
-]
+
+def outputs(text: str) -> Any:
+    """The option `-o`, which repeats."""
+    return typer.Option("-o", "--output", metavar="FILE", help=f"{text} Repeats.")
+
+
+Output = Annotated[list[Path], outputs("A file to write; its extension picks the format.")]
+Folder = Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="The folder to write.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 
@@ -67,10 +66,12 @@ def _parameter(uses: list[tuple[str | None, Option]]) -> inspect.Parameter:
         helps.setdefault(text, []).extend([kind] if kind else [])
     first = uses[0][1]
     name = flag(first.name)
-    if first.type is bool and any(each.default for _, each in uses):
+    if first.type is bool and any(kind or each.default for kind, each in uses):  # or a recipe's
         name += f"/--no-{name[2:]}"
     text = " ".join(f"({', '.join(kinds)}) {t}" if kinds else t for t, kinds in helps.items())
-    annotation = Annotated[first.type | None, typer.Option(name, help=text, show_default=False)]  # type: ignore[name-defined]
+    typed, metavar = (str, "TIME") if first.help.clock else (first.type, None)
+    declared = typer.Option(name, help=text, metavar=metavar, show_default=False)
+    annotation = Annotated[typed | None, declared]  # type: ignore[valid-type]
     return inspect.Parameter(
         first.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
     )

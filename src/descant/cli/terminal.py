@@ -61,7 +61,7 @@ class Terminal(Listener):
 
     def wrote(self, path: str | PathLike[str]) -> None:
         self._clear()
-        print(printable(fspath(path)))
+        print(printable(fspath(path)), flush=True)
 
 
 def print_json(value: Any) -> None:

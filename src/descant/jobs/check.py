@@ -3,7 +3,6 @@
 from descant.errors import DescantError
 from descant.files import StrPath
 from descant.jobs.outputs import as_score
-from descant.options import resolve_seed
 from descant.score import Score, find_tracks
 from descant.theory.voice_leading import Fault, find_faults
 
@@ -19,8 +18,7 @@ def check(
 
     `track` picks the choir from a larger score, and `piece` from a file of several.
     """
-    drawn = str(piece).strip().lower() == "random"
-    score = as_score(choir, piece, resolve_seed(seed) if drawn else seed)
+    score = as_score(choir, piece, seed)
     if track is not None:
         wanted = find_tracks(score, track)
         # The others are emptied and stay, so that a fault's track numbers are the score's own.

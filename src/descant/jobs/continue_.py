@@ -19,8 +19,8 @@ def continue_(
 ) -> Score | list[Score]:
     """Return `song` with `bars` more bars (8), in its key, tempo, meter and instruments.
 
-    `options` are `model`, `output`, `count` (for a list of takes), `seed`, `piece`, the model's
-    controls, such as `temperature`, and those of `write`.
+    `options` are `model`, `output`, `count` (for a list of takes), `resume`, `seed`, `piece`, the
+    model's controls, such as `temperature`, and those of `write`.
     """
     length = checked("bars", Bars, bars) or DEFAULT_BARS
     return takes("continue_", song, lambda _: {"bars": length}, **options)

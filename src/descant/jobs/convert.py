@@ -8,9 +8,9 @@ from descant.errors import DescantError, warn
 from descant.files import StrPath
 from descant.formats.authors import as_texts, authors_of
 from descant.jobs.convert_options import ConvertOptions
-from descant.jobs.outputs import Outputs, Paths, as_score
+from descant.jobs.outputs import Outputs, Paths, about, as_score
 from descant.midi import codes
-from descant.options import build, resolve_seed
+from descant.options import build
 from descant.score import (
     DRUMS,
     Key,
@@ -43,12 +43,9 @@ def convert(song: Score | StrPath, *, output: Paths = None, **options: Any) -> S
     settings = build(ConvertOptions, options, "convert")
     if settings.key is not None and settings.transpose is not None:
         raise DescantError("--key and --transpose both set the pitch. Give one of them.")
-    drawn = (settings.piece or "").strip().lower() == "random"
-    whole = as_score(song, settings.piece, resolve_seed(settings.seed) if drawn else None)
-    try:
+    whole = as_score(song, settings.piece, settings.seed)
+    with about(song):
         score = _changed(whole, settings)
-    except DescantError as error:
-        raise error if isinstance(song, Score) else DescantError(f"{song}: {error}") from None
     outputs.write(score)
     return score
 

@@ -1,8 +1,5 @@
 """A song as an array."""
 
-import os
-from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 from descant import encodings, files
@@ -10,8 +7,7 @@ from descant.encodings import store
 from descant.encodings.base import Encoded
 from descant.errors import DescantError, warn
 from descant.files import StrPath
-from descant.jobs.outputs import Paths, as_score
-from descant.options import resolve_seed
+from descant.jobs.outputs import Paths, as_paths, as_score
 from descant.score import Score, cut, find_span
 
 if TYPE_CHECKING:
@@ -40,9 +36,9 @@ def encode(
     With `learn_bpe`, `song` is any INPUT, and the result is that many byte pairs, learned from
     all but its valid and test splits.
     """
-    paths: Sequence[StrPath] = [output] if isinstance(output, str | os.PathLike) else output or []
-    inputs = [*(song if isinstance(song, list | tuple) else [song]), options.get("bpe")]
-    files.refuse_overwrite(paths, [path for path in inputs if isinstance(path, str | os.PathLike)])
+    paths = as_paths(output)
+    inputs = song if isinstance(song, list | tuple) else [song]
+    files.check_outputs(paths, [*inputs, options.get("bpe")])
     encoding = encodings.encoding(as_, **options)
     if learn_bpe is not None:
         from descant import corpus
@@ -50,7 +46,7 @@ def encode(
 
         if any(given is not None for given in (piece, seed, span)):
             raise DescantError("--learn-bpe reads whole pieces. Drop --piece, --seed and --span.")
-        if wrong := [path for path in paths if Path(path).suffix.lower() != ".json"]:
+        if wrong := [path for path in paths if path.suffix.lower() != ".json"]:
             raise DescantError(f"cannot write byte pairs to {wrong[0]}. End it in .json.")
         scores = (p.score for p in corpus.read_pieces(song) if p.split in (None, "train"))
         pairs = bpe.learn(encoding, scores, learn_bpe)
@@ -60,7 +56,7 @@ def encode(
 
     for path in paths:
         store.suffix_of(path)
-    score = as_score(song, piece, resolve_seed(seed) if piece == "random" else seed)
+    score = as_score(song, piece, seed)
     try:
         encoded = encoding.encode(score if span is None else cut(score, *find_span(score, span)))
     except DescantError as error:

@@ -66,7 +66,7 @@ def evaluate(
     judge = None if model is None else models.load(model)
     hears = judge is not None and not isinstance(judge, Generator)
     with corpus.gathered(inputs, splits=splits, also=AUDIO if hears else ()) as sources:
-        files.refuse_overwrite(pictures, [source.path for source in sources])
+        files.check_outputs(pictures, [source.path for source in sources])
         wanted = [s for s in sources if not split or s.labels.get("split", split) == split]
         # A model stays in this process, and uses the cores itself.
         results = list(_results(wanted, judge, split, 1 if judge else jobs))

@@ -36,7 +36,7 @@ from descant.theory.texture import is_lone_line
 
 _CONTROLS = ("key", "tempo", "meter", "bars")
 _BEST = re.compile(r"best-\d+\.(mid|flac|ogg|mp3|wav)")
-_OTHERS = ("songs", "evolution.json", "fitness.png", "map.png")
+_REPORTS = ("evolution.json", "fitness.png", "map.png")
 
 
 def evolve(
@@ -65,6 +65,9 @@ def evolve(
     controls = {name: value for name in _CONTROLS if (value := getattr(asked, name)) is not None}
     controls |= _style_for(writer, styles or [target.nearest_style if target else None], judge)
     build(writer.Options, controls, f"the {writer.kind} model")
+    if folder:
+        best_files = (path for path in folder.glob("best-*") if _BEST.fullmatch(path.name))
+        files.check_outputs([*(folder / name for name in _REPORTS), *best_files])
     given = _given(songs, folder)
 
     with journals.opened(folder) as journal:
@@ -184,7 +187,7 @@ def _given(songs: corpus.Inputs | None, folder: Path | None) -> list[tuple[str, 
 
 def _refuse_strangers(folder: Path) -> None:
     for path in sorted(folder.iterdir()):
-        if path.name in _OTHERS or _BEST.fullmatch(path.name):
+        if path.name in ("songs", *_REPORTS) or _BEST.fullmatch(path.name):
             raise DescantError(f"evolve would write over {path}. Give -o another folder.")
 
 

@@ -4,13 +4,13 @@ from pathlib import Path
 from typing import Any, overload
 
 import descant
-from descant import models, progress
+from descant import models
 from descant.errors import DescantError, warn
 from descant.files import StrPath
 from descant.formats.recipe import read_recipe
 from descant.jobs.outputs import Outputs, Paths
 from descant.models.base import Model
-from descant.options import Count, checked, resolve_seed
+from descant.options import options_of, resolve_seed
 from descant.score import Score
 
 _LENGTHS = {"bars", "seconds"}
@@ -27,6 +27,7 @@ def generate(
     *,
     output: Paths = None,
     count: int | None = None,
+    resume: bool = False,
     seed: int | None = None,
     recipe: StrPath | dict[str, Any] | None = None,
     **options: Any,
@@ -34,11 +35,9 @@ def generate(
     """Write a piece with `model`, or a list of `count` pieces whose seeds count up from `seed`.
 
     `options` are the model's own and those of `write`. A `recipe` gives the model, options and
-    seed of an earlier piece; what is given beside it wins.
+    seed of an earlier piece; what is given beside it wins. With `resume`, pieces whose files are
+    there already are neither made nor returned.
     """
-    total = checked("count", Count, count) or 1
-    tuning = options.pop("tuning", None)
-    outputs = Outputs(output, options, count=total, inputs=[model, recipe])
     if recipe is not None:
         earlier = recipe if isinstance(recipe, dict) else read_recipe(recipe)
         if earlier.get("version", descant.__version__) != descant.__version__:
@@ -55,18 +54,11 @@ def generate(
         options = kept | options
 
     generator = models.load_generator(model or models.DEFAULT_KIND)
-    # A tuning is for tablature, and for a model that writes for one. Other models refuse it.
-    tablature = any(path.suffix.lower() == ".tab" for path in outputs.paths[0])
-    if tuning is not None and (hasattr(generator.Options, "tuning") or not tablature):
-        options["tuning"] = tuning
-    if tablature:
-        outputs.options["tuning"] = options.get("tuning", tuning)
-    first = resolve_seed(seed)
-    scores = []
-    for index in progress.tracked(range(total), "Writing", total):
-        scores.append(generator.generate(seed=first + index, **options))
-        outputs.write(scores[-1], index)
-    return scores[0] if count is None else scores
+    own = [each.name for each in options_of(generator.Options)]
+    outputs = Outputs(output, options, count=count, resume=resume, inputs=[model, recipe], own=own)
+    return outputs.series(
+        lambda seed: generator.generate(seed=seed, **options), resolve_seed(seed), "Writing"
+    )
 
 
 def _beside(recipe: StrPath | dict[str, Any], name: str) -> str:

@@ -13,7 +13,7 @@ from descant.jobs.outputs import Outputs, Paths, as_score
 from descant.jobs.written_voices import written_voices
 from descant.models.base import Model
 from descant.models.chorale.options import HarmonizeOptions
-from descant.options import Count, build, checked, resolve_seed
+from descant.options import build, resolve_seed
 from descant.score import (
     PAN,
     Controls,
@@ -56,8 +56,7 @@ def harmonize(
     The melody's notes, and those of any other voice that is written, stay as they are. `options`
     are the fields of `HarmonizeOptions` and those of `write`.
     """
-    total = checked("count", Count, count) or 1
-    outputs = Outputs(output, options, count=total, inputs=[melody, model])
+    outputs = Outputs(output, options, count=count, inputs=[melody, model])
     asked = build(HarmonizeOptions, options, "harmonize")
     if asked.practice and not any(_practice_paths(outputs.paths[0], "alto")):
         raise DescantError(f"--practice needs an output that ends in {listing(_AUDIO, 'or')}.")
@@ -79,7 +78,7 @@ def harmonize(
             score = score.replace(tracks=tuple(written.values()))
             score = score.replace(chords=_laid_out(asked.chords, score))
             report_clashes(score)
-        for index in range(total):
+        for index in range(len(outputs.paths)):
             for attempt in range(_TRIES):
                 choir = harmonizer.harmonize(
                     score,

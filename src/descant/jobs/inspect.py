@@ -14,10 +14,10 @@ from descant.corpus.reading import Skips, content
 from descant.errors import DescantError
 from descant.files import StrPath
 from descant.jobs.inspect_options import InspectOptions
-from descant.jobs.outputs import Paths
+from descant.jobs.outputs import Paths, as_score
 from descant.midi import encode_midi
 from descant.models.base import Model
-from descant.options import build, flag, resolve_seed
+from descant.options import build, flag
 from descant.score import DRUMS, Key, Piece, Score, instrument_name, pitch_name
 from descant.theory import find_key, find_roles, find_sections, has_grid
 
@@ -37,8 +37,8 @@ def inspect(inputs: corpus.Inputs | Model, *, output: Paths = None, **options: A
     given, pictures = corpus.as_list(inputs), corpus.as_list(output)
     if len(given) == 1 and _is_model(given[0]):
         _refuse(settings, ("events", "piece"), "a file of music")
+        files.check_outputs(pictures, given)
         report: Report = models.load(given[0]).describe(settings.top or _DEFAULT_TOP)
-        files.refuse_overwrite(pictures, [] if isinstance(given[0], Model) else given)
         _draw(report, pictures)
         return report
     if pictures:
@@ -53,9 +53,7 @@ def inspect(inputs: corpus.Inputs | Model, *, output: Paths = None, **options: A
         if settings.events and not settings.piece and _is_midi(source):
             return _events(source.shown, content(source))
         if source.path and (settings.piece or settings.events):
-            drawn = (settings.piece or "").strip().lower() == "random"
-            seed = resolve_seed(settings.seed) if drawn else None
-            pieces = [Piece(formats.read(source.path, piece=settings.piece, seed=seed))]
+            pieces = [Piece(as_score(source.path, settings.piece, settings.seed))]
         else:
             pieces = corpus.pieces_of(source)
     if len(pieces) > 1:

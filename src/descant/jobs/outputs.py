@@ -1,50 +1,116 @@
-"""Where the results of a job go."""
+"""What goes into a job, and where its results go."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from descant import files, formats
+from descant import files, formats, progress
+from descant.errors import DescantError
 from descant.files import StrPath
 from descant.formats.options import WriteOptions
-from descant.options import options_of
+from descant.options import Count, Resume, checked, options_of, resolve_seed
 from descant.score import Score
 
 Paths = StrPath | Sequence[StrPath] | None
+S = TypeVar("S", bound=Score)
 
 
-def numbered(path: StrPath, number: int, count: int) -> Path:
+def as_paths(output: Paths) -> list[Path]:
+    """`output` as a list, whether it is none, one or several."""
+    return list(map(Path, [output] if isinstance(output, str | os.PathLike) else output or ()))
+
+
+def numbered(path: Path, number: int, count: int) -> Path:
     """`song.mid` as `song-01.mid`, for result `number` of several."""
-    path = Path(path)
     return path.with_stem(f"{path.stem}-{number:0{max(len(str(count)), 2)}}") if count > 1 else path
 
 
 class Outputs:
-    """A job's `output` argument, checked before the work starts.
+    """A job's `output`, `count` and `resume`, checked before the work starts.
 
-    It takes the options of `write` out of `options`, and leaves the rest for the model. `inputs`
-    may hold anything; the paths among them are never written over.
+    It takes the options of `write` out of `options`, and leaves the rest for the model. One that
+    is among the model's `own` too, such as `tuning`, stays, and also goes to a format that heeds
+    it. `inputs` may hold anything; the paths among them are never written over.
     """
 
     def __init__(
-        self, output: Paths, options: dict[str, Any], *, count: int = 1, inputs: Iterable[Any] = ()
+        self,
+        output: Paths,
+        options: dict[str, Any],
+        *,
+        count: int | None = None,
+        resume: bool = False,
+        inputs: Iterable[Any] = (),
+        own: Collection[str] = (),
     ) -> None:
-        paths = [output] if isinstance(output, str | os.PathLike) else list(output or ())
-        names = [each.name for each in options_of(WriteOptions)]
-        self.options = {name: options.pop(name) for name in names if name in options}
+        paths, self.count = as_paths(output), checked("count", Count, count)
+        self.resume, total = checked("resume", Resume, resume), self.count or 1
+        if resume and not (count and paths):
+            raise DescantError("--resume makes the files that are missing. Give --count and -o.")
+        heeded = {name for path in paths for name in _heeded_by(path)}
+        self.options = {
+            name: options[name] if name in own else options.pop(name)
+            for name in (each.name for each in options_of(WriteOptions))
+            if name in options and (name in heeded or name not in own)
+        }
         formats.check_outputs(paths, **self.options)
-        self.paths = [[numbered(path, n + 1, count) for path in paths] for n in range(count)]
-        read = [path for path in inputs if isinstance(path, str | os.PathLike)]
-        files.refuse_overwrite([path for group in self.paths for path in group], read)
+        self.paths = [[numbered(path, n + 1, total) for path in paths] for n in range(total)]
+        self.files = [path for group in self.paths for path in group]
+        files.check_outputs(self.files, inputs)
 
     def write(self, score: Score, index: int = 0) -> list[Path]:
         """Write result `index` (from 0) in every format asked for."""
         return formats.write_each(score, self.paths[index], **self.options)
 
+    def series(self, make: Callable[[int], S], seed: int, task: str) -> S | list[S]:
+        """Write each result as soon as `make` has made it from its seed, which counts up.
+
+        Returns those that were made, or without a count the only one.
+        """
+        due = [
+            index
+            for index, paths in enumerate(self.paths)
+            if not (self.resume and all(path.is_file() for path in paths))
+        ]
+        if done := len(self.paths) - len(due):
+            progress.note(f"{done} of {len(self.paths)} are there already")
+        results: list[S] = []
+        try:
+            for index in progress.tracked(due, task, len(due)):
+                score = make(seed + index)
+                self.write(score, index)
+                results.append(score)
+        except BaseException:
+            if self.files and (done := done + len(results)):
+                progress.note(
+                    f"{done} of {len(self.paths)} are written. "
+                    f"For the rest, repeat the command with --seed {seed} --resume"
+                )
+            raise
+        return results if self.count else results[0]
+
+
+def _heeded_by(path: Path) -> tuple[str, ...]:
+    """The options of `write` that the format of `path` heeds."""
+    return formats.WRITERS.get(path.suffix.lower(), ("", ()))[1]
+
 
 def as_score(
     song: Score | StrPath, piece: int | str | None = None, seed: int | None = None
 ) -> Score:
-    """`song` itself, or the score in the file that it names."""
-    return song if isinstance(song, Score) else formats.read(song, piece=piece, seed=seed)
+    """`song` itself, or the score in the file that it names. A random piece's seed is told."""
+    if isinstance(song, Score):
+        return song
+    drawn = str(piece).strip().lower() == "random"
+    return formats.read(song, piece=piece, seed=resolve_seed(seed) if drawn else None)
+
+
+@contextmanager
+def about(song: Score | StrPath) -> Iterator[None]:
+    """Have the errors of the block name the file of `song`, if it has one."""
+    try:
+        yield
+    except DescantError as error:
+        raise error if isinstance(song, Score) else DescantError(f"{song}: {error}") from None

@@ -13,7 +13,7 @@ from descant.errors import DescantError, warn
 from descant.jobs.outputs import Outputs, Paths
 from descant.jobs.remix_form import Plan, arrange
 from descant.measures.passages import Passage, passage_fits, striking_passages
-from descant.options import Count, KeyName, Tempo, checked, flag, resolve_seed
+from descant.options import KeyName, Tempo, checked, flag, resolve_seed
 from descant.score import Bools, Floats, Ints, Key, Score, parse_key
 from descant.theory import has_grid, semitones_to
 from descant.theory.pulse import follow_pulse
@@ -34,6 +34,8 @@ class Remix(Score):
     passages: Rows = field(default_factory=list, compare=False, kw_only=True)
     """For each passage: its `section` and `bars` here, its `source` and `source_bars`
     (None for the ending), the `semitones` by which it was moved, and its `source_tempo`."""
+    number: int = field(default=1, compare=False, kw_only=True)
+    """Which of a `count` of remixes it is."""
 
 
 @overload
@@ -50,6 +52,7 @@ def remix(
     key: str | None = None,
     tempo: float | None = None,
     count: int | None = None,
+    resume: bool = False,
     seed: int | None = None,
     **options: Any,
 ) -> Remix | list[Remix] | Rows:
@@ -59,15 +62,14 @@ def remix(
     only rank the pairs of songs, by the passages of theirs that fit best. `options` are those of
     `write`.
     """
-    total = checked("count", Count, count) or 1
-    outputs = Outputs(output, options, count=total)
+    outputs = Outputs(output, options, count=count, resume=resume)
     if options:
         raise DescantError(f"remix cannot honour {flag(next(iter(options)))}. Leave it out.")
     if suggest and (output or key or tempo or count or seed is not None):
         raise DescantError("--suggest only ranks pairs. Leave out -o, --key, --tempo and the like.")
     wanted_key = None if key is None else parse_key(checked("key", KeyName, key))
     tempo = checked("tempo", Tempo, tempo)
-    passages, song = _passages(songs, [path for paths in outputs.paths for path in paths])
+    passages, song = _passages(songs, outputs.files)
     fits = passage_fits(passages)
     if suggest:
         return _pairs(passages, song, fits)
@@ -76,17 +78,18 @@ def remix(
     if wanted_key and not in_mode.any():
         other = Key.on(wanted_key.tonic, not wanted_key.minor)
         raise DescantError(f'no passage has the mode of {wanted_key}. Give --key "{other}".')
-    first, results = resolve_seed(seed), []
-    for index in range(total):
-        plan = _plan(passages, song, fits, in_mode, np.random.default_rng(first + index))
-        score, rows = arrange(plan, wanted_key, tempo)
-        results.append(
-            Remix(**{f.name: getattr(score, f.name) for f in fields(score)}, passages=rows)
-        )
-        outputs.write(results[-1], index)
     if (unused := song[-1] + 1 - _MOST_USED) > 0:
         warn(f"a remix takes the {_MOST_USED} songs that fit best; {unused} were left out.")
-    return results[0] if count is None else results
+
+    first = resolve_seed(seed)
+
+    def mix(seed: int) -> Remix:
+        plan = _plan(passages, song, fits, in_mode, np.random.default_rng(seed))
+        score, rows = arrange(plan, wanted_key, tempo)
+        music = {each.name: getattr(score, each.name) for each in fields(score)}
+        return Remix(**music, passages=rows, number=seed - first + 1)
+
+    return outputs.series(mix, first, "Remixing")
 
 
 def _passages(songs: corpus.Inputs, outputs: list[Path]) -> tuple[list[Passage], Ints]:
@@ -100,7 +103,7 @@ def _passages(songs: corpus.Inputs, outputs: list[Path]) -> tuple[list[Passage],
             )
     found: list[list[Passage]] = []
     with corpus.gathered(inputs) as sources:
-        files.refuse_overwrite(outputs, [source.path for source in sources if not source.piece])
+        files.refuse_overwrite(outputs, [source.path for source in sources])
         for piece in read_sources(sources):
             if len(found) == limits.REMIXED_SONGS or len(sources) > limits.REMIXED_SONGS:
                 raise DescantError(

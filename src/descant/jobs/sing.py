@@ -36,6 +36,7 @@ def sing(
     lyrics: StrPath | None = None,
     track: str | int | None = None,
     piece: str | int | None = None,
+    seed: int | None = None,
     output: Paths = None,
     **options: Any,
 ) -> audio.Samples:
@@ -48,7 +49,7 @@ def sing(
     require("parselmouth", "vocals", "singing")
     synth = {name: options.pop(name) for name in ("soundfont", "synth") if options.get(name)}
     stems = options.pop("stems", False)
-    paths = Outputs(output, {}, inputs=[song, lyrics]).paths[0]
+    paths = Outputs(output, {}, inputs=[song, lyrics]).files
     for path in paths:
         if path.suffix.lower() not in sound.ENCODINGS:
             kinds = listing(sound.ENCODINGS, "or")
@@ -56,7 +57,7 @@ def sing(
     settings = build(SingOptions, options, "sing")
     speaker = singing.Speaker(settings.voice)
     text = None if lyrics is None else _text(lyrics)
-    score = as_score(song, piece)
+    score = as_score(song, piece, seed)
     refuse_strays(score)
     sound.warn_of_gap(score, paths)
     name = "the score" if isinstance(song, Score) else os.fspath(song)

@@ -7,9 +7,9 @@ from typing import Any
 from descant import models, progress
 from descant.errors import DescantError
 from descant.files import StrPath
-from descant.jobs.outputs import Outputs, Paths, as_score
+from descant.jobs.outputs import Outputs, Paths, about, as_score
 from descant.models.base import Model
-from descant.options import Count, checked, resolve_seed
+from descant.options import resolve_seed
 from descant.score import Score, Texts, find_span
 from descant.theory import find_sections
 
@@ -24,6 +24,7 @@ def takes(
     model: StrPath | Model | None = None,
     output: Paths = None,
     count: int | None = None,
+    resume: bool = False,
     seed: int | None = None,
     piece: int | str | None = None,
     **options: Any,
@@ -32,8 +33,7 @@ def takes(
 
     `arguments` gives the method's own arguments, once the song is read.
     """
-    total = checked("count", Count, count) or 1
-    outputs = Outputs(output, options, count=total, inputs=[song, model])
+    outputs = Outputs(output, options, count=count, resume=resume, inputs=[song, model])
     writer = models.load(model or DEFAULT_MODEL)
     if not hasattr(writer, method):
         raise DescantError(
@@ -43,15 +43,13 @@ def takes(
     first = resolve_seed(seed)
     score = as_score(song, piece, first)
     given = arguments(score)
-    results = []
-    for index in range(total):
-        try:
-            results.append(getattr(writer, method)(score, seed=first + index, **given, **options))
-        except DescantError as error:
-            raise error if song is score else DescantError(f"{song}: {error}") from None
-        outputs.write(results[-1], index)
-        progress.report("Takes", index + 1, total)
-    return results[0] if count is None else results
+
+    def take(seed: int) -> Score:
+        with about(song):
+            result: Score = getattr(writer, method)(score, seed=seed, **given, **options)
+        return result
+
+    return outputs.series(take, first, "Takes")
 
 
 def ticks_of(score: Score, span: str | int) -> tuple[int, int]:

@@ -1,7 +1,6 @@
 """A model from a collection."""
 
 import os
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -38,17 +37,20 @@ def train(
     if "jobs" not in declared:  # it is a limit, which a model that learns in one process keeps
         checked("jobs", Jobs, options.pop("jobs", None))
     settings: Any = build(model_class.TrainOptions, options, f"training a {model_class.kind} model")
-    if output is not None:
-        _check_output(Path(output))
+    if output is not None and Path(output).suffix.lower() != ".descant":
+        raise DescantError(f"cannot write a model to {output}. Give a file that ends in .descant.")
+    written = [*corpus.as_list(output), *corpus.as_list(options.get("plot"))]
+    probes = [Path(folder, "checkpoint") for folder in corpus.as_list(options.get("checkpoints"))]
+    files.check_outputs(written + probes)
     tally = _Tally()
     with corpus.gathered(inputs, splits=splits) as sources:
         read = [*corpus.as_list(options.get("from_")), *corpus.as_list(splits)]
-        written = [*corpus.as_list(output), *corpus.as_list(options.get("plot"))]
         files.refuse_overwrite(written, read + [source.path for source in sources])
         kept = [source for source in sources if source.labels.get("split") != "test"]
         extra = {"aimless": _aimless_songs()} if model_class.kind == "critic" else {}
         model = model_class.fit(tally.counted(read_sources(kept)), settings, **extra)
     model.content.training = tally.summary() | model.content.training
+    model.content.checksum = model.content.digest()
     if output is not None and is_main_process():
         model.save(output)
         read_in = f"{tally.notes:,} notes in {tally.pieces:,} piece" + "s" * (tally.pieces > 1)
@@ -73,23 +75,12 @@ def _aimless_songs() -> Callable[[int], Score]:
     return lambda seed: band.generate(seed=seed, free=True)
 
 
-def _check_output(path: Path) -> None:
-    """Fail now, and not after an hour of training."""
-    if path.suffix.lower() != ".descant" or path.is_dir():
-        raise DescantError(f"cannot write a model to {path}. Give a file that ends in .descant.")
-    nearest = next(place for place in (path, *path.absolute().parents) if os.path.exists(place))
-    if not os.access(nearest, os.W_OK) or not (nearest == path or nearest.is_dir()):
-        raise DescantError(
-            f"cannot write {path}: {nearest} is read-only or no folder. Choose another place."
-        )
-
-
 class _Tally:
     """Counts what a model is given to learn from."""
 
     def __init__(self) -> None:
         self.pieces = self.notes = self.valid = 0
-        self.credits: Counter[str] = Counter()
+        self.credits: set[str] = set()
 
     def counted(self, pieces: Iterable[Piece]) -> Iterator[Piece]:
         for piece in pieces:

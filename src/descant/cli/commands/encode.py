@@ -1,14 +1,14 @@
 """`descant encode`."""
 
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import descant
-from descant import encodings, progress
-from descant.cli.declare import Json, with_options
+from descant import encodings
+from descant.cli.commands.collection import remarks_only
+from descant.cli.declare import Json, outputs, with_options
 from descant.cli.terminal import print_json, print_report, print_table
 from descant.encodings.options import Bpe, Merges
 from descant.errors import DescantError
@@ -27,10 +27,7 @@ def command(
         list[str] | None, typer.Argument(help="A score; with --learn-bpe, files or folders.")
     ] = None,
     as_: As = None,
-    output: Annotated[
-        list[Path] | None,
-        typer.Option("-o", "--output", metavar="FILE", help="A .npy, .txt or .npz file. Repeats."),
-    ] = None,
+    output: Annotated[list[Path] | None, outputs("A .npy, .txt or .npz file.")] = None,
     list_: Annotated[bool, typer.Option("--list", help="Show the encodings.")] = False,
     json: Json = False,
     **options: Any,
@@ -45,7 +42,7 @@ def command(
     if len(songs) > 1 and "learn_bpe" not in options:
         raise DescantError("encode takes one score. For many, use: descant prepare --as NAME")
     report: dict[str, Any]
-    with progress.listening(progress.Listener()) if json else nullcontext():
+    with remarks_only(json):
         if "learn_bpe" in options:
             pairs: Any = descant.encode(songs, as_, output=output, **options)
             report = {"byte_pairs": len(pairs.merges), "vocabulary": len(pairs.vocabulary)}

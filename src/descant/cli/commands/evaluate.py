@@ -7,7 +7,7 @@ import typer
 
 import descant
 from descant.cli.commands.collection import Inputs, Splits, remarks_only
-from descant.cli.declare import Json, with_options
+from descant.cli.declare import Json, outputs, with_options
 from descant.cli.terminal import print_json, print_report, print_table
 from descant.corpus.lists import SplitName
 from descant.options import Jobs
@@ -26,10 +26,7 @@ def command(
     model: Annotated[
         str | None, typer.Option(help="Add a generator's likelihood, or a critic's scores.")
     ] = None,
-    output: Annotated[
-        list[Path] | None,
-        typer.Option("-o", "--output", metavar="FILE", help="Plot to a .png, .svg or .pdf."),
-    ] = None,
+    output: Annotated[list[Path] | None, outputs("Plot to a .png, .svg or .pdf.")] = None,
     splits: Splits = None,
     as_json: Json = False,
     **options: Any,

@@ -1,25 +1,23 @@
 """`descant evolve`."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import descant
 from descant.cli.commands.collection import remarks_only
-from descant.cli.declare import Json, with_options
+from descant.cli.declare import Folder, Json, with_options
 from descant.cli.terminal import print_json, print_table
+from descant.corpus.executor import Scheduler
 from descant.jobs.evolve_options import Options
 from descant.options import Jobs, Seed
 
 _GIVEN = 10  # the most of the user's own songs that are listed under the best
 
 
-@with_options(Options, seed=Seed, jobs=Jobs)
+@with_options(Options, seed=Seed, jobs=Jobs, scheduler=Scheduler)
 def command(
-    output: Annotated[
-        Path, typer.Option("-o", "--output", metavar="DIR", help="The folder to write.")
-    ],
+    output: Folder,
     songs: Annotated[
         list[str] | None,
         typer.Argument(metavar="[SONG]...", help="Scores or folders to start from."),
@@ -28,17 +26,12 @@ def command(
         str | None, typer.Option(help="The model that writes fresh songs. Default: band.")
     ] = None,
     critic: Annotated[str | None, typer.Option(help="A critic of your own.")] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(help="Address of a Dask scheduler to run on.")
-    ] = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:
     """Breed songs, judged by the critic."""
     with remarks_only(as_json):
-        result = descant.evolve(
-            songs, output=output, model=model, critic=critic, scheduler=scheduler, **options
-        )
+        result = descant.evolve(songs, output=output, model=model, critic=critic, **options)
     if as_json:
         print_json(result.report())
     else:

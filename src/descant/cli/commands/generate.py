@@ -9,10 +9,10 @@ import descant
 from descant import models
 from descant.cli.declare import Output, with_options
 from descant.formats.options import WriteOptions
-from descant.options import Count, Seed
+from descant.options import Count, Resume, Seed
 
 
-@with_options(models.declarations("Options"), WriteOptions, seed=Seed, count=Count)
+@with_options(models.declarations("Options"), WriteOptions, seed=Seed, count=Count, resume=Resume)
 def command(
     output: Output,
     model: Annotated[

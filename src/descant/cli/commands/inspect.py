@@ -7,7 +7,7 @@ import typer
 
 import descant
 from descant.cli.commands.collection import remarks_only
-from descant.cli.declare import Json, with_options
+from descant.cli.declare import Json, outputs, with_options
 from descant.cli.terminal import print_report
 from descant.jobs.inspect_options import InspectOptions
 
@@ -19,10 +19,7 @@ def command(
     inputs: Annotated[
         list[str], typer.Argument(metavar="FILE|FOLDER|MODEL", help="Any INPUT, or a model.")
     ],
-    output: Annotated[
-        list[Path] | None,
-        typer.Option("-o", "--output", metavar="PICTURE", help="Draw a model's tables. Repeats."),
-    ] = None,
+    output: Annotated[list[Path] | None, outputs("Draw a model's tables.")] = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:

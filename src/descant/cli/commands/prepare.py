@@ -8,7 +8,7 @@ import typer
 import descant
 from descant import encodings
 from descant.cli.commands.collection import Inputs, Splits, remarks_only
-from descant.cli.declare import Json, with_options
+from descant.cli.declare import Folder, Json, with_options
 from descant.cli.terminal import print_json, print_report
 from descant.corpus.executor import Scheduler
 from descant.corpus.options import CleanOptions, SplitOptions
@@ -20,9 +20,7 @@ _SHOWN = ("pieces", "kept", "duplicate", "filtered", "skipped", "loss", "splits"
 @with_options(CleanOptions, SplitOptions, encodings.declarations(), jobs=Jobs, scheduler=Scheduler)
 def command(
     inputs: Inputs,
-    output: Annotated[
-        Path, typer.Option("-o", "--output", metavar="DIR", help="The folder to write.")
-    ],
+    output: Folder,
     as_: Annotated[
         str | None, typer.Option("--as", metavar="NAME", help="Also write shards in this encoding.")
     ] = None,

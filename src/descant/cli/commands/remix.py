@@ -7,20 +7,17 @@ import typer
 
 import descant
 from descant.cli.commands.collection import remarks_only
-from descant.cli.declare import Json, with_options
+from descant.cli.declare import Json, outputs, with_options
 from descant.cli.terminal import print_json, print_table
 from descant.errors import DescantError
 from descant.formats.options import WriteOptions
-from descant.options import Count, KeyName, Seed, Tempo
+from descant.options import Count, KeyName, Resume, Seed, Tempo
 
 
-@with_options(WriteOptions, key=KeyName, tempo=Tempo, seed=Seed, count=Count)
+@with_options(WriteOptions, key=KeyName, tempo=Tempo, seed=Seed, count=Count, resume=Resume)
 def command(
     songs: Annotated[list[str], typer.Argument(metavar="SONG...", help="Scores, or folders.")],
-    output: Annotated[
-        list[Path] | None,
-        typer.Option("-o", "--output", metavar="FILE", help="A file to write. Repeats."),
-    ] = None,
+    output: Annotated[list[Path] | None, outputs("A file to write.")] = None,
     suggest: Annotated[bool, typer.Option("--suggest", help="Only rank the pairs.")] = False,
     as_json: Json = False,
     **options: Any,
@@ -33,7 +30,7 @@ def command(
     if suggest:
         rows = result
     elif isinstance(result, list):
-        rows = [{"remix": n, **row} for n, each in enumerate(result, 1) for row in each.passages]
+        rows = [{"remix": each.number, **row} for each in result for row in each.passages]
     else:
         rows = result.passages
     if as_json:

@@ -9,7 +9,7 @@ import descant
 from descant.cli.declare import Output, with_options
 from descant.formats.options import WriteOptions
 from descant.jobs.sing_options import SingOptions
-from descant.options import Help, PieceNumber
+from descant.options import Help, PieceNumber, Seed
 
 _WRITING = get_type_hints(WriteOptions, include_extras=True)
 
@@ -19,6 +19,7 @@ _WRITING = get_type_hints(WriteOptions, include_extras=True)
     lyrics=Annotated[str | None, Help("Words, or a text file. Default: the score's own.")],
     track=Annotated[str | None, Help("The track to sing, by name or number. Default: the melody.")],
     piece=PieceNumber,
+    seed=Seed,
     **{name: _WRITING[name] for name in ("soundfont", "synth", "stems")},
 )
 def command(

@@ -5,12 +5,13 @@ from typing import Annotated
 
 import typer
 
-from descant.options import Count, Help, PieceNumber, Seed
+from descant.options import Count, Help, PieceNumber, Resume, Seed
 
 Song = Annotated[Path, typer.Argument(metavar="SONG", help="A MIDI, MusicXML or ABC file.")]
 TAKES = {
     "model": Annotated[str, Help("A .descant file, or a kind. Default: transformer.")],
     "seed": Seed,
     "count": Count,
+    "resume": Resume,
     "piece": PieceNumber,
 }

@@ -10,6 +10,7 @@ from descant.options import (
     Instruments,
     KeyName,
     MeterName,
+    Seconds,
     Style,
     Temperature,
     Tempo,
@@ -25,7 +26,7 @@ class Options:
     tempo: Tempo = None
     meter: MeterName = None
     bars: Bars = None
-    seconds: Annotated[float | None, Help("Length in seconds.", 1, 3600)] = None
+    seconds: Seconds = None
     form: Annotated[
         str | None, Help('Sections, as letters (AABA) or names ("intro verse chorus").')
     ] = None
