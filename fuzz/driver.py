@@ -42,10 +42,12 @@ def fuzz(
     max_bytes: int = 4096,
     seconds: float = 5,
     memory_mib: int = 1024,
+    comparisons: bool = True,
 ) -> None:
     """Call `target` with mutations of what `seeds` makes, into which `words` are spliced.
 
     One input may take `seconds` of CPU time, and `memory_mib` beyond what the seeds left in use.
+    Turn off the tracing of `comparisons` where arrays are compared: atheris leaks each result.
     """
     parser = argparse.ArgumentParser(description=sys.modules["__main__"].__doc__)
     parser.add_argument("--minutes", type=float, default=10, help="of CPU time")
@@ -68,7 +70,7 @@ def fuzz(
     escaped = ("".join(f"\\x{byte:02x}" for byte in _as_bytes(word)) for word in words)
     (folder / "words").write_text("".join(f'"{word}"\n' for word in escaped) or '"0"\n')
 
-    _instrument()
+    _instrument(comparisons)
     in_use = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
     resource.setrlimit(resource.RLIMIT_AS, (in_use + (memory_mib << 20),) * 2)
     signal.signal(signal.SIGPROF, _too_slow)
@@ -86,11 +88,11 @@ def _as_bytes(seed: bytes | str) -> bytes:
     return seed.encode() if isinstance(seed, str) else seed
 
 
-def _instrument() -> None:
+def _instrument(comparisons: bool) -> None:
     """Let Descant's own functions, and no others, tell the fuzzer which branches they take."""
     for function in [each for each in gc.get_objects() if type(each) is FunctionType]:
         if f"{os.sep}descant{os.sep}" in function.__code__.co_filename:
-            atheris.instrument_func(function)
+            function.__code__ = atheris.patch_code(function.__code__, comparisons, True)
 
 
 def _too_slow(*_: object) -> None:

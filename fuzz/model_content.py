@@ -91,4 +91,4 @@ def seeds() -> list[bytes]:
 
 
 if __name__ == "__main__":
-    fuzz(target, seeds, max_bytes=25, seconds=10)
+    fuzz(target, seeds, max_bytes=25, seconds=10, comparisons=False)

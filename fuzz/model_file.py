@@ -37,4 +37,4 @@ def seeds() -> list[bytes]:
 
 if __name__ == "__main__":
     words = [b"PK\1\2", b"PK\3\4", b"PK\5\6", b"PK\6\6", b"PK\6\7", ".npy", ".onnx", "model.json"]
-    fuzz(target, seeds, words=words, max_bytes=20_000, seconds=10)
+    fuzz(target, seeds, words=words, max_bytes=20_000, seconds=10, comparisons=False)

@@ -8,7 +8,7 @@ import descant
 from descant.models.hmm.pattern import PRESETS, parse_pattern
 
 MODEL = descant.load(Path(__file__).parents[1] / "tests/fixtures/hmm.descant")
-METERS = ("4/4", "3/4", "6/8", "5/8", "1/4", "7/16", "2/2", "12/8", "1/32", "13/1")
+METERS = ("4/4", "3/4", "6/8", "5/8", "1/4", "7/16", "2/2", "12/8", "1/16", "32/1")
 KEYS = (None, "C", "F# minor", "Gb")
 
 
@@ -33,4 +33,5 @@ def seeds() -> list[str]:
 
 
 if __name__ == "__main__":
-    fuzz(target, seeds, words=["note", "chords", "rest", "obs", "N", "C", "R"], max_bytes=256)
+    words = ["note", "chords", "rest", "obs", "N", "C", "R"]
+    fuzz(target, seeds, words=words, max_bytes=256, comparisons=False)
