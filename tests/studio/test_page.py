@@ -2,6 +2,7 @@
 
 import io
 import json
+import urllib.request
 import zipfile
 
 import numpy as np
@@ -383,6 +384,35 @@ def test_evolving_never_blocks_and_its_map_plays(tab):
     tab.page.click("#map button.best")
     tab.until(SOUNDING)
     expect(tab.page.locator("#map-song")).to_contain_text("fitness")
+
+
+def test_training_resumes_after_the_server_ends(tab, server):
+    pytest.importorskip("torch")
+    tab.click("Teach")
+    tab.page.select_option("#train-source", "band")
+    tab.page.select_option("#train-kind", "riff")
+    tab.page.fill("#train-name", "Resumed")
+    tab.page.click("#train-options summary")
+    for name, value in {"steps": 20, "batch_size": 2}.items():
+        tab.enter(f"#train-options [name={name}]", value)
+    tab.click("Train")
+    while not list(server.folder.glob(".unfinished/*/work/*/state.checkpoint")):
+        expect(tab.page.locator("#train-job progress")).to_be_visible()
+        tab.page.wait_for_timeout(20)
+    server.process.terminate()
+    assert server.process.wait(60) == 143
+    server.start()
+    tab.page.reload()
+    tab.ready()
+
+    expect(tab.page.locator("#train-unfinished")).to_contain_text("Unfinished: Riff")
+    tab.click("Resume")
+    expect(tab.page.locator("#train-job")).to_contain_text("“Resumed” learned from")
+    with urllib.request.urlopen(f"{server.address}api/tasks") as answer:
+        assert any("resuming from step" in note for note in json.load(answer)[0]["note"])
+    expect(tab.page.locator("#train-unfinished")).to_be_empty()
+    assert not (server.folder / ".unfinished").exists()
+    tab.errors[:] = [error for error in tab.errors if "net::ERR_" not in error]
 
 
 def test_two_tabs_keep_each_others_work(tabs):

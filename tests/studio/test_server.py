@@ -46,8 +46,8 @@ def client(place):
 
 
 def task(client, action, options=None, **order):
-    status = client.post("/api/tasks", json={"action": action, "options": options or {}, **order})
-    status = status.json()
+    order = json.dumps({"action": action, "options": options or {}, **order})
+    status = client.post("/api/tasks", content=order, headers=JSON).json()
     while status["state"] == "running":
         status = client.get(f"/api/tasks/{status['id']}?wait=5").json()
     return status
@@ -59,9 +59,9 @@ def save(client, song=TUNE, **place):
 
 def test_without_the_extra_it_says_how_to_install_it(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "fastapi", None)
-    with pytest.raises(DescantError, match=r'pip install ".\[studio\]"'):
+    with pytest.raises(DescantError, match="studio extra"):
         descant.studio(".", browser=False)
-    assert '".[studio]"' in cli("studio").err
+    assert re.search(r'python\S* -m pip install "fastapi>=.*" "uvicorn', cli("studio").err)
 
 
 def test_ctrl_c_ends_the_server_and_its_workers(server):
@@ -234,3 +234,47 @@ def test_a_worker_that_dies_fails_its_task_alone(client):
 
     assert "stopped" in client.get(f"/api/tasks/{started['id']}?wait=5").json()["error"]
     assert len(task(client, "generate", {"bars": 2}, model="band")["result"]["takes"]) == 1
+
+
+def test_names_with_spaces_and_any_letters(client, place):
+    for name in ("Мои песни/été à 東京 #1 100%.mid", "~/a.mid", "caf\udce9/caf\udce9.mid"):
+        descant.write(from_document(TUNE), place / "music" / name)
+        assert {"name": name} in client.get("/api/library").json()["songs"]
+        opened = client.post("/api/open", content=json.dumps({"name": name}), headers=JSON).json()
+        title = opened["name"]
+        assert save(client, name=title).json()["project"] == f"projects/{title}.descant-project"
+        exported = task(client, "export", song=TUNE, name=f"{title} é", suffix=".mid")["result"]
+        assert client.get("/api/file", params={"name": exported["file"]}).content[:4] == b"MThd"
+        trained = task(client, "train", model="hmm", inputs=[name.split("/")[0]], name=title)
+        assert trained["result"]["pieces"] == 1
+
+
+def test_a_place_that_cannot_be_written_is_refused_and_nothing_stays(client, place):
+    (place / "music" / "evolved").touch()
+    status = task(client, "evolve", {"population": 5000})
+    (place / "music" / "evolved").unlink()
+    assert ("no folder" in status["error"], "step" in status) == (True, False)
+    assert not (place / "music" / ".unfinished").exists()
+
+
+def test_a_killed_or_cancelled_job_leaves_no_scratch_and_only_the_first_resumes(client, place):
+    def under_way(answer):
+        while not client.get(f"/api/tasks/{answer['id']}?wait=0.05").json().get("share"):
+            assert client.get(f"/api/tasks/{answer['id']}").json()["state"] == "running"
+        assert client.get("/api/library").json()["unfinished"] == []
+        return client.app.state.studio.tasks.get(answer["id"])
+
+    order = {"action": "evolve", "options": {"population": 5000, "bars": 2, "jobs": 1}}
+    killed = under_way(client.post("/api/tasks", json=order).json())
+    assert os.path.isdir(killed.worker.scratch)
+    killed.worker.process.kill()
+    assert killed.status(60)["state"] == "failed"
+    assert not os.path.exists(killed.worker.scratch)
+    assert [row["id"] for row in client.get("/api/library").json()["unfinished"]] == [killed.id]
+
+    resumed = under_way(client.post(f"/api/tasks/{killed.id}/resume").json())
+    assert "going on from" in resumed.status()["note"][0]
+    client.post(f"/api/tasks/{resumed.id}/cancel")
+    assert resumed.status(60)["state"] == "cancelled"
+    assert not (place / "music" / ".unfinished").exists()
+    assert "no longer" in client.post("/api/tasks/projects/discard").json()["error"]

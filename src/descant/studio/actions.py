@@ -17,13 +17,13 @@ from descant.formats import sound
 from descant.jobs.train import has_learned
 from descant.score import Score
 from descant.score.document import from_document, to_document
-from descant.studio import forms, library, projects
+from descant.studio import forms, library, projects, unfinished
 from descant.studio.folder import Folder
 from descant.text import to_bytes
 
 EXPORTS = "exports"
 LONG = ("train", "evolve")
-"""These give way to other work, and their process ends with them, which frees their memory."""
+"""These give way to other work and can be resumed. Their process ends with them, to free memory."""
 
 Result = dict[str, Any]
 
@@ -43,6 +43,8 @@ class Order:
     suffix: str = ""
     lyrics: str = ""
     gains: tuple[float, ...] = ()
+    job: str = ""
+    """The task's id, which the server fills in."""
 
     @property
     def score(self) -> Score:
@@ -55,11 +57,11 @@ class Order:
         return ",".join(map(str, self.tracks)) or None
 
 
-def run(folder: Folder, order: dict[str, Any]) -> Result:
-    """Carry out `order`, which has the fields of `Order`."""
-    if order["action"] not in _ACTIONS:
-        raise DescantError(f"the studio cannot {order['action']}. Reload the page.")
-    return _ACTIONS[order["action"]](folder, Order(**order))
+def run(folder: Folder, order: Order) -> Result:
+    """Carry out `order`."""
+    if order.action not in _ACTIONS:
+        raise DescantError(f"the studio cannot {order.action}. Reload the page.")
+    return _ACTIONS[order.action](folder, order)
 
 
 def warm_up(folder: Folder) -> None:
@@ -71,7 +73,7 @@ def _model(folder: Folder, name: str) -> Any:
     if name in models.KINDS:
         return _loaded(name, 0)
     path = folder.existing(name)
-    return _loaded(Path(folder.name(path)), path.stat().st_mtime_ns)
+    return _loaded(_relative(folder, path), path.stat().st_mtime_ns)
 
 
 @lru_cache(maxsize=3)
@@ -122,9 +124,19 @@ def _inputs(folder: Folder, order: Order) -> list[Any]:
     return [
         from_document(store.open(name)["song"])
         if name.lower().endswith(projects.SUFFIX)
-        else Path(folder.name(folder.tree(name)))
+        else _relative(folder, folder.tree(name))
         for name in order.inputs
     ]
+
+
+def _relative(folder: Folder, path: Path) -> Path:
+    """`path` as messages should show it, unless the library would then take a ~ for the home."""
+    return path if (name := folder.name(path)).startswith("~") else Path(name)
+
+
+def _workplace(folder: Folder, order: Order) -> Path:
+    """Where a long job keeps what it resumes from."""
+    return folder.tree(folder.name(unfinished.place(folder, order.job))) / "work"
 
 
 def _remix(folder: Folder, order: Order) -> Result:
@@ -135,21 +147,16 @@ def _remix(folder: Folder, order: Order) -> Result:
 @contextmanager
 def _exporting(folder: Folder, title: str, suffix: str) -> Iterator[tuple[Path, Result]]:
     """Yield a scratch path. What is written beside it becomes one new export, zipped if several."""
-    place = folder.path(EXPORTS)
-    try:
-        place.mkdir(exist_ok=True)
-        scratch = tempfile.TemporaryDirectory(prefix=".", dir=place)
-    except OSError as error:
-        raise DescantError(f"cannot write to {place}: {error.strerror}.") from error
-    with scratch:
-        path = Path(scratch.name, folder.fresh(EXPORTS, title, suffix).name)
+    files.check_outputs([planned := folder.fresh(EXPORTS, title, suffix)])
+    with files.blamed(planned), tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, planned.name)
         result: Result = {}
         yield path, result
         written = sorted(path.parent.iterdir())
         target = folder.fresh(EXPORTS, title, suffix if len(written) == 1 else ".zip")
         with files.atomic(target) as part:
             if len(written) == 1:
-                shutil.move(written[0], part)
+                shutil.copyfile(written[0], part)
             else:
                 with zipfile.ZipFile(part, "w") as archive:
                     for each in written:
@@ -187,17 +194,21 @@ def _train(folder: Folder, order: Order) -> Result:
     options, inputs = _options(folder, order, order.model), _inputs(folder, order)
     if not inputs:
         raise DescantError("there is nothing to learn from. Drop some songs, or choose a folder.")
-    model = descant.train(order.model, inputs, **options)
-    path = folder.fresh(library.MODELS, order.name or f"My {order.model}", ".descant")
-    model.save(path)
+    fresh = partial(folder.fresh, library.MODELS, order.name or f"My {order.model}", ".descant")
+    files.check_outputs([fresh()])
+    made = _workplace(folder, order) / "model.descant"  # with its checkpoints beside it
+    model = descant.train(order.model, inputs, output=made, **options)
+    files.move(made, path := fresh())
     counts = {name: model.content.training.get(name) for name in ("pieces", "notes")}
     return {"model": folder.name(path), "kind": model.kind, "learned": has_learned(model)} | counts
 
 
 def _evolve(folder: Folder, order: Order) -> Result:
     options, inputs = _options(folder, order), _inputs(folder, order)
-    place = folder.fresh(library.EVOLVED, order.name or "Evolution")
-    descant.evolve(inputs, output=place, **options)
+    fresh = partial(folder.fresh, library.EVOLVED, order.name or "Evolution")
+    files.check_outputs([fresh()])
+    descant.evolve(inputs, output=(made := _workplace(folder, order)), **options)
+    files.move(made, place := fresh())
     return {"map": folder.name(place / library.REPORT)}
 
 

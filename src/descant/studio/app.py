@@ -23,7 +23,7 @@ from descant.jobs import editing
 from descant.jobs.mixer import stretch_stems
 from descant.score import Score, Track, transpose
 from descant.score.document import from_document, to_document
-from descant.studio import actions, forms, library, projects
+from descant.studio import actions, forms, library, projects, unfinished
 from descant.studio.folder import Folder
 from descant.studio.guard import Guard
 from descant.studio.tasks import Tasks
@@ -74,7 +74,7 @@ def catalog() -> Response:
 
 @api.get("/library")
 def contents(studio: Shared) -> Response:
-    return _json(library.contents(studio.folder))
+    return _json(library.contents(studio.folder) | {"unfinished": studio.tasks.stopped()})
 
 
 @api.post("/open")
@@ -187,6 +187,17 @@ def status(studio: Shared, name: str, wait: Annotated[float, Query(ge=0, le=5)] 
 def cancel(studio: Shared, name: str) -> Response:
     studio.tasks.cancel(task := studio.tasks.get(name))
     return _json({"state": task.status()["state"]})
+
+
+@api.post("/tasks/{name}/resume")
+def resume(studio: Shared, name: str) -> Response:
+    return _json(studio.tasks.start(unfinished.order_of(studio.folder, name), name).status())
+
+
+@api.post("/tasks/{name}/discard")
+def give_up(studio: Shared, name: str) -> Response:
+    studio.tasks.discard(name)
+    return _json({})
 
 
 def _refused(request: Request, error: Exception) -> Response:

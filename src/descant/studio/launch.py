@@ -47,11 +47,13 @@ def launch(folder: StrPath, port: int | None, browser: bool) -> None:
                 stopped.set()
 
         threading.Thread(target=serve, daemon=True).start()
-        with suppress(KeyboardInterrupt):
-            while not stopped.wait(0.5):  # Windows sees Ctrl-C only between waits
-                pass
-        server.should_exit = True
-        stopped.wait()
+        try:
+            with suppress(KeyboardInterrupt):
+                while not stopped.wait(0.5):  # Windows sees Ctrl-C only between waits
+                    pass
+        finally:
+            server.should_exit = True
+            stopped.wait()
 
 
 def _listen(port: int | None) -> socket.socket:

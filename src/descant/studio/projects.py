@@ -109,9 +109,7 @@ class Projects:
             path = self._place(name, "")
             place = BIN if title is None else self.folder.name(path.parent)
             target = self.folder.fresh(place, title or path.stem, SUFFIX)
-            with files.atomic(target) as scratch:
-                scratch.write_bytes(files.read_bytes(path))
-            path.unlink()
+            files.move(path, target)
         return self.folder.name(target)
 
     def _place(self, name: str | None, title: str) -> Path:

@@ -2,14 +2,17 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
+import tempfile
 import threading
 from contextlib import suppress
 from typing import Any
 
 from descant import limits
 from descant.errors import DescantError
+from descant.studio import unfinished
 from descant.studio.actions import LONG
 from descant.studio.folder import Folder
 
@@ -20,8 +23,10 @@ _MOST_REMARKS = 50
 
 class _Worker:
     def __init__(self, folder: Folder) -> None:
+        self.scratch = os.path.join(tempfile.gettempdir(), f"descant-{os.urandom(8).hex()}")
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "descant.studio.worker"],  # -P: import nothing from there
+            # -P: import nothing from the user's folder
+            [sys.executable, "-P", "-m", "descant.studio.worker", self.scratch],
             cwd=folder.root,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -40,15 +45,17 @@ class _Worker:
     def end(self) -> None:
         self.process.kill()
         self.process.wait()
+        shutil.rmtree(self.scratch, ignore_errors=True)
         with suppress(OSError):
             self.orders.close()
+        self.answers.close()
 
 
 class Task:
     """One action, and all that it has told so far."""
 
-    def __init__(self, action: str, worker: _Worker) -> None:
-        self.id, self.action, self.worker = os.urandom(8).hex(), action, worker
+    def __init__(self, job: str, action: str, worker: _Worker) -> None:
+        self.id, self.action, self.worker = job, action, worker
         self.told: dict[str, Any] = {"state": "running", "note": [], "warning": []}
         self.finished = threading.Event()
         self.cancelled = False
@@ -74,9 +81,11 @@ class Tasks:
             if not self.idle and not self.closed:
                 self.idle = _Worker(self.folder)
 
-    def start(self, order: dict[str, Any]) -> Task:
-        """Begin the action that `order` describes."""
+    def start(self, order: dict[str, Any], job: str | None = None) -> Task:
+        """Begin the action that `order` describes, or go on with it as the unfinished `job`."""
         with self.lock:
+            if job is not None and self._is_running(job):
+                return self.tasks[job]
             done = [task.id for task in self.tasks.values() if task.finished.is_set()]
             if len(self.tasks) - len(done) >= limits.RUNNING_TASKS:
                 raise DescantError(
@@ -84,10 +93,14 @@ class Tasks:
                 )
             for old in [each for each in done if self.tasks[each].action not in LONG][:-_KEPT]:
                 del self.tasks[old]
+            if job is None:
+                job = os.urandom(8).hex()
+                if order["action"] in LONG:
+                    unfinished.keep(self.folder, job, order)
             worker, self.idle = self.idle, None
             if not worker or worker.process.poll() is not None:
                 worker = _Worker(self.folder)
-            task = Task(order["action"], worker)
+            task = Task(job, order["action"], worker)
             self.tasks[task.id] = task
         if task.action in LONG:
             self.warm()
@@ -96,7 +109,7 @@ class Tasks:
 
     def _follow(self, task: Task, order: dict[str, Any]) -> None:
         worker = task.worker
-        worker.send(order)
+        worker.send(order | {"job": task.id})
         ending = {"state": "failed", "error": "the job was stopped, perhaps for lack of memory."}
         reusable = False
         for line in worker.answers:
@@ -112,13 +125,35 @@ class Tasks:
         with self.lock:
             if kept := reusable and not (task.cancelled or self.idle or self.closed):
                 self.idle = worker
-            stopped = task.cancelled and ending["state"] != "done"
-            task.told = task.told | ({"state": "cancelled"} if stopped else ending)
+            if task.cancelled and ending["state"] != "done":
+                ending = {"state": "cancelled"}
+            if not kept:
+                worker.end()
+            if task.action in LONG and not self._may_resume(task, ending["state"]):
+                unfinished.discard(self.folder, task.id)
+            task.told = task.told | ending
             task.finished.set()
-        if not kept:
-            worker.end()
-            worker.answers.close()
-            self.warm()
+        self.warm()
+
+    def _may_resume(self, task: Task, state: str) -> bool:
+        """Whether the server's end stopped `task`, or it failed with work done."""
+        if state == "cancelled":
+            return self.closed
+        return state == "failed" and unfinished.has_work(self.folder, task.id)
+
+    def _is_running(self, job: str) -> bool:
+        return job in self.tasks and not self.tasks[job].finished.is_set()
+
+    def stopped(self) -> list[dict[str, Any]]:
+        """The long jobs that can be resumed."""
+        return [row for row in unfinished.listed(self.folder) if not self._is_running(row["id"])]
+
+    def discard(self, job: str) -> None:
+        """Give up a job that `stopped` lists."""
+        with self.lock:
+            if self._is_running(job):
+                raise DescantError("that job is running. Cancel it instead.")
+            unfinished.discard(self.folder, job)
 
     def get(self, name: str) -> Task:
         """The task with this id."""
@@ -150,4 +185,3 @@ class Tasks:
             self.cancel(task)
         if idle:
             idle.end()
-            idle.answers.close()

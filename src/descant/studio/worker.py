@@ -1,19 +1,24 @@
 """A process that runs one task at a time, so that no job can hold up the server.
 
 It reads orders from stdin and answers on stdout, a line of JSON each, and ends when stdin closes.
+Its argument names the folder for a task's scratch files, which the server removes after a kill.
 """
 
 import json
 import os
 import queue
+import shutil
+import sys
+import tempfile
 import threading
 import time
 import traceback
 import warnings
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, TextIO
 
-from descant import progress
+from descant import files, progress
 from descant.errors import DescantError, DescantWarning
 from descant.studio import actions
 from descant.studio.folder import Folder
@@ -55,7 +60,19 @@ def _listen(orders: "queue.Queue[dict[str, Any]]", reporter: _Reporter, source: 
         else:
             reporter.cancelled.clear()
             orders.put(order)
+    shutil.rmtree(sys.argv[1], ignore_errors=True)
     os._exit(0)
+
+
+@contextmanager
+def _scratch_folder(path: str) -> Iterator[None]:
+    with files.blamed(path):
+        os.mkdir(path, 0o700)
+    tempfile.tempdir = path
+    try:
+        yield
+    finally:
+        shutil.rmtree(path, ignore_errors=True)
 
 
 def main() -> None:
@@ -81,8 +98,8 @@ def main() -> None:
         if order["action"] in actions.LONG and hasattr(os, "nice"):
             os.nice(_POLITENESS)
         try:
-            with progress.listening(reporter):
-                result = actions.run(folder, order)
+            with progress.listening(reporter), _scratch_folder(sys.argv[1]):
+                result = actions.run(folder, actions.Order(**order))
             reporter.send(state="done", result=result)
         except Cancelled:
             reporter.send(state="cancelled")

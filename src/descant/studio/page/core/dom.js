@@ -67,6 +67,11 @@ export const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 export const counted = (count, noun) =>
   `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
+const DATES = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+/** A date and time, from seconds since 1970. @param {number} seconds */
+export const when = (seconds) => DATES.format(seconds * 1000);
+
 /** With a capital letter, unless it begins with a file's name. @param {string} text */
 export const capital = (text) =>
   /^\S*[./]\w/.test(text) ? text : text.charAt(0).toUpperCase() + text.slice(1);

@@ -66,6 +66,7 @@
  * @property {{name: string}[]} files
  * @property {{name: string, songs: number}[]} collections
  * @property {{name: string}[]} maps
+ * @property {{id: string, action: string, model: string, start: number}[]} unfinished
  *
  * @typedef {object} Status Of a task.
  * @property {string} id

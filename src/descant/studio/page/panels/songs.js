@@ -1,7 +1,7 @@
 /** The first screen: making a song in one click, and what the folder holds. */
 
 import { call } from "../core/api.js";
-import { byId, counted, h, icon, iconButton, inputById, offer, stem } from "../core/dom.js";
+import { byId, counted, h, icon, iconButton, inputById, offer, stem, when } from "../core/dom.js";
 import { complain, notify } from "../core/notices.js";
 import { adopt, openNamed, refreshLibrary } from "../core/opening.js";
 import { emptySong } from "../core/song.js";
@@ -99,7 +99,6 @@ function showLists() {
   const { projects, songs, models, folder, song_count } = state.library;
   const open = (/** @type {string} */ name) => () =>
     name === state.file ? update({ screen: "edit" }) : openNamed(name).catch(complain);
-  const when = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
   byId("folder").textContent = folder;
   list(
     "projects",
@@ -109,7 +108,7 @@ function showLists() {
         name === state.file
           ? undefined
           : iconButton("bin", `Remove ${stem(name)}`, () => discard(name).catch(complain));
-      return row("roll", stem(name), when.format(changed * 1000), open(name), bin);
+      return row("roll", stem(name), when(changed), open(name), bin);
     },
     "What you make or edit is saved here as you go.",
   );
@@ -127,7 +126,7 @@ function showLists() {
       row(
         "spark",
         name === kind ? kindName(kind) : stem(name),
-        name === kind ? ABOUT[kind] : `Your ${kind} model`,
+        name === kind ? (ABOUT[kind] ?? "Pretrained") : `Your ${kind} model`,
         () =>
           kind in state.catalog.forms.generate ? chooseModel(name) : update({ screen: "teach" }),
       ),

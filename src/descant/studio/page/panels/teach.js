@@ -1,10 +1,10 @@
-/** The Teach screen: training a model, and evolving songs. Both go on through a reload. */
+/** The Teach screen: training a model, and evolving songs. Both go on through a reload, and resume. */
 
 /** @import { Status } from "../core/types.js" */
 
 import { call } from "../core/api.js";
-import { button, byId, counted, h, inputById, offer, stem } from "../core/dom.js";
-import { messageOf, notify, warn } from "../core/notices.js";
+import { button, byId, counted, h, inputById, offer, stem, when } from "../core/dom.js";
+import { complain, messageOf, notify, warn } from "../core/notices.js";
 import { refreshLibrary, upload } from "../core/opening.js";
 import { state, watch } from "../core/store.js";
 import { Form, kindName, modelNamed } from "./form.js";
@@ -77,7 +77,7 @@ async function finished(running) {
   byId("tab-teach").ariaBusy = "true";
   const result = await running;
   byId("tab-teach").ariaBusy = String(training.running || evolving.running);
-  if (!result) return;
+  if (!result) return void refreshLibrary().catch(() => null); // the server may be gone
   await refreshLibrary();
   if (state.screen !== "teach")
     notify(result.map ? "The songs have evolved. See them under Teach." : "Your model is ready.");
@@ -93,6 +93,36 @@ async function finished(running) {
   );
 }
 
+/** @param {string} action */
+const jobOf = (action) => (action === "train" ? training : evolving);
+
+/** @param {string} id @param {string} action */
+async function resume(id, action) {
+  if (jobOf(action).running) throw new Error("another job runs here. Wait for it, or cancel it.");
+  const started = call(`tasks/${id}/resume`, {});
+  started.then(refreshLibrary).catch(() => null); // the job shows a failure
+  await finished(jobOf(action).watch("Resuming", started));
+}
+
+/** Offer the jobs that stopped with the server, or failed on the way. */
+function showUnfinished() {
+  for (const action of ["train", "evolve"]) {
+    const jobs = state.library.unfinished.filter((job) => job.action === action);
+    const rows = jobs.map(({ id, model, start }) =>
+      h(
+        "div",
+        { className: "progress" },
+        h("div", {}, `Unfinished: ${model ? `${kindName(model)}, ` : ""}${when(start)}`),
+        button("Resume", () => resume(id, action).catch(complain)),
+        button("Discard", () =>
+          call(`tasks/${id}/discard`, {}).then(refreshLibrary).catch(complain),
+        ),
+      ),
+    );
+    byId(`${action}-unfinished`).replaceChildren(...rows);
+  }
+}
+
 export async function startTeach() {
   offer(
     kind,
@@ -100,6 +130,7 @@ export async function startTeach() {
   );
   kind.onchange = showForms;
   watch(["library"], showForms);
+  watch(["library"], showUnfinished);
   onSubmit(byId("train-form"), () => {
     const about = {
       model: kind.value,
@@ -122,8 +153,6 @@ export async function startTeach() {
   /** @type {Status[]} */
   const earlier = await call("tasks");
   for (const status of earlier.filter((each) => each.state === "running")) {
-    finished(
-      (status.action === "train" ? training : evolving).watch("Working", Promise.resolve(status)),
-    );
+    finished(jobOf(status.action).watch("Working", Promise.resolve(status)));
   }
 }

@@ -2,7 +2,7 @@
 
 import { query } from "../core/api.js";
 import { button, byId, clamp, h, inputById, offer, press, stem } from "../core/dom.js";
-import { notify } from "../core/notices.js";
+import { complain, notify } from "../core/notices.js";
 import { refreshLibrary } from "../core/opening.js";
 import { commit, heard, pickedNumbers, state, update, watch } from "../core/store.js";
 import { timelineOf } from "../core/timing.js";
@@ -189,7 +189,7 @@ export function startWriter() {
   const tabs = Object.entries(ACTIONS).map(([name, [label]]) =>
     button(label, () => {
       chooseAction(name);
-      if (name === "remix") refreshLibrary();
+      if (name === "remix") refreshLibrary().catch(complain);
     }),
   );
   byId("actions").append(...tabs);

@@ -67,7 +67,9 @@ function drawGrid(pen, timeline) {
   for (const { start, beat, end } of barsInView(timeline, 16)) {
     const steps = [timeline.quarter / (state.snap || 1), beat];
     const step = steps.find((ticks) => ticks * view.scale >= 10) ?? Infinity;
-    for (let tick = start + step; tick < end; tick += step) {
+    const hidden = Math.max(Math.floor((view.tick(KEYS_WIDTH) - start) / step), 0);
+    const last = Math.min(end, view.tick(width)); // a bar can be far wider than the view
+    for (let tick = start + (hidden + 1) * step; tick < last; tick += step) {
       fill(pen, colors.beat, Math.round(view.x(tick)), 0, 1, height);
     }
     fill(pen, colors.bar, Math.round(view.x(start)), 0, 1, height);
