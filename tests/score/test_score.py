@@ -152,3 +152,19 @@ def test_a_copy_with_longer_tracks_counts_its_own_bars():
 def test_a_time_line_too_long_to_count_is_refused(field):
     with pytest.raises(DescantError, match="ticks"):
         Score(**{field: 10**20})
+
+
+def test_a_cut_keeps_the_composer_and_a_join_names_them_once():
+    texts = Texts.of((0, "Composer: Trad."), (0, "Mode: dorian"), (480, "rit."), (1440, "a tempo"))
+    score = Score([quarters(62, 64, 65, 62)], texts=texts)
+    late = cut(score, 960, 1920)
+    assert list(late.texts) == [(0, "Composer: Trad."), (0, "Mode: dorian"), (480, "a tempo")]
+    assert join([cut(score, 0, 960), late]).texts == texts
+
+
+def test_resetting_the_controllers_lifts_the_pedal_and_ends_a_bend():
+    controls = Controls.of((0, PEDAL, 127), (720, 121, 0))
+    score = Score([quarters(60, 62, 64, 65, controls=controls, bends=Values.of((0, 4000)))])
+    assert apply_pedal(score).tracks[0].end.tolist() == [720, 960, 1440, 1920]
+    assert list(cut(score, 480, 1920).tracks[0].bends) == [(0, 4000)]
+    assert not len(cut(score, 960, 1920).tracks[0].bends)

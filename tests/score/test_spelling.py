@@ -81,3 +81,50 @@ def test_a_pitch_comes_back_from_its_name_in_any_key(pitch, sharps, minor):
 def test_nonsense_gets_our_error(parse, text):
     with pytest.raises(DescantError):
         parse(text)
+
+
+def bars_of(text):
+    return " | ".join(" ".join(map(str, bar)) for bar in parse_progression(text)[""])
+
+
+@pytest.mark.parametrize(
+    ("text", "bars"),
+    [
+        ("Am | F G\r\nC | G\r\n", "Am | F G | C | G"),
+        ("\ufeffAm\nF\n\nC", "Am | F | C"),
+        ("am-f-c-e7", "Am | F | C | E7"),
+        ("C-add9 C-7 F＃m⁷", "Cmadd9 | Cm7 | F#m7"),
+        ("G7(b9, #11) C", "G7b9#11 | C"),
+        ("C |: Am | F :| G", "C | Am | F | Am | F | G"),
+        ("C / / G | %", "C C C G | C C C G"),
+        ("C / G /", "C | C | G | G"),
+    ],
+)
+def test_ways_of_typing_chords(text, bars):
+    assert bars_of(text) == bars
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("Am | N.C. | G", "write % to repeat"),
+        ("Am / F / C", "between bars"),
+        ("EB9", "not a chord"),
+    ],
+)
+def test_chords_that_could_be_misread_are_refused(text, cause):
+    with pytest.raises(DescantError, match=cause):
+        parse_progression(text)
+
+
+@pytest.mark.parametrize("text", ["E(#9)", "C(b5)", "Bb(b9)/D"])
+def test_an_altered_triad_keeps_its_root_when_written(text):
+    assert str(parse_chord(text)) == text
+
+
+def test_a_mode_is_a_key_or_says_which_to_write():
+    assert (parse_key("A aeolian"), parse_key("G Ionian")) == (Key(0, True), Key(1))
+    with pytest.raises(DescantError, match=r'"E minor" for its tonic, or "D major" for its notes'):
+        parse_key("E dorian")
+    with pytest.raises(DescantError, match=r'"Bb major" for its tonic, or "F major"'):
+        parse_key("Bb lydian")

@@ -6,7 +6,11 @@ from dataclasses import dataclass
 from descant.errors import DescantError
 from descant.score.key import NOTE_NAME, Key, fifths_of, plain_accidentals
 
-_NO_CHORD = ("N.C.", "N.C", "NC")
+_NO_CHORD = re.compile(r"\(?N\.?C\.?\)?", re.IGNORECASE)
+_NEXT_LIST = re.compile(r";|[,\r\n](?= *[A-Za-z][\w -]{0,30}:(?!\|))")
+_REPEAT = re.compile(r"\|:([^:]*):\|")
+_DASH = re.compile(r"\s[-–—]\s|[-–—](?!add|aug|alt|dim|b[0-9])(?=[A-Ga-g])")
+_SYMBOL = re.compile(r"(?:\([^()]*\)|[^\s,])+")
 _ALIASES = (
     (r"[()\s,]", ""),
     (r"[Δ△∆^](?=[0-9])", "maj"),
@@ -80,9 +84,9 @@ class Chord:
     def symbol(self, key: Key | None = None) -> str:
         """The symbol, spelled for `key`."""
         spell = (key or Key()).spell
-        return (
-            spell(self.root) + self.quality + ("" if self.bass is None else f"/{spell(self.bass)}")
-        )
+        alters = self.quality.startswith(("#", "b"))  # C with a flat fifth is not Cb5
+        quality = f"({self.quality})" if alters else self.quality
+        return spell(self.root) + quality + ("" if self.bass is None else f"/{spell(self.bass)}")
 
     def __str__(self) -> str:
         return self.symbol()
@@ -95,7 +99,7 @@ def parse_chord(text: str) -> Chord:
     (6, 9, 1, 4)
     """
     plain = plain_accidentals(text).strip()
-    if found := re.fullmatch(rf"({NOTE_NAME})(.{{0,24}}?)(?:/({NOTE_NAME}))?", plain):
+    if found := re.fullmatch(rf"({NOTE_NAME})(?!B)(.{{0,32}}?)(?:/({NOTE_NAME}))?", plain):
         quality = found[2]
         for pattern, usual in _ALIASES:
             quality = re.sub(pattern, usual, quality)
@@ -109,7 +113,7 @@ def parse_chord(text: str) -> Chord:
 def chord_or_none(text: str) -> Chord | None:
     """The chord of a score's own symbol, or None for "N.C." and for text that is no chord."""
     try:
-        return None if text.strip().upper() in _NO_CHORD else parse_chord(text)
+        return parse_chord(text)
     except DescantError:
         return None
 
@@ -122,15 +126,13 @@ def parse_progression(text: str) -> dict[str, list[list[Chord]]]:
     {'': [['Am'], ['F', 'G']], 'chorus': [['F'], ['G']]}
     """
     sections: dict[str, list[list[Chord]]] = {}
-    for part in filter(str.strip, re.split(r";|[,\n](?=\s*[A-Za-z][\w -]{0,30}:(?!\|))", text)):
-        label, _, body = re.sub(r"\|:|:\|", "|", part).rpartition(":")
+    for part in filter(str.strip, _NEXT_LIST.split(text.lstrip("\ufeff"))):
+        unfolded = re.sub(r"\|:|:\|", "|", _REPEAT.sub(r"|\1|\1|", part))
+        label, _, body = unfolded.rpartition(":")
         name = label.strip().lower()
-        body = re.sub(r",(?![^(]*\))|\s[-–—]\s|[-–—](?=[A-G])", " ", body)
-        groups = [bar.split() for bar in body.split("|")] if "|" in body else zip(body.split())
         bars: list[list[Chord]] = []
-        for symbols in filter(None, groups):
-            repeat = bars and list(symbols) == ["%"]
-            bars.append(bars[-1] if repeat else _bar(list(symbols), bars))
+        for symbols in _symbols_by_bar(_DASH.sub(" ", body)):
+            bars.append(bars[-1] if bars and symbols == ["%"] else _bar(symbols, bars))
         if not bars or name in sections:
             raise DescantError(
                 f"--chords has {'two lists' if bars else 'no chords'} for {name or 'the song'}. "
@@ -142,10 +144,28 @@ def parse_progression(text: str) -> dict[str, list[list[Chord]]]:
     return sections
 
 
+def _symbols_by_bar(text: str) -> list[list[str]]:
+    """With barlines, the end of a line is one too. Without them, each symbol has a bar."""
+    if "|" in text:
+        return list(filter(None, map(_SYMBOL.findall, re.split(r"[|\r\n]", text))))
+    symbols = _SYMBOL.findall(text)
+    if len(symbols) % 2 and set(symbols[1::2]) == {"/"} and "/" not in symbols[::2]:
+        raise DescantError(
+            "--chords has / between its chords, which may part them or hold one. Write | between "
+            'bars, as in "Am | F G | C / / G".'
+        )
+    return [[symbol] for symbol in symbols]
+
+
 def _bar(symbols: list[str], before: list[list[Chord]]) -> list[Chord]:
     """The chords of one bar, in which a slash holds the last chord."""
     chords = before[-1][-1:] if before else []
     carried = len(chords)
     for symbol in symbols:
+        if _NO_CHORD.fullmatch(symbol):
+            raise DescantError(
+                f'--chords has "{symbol}", and every bar needs a chord. Name one, or write % to '
+                "repeat the bar before."
+            )
         chords.append(chords[-1] if symbol == "/" and chords else parse_chord(symbol))
     return chords[carried:]

@@ -104,9 +104,10 @@ class Events:
         """Only the rows that matter: the last at each tick, unless it repeats the one before."""
         if len(self) < 2:
             return self
-        last = self[np.append(self.tick[1:] != self.tick[:-1], True)]
+        apart = self.tick[1:] != self.tick[:-1]
+        last = self if apart.all() else self[np.append(apart, True)]
         differs = np.any([column[1:] != column[:-1] for column in last.columns[1:]], axis=0)
-        return last[np.append(True, differs)]
+        return last if differs.all() else last[np.append(True, differs)]
 
 
 class Tempos(Events):

@@ -8,14 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from descant import limits
 from descant.errors import DescantError
-from descant.score.columns import Controls, Meters, Values
+from descant.score.columns import Controls, Meters, Texts, Values
+from descant.score.controllers import AT_REST
 from descant.score.edits import rescale, retime
 from descant.score.score import Score
-from descant.score.track import PAN, VOLUME, Track
-
-_FINEST = 32767  # the most ticks a quarter that a MIDI file can state
-_AT_REST = {VOLUME: 100, PAN: 64, 11: 127, 1: 0, 64: 0, 66: 0, 67: 0}
+from descant.score.track import Track
 
 
 def _one_resolution(scores: Sequence[Score]) -> list[Score]:
@@ -23,7 +22,8 @@ def _one_resolution(scores: Sequence[Score]) -> list[Score]:
         raise DescantError("there are no scores to combine. Give at least one.")
     resolutions = [score.ticks_per_quarter for score in scores]
     common = math.lcm(*resolutions)
-    return [rescale(score, common if common <= _FINEST else max(resolutions)) for score in scores]
+    common = common if common <= limits.MIDI_RESOLUTION else max(resolutions)
+    return [rescale(score, common) for score in scores]
 
 
 def merge(scores: Sequence[Score]) -> Score:
@@ -39,16 +39,19 @@ def join(scores: Sequence[Score]) -> Score:
     """Return `scores` one after another, each starting where the last ends, with its own bars.
 
     Tracks of the same name and instrument become one track. A pickup completes the short last
-    bar of the score before it.
+    bar of the score before it. An opening text that several have, such as the composer, stays once.
     """
     scores = _one_resolution(scores)
     tables: dict[str, list[Any]] = defaultdict(list)
     parts: dict[tuple[object, ...], list[tuple[int, Track]]] = defaultdict(list)
     offset, unfinished_bar = 0, False
+    said: set[tuple[Any, ...]] = set()
     for score in scores:
         shift = partial(np.add, offset)
         for name, table in score.events.items():
             tables[name].append(table.retimed(shift))
+        tables["texts"][-1] = Texts.of(*(r for r in score.texts if r not in said)).retimed(shift)
+        said.update(score.texts.between(0, 1))
         if score.pickup:
             if unfinished_bar:
                 tables["meters"][-1] = tables["meters"][-1][1:]
@@ -74,10 +77,10 @@ def _in_turn(parts: list[tuple[int, Track]]) -> Track:
     for index, (offset, track) in enumerate(parts):
         if index:
             before = parts[index - 1][1]
-            stale = set(before.controls.number.tolist()) & _AT_REST.keys()
+            stale = set(before.controls.number.tolist()) & AT_REST.keys()
             stale -= set(track.controls.between(offset, offset + 1).number.tolist())
             tables["controls"].append(
-                Controls.of(*((offset, n, _AT_REST[n]) for n in sorted(stale)))
+                Controls.of(*((offset, n, AT_REST[n]) for n in sorted(stale)))
             )
             if before.bends.value[-1:].any():
                 tables["bends"].append(Values.of((offset, 0)))

@@ -9,13 +9,12 @@ import numpy as np
 from descant.errors import DescantError
 from descant.score.chord import chord_or_none
 from descant.score.columns import Controls, Events, Ints, Keys, Tempos, Texts
+from descant.score.controllers import PARAMETERS, PEDAL, RESET
 from descant.score.key import Key, pitch_name
 from descant.score.score import Score
-from descant.score.track import PEDAL, Track
+from descant.score.track import Track
 
 E = TypeVar("E", bound=Events)
-
-_PARAMETER_CONTROLS = (6, 38, 96, 97, 98, 99, 100, 101)  # they mean something only as a sequence
 
 
 def transpose(score: Score, semitones: int) -> Score:
@@ -148,18 +147,21 @@ def cut(score: Score, start: int, end: int) -> Score:
     """Return the ticks from `start` up to `end` as a score that sounds as they did in place.
 
     Notes that sound across either edge are shortened, and tempo, meter, key, instruments and
-    controllers start as they stood. A cut inside a bar starts with a pickup.
+    controllers start as they stood. The texts at tick 0, such as the composer, stay. A cut inside
+    a bar starts with a pickup.
     """
     if not 0 <= start < end:
         raise DescantError(f"cannot cut from tick {start} to {end}. The start must come first.")
     lines = score.barlines_to(start + 1)
     whole_first_bar = lines[-2] == start and start >= score.pickup
     states = ("tempos", "meters", "keys", "chords")
-    tables = {
+    tables: dict[str, Any] = {
         name: _window(table, start, end, carry=name in states)
         for name, table in score.events.items()
     }
     tables["sysex"] = score.sysex.between(0, end).retimed(lambda t: np.maximum(t - start, 0))
+    if start and len(score.texts):
+        tables["texts"] = Texts.chained([score.texts.between(0, 1), tables["texts"]])
     next_meter = score.meters.tick[score.meters.tick > start].min(initial=lines[-1])
     return score.replace(
         tracks=[_cut_track(track, start, end) for track in score.tracks],
@@ -184,8 +186,9 @@ def _cut_track(track: Track, start: int, end: int) -> Track:
     kept = track.select((track.start < end) & ((track.start >= start) | ringing))
     controls = track.controls.between(0, end)
     latest = len(before := controls.between(0, start)) - 1
-    needed = (controls.tick >= start) | np.isin(controls.number, _PARAMETER_CONTROLS)
+    needed = (controls.tick >= start) | np.isin(controls.number, PARAMETERS)
     needed[latest - np.unique(before.number[::-1], return_index=True)[1]] = True
+    reset = int(before.tick[before.number == RESET].max(initial=0))
     programs = np.append(track.program, track.program_changes.value)
     return kept.replace(
         start=np.maximum(kept.start - start, 0),
@@ -195,8 +198,8 @@ def _cut_track(track: Track, start: int, end: int) -> Track:
             track.program_changes.between(start + 1, end), start, end, carry=False
         ),
         controls=controls[needed].retimed(lambda tick: np.maximum(tick - start, 0)),
-        bends=_window(track.bends, start, end, carry=True),
-        pressure=_window(track.pressure, start, end, carry=True),
+        bends=_window(track.bends.between(reset, end), start, end, carry=True),
+        pressure=_window(track.pressure.between(reset, end), start, end, carry=True),
         key_pressure=_window(track.key_pressure, start, end, carry=False),
         lyrics=_window(track.lyrics, start, end, carry=False),
         verses=_window(track.verses, start, end, carry=False),

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
+
 from descant.errors import DescantError
 from descant.score.score import Score
 from descant.text import listing, printable
@@ -66,9 +68,9 @@ def find_span(score: Score, span: str | int) -> tuple[int, int]:
     text = str(span).strip().casefold()
     if found := re.fullmatch(rf"({_TIME})\s*s?{_TO}({_TIME})\s*s", text):
         first, last = (float(time.replace(",", ".")) for time in found.groups())
-        start, end = score.to_ticks([first, last]).tolist()
-        if start < min(end, score.end_tick):
-            return start, min(end, score.end_tick)
+        start, end = score.to_ticks([min(t, score.seconds) for t in (first, last)]).tolist()
+        if start < end:
+            return start, end
     elif found := re.fullmatch(rf"({_NUMBER})(?:{_TO}({_NUMBER}))?", text):
         first_bar, last_bar = int(found[1]), int(found[2] or found[1])
         if score.first_bar <= first_bar <= last_bar <= score.bars:
@@ -84,9 +86,9 @@ def find_span(score: Score, span: str | int) -> tuple[int, int]:
 
 def _sections(score: Score) -> dict[str, tuple[int, int]]:
     spans: dict[str, list[tuple[int, int]]] = {}
-    for tick, name in score.markers.between(0, score.end_tick):
-        later = score.markers.tick[score.markers.tick > tick]
-        end = int(later.min(initial=score.end_tick))
+    markers = score.markers.between(0, score.end_tick)
+    ends = np.append(markers.tick, score.end_tick)[markers.row_at(markers.tick) + 1]
+    for (tick, name), end in zip(markers, ends.tolist(), strict=True):
         spans.setdefault(printable(name).strip().casefold(), []).append((tick, end))
     counted = {f"{name} {n}": span for name in spans for n, span in enumerate(spans[name], 1)}
     return counted | {name: times[0] for name, times in spans.items()}

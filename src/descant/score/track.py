@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from descant.errors import DescantError
 from descant.score.columns import Controls, Events, Ints, Texts, Values, frozen
+from descant.score.controllers import PEDAL, RESET
 from descant.score.instruments import instrument_name
 from descant.text import printable
 
-VOLUME, PAN, PEDAL = 7, 10, 64
 NOTE_COLUMNS = ("start", "end", "pitch", "velocity")
 TRACK_EVENTS = (
     "program_changes", "controls", "bends", "pressure", "key_pressure", "lyrics", "verses",
@@ -136,8 +136,9 @@ class Track:
     @property
     def pedals(self) -> Ints:
         """Rows of the ticks at which the sustain pedal goes down and comes up."""
-        pedal = self.controls[self.controls.number == PEDAL]
-        edges = pedal.tick[np.diff(pedal.value >= 64, prepend=False)]
+        tick, number, value = self.controls.columns
+        rows = (number == PEDAL) | (number == RESET)
+        edges: Ints = tick[rows][np.diff(((number == PEDAL) & (value >= 64))[rows], prepend=False)]
         if len(edges) % 2:
             edges = np.append(edges, self.end.max(initial=edges[-1]))
         return edges.reshape(-1, 2)

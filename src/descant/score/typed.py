@@ -29,10 +29,13 @@ def parse_notes(text: str, meter: str | None = None) -> Score:
     spaced = re.sub(r"[,;](?![0-9])", " ", re.sub(r"(?<!\s)\s*+([:/~])", r"\1", text))
     spaced = re.sub(r"(?<=[:/])\s+", "", spaced).replace("~|", "~ |")
     spaced = re.sub(r"~(?=[A-Ga-g])", "~ ", spaced)
+    bars = list(filter(None, map(str.split, spaced.lstrip("\ufeff").split("|"))))
+    if sum(map(len, bars)) > limits.NOTES:
+        raise DescantError(f"--notes has over {limits.NOTES:,} notes, the limit. Give fewer.")
     notes: list[tuple[int, int, int, int]] = []
     lengths: list[Fraction] = []
     time, tied = Fraction(0), ""
-    for words in filter(None, (bar.split() for bar in spaced.split("|"))):
+    for words in bars:
         began = time
         for word in words:
             pitch, length, ties = _read(word)
@@ -49,8 +52,6 @@ def parse_notes(text: str, meter: str | None = None) -> Score:
         raise DescantError('--notes has no notes. Write them like "G4 | C5:1.5 B4:1/2 r A4".')
     if tied:
         raise DescantError(f'--notes ends with the tie "{tied}". Add the note that it leads to.')
-    if len(notes) > limits.NOTES:
-        raise DescantError(f"--notes has over {limits.NOTES:,} notes, the limit. Give fewer.")
     numerator, denominator = parse_meter(meter) if meter else _meter_of(lengths)
     return Score(
         (Track.of(notes, name="Melody"),),

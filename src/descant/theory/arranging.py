@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from descant.score import PAN, VOLUME, Controls, Key, Score, Track, Values, cut, join
+from descant.score import VOLUME, Controls, Key, Score, Track, Values, cut, join
+from descant.score.controllers import AT_REST, PARAMETERS, PEDALS
 from descant.theory.fitting import without_doubles
 from descant.theory.roles import find_roles
 
@@ -14,19 +15,9 @@ _CHANNELS = 15
 _DISTORTED = (29, 30)
 _CHORDAL = range(29)  # keyboards, mallets, organs and clean guitars
 _LOWEST_THIRD = 55
-# Volume, pan, expression, vibrato, reverb and chorus at rest, and a bend range of two semitones.
-_AT_REST = (
-    (VOLUME, 100),
-    (PAN, 64),
-    (11, 127),
-    (1, 0),
-    (91, 40),
-    (93, 0),
-    (101, 0),
-    (100, 0),
-    (6, 2),
-)
-_KEPT_CONTROLS = (*(number for number, _ in _AT_REST), 38, 98, 99)
+_MIX = {number: value for number, value in AT_REST.items() if number not in PEDALS}
+_BEND_RANGE = {101: 0, 100: 0, 6: 2}  # two semitones
+_FRESH = Controls.of(*((0, *control) for control in (_MIX | _BEND_RANGE).items()))
 
 
 def opening(music: Score) -> Score:
@@ -141,8 +132,8 @@ def _one_kit(tracks: list[Track]) -> list[Track]:
 
 def _seated(track: Track, seat: Track, decibels: float) -> Track:
     """`track` under the name of `seat`, starting with every control as it needs it."""
-    own = track.controls[np.isin(track.controls.number, _KEPT_CONTROLS)]
-    tick, number, value = Controls.chained([Controls.of(*((0, *c) for c in _AT_REST)), own]).columns
+    own = track.controls[np.isin(track.controls.number, [*_MIX, *PARAMETERS])]
+    tick, number, value = Controls.chained([_FRESH, own]).columns
     volume = np.rint(value * 10 ** (decibels / 40)).clip(0, 127)  # level goes by its square
     programs = [Values.of((0, track.program))] * (track.program != seat.program)
     return seat.with_notes(*track.notes.T).replace(

@@ -14,6 +14,7 @@ from descant.score import (
     rescale,
     retime,
 )
+from descant.score.controllers import CHORUS, EXPRESSION, PAN, REVERB, VOLUME
 from descant.theory.chords import CLASHES, Harmony, chroma, find_chords
 from descant.theory.grid import grid_share
 from descant.theory.keys import find_key, semitones_to
@@ -22,7 +23,7 @@ from descant.theory.roles import find_roles
 _TRIADS = np.array([(0, 4, 7), (0, 3, 7), (0, 3, 6), (0, 4, 7)])  # in the order of QUALITIES
 _NUDGES = np.array([0, -1, 1, -2, 2])
 _NUDGE_COSTS = np.array([0, 0.2, 0.21, 0.3, 0.31])
-_MIX_CONTROLS = (7, 10, 11, 91, 93)
+_MIX_CONTROLS = (VOLUME, PAN, EXPRESSION, REVERB, CHORUS)
 
 
 def fit_track(donor: Score, index: int, host: Score, *, key: Key | None = None) -> Track:

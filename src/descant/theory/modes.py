@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from descant.score import Key, Score, Texts
+from descant.score.key import MODES
 
 # Each final, in semitones above the major tonic of the same notes. The first two have minor thirds.
-_FINALS = {"dorian": 2, "phrygian": 4, "lydian": 5, "mixolydian": 7}
+_FINALS = {name: MODES[name] * 7 % 12 for name in ("dorian", "phrygian", "lydian", "mixolydian")}
 _FEWEST_BARS = 4  # anything shorter may as well be a phrase that ends open
 _OPENING = 0.08  # what starting on a note counts, as a share of the whole tune
 
