@@ -1,9 +1,7 @@
-import io
 import json
 import struct
 import warnings
 
-import mido
 import numpy as np
 import pytest
 from hypothesis import given
@@ -13,6 +11,7 @@ import descant
 from descant import limits
 from descant.errors import DescantError, DescantWarning
 from descant.midi import decode_midi, encode_midi
+from tests.midi.oracle import strikes
 
 END = "00 ff2f00"
 C4 = "00 903c50  8360 803c00"  # a quarter note
@@ -56,18 +55,6 @@ def test_every_awkward_file_gives_its_expected_result(data):
             assert [[down, up - down] for down, up in pedals] == want["pedals"], name
 
 
-def strikes(file):
-    """Tick, pitch and velocity of each note-on, as mido reads them."""
-    found = []
-    for track in file.tracks:
-        tick = 0
-        for message in track:
-            tick += message.time
-            if message.type == "note_on" and message.velocity:
-                found.append((tick, message.note, message.velocity))
-    return sorted(found)
-
-
 @pytest.mark.parametrize("share", range(4))
 def test_every_real_file_keeps_its_notes_through_read_and_write(data, share):
     paths = [path for path in sorted(data.rglob("*.mid")) if "awkward" not in path.parts]
@@ -78,12 +65,8 @@ def test_every_real_file_keeps_its_notes_through_read_and_write(data, share):
         assert decode_midi(written) == score, path
         if index % 12 and "conformance" not in path.parts:
             continue  # mido is slow; benchmarks/quality/midi.py has it judge every file
-        try:
-            original = mido.MidiFile(path, clip=True)
-        except (OSError, EOFError, ValueError, mido.KeySignatureError):
-            continue
-        if original.type != 2:
-            assert strikes(mido.MidiFile(file=io.BytesIO(written))) == strikes(original), path
+        if (original := strikes(path.read_bytes())) is not None:
+            assert strikes(written) == original, path
             judged += 1
     assert judged > 50
 
@@ -109,6 +92,11 @@ def test_running_status_of_one_data_byte():
 def test_two_tracks_that_double_a_pitch_on_one_channel_keep_their_lengths():
     data = midi("00 903c50  8740 803c00" + END, "60 903c50  60 803c00" + END)
     assert notes(data) == [[0, 960, 60], [96, 192, 60]]
+
+
+def test_tracks_that_name_different_devices_do_not_share_a_channel():
+    tracks = ("00 ff090141 00 c028" + C4 + END, "00 ff090142 00 c049" + C4 + END)
+    assert [track.program for track in decode_midi(midi(*tracks)).tracks] == [0x28, 0x49]
 
 
 def test_a_gs_message_makes_a_second_drum_part():
@@ -153,9 +141,12 @@ def test_a_cut_file_says_so():
         decode_midi(whole[:24])
 
 
-def test_too_many_notes_are_refused(monkeypatch):
-    monkeypatch.setattr(limits, "NOTES", 3)
-    with pytest.raises(DescantError, match="more than 3 notes"):
+@pytest.mark.parametrize(
+    ("limit", "cause"), [("NOTES", "3 notes"), ("MIDI_MESSAGES", "3 messages")]
+)
+def test_too_much_is_refused(monkeypatch, limit, cause):
+    monkeypatch.setattr(limits, limit, 3)
+    with pytest.raises(DescantError, match=cause):
         decode_midi(midi(C4 * 4 + END))
 
 

@@ -95,3 +95,11 @@ def test_a_gap_longer_than_any_delta_time():
 def test_an_event_absurdly_far_away_is_refused_quickly():
     with pytest.raises(DescantError, match="far past any music"):
         encode_midi(Score(markers=Texts.of((2**58, "stray"))))
+
+
+def test_the_copyright_comes_first_and_the_metronome_clicks_on_the_beat():
+    meters = Meters.of((0, 6, 8), (1440, 2, 2), (3360, 3, 4))
+    data = encode_midi(Score(meters=meters, title="Jig", copyright="CC0"))
+    conductor = mido.MidiFile(file=io.BytesIO(data)).tracks[0]
+    assert conductor[0].type == "copyright"
+    assert [m.clocks_per_click for m in conductor if m.type == "time_signature"] == [36, 48, 24]

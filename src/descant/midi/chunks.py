@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from descant.errors import DescantError
 
 _END_OF_TRACK = b"\xff\x2f\x00"
+_MOST_TRACKS = 2**16 - 1  # that a header can state
 _LEADING_BYTES = 4096  # room for a RIFF or MacBinary wrapper
 
 
@@ -49,6 +50,8 @@ def split(data: bytes) -> Chunks:
             if at >= 0 or _END_OF_TRACK in data[end - 2 :]:
                 end = len(data) if at < 0 else at
         tracks.append(data[start:end])
+        if len(tracks) > _MOST_TRACKS:
+            raise DescantError("it has more tracks than a MIDI file can. Export it again.")
     if not tracks:
         raise DescantError("it is cut off before its first track. Download or export it again.")
     if len(tracks) < promised:

@@ -18,7 +18,7 @@ _CHANNEL_MESSAGES = {
 _TEXTS = {
     codes.TEXT: "text", codes.COPYRIGHT: "copyright", codes.NAME: "name", codes.LYRIC: "lyric",
     codes.INSTRUMENT: "instrument", codes.MARKER: "marker", codes.CUE: "cue", 8: "program name",
-    9: "device name",
+    codes.DEVICE: "device name",
 }  # fmt: skip
 _METAS = {
     0: "sequence number", 0x20: "channel prefix", codes.PORT: "port", 0x54: "SMPTE offset",

@@ -11,13 +11,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from descant import limits
+from descant.errors import DescantError
 from descant.midi import codes
 from descant.midi.chunks import Chunks
 from descant.score.columns import Ints
 
 _STATUS, _DATA = rb"[\x80-\xbf\xe0-\xef]", rb"[\x00-\x7f]"
-_DELTA = rb"[\x80-\xff]{0,3}" + _DATA
-_ANY_RUN = re.compile(rb"(?:%s%s?%s%s){0,2000}" % (_DELTA, _STATUS, _DATA, _DATA))
+_DELTA = rb"[\x80-\xff]{0,3}+" + _DATA
+_ANY_RUN = re.compile(rb"(?:%s%s?+%s%s){0,2000}" % (_DELTA, _STATUS, _DATA, _DATA))
 _QUANTITY = re.compile(_DELTA)
 _SYSTEM_DATA_BYTES = {0xF1: 1, 0xF2: 2, 0xF3: 1}
 
@@ -46,11 +48,14 @@ def scan(chunks: Chunks) -> Messages:
         uniform, fault = _uniform(track, payloads)
         parts.append(uniform)
         track_ends.append(len(uniform))
-        if fault and not any(f"inside track {number}" in known for known in chunks.damage):
+        if fault and f"it is cut off inside track {number}" not in chunks.damage:
             damage.append(f"track {number} {fault}")
 
     data = np.frombuffer(b"".join(parts), np.uint8)
-    delta_end, first, second = (data < 128).nonzero()[0].reshape(-1, 3).T
+    low = data < 128
+    if np.count_nonzero(low) > 3 * limits.MIDI_MESSAGES:
+        raise DescantError(f"it has over {limits.MIDI_MESSAGES:,} messages. Split it into parts.")
+    delta_end, first, second = low.nonzero()[0].reshape(-1, 3).T
     delta = data[delta_end].astype(np.int64)
     extra_bytes = delta_end.copy()
     extra_bytes[1:] -= second[:-1] + 1

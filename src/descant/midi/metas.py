@@ -41,6 +41,14 @@ class Metas:
         rows = [row for kind in kinds for row in self.rows[kind] if row[2]]
         return {track: data for track, _, data in reversed(rows)}
 
+    def ports(self) -> dict[int, int]:
+        """By track, the port that it names by number, or else by the name of a device."""
+        if numbered := self.first_of_each_track(codes.PORT):
+            return {track: data[0] for track, data in numbered.items()}
+        ports: dict[bytes, int] = {}
+        named = sorted(self.first_of_each_track(codes.DEVICE).items())
+        return {track: ports.setdefault(name, len(ports)) for track, name in named}
+
     def texts(self, *kinds: int) -> Texts:
         """The text of all events of `kinds`."""
         return Texts.of(*((t, from_bytes(data)) for k in kinds for _, t, data in self.rows[k]))

@@ -6,8 +6,6 @@ from descant.midi import codes
 from descant.midi.messages import Messages
 from descant.score.columns import Bools, Ints
 
-ALL_OFF_CONTROLS = (120, 123, 124, 125, 126, 127)
-
 
 def pair_notes(messages: Messages, channel: Ints, last_tick: int) -> tuple[Ints, Ints]:
     """The row of every note-on, and the tick at which its note ends.
@@ -17,7 +15,7 @@ def pair_notes(messages: Messages, channel: Ints, last_tick: int) -> tuple[Ints,
     `channel` counts on through the ports.
     """
     rows = (messages.status < codes.KEY_PRESSURE).nonzero()[0]
-    key = (messages.track[rows] * 16 + (messages.status[rows] & 15)) * 128 + messages.first[rows]
+    key = (messages.track << 11 | (messages.status & 15) << 7 | messages.first)[rows]
     order = (key.astype(np.uint16) if key.max(initial=0) < 2**16 else key).argsort(kind="stable")
     rows, key = rows[order], key[order]
     on = (messages.status[rows] >= codes.NOTE_ON) & (messages.second[rows] > 0)
@@ -61,8 +59,9 @@ def _next_event(key: Ints, tick: Ints, asked: Bools, last_tick: int) -> Ints:
 
 def _silenced(messages: Messages, channel: Ints, on_rows: Ints, end: Ints) -> Ints:
     """`end`, brought forward where an all-notes-off message comes first."""
-    modes = ((messages.first >= 120) & (messages.status & 0xF0 == codes.CONTROL)).nonzero()[0]
-    offs = modes[np.isin(messages.first[modes], ALL_OFF_CONTROLS)] if len(modes) else modes
+    modes = (messages.first >= codes.SOUND_OFF).nonzero()[0]
+    modes = modes[messages.status[modes] & 0xF0 == codes.CONTROL]
+    offs = modes[np.isin(messages.first[modes], codes.ALL_OFF)] if len(modes) else modes
     for number in set(channel[offs].tolist()):
         ticks = np.append(np.sort(messages.tick[offs[channel[offs] == number]]), end.max(initial=0))
         notes = channel[on_rows] == number

@@ -16,8 +16,6 @@ from descant.score.score import Score
 from descant.score.track import Track
 from descant.text import from_bytes, listing
 
-_SILENCERS = (120, 123)  # they live on as the ends of notes
-
 
 def decode_midi(data: bytes, name: str = "the file") -> Score:
     """Read a MIDI file of format 0, 1 or 2, also as RIFF or karaoke.
@@ -33,17 +31,17 @@ def decode_midi(data: bytes, name: str = "the file") -> Score:
     meters, pickup = metas.meters(ticks_per_quarter)
     frame = Score(ticks_per_quarter=ticks_per_quarter, tempos=tempos)
 
-    ports = np.zeros(len(file.tracks), np.int64)
-    for chunk, port in metas.first_of_each_track(codes.PORT).items():
-        ports[chunk] = port[0]
-    channel = ports[messages.track] * 16 + (messages.status & 15)
+    channel = messages.status & 15
+    if numbers := metas.ports():
+        ports = np.array([numbers.get(chunk, 0) for chunk in range(len(file.tracks))])
+        channel += 16 * ports[messages.track]
 
     is_note = messages.status < codes.KEY_PRESSURE
-    if is_note.sum() > 2 * limits.NOTES:
+    if np.count_nonzero(is_note) > 2 * limits.NOTES:
         raise DescantError(f"it has more than {limits.NOTES:,} notes. Split it into parts.")
     last_note = int(messages.tick[is_note].max(initial=0))
     horizon = int(frame.to_ticks(frame.to_seconds(last_note) + limits.TRAILING_SILENCE_SECONDS))
-    end_tick = int(messages.tick.max(initial=0, where=messages.tick <= horizon))
+    end_tick = int(messages.tick[messages.tick <= horizon].max(initial=0))
 
     sysex = metas.sysex()
     tracks, chunk_of = _tracks(messages, metas, channel, sysex, end_tick)
@@ -137,8 +135,8 @@ class _ChannelSettings:
         status = messages.status
         rows = ((status >= codes.KEY_PRESSURE) & (status < codes.SYSEX)).nonzero()[0]
         kind, first = status[rows] & 0xF0, messages.first[rows]
-        silencer = (kind == codes.CONTROL) & ((first == _SILENCERS[0]) | (first == _SILENCERS[1]))
-        rows = rows[~silencer & (messages.tick[rows] <= end_tick)]
+        off = (first == codes.SOUND_OFF) | (first == codes.NOTES_OFF)  # kept as the ends of notes
+        rows = rows[~(off & (kind == codes.CONTROL)) & (messages.tick[rows] <= end_tick)]
         group = channel[rows] * 256 + (status[rows] & 0xF0)
         order = np.lexsort((messages.tick[rows], group))
         rows, group = rows[order], group[order]
@@ -194,11 +192,15 @@ def _words(
     for chunk, rows in syllables.items():
         lyrics = Texts.of(*rows)
         singers = [i for i, own in enumerate(chunk_of) if own == chunk] or range(len(tracks))
-        fit = [
-            (not tracks[i]["is_drum"]) * len(np.intersect1d(lyrics.tick, tracks[i]["start"]))
-            / (len(lyrics) + len(tracks[i]["start"]))
-            for i in singers
-        ]  # fmt: skip
-        singer = words[singers[int(np.argmax(fit))]]
-        singer["lyrics"] = Texts.chained([singer.get("lyrics", Texts.none()), lyrics])
+        if len(singers) > 1:
+            singers = [max(singers, key=lambda index: _fit(lyrics, tracks[index]))]
+        singer = words[singers[0]]
+        own = singer.get("lyrics")
+        singer["lyrics"] = Texts.chained([own, lyrics]) if own else lyrics
     return words
+
+
+def _fit(lyrics: Texts, track: dict[str, Any]) -> float:
+    """How much the syllables and the notes of a track fall on the same ticks."""
+    shared = 0 if track["is_drum"] else len(np.intersect1d(lyrics.tick, track["start"]))
+    return shared / (len(lyrics) + len(track["start"]))

@@ -32,7 +32,7 @@ def encode_midi(score: Score) -> bytes:
     Past 15 instruments, tracks share a channel where that loses nothing, and otherwise go to
     further ports.
     """
-    score = rescale(score, min(score.ticks_per_quarter, codes.FINEST_RESOLUTION))
+    score = rescale(score, min(score.ticks_per_quarter, limits.MIDI_RESOLUTION))
     placed = place(score.tracks)
     ports = any(part.port for part in placed)
     parts = zip(score.tracks, placed, strict=True)
@@ -41,7 +41,7 @@ def encode_midi(score: Score) -> bytes:
 
 def encode_ports(score: Score) -> list[bytes]:
     """One whole file for each port that `score` needs, for synthesizers that ignore ports."""
-    score = rescale(score, min(score.ticks_per_quarter, codes.FINEST_RESOLUTION))
+    score = rescale(score, min(score.ticks_per_quarter, limits.MIDI_RESOLUTION))
     ports: dict[int, list[bytes]] = {0: []}
     for track, part in zip(score.tracks, place(score.tracks), strict=True):
         ports.setdefault(part.port, []).append(_part(score, track, part, ports=False))
@@ -141,8 +141,8 @@ def _conductor(score: Score) -> bytes:
             f"MIDI cannot hold tempos from {slowest:g} to {fastest:g}. Keep them at 3.6 or more."
         )
     chunk = _Chunk()
+    chunk.text(codes.COPYRIGHT, [(0, score.copyright)] if score.copyright else [])  # comes first
     chunk.text(codes.NAME, [(0, score.title)] if score.title else [])
-    chunk.text(codes.COPYRIGHT, [(0, score.copyright)] if score.copyright else [])
     chunk.meta(codes.SYSEX, ((tick, bytes.fromhex(data)) for tick, data in score.sysex))
     chunk.meta(codes.METER, _meters(score))
     chunk.meta(codes.KEY, ((tick, struct.pack("b?", *key)) for tick, *key in score.keys))
@@ -165,7 +165,14 @@ def _meters(score: Score) -> list[tuple[int, bytes]]:
         unit = next((d for d in (4, 8, 16, 32) if d >= denominator and (share * d) % 1 == 0), 64)
         opening = (0, math.ceil(share * unit), unit)
         meters = [opening, (score.pickup, numerator, denominator), *meters[first + 1 :]]
-    return [(tick, bytes([min(n, 255), d.bit_length() - 1, 24, 8])) for tick, n, d in meters]
+    return [(tick, _signature(numerator, denominator)) for tick, numerator, denominator in meters]
+
+
+def _signature(numerator: int, denominator: int) -> bytes:
+    """A meter's data. Its metronome clicks on the beat, in clocks of which a quarter has 24."""
+    compound = numerator % 3 == 0 and denominator >= 8
+    clocks = max((288 if compound else 96) // denominator, 1)
+    return bytes([min(numerator, 255), denominator.bit_length() - 1, clocks, 8])
 
 
 def _part(score: Score, track: Track, placed: Placed, ports: bool) -> bytes:
