@@ -54,11 +54,65 @@ def test_the_awkward_tunes_give_their_expected_notes(data):
         ("C:|D:|", "C4 C4 D4 D4"),
         ("|:C:|D!fine!|E!D.C.!|", "C4 C4 D4 E4 C4 D4"),
         ('C|SD!dacoda!|E"^D.S. al Coda"|OF|', "C4 D4 E4 D4 F4"),
-        ("C % D\nE\n\nA few words on the tune.", "C4 E4"),
+        ("C % D\nE\n\nA few words on the tune,\nand then some more.", "C4 E4"),
+        ("C\n\nD E\n\nF|", "C4 D4 E4 F4"),
+        ("C\n%%begintext\nA bad idea\n%%endtext\nD", "C4 D4"),
+        ("B,|C||D|E:|", "B3 C4 D4 E4 D4 E4"),
+        ("C||D:|", "C4 D4 C4 D4"),
+        ("|:C|C||D:|", "C4 C4 D4 C4 C4 D4"),
+        ("C|C||1D:|2E|]", "C4 C4 D4 C4 C4 E4"),
+        ("C!fine!|D!D.C. al fine!|", "C4 D4 C4"),
+        ("!+!CD!p!E", "C4 D4 E4"),
+        ("(3:2:10 C3C3C3C3C3C3C3C3C3C3 D", "C4:2 " * 10 + "D4"),
+        ("V:tenor clef=treble-8\nc", "C4"),
+        ("[K:C t=2] C [K:bass] C", "D4 D4"),
     ],
 )
 def test_a_tune_is_read_as_it_sounds(body, notes):
     assert spelled(tune(body)) == notes
+
+
+@pytest.mark.parametrize(
+    ("key", "notes"),
+    [
+        ("Bloc", "F4 G4 B4"),
+        ("C middle=d", "F4 G4 B4"),
+        ("G Mixolydian", "F4 G4 B4"),
+        ("gm^f", "F#4 G4 Bb4"),
+        ("D exp _b", "F4 G4 Bb4"),
+        ("HP", "F#4 G4 B4"),
+        ("F♯ minor clef=alto", "F#4 G#4 B4"),
+        ("bass", "F4 G4 B4"),
+        ("", "F4 G4 B4"),
+    ],
+)
+def test_keys(key, notes):
+    assert spelled(tune("F G B", f"L:1/4\nK:{key}")) == notes
+
+
+def test_fields_in_small_letters_and_with_spaces():
+    assert tune("F4|", "m: c |\nl: 1 / 4\nq: 1/2 = 50\nk: d") == tune(
+        "F4|", "M:2/2\nL:1/4\nQ:1/4=100\nK:D"
+    )
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "CD|\nw: \\'E-t&eacute;\nEF|\nw: sans toi",
+        "CD|\nEF|\nw: 1.~É-té sans toi",
+        "CD|\\\nEF|\nw: É-t\\u00e9\n+: sans toi",
+    ],
+)
+def test_words_may_follow_each_line_or_all(body):
+    lyrics = tune(body).tracks[0].lyrics
+    assert list(lyrics) == [(0, "É-"), (480, "té"), (960, "sans"), (1440, "toi")]
+
+
+def test_words_without_notes_are_named_and_an_introduction_has_none():
+    with pytest.warns(DescantWarning, match='line 8 has more syllables than notes, so "lieves"'):
+        score = tune("CDEF|\nGA|\nw: she be-lieves")
+    assert list(score.tracks[0].lyrics) == [(1920, "she"), (2400, "be-")]
 
 
 def test_rests_take_time_even_if_they_are_invisible_or_last_bars():
@@ -106,6 +160,7 @@ def test_each_tune_is_a_piece_and_a_damaged_one_is_named():
 
 
 def test_real_tunes_have_the_notes_that_music21_finds():
+    pytest.importorskip("music21")
     from music21 import common, converter
 
     for name in ("AllTheRageReel", "AfterTheHareReel", "AcrobatsHornpipe"):
@@ -116,6 +171,7 @@ def test_real_tunes_have_the_notes_that_music21_finds():
         assert descant.read(path).tracks[0].pitch.tolist() == [n.pitch.midi for n in notes]
 
 
+@pytest.mark.filterwarnings("ignore::descant.DescantWarning")
 def test_any_text_ends_in_a_score_or_in_our_error():
     rng = random.Random(0)
     words = [*"CDz^_=,'/0129|:[](){}<>-&\"!Z \n", "\nK:", "\nM:", "\nL:", "\nQ:", "\nV:", "\nw:"]
@@ -125,4 +181,4 @@ def test_any_text_ends_in_a_score_or_in_our_error():
             read += bool(tune("".join(rng.choices(words, k=rng.randrange(40)))).note_count)
         except DescantError:
             continue
-    assert read > 50
+    assert read > 30

@@ -62,6 +62,10 @@ C, D, E, F = map(note, "CDEF")
         ([C, FORWARD + D + BACKWARD, E], "CDDE"),
         ([C + BACKWARD.replace("/>", ' times="3"/>'), D], "CCCD"),
         ([C, ending(1, D + BACKWARD), ending(2, E), F + BACKWARD], "CDCEFF"),
+        (
+            [C + BACKWARD.replace("/>", ' after-jump="yes"/>'), D + '<sound dacapo="yes"/>'],
+            "CCDCCD",
+        ),
         ([C + BACKWARD, D + '<sound fine="yes"/>', E + '<sound dacapo="yes"/>'], "CCDECD"),
         ([C, ending(1, D + BACKWARD), ending(2, E), F + '<sound dacapo="yes"/>'], "CDCEFCEF"),
         (
@@ -114,6 +118,28 @@ def test_a_dynamic_lasts_and_a_sforzando_does_not():
     sudden = direction("<dynamics><sf/></dynamics>", '<sound dynamics="120"/>')
 
     assert read(document(soft + C, sudden + D, E)).tracks[0].velocity.tolist() == [49, 108, 49]
+
+
+def test_a_meter_given_for_each_staff_counts_once():
+    each = '<time number="{}"><beats>2</beats><beat-type>4</beat-type></time>'
+    xml = re.sub("<time>.*</time>", each.format(1) + each.format(2), document(C, D))
+
+    assert read(xml) == read(document(C, D))
+
+
+def test_the_pedal_may_be_given_as_sound_alone():
+    score = read(document('<sound damper-pedal="yes"/>' + C, '<sound damper-pedal="10"/>' + D))
+
+    assert list(score.tracks[0].controls) == [(0, 64, 127), (960, 64, 13)]
+
+
+def test_a_seventh_added_to_a_suspended_chord_is_read():
+    seventh = (
+        "<harmony><root><root-step>G</root-step></root><kind>suspended-fourth</kind><degree>"
+        "<degree-value>7</degree-value><degree-type>add</degree-type></degree></harmony>"
+    )
+
+    assert list(read(document(seventh + C)).chords) == [(0, "G7sus4")]
 
 
 def test_a_cue_is_silent_and_a_tremolo_is_struck():
@@ -171,6 +197,7 @@ def test_real_scores_hold_the_notes_of_their_converted_copies(data):
 
 
 def heard_by_music21(source):
+    pytest.importorskip("music21")
     from music21 import converter
 
     parts = converter.parse(source, forceSource=True).expandRepeats().toSoundingPitch().parts
@@ -245,7 +272,9 @@ def test_verovio_engraves_every_note():
     assert toolkit.renderToSVG(1).count('class="note"') == xml.count("<note dynamics")
 
 
-@pytest.mark.parametrize("symbol", ["Bb", "F#m7b5", "G7sus4", "Cadd9", "E7b9", "A6/9", "Db/F"])
+@pytest.mark.parametrize(
+    "symbol", ["Bb", "F#m7b5", "G7sus4", "Cadd9", "E7b9", "A6/9", "Db/F", "C(b5)"]
+)
 def test_a_chord_symbol_keeps_its_notes_even_without_its_text(symbol):
     xml = to_xml(hymn().replace(chords=Texts.of((0, symbol))))
     (again,) = read(re.sub(r'<kind text="[^"]*"', "<kind", xml)).chords.text

@@ -97,7 +97,7 @@ def write(score: Score, path: StrPath, **options: Any) -> list[Path]:
 
 def write_each(score: Score, paths: Sequence[StrPath], **options: Any) -> list[Path]:
     """Write `score` to all `paths`. An option has to apply to one of them at least."""
-    settings = check_outputs(paths, **options)
+    settings = _settings(paths, options)
     if not isinstance(score, Score):
         raise DescantError(f"cannot write a {type(score).__name__}. Give one Score at a time.")
     written: list[Path] = []
@@ -109,7 +109,22 @@ def write_each(score: Score, paths: Sequence[StrPath], **options: Any) -> list[P
 
 
 def check_outputs(paths: Sequence[StrPath], **options: Any) -> WriteOptions:
-    """Refuse unknown extensions and options without effect, before any work is done."""
+    """Refuse, before any work is done, what writing `paths` with `options` would."""
+    settings = _settings(paths, options)
+    for path in map(Path, paths):
+        if WRITERS[path.suffix.lower()] is _PICTURE:
+            _function("picture:check")(path, settings)
+    if settings.tuning is not None:
+        _function("tab:parse_tuning")(settings.tuning)
+    if settings.soundfont is not None or settings.synth != WriteOptions.synth:
+        from descant.audio.synths import open_synth
+
+        open_synth(settings.synth, settings.soundfont)
+    return settings
+
+
+def _settings(paths: Sequence[StrPath], options: dict[str, Any]) -> WriteOptions:
+    """`options`, unless an extension is unknown or an option has no effect on any of `paths`."""
     heeded: set[str] = set()
     for path in map(Path, paths):
         if path.suffix.lower() not in WRITERS:

@@ -12,8 +12,8 @@ import numpy as np
 from descant import limits
 from descant.errors import DescantError
 from descant.score import Ints, Piece, Score, Track
+from descant.theory.voices import VOICES
 
-VOICES = ("Soprano", "Alto", "Tenor", "Bass")
 _SPLITS = ("train", "valid", "test")
 _CHOIR, _VELOCITY, _STEP_TICKS = 52, 80, 120
 _MIDDLES = (70, 65, 59, 50)  # where each voice lies, for a chorale that starts without it
@@ -129,5 +129,5 @@ def _score(pitches: Ints, title: str) -> Score:
         sung = line[edges[:-1]] >= 0
         start, end = edges[:-1][sung], edges[1:][sung]
         notes = start * _STEP_TICKS, end * _STEP_TICKS, line[start], np.full(len(start), _VELOCITY)
-        tracks.append(Track(*notes, name=name, program=_CHOIR))
+        tracks.append(Track(*notes, name=name.title(), program=_CHOIR))
     return Score(tuple(tracks), title=title, end_tick=len(pitches) * _STEP_TICKS)

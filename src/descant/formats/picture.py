@@ -4,14 +4,25 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from descant import audio, files, plots
+from descant.errors import require
 from descant.formats.options import WriteOptions
 from descant.score import Score
 
 
+def _view(path: Path, options: WriteOptions) -> str:
+    return options.view or ("staff" if path.suffix.lower() == ".pdf" else "roll")
+
+
+def check(path: Path, options: WriteOptions) -> None:
+    """Refuse pages that cannot be engraved for want of the extra."""
+    if _view(path, options) == "staff":
+        for module in ("verovio",) if path.suffix.lower() == ".svg" else ("verovio", "typst"):
+            require(module, "notation", "engraving (--view staff, the default for .pdf)")
+
+
 def write(score: Score, path: Path, options: WriteOptions) -> list[Path]:
     """Draw `options.view`: by default engraved pages in a PDF, and otherwise a roll."""
-    suffix = path.suffix.lower()
-    view = options.view or ("staff" if suffix == ".pdf" else "roll")
+    view = _view(path, options)
     if view == "roll":
         return [plots.save_figure(plots.roll(score), path)]
     if view == "wave":
@@ -19,7 +30,7 @@ def write(score: Score, path: Path, options: WriteOptions) -> list[Path]:
         return [plots.save_figure(plots.wave(sound, audio.RATE, title=score.title), path)]
     from descant.formats.musicxml import to_xml
 
-    parts = plots.staff(to_xml(score), suffix)
+    parts = plots.staff(to_xml(score), path.suffix.lower())
     paths = [path, *(path.with_stem(f"{path.stem}-part{n + 1}") for n in range(1, len(parts)))]
     with ExitStack() as stack:
         for target, content in zip(paths, parts, strict=True):

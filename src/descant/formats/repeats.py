@@ -15,6 +15,8 @@ class Signs:
     opens: bool = False
     times: int | None = None
     """How often the passage that a repeat sign closes here is played."""
+    after_jump: bool = False
+    """Whether that repeat is also taken after D.C. or D.S."""
     ending: frozenset[int] = frozenset()
     """The passes in which the bar is played, if it lies under a bracket."""
     segno: str | None = None
@@ -51,7 +53,7 @@ def play_order(bars: Sequence[Signs]) -> list[int]:
     """The indexes of `bars` as they are played.
 
     A repeat without an opening sign goes back to the end of the one before. After D.C. or D.S.,
-    repeats are not taken again, and last endings are.
+    repeats are taken again only if they say so, and last endings are.
 
     >>> play_order([Signs(), Signs(times=2, ending=frozenset([1])), Signs(ending=frozenset([2]))])
     [0, 1, 0, 2]
@@ -72,7 +74,7 @@ def play_order(bars: Sequence[Signs]) -> list[int]:
         order.append(index)
         check_length(len(order))
         target = None
-        if bar.times is not None and not again:
+        if bar.times is not None and (bar.after_jump or not again):
             if turn < max(bar.times, last_pass[index]):
                 index, turn = opening, turn + 1
                 continue

@@ -17,7 +17,8 @@ from descant.errors import DescantError
 from descant.formats.authors import as_texts
 from descant.formats.repeats import Signs, check_length, play_order
 from descant.formats.verses import share_verses
-from descant.score import PEDAL, Controls, Keys, Meters, Score, Tempos, Texts, Track, Values
+from descant.score import PEDAL, Controls, Key, Keys, Meters, Score, Tempos, Texts, Track, Values
+from descant.score.key import MODES
 from descant.score.track import Verses
 from descant.theory.modes import mode_texts
 
@@ -26,6 +27,8 @@ DYNAMICS = {
     "ffff": 127,
 }  # fmt: skip
 """The velocity of each mark."""
+FINE_RESOLUTION = 10_080
+"""Ticks a quarter that every tuplet from 2 to 10 divides."""
 _GRACE_QUARTERS = 1 / 8
 _TIMED = ("dynamics", "accents", "pedal", "programs")
 _STATES = ("tempos", "keys")  # a jump lands in the ones that are written there
@@ -105,6 +108,24 @@ class Sheet:
         if index == len(self.bars):
             self.bars.append(Bar())
         return self.bars[index]
+
+
+def checked_meter(beats: int, unit: int) -> tuple[int, int]:
+    """A written meter, unless it is none that a bar can have."""
+    if not (0 < beats <= 999 and 0 < unit <= 256):
+        raise ValueError(f"a meter of {beats}/{unit}")
+    return beats, unit
+
+
+def sounding_key(sharps: int, mode: str, semitones: int) -> tuple[int, bool]:
+    """The sharps of a written key for an instrument that transposes, and whether it is minor."""
+    key = Key.signed(sharps + fifths_in(semitones), MODES.get(mode) == MODES["minor"])
+    return key.sharps, key.minor
+
+
+def fifths_in(semitones: int) -> int:
+    """A transposition as the fewest steps along the line of fifths."""
+    return (7 * semitones + 5) % 12 - 5
 
 
 def perform(sheet: Sheet) -> Score:

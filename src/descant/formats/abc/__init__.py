@@ -1,30 +1,25 @@
-"""ABC tunes.
-
-music21 gives the meaning of fields, note lengths and tuplets. Its own tokenizer loses notes under
-a fermata, invisible rests, inline fields and accidentals in chords, so the text is cut up here.
-"""
-
-import re
+"""Tunes in ABC 2.1."""
 
 from descant.errors import DescantError, warn
+from descant.formats.abc.lines import Line, tunes
 from descant.formats.abc.tune import Tune
 from descant.formats.sheet import perform
 from descant.score import Piece, Score
+from descant.text import printable
 
 
 def read(data: bytes, name: str) -> list[Piece]:
     """Every tune of an ABC file, as it sounds. Among several, one that is damaged is left out."""
-    lines = list(enumerate(data.decode("utf-8-sig", "surrogateescape").splitlines(), 1))
-    if not any(line.strip() for _, line in lines):
+    text = data.decode("utf-8-sig", "surrogateescape")
+    if not text.strip():
         raise DescantError("it is empty. Download or save it again.")
-    starts = [number - 1 for number, line in lines if line.lstrip().startswith("X:")] or [0]
-    header = [row for row in lines[: starts[0]] if row[1].startswith(("L:", "M:", "%%"))]
+    written = tunes(text)
     pieces = []
-    for count, (start, end) in enumerate(zip(starts, [*starts[1:], None], strict=True), 1):
+    for count, lines in enumerate(written, 1):
         try:
-            score = _read_tune(header + lines[start:end])
+            score = _read_tune(lines, name)
         except DescantError as error:
-            if len(starts) == 1:
+            if len(written) == 1:
                 raise
             warn(f"{name}: tune {count} is left out, because {error}")
         else:
@@ -34,22 +29,22 @@ def read(data: bytes, name: str) -> list[Piece]:
     return pieces
 
 
-def _read_tune(lines: list[tuple[int, str]]) -> Score:
-    from music21.exceptions21 import Music21Exception
-
+def _read_tune(lines: list[Line], name: str) -> Score:
     tune = Tune()
-    for index, (number, line) in enumerate(lines):
-        # A blank line ends a tune, unless what follows is plainly more of it.
-        if tune.in_body and not lines[index - 1][1].strip() and not re.search(r"\||^\w:|^%", line):
-            continue
+    for number, line in lines:
         try:
             tune.read_line(line)
-        except (ArithmeticError, LookupError, Music21Exception, ValueError) as error:
+        except (ArithmeticError, LookupError, ValueError) as error:
             raise DescantError(
-                f'line {number}, "{line.strip()[:40]}", is not ABC ({error}). Put it right.'
+                f'line {number}, "{line[:40]}", is not ABC ({error}). Put it right.'
             ) from error
+        if tune.unsung:
+            words, tune.unsung = printable(" ".join(tune.unsung))[:40], []
+            warn(f'{name}: line {number} has more syllables than notes, so "{words}" is left out.')
     if not tune.in_body:
-        raise DescantError("it is not an ABC tune: it has no K: line. Add one, such as K:C.")
+        raise DescantError(
+            "it is not an ABC tune: it has no K: line. Add one, such as K:C, and save it as UTF-8."
+        )
     for voice in tune.voices.values():
         voice.close_bar()
     tune.sheet.parts = [voice.part for voice in tune.voices.values()]

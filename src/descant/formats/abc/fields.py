@@ -1,33 +1,91 @@
 """What the fields of an ABC tune mean."""
 
+import html
 import re
+import unicodedata
 from dataclasses import dataclass, field
-from functools import cache
-from typing import Any
+from functools import lru_cache
 
 from descant.formats.repeats import check_length
-from descant.score.key import name_of
+from descant.formats.sheet import checked_meter
+from descant.score.key import MODES, fifths_of, plain_accidentals, signature
 
 ALTERATIONS = {"^^": 2, "^": 1, "=": 0, "_": -1, "__": -2}
 _FORM = r"[A-Z(][A-Z()0-9. ]*"
+_MODES = {name[:3]: name for name in MODES} | {"m": "minor"}
+_KEY = re.compile(
+    rf"(?!bass|bari|alto|clef|exp)(?P<tonic>[A-G][#b]?) *(?P<mode>{'|'.join(_MODES)})?",
+    re.IGNORECASE,
+)
+_ACCENTS = {
+    "`": "\u0300", "'": "\u0301", "^": "\u0302", "~": "\u0303", "u": "\u0306", '"': "\u0308",
+    "H": "\u030b", "v": "\u030c", "c": "\u0327",
+}  # fmt: skip
+_LETTERS = {
+    "ss": "ß", "ae": "æ", "AE": "Æ", "oe": "œ", "OE": "Œ", "aa": "å", "AA": "Å", "/o": "ø",
+    "/O": "Ø",
+}  # fmt: skip
+_ESCAPE = re.compile(r"\\(u[0-9A-Fa-f]{4}|[\\%&]|.[A-Za-z])")
 
 
-@cache
-def token(kind: str, text: str) -> Any:
-    """A music21 token of the class `kind`."""
-    from music21 import abcFormat
+def unescaped(text: str) -> str:
+    r"""`text` with ABC's spellings of accented letters as those letters.
 
-    made = getattr(abcFormat, kind)(text)
-    made.preParse()
-    return made
+    >>> unescaped(r"S\'i Bheag, F\"ur, &aring;r \u00e9")
+    'Sí Bheag, Für, år é'
+    """
+
+    def letter(found: re.Match[str]) -> str:
+        code = found[1]
+        if len(code) == 5:
+            return html.unescape(f"&#x{code[1:]};")
+        if code[0] in _ACCENTS:
+            return unicodedata.normalize("NFC", code[1] + _ACCENTS[code[0]])
+        return code if len(code) == 1 else _LETTERS.get(code, found[0])
+
+    return _ESCAPE.sub(letter, re.sub(r"(?<!\\)&\w+;", lambda found: html.unescape(found[0]), text))
 
 
-@cache
+@lru_cache
 def multiple(length: str) -> float:
-    """How many unit lengths a suffix such as "3/2" stands for."""
-    if not 0 < (units := float(token("ABCNote", "").getQuarterLength(length, 1.0))) <= 1024:
-        raise ValueError(f"a length of {length}")
-    return units
+    """How many unit lengths a suffix such as "3/2" or "//" stands for."""
+    if found := re.fullmatch("([0-9]{0,4})(/{0,9})([0-9]{0,4})", length):
+        divisor = int(found[3] or 2 ** len(found[2]))
+        if divisor and 0 < (units := int(found[1] or 1) / divisor) <= 1024:
+            return units
+    raise ValueError(f"a length of {length}")
+
+
+def meter(text: str) -> tuple[int, int] | None:
+    """The meter of an M: field, or None if it is free. A sum such as (2+3)/8 is added up."""
+    plain = re.sub(r"[\s()]", "", text).upper()
+    if plain in ("", "NONE"):
+        return None
+    found = re.match(r"([0-9]+(?:\+[0-9]+)*)/([0-9]+)", {"C": "4/4", "C|": "2/2"}.get(plain, plain))
+    if not found:
+        raise ValueError(f"a meter of {text}")
+    return checked_meter(sum(map(int, found[1].split("+"))), int(found[2]))
+
+
+def key(text: str) -> tuple[int, str, dict[str, int]] | None:
+    """The sharps and mode of a K: field and the alteration of each letter, if it names a key.
+
+    >>> key("Ador ^g clef=bass")[:2], key("Ador ^g")[2]["G"], key("bass")
+    ((1, 'dorian'), 1, None)
+    """
+    plain = re.sub(r"\b(?:clef|middle|m|transpose|t|octave) *= *\S+", "", plain_accidentals(text))
+    if found := _KEY.match(plain):
+        mode = _MODES.get((found["mode"] or "").lower(), "major")
+        sharps = fifths_of(found["tonic"].capitalize()) - MODES[mode]
+    elif plain.startswith(("HP", "Hp")):  # Highland pipes, whose F and C are sharp
+        sharps, mode = 2, "major"
+    elif plain.lower().startswith("none"):
+        sharps, mode = 0, "major"
+    else:
+        return None
+    extra = re.findall(r"(\^\^?|__?|=)([A-Ga-g])(?![a-z])", plain)
+    changes = {letter.upper(): ALTERATIONS[sign] for sign, letter in extra}
+    return sharps, mode, signature(0 if "exp" in plain else sharps) | changes
 
 
 @dataclass
@@ -36,7 +94,7 @@ class Settings:
 
     meter: tuple[int, int] | None = None
     unit: float | None = None
-    signature: dict[str, int] = field(default_factory=dict)
+    signature: dict[str, int] = field(default_factory=lambda: signature(0))
     shifts: dict[str, int] = field(default_factory=dict)
     """Semitones from written to sounding, by cause."""
     program: int = 0
@@ -55,10 +113,11 @@ class Settings:
 
     def read_shifts(self, text: str) -> None:
         """Heed the octave and transposition of a K: or V: field."""
-        for cause, semitones in (("octave", 12), ("transpose", 1)):
-            if found := re.search(rf"\b{cause}=([+-]?[0-9]+)", text):
+        text = re.sub(r'"[^"]*"', "", text)
+        for cause, name, semitones in (("octave", "octave", 12), ("transpose", "t|transpose", 1)):
+            if found := re.search(rf"\b(?:{name})=([+-]?[0-9]+)", text):
                 self.shifts = self.shifts | {cause: int(found[1]) * semitones}
-        if found := re.search(r"\b(?:treble|bass|alto|tenor)[1-5]?([+-]8)?", text):
+        if found := re.search(r"(?<!name=)\b(?:treble|bass|alto|tenor)[1-5]?([+-]8)?", text):
             self.shifts = self.shifts | {"clef": {"+8": 12, "-8": -12}.get(found[1], 0)}
 
 
@@ -66,13 +125,13 @@ def tempo(text: str, settings: Settings) -> float:
     """Quarters a minute, or 0 for a tempo in words. A bare number counts unit lengths."""
     plain = re.sub(r'"[^"]*"', "", text).strip()
     beats, _, rate = plain.rpartition("=")
-    if not re.fullmatch(r"[0-9.]+", rate.strip()):
+    if not (number := re.match(r"[ ca.]*([0-9]{1,4}(?:\.[0-9]+)?)(?![0-9/])", rate)):
         return 0
     lengths = [
         settings.quarters * multiple(beat[1:]) if beat[0] in "CL" else 4 * multiple(beat)
-        for beat in beats.split()
+        for beat in re.findall("[CL]?[0-9/]+|[CL]\\b", beats)
     ]
-    return float(rate) * (sum(lengths) or settings.quarters)
+    return float(number[1]) * (sum(lengths) or settings.quarters)
 
 
 def form(text: str) -> list[str]:
@@ -90,12 +149,3 @@ def form(text: str) -> list[str]:
         else:
             groups[-1].append([word])
     return [part for item in groups[0] for part in item]
-
-
-def signature(sharps: int, text: str) -> dict[str, int]:
-    """The alteration of each letter, with the extra accidentals of a K: field."""
-    names = map(name_of, range(sharps - 1, sharps + 6))
-    extra = re.findall(r"(?<![a-z])(\^\^?|__?|=)([A-Ga-g])", text)
-    return {name[0]: name.count("#") - name.count("b") for name in names} | {
-        letter.upper(): ALTERATIONS[sign] for sign, letter in extra
-    }

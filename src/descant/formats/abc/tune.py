@@ -3,18 +3,12 @@
 import re
 from copy import copy
 
-from descant.formats.abc.fields import (
-    Settings,
-    form,
-    multiple,
-    signature,
-    tempo,
-    token,
-)
+from descant.formats.abc import fields
+from descant.formats.abc.fields import Settings
 from descant.formats.abc.voice import SYMBOL, Voice
-from descant.formats.sheet import Sheet
+from descant.formats.sheet import Sheet, sounding_key
 
-_FIELD = re.compile(r"\s*([A-Za-z+]):(?![|:])(.*)")
+FIELD = re.compile(r"\s*([A-Za-z+]):(?![|:])(.*)")
 
 
 class Tune:
@@ -27,6 +21,7 @@ class Tune:
         self.declared: dict[str, list[str]] = {}  # by voice, the header's lines about it
         self.current = ""
         self.in_body = False
+        self.unsung: list[str] = []  # syllables for which there was no note
 
     @property
     def voice(self) -> Voice:
@@ -39,8 +34,7 @@ class Tune:
 
     def read_line(self, line: str) -> None:
         """Read a field, a directive or a line of music."""
-        line = re.sub(r"(?<!\\)%.*", "", re.sub(r"^\s*%%", "I:", line))
-        if found := _FIELD.fullmatch(line):
+        if found := FIELD.fullmatch(line):
             self._field(found[1], found[2].strip())
         elif self.in_body:
             fresh = True
@@ -52,58 +46,55 @@ class Tune:
                     fresh = False
 
     def _field(self, tag: str, text: str) -> None:
+        if tag in "cklpqtv" or (tag == "m" and "=" not in text):  # ABC has no such small fields
+            tag = tag.upper()
         about_voice = tag == "V" or (self.current and text.startswith("MIDI"))
         if tag == "V":
             self.current = next(iter(text.split()), "")
         if about_voice and not self.in_body:
             self.declared.setdefault(self.current, []).append(f"{tag}:{text}")
         elif tag == "T":
-            self.sheet.title = self.sheet.title or text
+            self.sheet.title = self.sheet.title or fields.unescaped(text)
         elif tag == "C":
-            self.sheet.authors.append(("composer", text))
+            self.sheet.authors.append(("composer", fields.unescaped(text)))
         elif tag == "w" and self.in_body:
-            self.voice.sing(text)
+            self.unsung += self.voice.sing(fields.unescaped(text))
         elif tag in "IKLMPQV":
             self._setting(tag, text)
 
     def _setting(self, tag: str, text: str) -> None:
         settings = self.voice.settings if self.in_body else self.header
         bar, now = (self.voice.bar, self.voice.now) if self.in_body else (self.sheet.bar(0), 0.0)
-        parsed = token("ABCMetadata", f"{tag}:{text}")
         if tag == "M":
             settings.unit = settings.quarters if self.in_body else settings.unit
-            added = re.sub(r"\(?([0-9+]+)\)?", lambda m: str(sum(map(int, m[1].split("+")))), text)
-            meter = token("ABCMetadata", f"M:{added or 'none'}").getTimeSignatureParameters()
-            if meter and not (0 < meter[0] <= 999 and 0 < meter[1] <= 128):
-                raise ValueError(f"a meter of {text}")
-            bar.meter = settings.meter = meter and meter[:2]
+            bar.meter = settings.meter = fields.meter(text)
         elif tag == "L":
-            settings.unit = 4 * multiple(text.replace(" ", ""))
-        elif tag == "Q" and (bpm := tempo(text, settings)):
+            settings.unit = 4 * fields.multiple(text.replace(" ", ""))
+        elif tag == "Q" and (bpm := fields.tempo(text, settings)):
             bar.tempos[now] = (bpm,)
         elif tag == "P" and self.in_body:
             bar.markers[now] = (text,)
         elif tag == "P":
-            self.sheet.form = form(text)
+            self.sheet.form = fields.form(text)
         elif tag == "K":
             settings.read_shifts(text)
-            if not self.in_body or re.match(r"(?!bass|alto|clef)[A-Ha-g]|none", text):
-                named = token("ABCMetadata", "K:C") if re.match("bass|alto|clef", text) else parsed
-                sharps, mode = named.getKeySignatureParameters()
-                settings.signature = signature(0 if " exp" in text else sharps, text)
-                sounding = sharps + 7 * settings.shifts.get("transpose", 0)
-                sounding = sounding if abs(sounding) <= 7 else (sounding + 5) % 12 - 5
-                bar.keys[now] = (sounding, mode in ("minor", "aeolian"))
-                self.sheet.mode = mode or ""
+            if named := fields.key(text) or (not self.in_body and fields.key("C")):
+                sharps, self.sheet.mode, settings.signature = named
+                bar.keys[now] = sounding_key(
+                    sharps, self.sheet.mode, settings.shifts.get("transpose", 0)
+                )
             if not self.in_body:
                 self.in_body, self.current = True, next(iter(self.declared), "")
         elif tag == "V":
-            settings.read_shifts(text)
+            settings.read_shifts(text.removeprefix(self.current))
             if name := re.search(r'\b(?:name|nm)=(?:"([^"]*)"|(\S+))', text):
-                self.voice.part.track = self.voice.part.track.replace(name=name[1] or name[2] or "")
+                part = self.voice.part
+                part.track = part.track.replace(name=fields.unescaped(name[1] or name[2] or ""))
         elif found := re.fullmatch(r"MIDI[ =]+(program|transpose|channel)\b.*?(-?[0-9]+)", text):
             if found[1] == "program":
                 settings.program = int(found[2]) % 128
+                if self.in_body and self.voice.index:
+                    self.voice.part.measures[-1].programs.append((now, settings.program))
             elif found[1] == "channel":
                 settings.drums = found[2] == "10"
             else:

@@ -2,29 +2,26 @@
 
 import re
 
-from descant.formats.abc.fields import (
-    ALTERATIONS,
-    Settings,
-    multiple,
-)
+from descant.formats.abc.fields import ALTERATIONS, Settings, multiple
 from descant.formats.repeats import check_length
-from descant.formats.sheet import DYNAMICS, Bar, Measure, Note, Part, Sheet
+from descant.formats.sheet import DYNAMICS, FINE_RESOLUTION, Bar, Measure, Note, Part, Sheet
 from descant.score import Track, chord_or_none, parse_pitch
 
 _PITCH = r"(\^\^?|__?|=)?([A-Ga-g])([,']*)"
 _LENGTH = r"[0-9]*/*[0-9]*"
 _NOTE = re.compile(rf"{_PITCH}({_LENGTH})(-?)")
 SYMBOL = re.compile(
-    r"\[(?P<field>[A-Za-z]:[^\]]*)\]"
+    r"\[(?P<field>[A-Za-z]:[^\[\]]*)\]"
     r'|"(?P<text>[^"]*)"'
-    r"|[!+](?P<decoration>[^!+|\s]+)[!+]|(?P<sign>[HOS])"
+    r"|(?P<decoration>!(?:D\.[CS]\.[ \w]*|[^!|\s]+)!|\+[^+|\s]+\+)|(?P<sign>[HOS])"
     r"|(?P<barline>(?::*\[?\|[|\]]*:*|::+)|\[(?=[0-9]))(?P<passes>[0-9][0-9,-]*)?"
-    r"|(?P<tuplet>\([2-9](?::[0-9]?){0,2})"
-    r"|\{(?P<graces>[^}]*)\}"
+    r"|\((?P<tuplet>[2-9](?::[0-9]{0,2}){0,2})"
+    r"|\{(?P<graces>[^{}]*)\}"
     rf"|(?P<notes>\[[^\[\]|]+\]{_LENGTH}|{_PITCH}{_LENGTH}|[zx]{_LENGTH})"
     r"|[ZX](?P<bars>[0-9]*)|(?P<tie>-)|(?P<broken><{1,3}|>{1,3})|(?P<overlay>&)"
 )
 _SYLLABLE = re.compile(r"[|*_]|(?:\\-|[^\s|*_-])+-?|-")
+_IN_THE_TIME_OF = {2: 3, 3: 2, 4: 3, 6: 2, 8: 3}  # the other tuplets go by the meter
 _SIGNS = {"H": "fermata", "O": "coda", "S": "segno"}
 
 
@@ -41,7 +38,9 @@ class Voice:
         self.last: tuple[list[Note], int, float] = ([], 0, 0)  # its list, its first row, its length
         self.naturals: list[int] = []  # of the last note or chord
         self.tuplet, self.stretch, self.fermata = (1.0, 0), 1.0, False
-        self.sung: list[tuple[int, float]] = []  # the bar and time of each note of the line
+        self.section, self.opened = 0, False  # the bar to which :| goes back; whether |: is there
+        self.sung: list[tuple[int, float]] = []  # bar and time of each note since the last words
+        self.line_start = 0  # the first of them on the last line
         self.verse = 0
 
     @property
@@ -52,7 +51,8 @@ class Voice:
     def read(self, symbol: re.Match[str], *, starts_line: bool) -> None:
         """Read one symbol."""
         if starts_line:
-            self.sung, self.verse = [], 0
+            self.sung, self.verse = [] if self.verse else self.sung, 0
+            self.line_start = len(self.sung)
             if self.now == self.settings.bar_quarters:  # many tunes leave out a line's last barline
                 self.close_bar()
         if symbol["notes"]:
@@ -84,8 +84,8 @@ class Voice:
                 self.bar.chords.setdefault(self.now, (text,))
             else:
                 self._decorate(text)
-        else:
-            self._decorate(symbol["decoration"] or _SIGNS.get(symbol["sign"], ""))
+        elif symbol["sign"] or symbol["decoration"]:
+            self._decorate(_SIGNS.get(symbol["sign"]) or symbol["decoration"][1:-1])
 
     def _decorate(self, name: str) -> None:
         self.fermata |= name.endswith("fermata")
@@ -136,22 +136,26 @@ class Voice:
         self.now, self.stretch = max(self.now + length * share, 0), 1 - share
 
     def _start_tuplet(self, text: str) -> None:
-        from music21 import abcFormat, meter
-
-        beats, _ = self.settings.meter or (4, 4)
-        tuplet = abcFormat.ABCTuplet(text)
-        tuplet.updateRatio(meter.TimeSignature("6/8") if beats in (6, 9, 12) else None)
-        tuplet.updateNoteCount()
-        self.tuplet = (tuplet.numberNotesNormal / tuplet.numberNotesActual, tuplet.noteCount)
-        if tuplet.numberNotesActual > 6:
-            self.sheet.ticks_per_quarter = 10_080
+        """Read p:q:r, which puts p notes into the time of q for the next r notes."""
+        actual, normal, count, *_ = (int(number or 0) for number in f"{text}::".split(":"))
+        compound = (self.settings.meter or (4, 4))[0] in (6, 9, 12)
+        normal = normal or _IN_THE_TIME_OF.get(actual, 3 if compound else 2)
+        self.tuplet = (normal / actual, count or actual)
+        if actual > 6:
+            self.sheet.ticks_per_quarter = FINE_RESOLUTION
 
     def _barline(self, line: str, passes: str | None) -> None:
         self.close_bar()
         if line.startswith(":") and self.index:
             colons = len(line) - len(line.lstrip(":"))
             self.sheet.bars[self.index - 1].times = 1 + (colons if "|" in line else colons // 2)
+            start = self.sheet.bar(self.section)
+            start.opens |= not start.ending
         self.bar.opens |= line.endswith(":")
+        # Without |:, a repeat goes back to the last double barline, unless that follows a pickup.
+        double = line in ("||", "|]", "[|") and not self.opened and self.index > self.section + 1
+        if double or ":" in line:
+            self.section, self.opened = self.index, line.endswith(":")
         if passes or line != "|":
             spans = re.findall("([0-9]{1,2})(?:-([0-9]{1,2}))?", passes or "")
             self.ending = frozenset(n for a, b in spans for n in range(int(a), int(b or a) + 1))
@@ -168,17 +172,28 @@ class Voice:
                 self.part.track = track.replace(program=settings.program, is_drum=settings.drums)
             check_length(self.index)
 
-    def sing(self, text: str) -> None:
-        """Put a verse under the notes of the last line."""
+    def sing(self, text: str) -> list[str]:
+        """Put a verse under its notes, and return the syllables that are left over.
+
+        Its notes are those of the last line or, if it also has syllables for most of the earlier
+        notes without words, all of those.
+        """
+        syllables = _SYLLABLE.findall(re.sub(r"^[0-9]{1,2}\.~", "", text).removesuffix("\\"))
+        if not self.verse:
+            spare = len(syllables) - syllables.count("|") - len(self.sung) + self.line_start
+            del self.sung[: self.line_start if 2 * spare <= self.line_start else 0]
         self.verse += 1
-        row = 0
-        for syllable in _SYLLABLE.findall(text.removesuffix("\\")):
+        row, left_over = 0, []
+        for syllable in syllables:
             if syllable == "|":
                 while 0 < row < len(self.sung) and self.sung[row][0] == self.sung[row - 1][0]:
                     row += 1
                 continue
-            if row < len(self.sung) and syllable not in "*_-":
+            if syllable not in "*_-" and row >= len(self.sung):
+                left_over.append(syllable)
+            elif syllable not in "*_-":
                 index, time = self.sung[row]
                 verse = self.part.measures[index].verses.setdefault(self.verse, [])
                 verse.append((time, syllable.replace("~", " ").replace("\\-", "-")))
             row += 1
+        return left_over

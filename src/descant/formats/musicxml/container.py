@@ -1,20 +1,21 @@
 """The zip around a compressed MusicXML file."""
 
+import codecs
 import io
+import re
 import zipfile
-import zlib
 from xml.etree import ElementTree
 
-from descant import limits
+from descant import files, limits
 from descant.errors import DescantError
 
 _INDEX = "META-INF/container.xml"
+_ASIDE = re.compile("META-INF/|__MACOSX/")
 _INDEX_TEXT = (
     '<?xml version="1.0" encoding="UTF-8"?>\n<container><rootfiles><rootfile '
     'full-path="score.musicxml" media-type="application/vnd.recordare.musicxml+xml"/>'
     "</rootfiles></container>\n"
 )
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 
 
 def pack(xml: bytes) -> bytes:
@@ -36,10 +37,12 @@ def unpack(data: bytes) -> ElementTree.Element:
         names = archive.namelist()
         listed = _member(archive, _INDEX).iterfind(".//{*}rootfile") if _INDEX in names else ()
         scores = [entry.get("full-path", "") for entry in listed]
-        scores += [name for name in names if name.endswith("xml") and name != _INDEX]
+        scores += [
+            name for name in names if name.lower().endswith("xml") and not _ASIDE.search(name)
+        ]
         for name in filter(names.__contains__, scores):
             return _member(archive, name)
-    except _DAMAGE as error:
+    except files.DAMAGE as error:
         raise DescantError(f"its zip is damaged ({error}). Download or export it again.") from error
     raise DescantError("it is a zip without a score. Export it again as MusicXML.")
 
@@ -55,7 +58,7 @@ def _member(archive: zipfile.ZipFile, name: str) -> ElementTree.Element:
 
 def _parse(xml: bytes) -> ElementTree.Element:
     try:
-        return ElementTree.fromstring(xml.lstrip())
+        return ElementTree.fromstring(xml.removeprefix(codecs.BOM_UTF8).lstrip())
     except (ElementTree.ParseError, LookupError, ValueError) as error:
         cause = f"it is not whole XML ({error})" if xml.strip() else "it is empty"
         raise DescantError(f"{cause}. Download or export it again.") from error

@@ -8,9 +8,10 @@ from descant.formats.musicxml.rhythm import VALUES, Value, values_of
 from descant.formats.musicxml.staves import VOICES, Stack, Staff
 from descant.formats.musicxml.terms import DRUM_PLACES, FORTE, OTHER_DRUM
 from descant.score import Key, Track, pitch_name
-from descant.score.key import name_of
+from descant.score.key import alteration, signature
 
 _ACCIDENTALS = ("natural", "sharp", "double-sharp", "flat-flat", "flat")  # by alteration
+_signature = cache(signature)
 
 
 @cache
@@ -18,16 +19,10 @@ def _spelled(pitch: int, key: Key) -> tuple[str, int, str]:
     """The letter and octave of `pitch`, its alteration, and its element."""
     name = key.spell(pitch)
     octave = max(int(pitch_name(pitch, key)[len(name) :]), 0)  # MusicXML has no lower one
-    alter = name.count("#") - name.count("b")
+    alter = alteration(name)
     altered = f"<alter>{alter}</alter>" if alter else ""
     element = f"<pitch><step>{name[0]}</step>{altered}<octave>{octave}</octave></pitch>"
     return f"{name[0]}{octave}", alter, element
-
-
-@cache
-def _signature(sharps: int) -> dict[str, int]:
-    names = map(name_of, range(sharps - 1, sharps + 6))
-    return {name[0]: name.count("#") - name.count("b") for name in names}
 
 
 class StaffWriter:
@@ -78,10 +73,10 @@ class StaffWriter:
             if value.stack and value.stack.start == value.start
             for pitch in value.stack.notes
         ]
-        signature, in_force, needed = _signature(key.sharps), dict[str, int](), {}
+        usual, in_force, needed = _signature(key.sharps), dict[str, int](), {}
         for tick, pitch in sorted(struck):
             line, alter, _ = _spelled(pitch, key)
-            if in_force.get(line, signature[line[0]]) != alter:
+            if in_force.get(line, usual[line[0]]) != alter:
                 in_force[line] = needed[tick, pitch] = alter
         return needed
 

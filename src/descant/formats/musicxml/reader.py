@@ -11,13 +11,24 @@ from descant.errors import DescantError
 from descant.formats.musicxml import symbols
 from descant.formats.musicxml.symbols import number, words
 from descant.formats.musicxml.terms import DRUM_PLACES, FORTE, NOTE_TYPES
-from descant.formats.sheet import DYNAMICS, Bar, Measure, Note, Part, Sheet
-from descant.score import PAN, VOLUME, Controls, Key, Track, parse_instrument
+from descant.formats.sheet import (
+    DYNAMICS,
+    FINE_RESOLUTION,
+    Bar,
+    Measure,
+    Note,
+    Part,
+    Sheet,
+    fifths_in,
+    sounding_key,
+)
+from descant.score import PAN, VOLUME, Controls, Track, parse_instrument
 
 _SEMITONES = {"C": 0, "D": 2, "E": 4, "F": 5, "G": 7, "A": 9, "B": 11}
 _DRUM_AT = {place: drum for drum, place in reversed(DRUM_PLACES.items())}
 _SNARE = 38
-_FINE_RESOLUTION = 10_080  # divides by all from 2 to 10
+_SINGERS = ("soprano", "mezzo soprano", "alto", "tenor", "baritone", "bass")
+_PEDAL = {"start": [127], "resume": [127], "change": [0, 127], "stop": [0], "discontinue": [0]}
 
 
 def read_sheet(root: Element) -> Sheet:
@@ -71,16 +82,8 @@ def _track(entry: Element) -> Track:
     program = int(number(entry, "midi-instrument/midi-program")) - 1
     for guess in (name, words(entry, "score-instrument/instrument-name")):
         if program < 0 and (guess := re.sub(r"\b([0-9]+|[IV]+|in \w+)\b|\W", " ", guess).strip()):
-            sung = guess.lower() in (
-                "soprano",
-                "mezzo soprano",
-                "alto",
-                "tenor",
-                "baritone",
-                "bass",
-            )
             with suppress(DescantError):
-                program = parse_instrument("choir" if sung else guess)
+                program = parse_instrument("choir" if guess.lower() in _SINGERS else guess)
     mix = [
         (0, control, min(max(round(zero + scale * number(entry, path)), 0), 127))
         for control, path, zero, scale in (
@@ -104,7 +107,7 @@ class _PartReader:
             for sound in entry.iterfind("midi-instrument[midi-unpitched]")
         }
         self.divisions = 1.0
-        self.semitones = self.fifths = 0  # from written to sounding
+        self.semitones = 0  # from written to sounding
         self.tab_staves: set[str] = set()
         self.ending: frozenset[int] = frozenset()
         self.now = self.chord_start = 0.0
@@ -227,7 +230,7 @@ class _PartReader:
         if divisions := number(element, "divisions"):
             self.divisions = divisions
             finer = math.lcm(self.sheet.ticks_per_quarter, max(round(divisions), 1))
-            self.sheet.ticks_per_quarter = min(finer, _FINE_RESOLUTION)
+            self.sheet.ticks_per_quarter = min(finer, FINE_RESOLUTION)
         if (staves := number(element, "staves")) > 1:
             self.pitched.keyboard = True
             # Tablature under a staff shows the same notes again.
@@ -236,16 +239,11 @@ class _PartReader:
         if (shift := element.find("transpose")) is not None:
             chromatic = round(number(shift, "chromatic"))
             self.semitones = chromatic + 12 * round(number(shift, "octave-change"))
-            self.fifths = (7 * chromatic + 5) % 12 - 5
         if words(element, "key/fifths") and self.gives_keys:
             self.sheet.mode = words(element, "key/mode").lower()
-            minor = self.sheet.mode in ("minor", "aeolian")
-            key = Key(round(number(element, "key/fifths")) + self.fifths, minor)
-            bar.keys[self.now] = (
-                (key if abs(key.sharps) <= 7 else Key.on(key.tonic, minor)).sharps,
-                minor,
-            )
-            self.keyed = not self.fifths
+            sharps = round(number(element, "key/fifths"))
+            bar.keys[self.now] = sounding_key(sharps, self.sheet.mode, self.semitones)
+            self.keyed = not self.semitones % 12
         bar.meter = bar.meter or symbols.meter(element)
 
     def _time_of(self, element: Element) -> float:
@@ -268,9 +266,8 @@ class _PartReader:
                 bar.tempos.setdefault(time, (per_minute * beat,))
             elif mark.tag == "rehearsal" and (name := words(mark, ".")):
                 bar.markers.setdefault(time, (name,))
-            elif mark.tag == "pedal":
-                values = {"start": [127], "stop": [0], "change": [0, 127], "discontinue": [0]}
-                self.measure.pedal += [(time, v) for v in values.get(mark.get("type", ""), [])]
+            elif mark.tag == "pedal" and "damper-pedal" not in stated:
+                self.measure.pedal += [(time, v) for v in _PEDAL.get(mark.get("type", ""), [])]
             elif mark.tag in ("segno", "coda", "words") and not stated:
                 bar.mark(words(mark, ".") if mark.tag == "words" else mark.tag)
         if sound is not None:
@@ -292,6 +289,9 @@ class _PartReader:
             table.append((time, _velocity(percent)))
         if 1 <= (program := int(number(sound, "midi-instrument/midi-program"))) <= 128:
             self.measure.programs.append((time, program - 1))
+        if depth := sound.get("damper-pedal"):
+            percent = {"yes": "100", "no": "0"}.get(depth, depth)
+            self.measure.pedal.append((time, min(max(round(1.27 * float(percent)), 0), 127)))
         bar.segno = sound.get("segno", bar.segno)
         bar.coda = sound.get("coda", bar.coda)
         bar.dal_segno = sound.get("dalsegno", bar.dal_segno)
@@ -301,7 +301,7 @@ class _PartReader:
         bar.opens |= sound.get("forward-repeat") == "yes"
 
     def _harmony(self, element: Element, bar: Bar) -> None:
-        if symbol := symbols.chord(element, self.fifths):
+        if symbol := symbols.chord(element, fifths_in(self.semitones)):
             bar.chords.setdefault(self._time_of(element), (symbol,))
 
     def _barline(self, element: Element, bar: Bar) -> None:
@@ -311,6 +311,7 @@ class _PartReader:
                 (self.sheet.bar(len(self.pitched.measures)) if at_end else bar).opens = True
             else:
                 bar.times = int(repeat.get("times") or 2)
+                bar.after_jump = repeat.get("after-jump") == "yes"
                 self.ending = frozenset()
         for ending in element.iterfind("ending"):
             passes = frozenset(map(int, re.findall("[0-9]+", ending.get("number", ""))))

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from descant.formats.musicxml.terms import CHORD_KINDS, NOTE_TYPES
+from descant.formats.sheet import checked_meter
 from descant.score import chord_or_none
 from descant.score.key import fifths_of, name_of
 
@@ -26,13 +27,12 @@ def number(element: Element, path: str) -> float:
 
 def meter(attributes: Element) -> tuple[int, int] | None:
     """The time signature. A sum such as 3+2 over 8, or 2/4 + 3/8, is added up."""
-    beats = [re.findall("[0-9]+", each.text or "") for each in attributes.iterfind("time/beats")]
-    units = [int(each.text or "") for each in attributes.iterfind("time/beat-type")]
+    time = "time[1]"  # each staff may have its own
+    beats = [re.findall("[0-9]+", each.text or "") for each in attributes.iterfind(f"{time}/beats")]
+    units = [int(each.text or "") for each in attributes.iterfind(f"{time}/beat-type")]
     unit = math.lcm(*units)
     total = sum(sum(map(int, terms)) * unit // own for terms, own in zip(beats, units, strict=True))
-    if total > 999 or not 0 < unit <= 256:
-        raise ValueError(f"a time signature of {total}/{unit}")
-    return (total, unit) if total else None
+    return checked_meter(total, unit) if total else None
 
 
 def per_minute(metronome: Element) -> float:
@@ -80,9 +80,10 @@ def chord(harmony: Element, fifths: int) -> str:
         sign = {1: "#", -1: "b"}.get(round(number(degree, "degree-alter")), "")
         quality += ("no" if action == "subtract" else sign or "add") + words(degree, "degree-value")
     quality = re.sub("no3add([24])|add([24])no3", r"sus\1\2", quality)
-    quality = "add" * quality.startswith(("b", "#")) + quality  # C with a b9 is not Cb9
-    printed, meant = chord_or_none("C" + kind.get("text", "")), chord_or_none("C" + quality)
+    quality = re.sub("^(sus[24])add7", r"7\1", quality)
+    quality = f"({quality})" if quality.startswith(("b", "#")) else quality  # C(b9) is not Cb9
+    printed, meant = chord_or_none(f"C({kind.get('text', '')})"), chord_or_none("C" + quality)
     unlisted = words(kind, ".") not in CHORD_KINDS
     if printed and (unlisted or not meant or set(printed.intervals) == set(meant.intervals)):
-        quality = printed.quality
+        quality = str(printed)[1:]
     return root and root + quality + (bass and f"/{bass}")

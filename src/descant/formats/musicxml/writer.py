@@ -122,10 +122,11 @@ def _listed(number: int, track: Track) -> str:
     if track.is_drum and len(track):
         drums = np.unique(track.pitch).tolist()
         sounds = {f"P{number}-I{d}": f"<midi-unpitched>{d + 1}</midi-unpitched>" for d in drums}
-    name = tag("instrument-name", track.label)
+    label = "Voice" if len(track.lyrics) and not track.name else track.label
+    name = tag("instrument-name", label)
     return "".join(
         [
-            f'<score-part id="P{number}">{tag("part-name", track.label)}',
+            f'<score-part id="P{number}">{tag("part-name", label)}',
             *(f'<score-instrument id="{each}">{name}</score-instrument>' for each in sounds),
             *(
                 f'<midi-instrument id="{each}">{setup}{drum}{mix}</midi-instrument>'

@@ -1,0 +1,49 @@
+"""The text of an ABC file as tunes, each a list of the lines that count."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from descant.formats.abc.tune import FIELD
+from descant.formats.abc.voice import SYMBOL
+
+Line = tuple[int, str]
+"""A line's number from 1, and its text."""
+
+_STRAY_LETTER = re.compile(r"[^\W\d_LMPTuvy]")  # those stand for decorations and spaces
+
+
+def tunes(text: str) -> list[list[Line]]:
+    """The lines of each tune, led by those of the file's header that apply to all."""
+    lines = list(_joined(_without_text(text.splitlines())))
+    starts = [row for row, (_, line) in enumerate(lines) if line.startswith(("X:", "x:"))] or [0]
+    header = [line for line in lines[: starts[0]] if line[1].startswith(("I:", "L:", "M:"))]
+    return [header + lines[a:b] for a, b in zip(starts, [*starts[1:], None], strict=True)]
+
+
+def _without_text(lines: list[str]) -> Iterator[Line]:
+    """`lines` without comments, text to be printed and prose. A directive becomes an I: field.
+
+    A blank line ends a tune, but some files have them in mid-tune. So what follows one counts
+    only if it is plainly a field or music, until the tune goes on with a barline, key or voice.
+    """
+    printed = prose = False
+    for number, line in enumerate(map(str.strip, lines), 1):
+        prose |= not line
+        printed = line.startswith("%%begin") or (printed and not line.startswith(("%%end", "X:")))
+        line = re.sub(r"(?<!\\)%.*", "", re.sub("^%%", "I:", line).lstrip("\ufeff"))
+        if line and not printed:
+            field = FIELD.fullmatch(line)
+            prose &= "|" not in line and not line.startswith(("K:", "V:"))
+            if not prose or field or not _STRAY_LETTER.search(SYMBOL.sub("", line)):
+                yield number, line
+
+
+def _joined(lines: Iterable[Line]) -> Iterator[Line]:
+    """`lines`, with each that starts with +: added to the field before it."""
+    groups: list[tuple[int, list[str]]] = []
+    for number, line in lines:
+        if not line.startswith("+:"):
+            groups.append((number, [line]))
+        elif groups and FIELD.fullmatch(groups[-1][1][0]):
+            groups[-1][1].append(line[2:].strip())
+    return ((number, " ".join(parts)) for number, parts in groups)
