@@ -16,7 +16,7 @@ def seeds() -> list[str]:
     return [
         "Am | F G | C",
         "verse: Am F C G; chorus: F G C C",
-        "|: Dm7 / G7(b9) / | CΔ9 | % :|",
+        "|: Dm7 / G7(b9, #11) / | CΔ9 | % :|",
         "Bb, f♯m7b5, C/E - Gsus4 - E7#9",
         "intro: C6/9 Bø7\nbridge: Abmaj7#11 C+ D° Eadd9 A5 G7alt",
     ]
