@@ -8,6 +8,9 @@ import os
 
 from descant.errors import require
 
+# ONNX Runtime reports to its makers, and keeps a device id, unless this is set before its import.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
 
 def require_training() -> None:
     """Raise, saying how to install it, unless the train extra is there."""

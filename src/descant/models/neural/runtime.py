@@ -1,7 +1,5 @@
 """Running an exported network, without PyTorch."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -28,30 +26,21 @@ class Session:
             )
         import onnxruntime
 
+        onnxruntime.disable_telemetry_events()  # in case the program imported it before Descant
         settings = onnxruntime.SessionOptions()
         settings.intra_op_num_threads = threads
         settings.log_severity_level = 4  # a failure is raised, and need not be printed too
         settings.add_session_config_entry("session.load_model_format", "ONNX")
-        with _as_damage():
-            self._session = onnxruntime.InferenceSession(
-                graph, settings, providers=["CPUExecutionProvider"], enable_fallback=False
-            )
+        self._session = onnxruntime.InferenceSession(
+            graph, settings, providers=["CPUExecutionProvider"]
+        )
+        self._session.disable_fallback()
+        self._inputs = [each.name for each in self._session.get_inputs()]
 
     def __call__(self, **inputs: NDArray[Any]) -> list[NDArray[Any]]:
-        with _as_damage():
-            outputs: list[NDArray[Any]] = self._session.run(None, inputs)
+        taken = {name: inputs[name] for name in self._inputs}  # an older graph may take fewer
+        outputs: list[NDArray[Any]] = self._session.run(None, taken)
         return outputs
-
-
-@contextmanager
-def _as_damage() -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # ONNX Runtime's errors have no common base
-        cause = " ".join(str(error).split())[:200]
-        raise DescantError(
-            f"this model's network cannot be run ({cause}). Copy or train the model again."
-        ) from error
 
 
 def log_softmax(logits: NDArray[np.float32]) -> NDArray[np.float32]:
