@@ -1,6 +1,7 @@
 """The transformer's view of a score, its export and its training."""
 
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -89,6 +90,41 @@ def test_examples_stay_within_the_vocabulary(song):
     assert sum((rows.answers[:, 1] > 0).sum() for rows in plain_examples(sheet)) == sheet.note_count
 
 
+def guessed_pitches(guess, *tunes):
+    """What `guess` makes of each note of the last of `tunes`, which are in quarter notes."""
+    rows = [[(480 * n, 480 * n + 480, p, 80) for n, p in enumerate(tune)] for tune in tunes]
+    sheet = analysed_sheet(Score(tuple(map(Track.of, rows))))
+    canvas = Canvas(sheet, range(sheet.bars))
+    laid = [canvas.lay(Passage(n, 0, int(sheet.lines[-1])), Habits()) for n in range(len(tunes))]
+    return laid[-1].guesses[1:-1, features.GUESSES.index(guess), 0].tolist()
+
+
+def test_guesses_find_a_repeat_a_sequence_a_like_bar_and_a_doubling():
+    figure, higher = [60, 62, 67, 64], [65, 67, 72, 69]
+
+    assert guessed_pitches("same", figure * 2) == [-1] * 5 + figure[1:]
+    assert guessed_pitches("shape", figure + higher)[-2:] == higher[-2:]
+    assert guessed_pitches("place", figure + higher) == [-1] * 4 + figure
+    assert guessed_pitches("beside", figure, higher)[1:] == higher[1:]
+
+
+def test_no_row_is_told_its_own_answer(song):
+    sheet = analysed_sheet(cut(song, 0, song.bar_start(9)))
+    part = int(np.argmax([len(each.notes) for each in sheet.parts]))
+    notes, passage = sheet.parts[part].notes, Passage(part, 0, int(sheet.lines[-1]))
+    before = Canvas(sheet, range(sheet.bars)).lay(passage, Habits())
+    middle = len(notes) // 2
+    notes[middle:, 1:] += 1
+    notes[middle + 1 :, 0] = (notes[middle + 1 :, 0] + 1).clip(max=passage.end - 1)
+
+    after = Canvas(sheet, range(sheet.bars)).lay(passage, Habits())
+
+    row = np.flatnonzero(before.answers[:, 1])[middle]
+    assert (before.answers[row, :4] != after.answers[row, :4]).all()
+    for name, rows in before.read().items():
+        assert np.array_equal(rows[: row + 1], after.read()[name][: row + 1]), name
+
+
 def test_writing_shows_the_network_what_training_would(model, song):
     class Recorder(Decoder):
         def step(self, **inputs):
@@ -107,15 +143,16 @@ def test_writing_shows_the_network_what_training_would(model, song):
 
     canvas = Canvas(sheet, range(2))
     laid = Rows.joined([canvas.lay(Passage(part, 0, 96), Habits()) for part in (1, 0)])
-    for name in ("labels", "sets", "clocks"):
+    for name, rows in laid.read().items():
         written = np.concatenate([inputs[name] for inputs in shown])
-        assert np.array_equal(written[-len(laid.labels) :], getattr(laid, name))
+        assert np.array_equal(written[-len(rows) :], rows), name
 
 
 def test_the_export_is_within_two_hundredths_of_a_nat_of_pytorch(torch, model, song):
     from descant.models.neural.weights import load_weights
     from descant.models.transformer.batches import batch_of
-    from descant.models.transformer.network import Network, Shape
+    from descant.models.transformer.layers import Shape
+    from descant.models.transformer.network import Network
 
     network = Network(Shape(model.content.settings["width"], model.layers)).eval()
     load_weights(network, model.content)
@@ -148,6 +185,7 @@ def test_a_trained_model_writes_for_its_own_styles_and_fine_tunes(torch, tmp_pat
 
     history = first.content.figures["history"]
     assert history[-1]["valid"] < history[0]["valid"]
+    assert [path.name for path in tmp_path.iterdir()] == ["a.descant"]
     piece = descant.generate(tmp_path / "a.descant", style="steps", bars=2, seed=1)
     assert [(track.program, len(track) > 0) for track in piece.tracks] == [(11, True)]
 
@@ -158,6 +196,43 @@ def test_a_trained_model_writes_for_its_own_styles_and_fine_tunes(torch, tmp_pat
     assert tuned.content.training["credits"] == ["A", "B"]
     with pytest.raises(DescantError, match="another --as"):
         descant.train("transformer", others, from_=tmp_path / "a.descant", as_="remi")
+
+
+@pytest.mark.filterwarnings("ignore:no step did better")
+def test_a_network_without_guesses_is_the_same_when_fine_tuning_starts(torch, song):
+    path = Path(__file__).parents[1] / "fixtures" / "transformer.descant"
+    pieces = [scale(step) for step in (1, 2)]
+
+    tuned = descant.train("transformer", pieces, from_=path, steps=1, learning_rate=1e-8, seed=1)
+
+    assert tuned.likelihood(song).loss == pytest.approx(
+        descant.load(path).likelihood(song).loss, abs=0.02
+    )
+
+
+def test_training_is_not_lost_when_the_model_cannot_be_saved(torch, tmp_path, monkeypatch):
+    def full_disk(*_):
+        raise DescantError("the disk is full")
+
+    pieces, options = [scale(1), scale(2)], TINY | {"steps": 2, "output": tmp_path / "a.descant"}
+    with monkeypatch.context() as patch, pytest.raises(DescantError, match="disk is full"):
+        patch.setattr("descant.models.base.Model.save", full_disk)
+        descant.train("transformer", pieces, **options)
+    monkeypatch.delattr("descant.models.neural.loop._Trainer._step")
+
+    assert descant.train("transformer", pieces, **options).content.figures["steps"] == 2
+
+
+def test_attention_in_strips_is_pytorchs(torch):
+    from descant.models.transformer.layers import attention
+
+    heads = [torch.randn(2, 450, count, features.HEAD) for count in (3, 1, 1)]
+
+    expected = torch.nn.functional.scaled_dot_product_attention(
+        *(each.transpose(1, 2) for each in heads), is_causal=True, enable_gqa=True
+    )
+
+    assert torch.allclose(attention(*heads), expected.transpose(1, 2).flatten(2), atol=1e-5)
 
 
 @pytest.mark.parametrize("name", ["remi", "performance", "melody"])

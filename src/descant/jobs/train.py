@@ -61,6 +61,10 @@ def train(
             "a lower --learning-rate, or no --from."
         )
         progress.wrote(output)
+    if options.get("checkpoints") and is_main_process():
+        from descant.models.neural import checkpoint
+
+        checkpoint.clear(Path(options["checkpoints"]))
     return model
 
 

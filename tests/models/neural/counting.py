@@ -36,7 +36,7 @@ def package(network):
 def train(*, skip=1, parent=None, **options):
     """The validation batch counts in steps of `skip`, so with another than 1 it only gets worse."""
     validation = [(np.arange(5), (np.arange(5) + skip) % 5)]
-    task = loop.Task(Counter, draw, validation, package, parent)
+    task = loop.Task(Counter, draw, validation, package, parent, lambda net: net[2].parameters())
     return loop.train(task, TrainOptions(**{"learning_rate": 0.02, "seed": 1} | options))
 
 

@@ -67,7 +67,7 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path):
         train(**options, skip=2)
     resumed = train(**options)
     assert resumed.figures["history"][:10] == earlier
-    assert same_weights(resumed, train(steps=40)) and not state.parent.exists()
+    assert same_weights(resumed, train(steps=40))
 
 
 def test_kept_checkpoints_are_models_and_the_plot_is_drawn(tmp_path):

@@ -1,5 +1,7 @@
 """The state of a training run, kept so that it can go on after a kill."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,6 +12,7 @@ from descant.errors import DescantError
 from descant.models import model_file
 
 Weights = dict[str, torch.Tensor]
+Optimizers = Sequence[torch.optim.Optimizer]
 NAME = "state.checkpoint"
 
 
@@ -31,11 +34,13 @@ class Run:
         return min(self.history, key=lambda row: row["valid"])
 
 
-def save(
-    folder: Path, run: Run, weights: dict[str, Weights], optimizer: torch.optim.Optimizer
-) -> None:
-    """Write `run`, named sets of weights and the optimizer's moments, as JSON and arrays."""
-    moments = {f"moments.{index}": each for index, each in optimizer.state_dict()["state"].items()}
+def save(folder: Path, run: Run, weights: dict[str, Weights], optimizers: Optimizers) -> None:
+    """Write `run`, named sets of weights and the optimizers' moments, as JSON and arrays."""
+    moments = {
+        f"{number}.{index}": each
+        for number, optimizer in enumerate(optimizers)
+        for index, each in optimizer.state_dict()["state"].items()
+    }
     arrays = {
         f"{group}/{name}": tensor.detach().cpu().numpy()
         for group, tensors in (weights | moments).items()
@@ -44,10 +49,17 @@ def save(
     model_file.write(model_file.Content("checkpoint", asdict(run), arrays), folder / NAME)
 
 
+def clear(folder: Path) -> None:
+    """Remove what `save` wrote, and the folder too unless it holds anything else."""
+    (folder / NAME).unlink(missing_ok=True)
+    with suppress(OSError):
+        folder.rmdir()
+
+
 def resume(
-    folder: Path, identity: str, weights: dict[str, Weights], optimizer: torch.optim.Optimizer
+    folder: Path, identity: str, weights: dict[str, Weights], optimizers: Optimizers
 ) -> Run | None:
-    """Put what `save` wrote back into `weights` and `optimizer`; None if it wrote nothing."""
+    """Put what `save` wrote back into `weights` and `optimizers`; None if it wrote nothing."""
     path = folder / NAME
     if not path.exists():
         return None
@@ -59,13 +71,14 @@ def resume(
                 f"{path} is from a run with other pieces or options. Repeat that command to "
                 "resume it, delete the file, or give another --checkpoints folder."
             )
-        moments: dict[int, Weights] = {}
+        moments: list[dict[int, Weights]] = [{} for _ in optimizers]
         for key, array in content.arrays.items():
             group, name = key.split("/")
             if group in weights:
                 weights[group][name].copy_(torch.tensor(array))
             else:
-                index = int(group.removeprefix("moments."))
-                moments.setdefault(index, {})[name] = torch.tensor(array)
-        optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
+                number, index = map(int, group.split("."))
+                moments[number].setdefault(index, {})[name] = torch.tensor(array)
+        for optimizer, state in zip(optimizers, moments, strict=True):
+            optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
     return run

@@ -4,8 +4,7 @@ import copy
 import hashlib
 import math
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -48,6 +47,8 @@ class Task:
     """The model that a network makes; the network is a copy, on the CPU, in eval mode."""
     parent: Content | None = None
     """The model whose weights to start from."""
+    hidden: Callable[[Any], Iterable[torch.nn.Parameter]] = lambda _: ()
+    """A network's inner layers. Their matrices learn by Muon, which needs fewer examples."""
 
 
 def device() -> torch.device:
@@ -59,7 +60,8 @@ def train(task: Task, options: TrainOptions) -> Content:
     """Train until the budget is spent or validation stops gaining, and package the best weights.
 
     What is validated and kept is a running mean of the weights. `figures` gains
-    `validation_loss`, `steps`, `minutes`, `parameters`, `seed` and `history`.
+    `validation_loss`, `steps`, `minutes`, `parameters`, `seed` and `history`. The checkpoint
+    stays, for the caller to clear once the model is safe.
     """
     if options.keep and not options.checkpoints:
         raise DescantError("--keep has no folder to keep checkpoints in. Give --checkpoints.")
@@ -96,6 +98,7 @@ class _Trainer:
         self.accelerator = _accelerator()
         self.device = self.accelerator.device
         self.on_gpu = self.device.type == "cuda"
+        self.bfloat16 = self._has_bfloat16()
         self.folder = Path(options.checkpoints) if options.checkpoints else None
         resuming = self.folder is not None and (self.folder / checkpoint.NAME).exists()
         draws = is_main_process() and not resuming
@@ -109,19 +112,30 @@ class _Trainer:
         self.mean = copy.deepcopy(self.best).requires_grad_(False).to(self.device)
         self.network.to(self.device).train()
         self.weights, self.mean_weights = [*self.network.parameters()], [*self.mean.parameters()]
-        groups: list[dict[str, Any]] = [
-            {"params": [w for w in self.weights if w.ndim > 1]},
-            {"params": [w for w in self.weights if w.ndim <= 1], "weight_decay": 0.0},
-        ]
-        self.optimizer = torch.optim.AdamW(
-            groups, betas=(0.9, 0.98), weight_decay=options.weight_decay, fused=True
-        )
+        self.optimizers = self._optimizers()
         identity = self._identity()
-        run = self.folder and checkpoint.resume(self.folder, identity, self._sets(), self.optimizer)
+        state = self._sets(), self.optimizers
+        run = self.folder and checkpoint.resume(self.folder, identity, *state)
         if run and is_main_process():
             progress.note(f"resuming from step {run.step}, in {self.folder}")
         self.run = run or Run(identity, seed)
         self.loss = self.accelerator.prepare(_Loss(self.network))
+
+    def _optimizers(self) -> list[torch.optim.Optimizer]:
+        # Muon computes in bfloat16, which is too slow where it has to be emulated.
+        inner = {w: None for w in self.task.hidden(self.network) if w.ndim == 2 and self.bfloat16}
+        groups: list[dict[str, Any]] = [
+            {"params": [w for w in self.weights if w.ndim > 1 and w not in inner]},
+            {"params": [w for w in self.weights if w.ndim <= 1], "weight_decay": 0.0},
+        ]
+        decay = self.options.weight_decay
+        adam = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=decay, fused=True)
+        if not inner:
+            return [adam]
+        return [
+            adam,
+            torch.optim.Muon([*inner], weight_decay=decay, adjust_lr_fn="match_rms_adamw"),
+        ]
 
     def finish(self) -> Content:
         if self.task.parent and not self.run.history:
@@ -136,10 +150,6 @@ class _Trainer:
             warn("no step did better on the validation pieces than --from, whose weights stay.")
         content = self._package(self.best, self.run.best)
         self.accelerator.wait_for_everyone()
-        if self.folder and is_main_process():
-            (self.folder / checkpoint.NAME).unlink(missing_ok=True)
-            with suppress(OSError):  # it stays if it holds anything else
-                self.folder.rmdir()
         return content
 
     def _stretch(self) -> float:
@@ -160,14 +170,15 @@ class _Trainer:
 
     def _step(self, batch: Batch) -> torch.Tensor:
         """One update. Nothing in it waits for the GPU."""
-        for group in self.optimizer.param_groups:
-            group["lr"] = self.options.learning_rate * learning_rate_share(self._spent())
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self._has_bfloat16()):
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
             loss: torch.Tensor = self.loss(*self._placed(batch))
         self.accelerator.backward(loss)
         torch.nn.utils.clip_grad_norm_(self.weights, 1.0)
-        self.optimizer.step()
-        self.optimizer.zero_grad()
+        for optimizer in self.optimizers:
+            for group in optimizer.param_groups:
+                group["lr"] = self.options.learning_rate * learning_rate_share(self._spent())
+            optimizer.step()
+            optimizer.zero_grad()
         self.run.step += 1
         with torch.no_grad():
             share = 1 / (1 + _AVERAGED * (self.run.step - 1))
@@ -193,7 +204,7 @@ class _Trainer:
         """Tell of the latest validation, and write its checkpoint and plot."""
         row = self.run.history[-1]
         if self.folder:
-            checkpoint.save(self.folder, self.run, self._sets(), self.optimizer)
+            checkpoint.save(self.folder, self.run, self._sets(), self.optimizers)
             if self.options.keep:
                 path = self.folder / f"step-{self.run.step:07}.descant"
                 model_file.write(self._package(self.mean, row), path)
@@ -246,7 +257,7 @@ class _Trainer:
     def _identity(self) -> str:
         steering = {k: v for k, v in asdict(self.options).items() if k not in _FREE_TO_CHANGE}
         shapes = [tuple(weight.shape) for weight in self.weights]
-        digest = hashlib.sha256(repr((steering, shapes)).encode())
+        digest = hashlib.sha256(repr((steering, shapes, len(self.optimizers))).encode())
         for batch in (self.task.draw(np.random.default_rng(0)), *self.task.validation):
             for part in batch:
                 digest.update(torch.as_tensor(part).cpu().double().numpy().tobytes())

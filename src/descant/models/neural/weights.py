@@ -13,11 +13,11 @@ from descant.models.model_file import Content, blamed
 _PREFIX = "weights/"
 
 
-def half_weights(network: torch.nn.Module) -> dict[str, NDArray[Any]]:
+def half_weights(network: torch.nn.Module, within: str = "") -> dict[str, NDArray[Any]]:
     """Arrays for `Content.arrays`. A weight that two layers share is stored once."""
     return {
         _PREFIX + name: weight.detach().cpu().half().numpy()
-        for name, weight in network.named_parameters()
+        for name, weight in network.named_parameters(within)
     }
 
 

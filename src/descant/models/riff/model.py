@@ -5,7 +5,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from descant.errors import DescantError
 from descant.measures.copy_guard import CopyGuard
 from descant.models import neural
 from descant.models.base import Generator, Likelihood
@@ -34,8 +33,7 @@ class RiffModel(Generator):
     def __init__(self, content: Content) -> None:
         super().__init__(content)
         settings = content.settings
-        if settings["layout"] > LAYOUT:
-            raise DescantError("this riff model is from a later Descant. Update Descant.")
+        content.check_version("layout", LAYOUT)
         self.reader: Reader = (WordReader if settings["preset"] else EchoReader)(content)
         names = [name for name in content.arrays if name.startswith("guard/")]
         self.guards = [CopyGuard(content.arrays[name]) for name in names]

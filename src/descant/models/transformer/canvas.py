@@ -4,7 +4,8 @@ Training and writing both read the network's inputs from here, so the two cannot
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from descant.models.transformer import features
 from descant.models.transformer.features import CUE, OPEN, WAIT, Habits
 from descant.models.transformer.grid import QUARTER
+from descant.models.transformer.memory import Line, Memory
 from descant.models.transformer.sheet import LENGTHS, Sheet, bits
 from descant.score import DRUMS, Bools, Ints
 from descant.theory import ROLES
@@ -42,6 +44,9 @@ class Rows(NamedTuple):
     """When the coming event is, and then when the last one was."""
     cues: Ints
     """The cues of the coming event's step, and of those up to a `WAIT` later."""
+    hints: Ints
+    guesses: Ints
+    """Pitch, length, velocity and gap of each of `GUESSES`, or -1."""
     answers: Ints
     """Pitch, length, velocity, steps without an onset, and whether an onset ends them."""
 
@@ -49,6 +54,12 @@ class Rows(NamedTuple):
     def joined(cls, rows: Sequence["Rows"]) -> "Rows":
         """All `rows`, in turn."""
         return cls(*map(np.concatenate, zip(*rows, strict=True)))
+
+    def read(self) -> dict[str, NDArray[Any]]:
+        """The inputs of the network's `advance`."""
+        guessed = self.guesses[:, : features.PITCH_GUESSES, 0]
+        names = "labels", "sets", "clocks", "hints"
+        return {name: getattr(self, name) for name in names} | {"guessed": guessed}
 
 
 def surroundings(sheet: Sheet, bars: range, targets: Sequence[Passage]) -> list[Passage]:
@@ -68,13 +79,14 @@ class Canvas:
         self.sheet, self.first = sheet, bars.start
         self.origin = int(sheet.lines[bars.start])
         self.lines = sheet.lines[bars.start : bars.stop + 1] - self.origin
-        self.events = 0
+        self.events, self.memory = 0, Memory()
         self.laid: dict[int, list[Ints]] = {}
         count = int(self.lines[-1])
         lengths = np.diff(self.lines)
         self.bar = np.repeat(np.arange(len(bars)), lengths)
         steps, number = np.arange(count), self.bar + bars.start
         place, beat = steps - self.lines[self.bar], sheet.beats[number]
+        self.places = place * (not sheet.free)
         self.times = np.column_stack([self.bar + place / lengths[self.bar], steps / QUARTER])
         counted = (
             place % QUARTER,
@@ -136,7 +148,13 @@ class Canvas:
         sets[:, 12], sets[:, 13] = bits(key.scale) if key else 0, self.cues[steps]
         clocks = np.zeros((len(steps), 2, len(features.CLOCKS)), np.float32)
         clocks[:, :, :2], clocks[:, :, 3] = self.times[steps, None], passage.part
-        return Rows(labels, sets, clocks, self.cues_ahead[steps], np.zeros((len(steps), 5), int))
+        hints, answers = (np.zeros((len(steps), n), np.int64) for n in (features.HINTS, 5))
+        guesses = np.full((len(steps), len(features.GUESSES), 4), -1)
+        return Rows(labels, sets, clocks, self.cues_ahead[steps], hints, guesses, answers)
+
+    def line(self, passage: Passage) -> Line:
+        """What guesses at the notes of `passage`."""
+        return self.memory.line(*passage, self.sheet.parts[passage.part].program == DRUMS)
 
     def lay(self, passage: Passage, habits: Habits) -> Rows:
         """Make the notes of `passage` known, and return the rows that spell them out."""
@@ -149,6 +167,7 @@ class Canvas:
         rows = self.context(passage, habits, np.append(steps, steps[-1]))
         rows.answers[:-1, :4], rows.answers[:-1, 4] = events, hit
         events[~hit, 3] = WAIT
+        self._guess(rows, self.line(passage), steps, events)
         read = np.concatenate([[(before, 0, 0, OPEN)], events])
         last = np.maximum(np.arange(len(read)) - 1, 0)
         labels = features.event_labels(
@@ -160,6 +179,18 @@ class Canvas:
         self.events += len(read)
         self.paint(passage.part, notes)
         return rows
+
+    def _guess(self, rows: Rows, line: Line, steps: Ints, events: Ints) -> None:
+        """Fill in the hints and guesses of `rows`."""
+        sounds = np.flatnonzero(events[:, 1])
+        columns = steps[sounds], self.places[steps[sounds]], rows.sets[sounds], events[sounds]
+        hints, guesses = [], []
+        for step, place, around, event in zip(*(each.tolist() for each in columns), strict=True):
+            hints += line.guess(step, place, around)[0]
+            guesses += chain(*line.given(event[0]))
+            line.learn(*event)
+        rows.hints[sounds] = np.reshape(hints, (-1, features.HINTS))
+        rows.guesses[sounds] = np.reshape(guesses, (-1, len(features.GUESSES), 4))
 
     def paint(self, index: int, notes: Ints) -> None:
         """Make `notes` of part `index` known to the passages that follow."""

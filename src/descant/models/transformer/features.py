@@ -54,6 +54,14 @@ CUE = {name: 1 << index for index, name in enumerate(CUES)}
 ONSETS = sum(CUE[name] for name in ("kick", "snare", "drum", "bass", "chords", "tune"))
 CLOCKS = ("bars", "quarters", "events", "part")
 """Attention sees only differences on these."""
+GUESSES = ("same", "shape", "rhythm", "place", "beside", "last", "pitch")
+"""Earlier notes that the coming one may repeat: what followed the same notes, the same leaps or the
+same rhythm; what stood at this place in the bar; what another part does now; the last note; and the
+last of this pitch. See `memory`."""
+PITCH_GUESSES = 5
+"""The first so many guess the pitch too."""
+HINTS = PITCH_GUESSES + len(GUESSES)
+"""Twelve bits each: how sure and fitting each pitch guess is, and how each guess has fared."""
 
 
 class Habits(NamedTuple):

@@ -32,12 +32,15 @@ def graphs(network: Network | TokenNetwork) -> dict[str, bytes]:
         inputs = {
             "labels": _ones(rows, len(features.SIZES)),
             "sets": _ones(rows, len(features.SETS)),
+            "hints": _ones(rows, features.HINTS),
+            "guessed": _ones(rows, features.PITCH_GUESSES),
         }
         outputs = ["logits", "rest", "rows"]
         heads = {
             "rest": torch.ones(rows, network.given_pitch.embedding_dim),
             "pitch": _ones(rows),
             "cues": _ones(rows, features.WAIT),
+            "guesses": _ones(rows, len(features.GUESSES), 4),
             "gap": _ones(rows),
         }
         found["after_pitch"] = export.to_onnx(

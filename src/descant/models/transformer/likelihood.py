@@ -11,10 +11,10 @@ from descant.score import Floats
 
 def surprise(decoder: Decoder, after_pitch: Session, rows: Rows) -> Floats:
     """The nats of each row's pitch, gap, length and velocity: (rows, 4)."""
-    logits, rest = decoder.read(labels=rows.labels, sets=rows.sets, clocks=rows.clocks)
+    logits, rest = decoder.read(**rows.read())
     pitch, length, velocity, gap, hit = rows.answers.T.copy()
     velocities, onsets, lengths = after_pitch(
-        rest=rest, pitch=pitch, cues=rows.cues, gap=np.where(hit, gap, WAIT)
+        rest=rest, pitch=pitch, cues=rows.cues, guesses=rows.guesses, gap=np.where(hit, gap, WAIT)
     )
     row, step = np.arange(len(pitch)), np.arange(WAIT)
     chosen = [

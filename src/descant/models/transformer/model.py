@@ -27,7 +27,7 @@ from descant.score import Piece, Score
 if TYPE_CHECKING:
     from descant.encodings.tokens import TokenEncoding
 
-VERSION = 1
+VERSION = 2
 """Of the features and graphs that a saved model depends on."""
 
 
@@ -41,8 +41,7 @@ class TransformerModel(Generator):
     def __init__(self, content: Content) -> None:
         super().__init__(content)
         settings = content.settings
-        if settings["version"] > VERSION:
-            raise DescantError("this transformer is from a later Descant. Update Descant.")
+        content.check_version("version", VERSION)
         self.layers = int(settings["layers"])
         self.styles = {str(name): int(number) for name, number in settings["styles"].items()}
         self.encoding: TokenEncoding | None = None

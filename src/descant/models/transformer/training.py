@@ -20,7 +20,8 @@ from descant.models.transformer.batches import Batches, Feed, TokenBatches
 from descant.models.transformer.ensembles import ensemble_rows
 from descant.models.transformer.features import STYLES
 from descant.models.transformer.graphs import graphs
-from descant.models.transformer.network import Network, Shape, TokenNetwork
+from descant.models.transformer.layers import Shape
+from descant.models.transformer.network import Network, TokenNetwork, Trust
 from descant.models.transformer.options import TrainOptions
 from descant.models.transformer.progressions import progression_rows
 from descant.models.transformer.sheet import Sheet, analysed_sheet
@@ -30,6 +31,7 @@ from descant.score import Piece, Score, cut
 
 _MEASURED_PIECES = 50
 _MEASURED_BARS = 32
+_CHECKS = 48  # examples that validate on a CPU
 
 
 @dataclass
@@ -49,7 +51,7 @@ def fit(
 ) -> tuple[Content, list[Score]]:
     """The trained model, and the held-out openings on which its loss per note is measured."""
     parent = weights.parent(options.from_, "transformer")
-    settings: dict[str, Any] = {"version": version} | _settings(options, parent)
+    settings: dict[str, Any] = _settings(options, parent) | {"version": version}
     encoding = (
         of_tokens(encodings.restore(settings["encoding"])) if "encoding" in settings else None
     )
@@ -67,6 +69,8 @@ def fit(
         build = partial(TokenNetwork, shape, options.dropout, encoding.stream_size)
     else:
         arrays = _knowledge(train, parent)
+        if parent and parent.settings["version"] == 1:  # it had no guesses, and so trusted none
+            parent.arrays = {**parent.arrays, **weights.half_weights(Trust(shape.width), "trust")}
 
     def batches(lessons: Sequence[_Lesson], band_weight: float) -> Batches | TokenBatches:
         plain = Batches([lesson.sheet for lesson in lessons], band_weight, options.batch_size)
@@ -83,7 +87,8 @@ def fit(
     # Band songs are the first to be learned by heart, so they all but decide when to stop.
     checks = batches(valid, options.band_weight**4)
     feed = Feed(batches(train, options.band_weight), ahead=on_gpu)
-    task = loop.Task(build, feed, [checks[n] for n in range(10 if on_gpu else 2)], package, parent)
+    held_out = [checks[n] for n in range(10 if on_gpu else -(-_CHECKS // options.batch_size))]
+    task = loop.Task(build, feed, held_out, package, parent, lambda n: n.trunk.parameters())
     content = loop.train(task, options)
     if parent:
         credits = {each.credit for each in train if each.credit}

@@ -28,6 +28,8 @@ _BARS_AFTER = 4
 _BARS_BEFORE = 16
 _AT_ONCE = 8  # parts; a larger ensemble is written in groups
 _GAPS = np.arange(WAIT + 1)
+_NO_HINTS = np.zeros((1, features.HINTS), np.int64)
+_NO_GUESSES = np.full((1, len(features.GUESSES), 4), -1)
 
 
 def gap_logits(onsets: Floats, steps_left: int) -> Floats:
@@ -103,7 +105,7 @@ class Writer:
         for target, part in zip(targets, chosen, strict=True):
             if unread:
                 rows = Rows._make(column[-_ROOM:] for column in Rows.joined(unread))
-                self.decoder.read(labels=rows.labels, sets=rows.sets, clocks=rows.clocks)
+                self.decoder.read(**rows.read())
             rules = Rules(canvas, target, players[part], self.limits, opening=low == span[0])
             written[part] = self._passage(canvas, target, rules)
             whole.parts[part] = sheet.parts[target.part] = whole.parts[part].plus(written[part])
@@ -115,7 +117,8 @@ class Writer:
         """Draw the notes of one passage, an event at a time."""
         player = rules.player
         table = canvas.context(passage, player.habits, np.arange(*passage[1:]) - canvas.origin)
-        sets, drums = table.sets[:, :3].tolist(), player.program == DRUMS
+        sets, drums = table.sets.tolist(), player.program == DRUMS
+        line, first = canvas.line(passage), passage.start - canvas.origin
         draw = partial(
             sample, rng=self.rng, temperature=self.limits.temperature, top_p=self.limits.top_p
         )
@@ -133,17 +136,29 @@ class Writer:
             )
             clocks[0, 1], clocks[0, :, 2] = table.clocks[last, 0], canvas.events
             canvas.events += 1
-            logits, rest = self.decoder.step(labels=labels, sets=table.sets[now], clocks=clocks)
+            sounds = event[3] < WAIT and not done
+            hints, guesses = _NO_HINTS, _NO_GUESSES
+            if sounds:
+                found, guessed = line.guess(first + row, int(canvas.places[first + row]), sets[row])
+                hints, guesses = np.array([found]), np.array([guessed])
+            logits, rest = self.decoder.step(
+                labels=labels,
+                sets=table.sets[now],
+                clocks=clocks,
+                hints=hints,
+                guessed=guesses[:, : features.PITCH_GUESSES, 0],
+            )
             if done:
                 return np.array(notes, np.int64).reshape(-1, 4)
 
-            step, sounds = rules.start + row, event[3] < WAIT
+            step = rules.start + row
             earlier = pitch = event[0]
             if sounds:
                 pitch = draw(logits[0] + lean.pitches(step), allowed=rules.pitches(step))
                 rules.play(step, pitch)
+                guesses = np.array([line.given(pitch)])
             velocities, onsets, lengths = self.after_pitch(
-                rest=rest, pitch=np.array([pitch]), cues=table.cues[now], gap=_GAPS
+                rest=rest, pitch=np.array([pitch]), cues=table.cues[now], guesses=guesses, gap=_GAPS
             )
             odds = gap_logits(onsets[0] + lean.onsets(step, sounds), rules.end - step)
             gap = draw(odds, allowed=rules.gaps(step))
@@ -154,6 +169,7 @@ class Writer:
                     allowed=rules.lengths(step, pitch),
                 )
                 velocity = draw(velocities[0] + lean.velocities(step, pitch))
+                line.learn(pitch, length, velocity, gap)
                 lean.play(step, pitch, length, velocity)
                 rules.hold(step, int(LENGTHS[length]))
                 notes.append((step, pitch, length, velocity))

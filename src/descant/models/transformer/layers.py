@@ -1,0 +1,131 @@
+"""The layers of the network. Shapes: B examples, T events, P earlier events, W the width."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import cast
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from descant.models.transformer.features import HEAD
+
+_STRIP = 192  # queries whose scores fit into a processor's cache
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The size of a network."""
+
+    width: int = 256
+    layers: int = 6
+
+    @property
+    def heads(self) -> int:
+        """How many queries a layer has: six at the usual width."""
+        return max(3 * self.width // (2 * HEAD), 1)
+
+
+def attention(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+    """What each event (B, T, heads, HEAD) hears of those up to it, as (B, T, heads * HEAD)."""
+    if not query.is_cpu:
+        heads = (each.transpose(1, 2) for each in (query, key, value))
+        heard = functional.scaled_dot_productattention(*heads, is_causal=True, enable_gqa=True)
+        return heard.transpose(1, 2).flatten(2)
+    # PyTorch's kernel for CPUs takes 2.5 times as long as these products, which share the key.
+    key, value = key[:, :, 0] * HEAD**-0.5, value[:, :, 0]
+    later = query.new_full((_STRIP, _STRIP), -1e9).triu(1).repeat_interleave(query.shape[2], 0)
+    later = functional.pad(later, (query.shape[1], 0))
+    strips, stop = [], 0
+    for strip in query.split(_STRIP, 1):
+        first, stop, strip = query.shape[1] - stop, stop + strip.shape[1], strip.flatten(1, 2)
+        mask = later[: strip.shape[1], first : first + stop]
+        strips.append(torch.baddbmm(mask, strip, key[:, :stop].mT).softmax(-1) @ value[:, :stop])
+    return torch.cat(strips, 1).view(*query.shape[:2], -1)
+
+
+class Block(nn.Module):
+    """Attention and a perceptron. All heads share one key and value, so the cache is small."""
+
+    def __init__(self, shape: Shape, dropout: float) -> None:
+        super().__init__()
+        self.heads = shape.heads
+        self.before = nn.LayerNorm(shape.width)
+        self.project = nn.Linear(shape.width, (shape.heads + 2) * HEAD, bias=False)
+        self.mix = nn.Linear(shape.heads * HEAD, shape.width, bias=False)
+        self.think = nn.Sequential(
+            nn.LayerNorm(shape.width),
+            nn.Linear(shape.width, 4 * shape.width, bias=False),
+            nn.ReLU(),
+            nn.Linear(4 * shape.width, shape.width, bias=False),
+        )
+        self.drop = nn.Dropout(dropout)
+        for last in (self.mix, self.think[-1]):  # a new block passes its input on as it is
+            nn.init.zeros_(last.weight)
+
+    def _projected(self, x: Tensor, cos: Tensor, sin: Tensor) -> list[Tensor]:
+        """Queries (..., heads, HEAD), key and value (..., 1, HEAD), turned by their clocks."""
+        rows = x.shape[:2] if x.ndim > 2 else (-1,)  # a traced shape would cost steps of its own
+        raw = self.project(self.before(x)).view(*rows, self.heads + 2, HEAD)
+        low, high = raw.split(HEAD // 2, -1)
+        turned = raw * cos + torch.cat([high, low], -1) * sin
+        return list(turned.split_with_sizes([self.heads, 1, 1], -2))
+
+    def _rest(self, x: Tensor, heard: Tensor) -> Tensor:
+        x = x + self.drop(self.mix(heard))
+        return x + self.drop(self.think(x))  # type: ignore[no-any-return]
+
+    def forward(self, x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
+        """Read whole examples (B, T, W)."""
+        return self._rest(x, attention(*self._projected(x, cos, sin)))
+
+    def advance(self, x: Tensor, turns: Sequence[Tensor], *past: Tensor) -> tuple[Tensor, Tensor]:
+        """Read events (T, W) after cached keys and values (P, HEAD), and return theirs too.
+
+        `turns` ends in the mask that hides later events. The cache is never copied.
+        """
+        cos, sin, mask = turns
+        query, key, value = self._projected(x, cos, sin)
+        query, count = query.reshape(-1, HEAD), past[0].shape[0]
+        scores = [query @ keys.T * HEAD**-0.5 for keys in (past[0], key.view(-1, HEAD))]
+        weights = torch.cat([scores[0], scores[1] + mask], 1).softmax(1)
+        heard = weights[:, :count] @ past[1] + weights[:, count:] @ value.view(-1, HEAD)
+        return self._rest(x, heard.view(-1, self.heads * HEAD)), torch.cat([key, value], 1)
+
+
+class Trunk(nn.Module):
+    """The layers, which know positions only as differences on some clocks."""
+
+    rates: Tensor
+
+    def __init__(self, shape: Shape, dropout: float, periods: Sequence[Sequence[float]]) -> None:
+        super().__init__()
+        self.heads = shape.heads
+        self.blocks = nn.ModuleList(Block(shape, dropout) for _ in range(shape.layers))
+        self.drop, self.last = nn.Dropout(dropout), nn.LayerNorm(shape.width)
+        rates = torch.block_diag(*(2 * torch.pi / torch.tensor([row]) for row in periods))  # type: ignore[no-untyped-call]
+        rates = functional.pad(rates, (0, HEAD // 2 - rates.shape[1]))
+        self.register_buffer("rates", torch.cat([-rates, rates], 1), persistent=False)
+
+    def turns(self, clocks: Tensor) -> tuple[Tensor, Tensor]:
+        """Cosines and sines (..., heads + 2, HEAD), from the clocks of queries and of keys."""
+        angles = (clocks.unsqueeze(-1) * self.rates).sum(-2)
+        angles = functional.pad(angles, (0, 0, 0, 1))[..., [0] * self.heads + [1, 2], :]
+        return angles.cos(), angles.sin()
+
+    def forward(self, x: Tensor, clocks: Tensor) -> Tensor:
+        """The state after each event (B, T, W)."""
+        cos, sin = (each.to(x.dtype) for each in self.turns(clocks))
+        x = self.drop(x.float())
+        for block in self.blocks:
+            x = block(x, cos, sin)
+        return self.last(x)  # type: ignore[no-any-return]
+
+    def advance(self, x: Tensor, clocks: Tensor, mask: Tensor, *cache: Tensor) -> list[Tensor]:
+        """The state after each new event (T, W), and its rows for the cache (T, 2 layers, HEAD)."""
+        mask = torch.cat([mask] * self.heads, 1).flatten(0, 1)
+        turns, rows = (*self.turns(clocks), mask), []
+        for index, block in enumerate(self.blocks):
+            x, row = cast(Block, block).advance(x, turns, *cache[2 * index : 2 * index + 2])
+            rows.append(row)
+        return [self.last(x), torch.cat(rows, 1)]
