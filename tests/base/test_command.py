@@ -7,6 +7,7 @@ import pytest
 
 import descant
 from descant.cli import COMMANDS
+from descant.cli.terminal import Terminal
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -90,6 +91,20 @@ def test_paths_with_spaces_and_any_letters(tmp_path):
     )
     assert (done.returncode, "to k\\xe9ns.mid" in done.stdout) == (0, True), done.stderr
     assert descant.read(tmp_path / "再 び.mid").bars == 2
+
+
+def test_the_list_of_commands_imports_none_of_them():
+    code = "import sys, descant.cli as c; c.run(['--help']); sys.exit('numpy' in sys.modules)"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert all(f"  {name} " in done.stdout for name in COMMANDS)
+
+
+def test_a_log_tells_only_of_tasks_that_take_long(capsys, monkeypatch):
+    terminal = Terminal()
+    for now, task, done in [(0, "Long", 0), (20, "Short", 0), (21, "Short", 2), (22, "Long", 1)]:
+        monkeypatch.setattr("time.monotonic", lambda now=now: now)
+        terminal.step(task, done, 2)
+    assert capsys.readouterr().err == "Long: 1 of 2\n"
 
 
 def test_generating_imports_nothing_heavy(tmp_path):

@@ -92,3 +92,20 @@ def test_a_bad_request_is_one_line_and_no_file(cli, tmp_path, options, cause):
 
     assert (done.status, done.err.count("\n"), (tmp_path / "out.mid").exists()) == (1, 1, False)
     assert cause in done.err
+
+
+@pytest.mark.parametrize(
+    ("notes", "quarters"),
+    [
+        ("C4:4 | D4", 8),
+        ("C4:4 | D4:4~ | D4:1/4", 8),
+        ("C4:4 | D4:4~ | D4", 12),
+        ("G3 | C4:4 | D4:3", 8),
+        ("G3 | C4:4 | D4:4", 12),
+    ],
+)
+def test_typed_notes_become_a_loop_of_whole_bars(cli, notes, quarters):
+    asked = ("--notes", notes, "--meter", "4/4", "--tempo", 60, "--loop")
+    assert cli("convert", *asked, "-o", "a.mid").status == 0
+    loop = descant.read("a.mid")
+    assert (loop.loop, loop.seconds) == (True, quarters)

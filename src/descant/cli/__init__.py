@@ -3,6 +3,7 @@
 import gc
 import importlib
 import io
+import keyword
 import os
 import signal
 import sys
@@ -17,10 +18,26 @@ from descant import progress
 from descant.cli.terminal import Terminal
 from descant.errors import DescantError, DescantWarning
 
-COMMANDS = (
-    "generate", "harmonize", "check", "continue", "accompany", "redo", "evolve", "sing", "remix",
-    "train", "inspect", "convert", "encode", "decode", "prepare", "evaluate", "studio",
-)  # fmt: skip
+# Each has a module in `commands/`, which is imported only to run it.
+COMMANDS = {
+    "generate": "Write new music.",
+    "harmonize": "Add alto, tenor and bass to a melody, in the manner of Bach.",
+    "check": "List the voice-leading faults of a four-part score, by bar and beat.",
+    "continue": "Add bars to a song, eight by default, in its key, tempo, meter and instruments.",
+    "accompany": "Add tracks to a song, by role or instrument.",
+    "redo": "Rewrite some tracks or bars of a song, so that they join what stays.",
+    "evolve": "Breed songs, judged by the critic.",
+    "sing": "Sing a song's melody, and mix the voice with the band.",
+    "remix": "Arrange the most striking passages of several songs into one piece.",
+    "train": "Learn a model from your own music.",
+    "inspect": "Summarise a file, a folder or a model.",
+    "convert": "Write a piece in another format, key or tempo, or a part of it.",
+    "encode": "Turn a score into a model's array, and say what is lost.",
+    "decode": "Turn a model's array into a score.",
+    "prepare": "Clean, deduplicate, split and encode a collection.",
+    "evaluate": "Measure pieces, and compare them with a collection.",
+    "studio": "Make, hear, edit and export music in the browser.",
+}
 
 
 def _show_version(asked: bool) -> None:
@@ -40,8 +57,8 @@ def _root(
     """
 
 
-def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
-    """The application, with only the commands in `names`, so that the others cost no time."""
+def _app(chosen: str | None) -> typer.Typer:
+    """The application with the `chosen` command, or without one with just the list of them."""
     app = typer.Typer(
         callback=_root,
         add_completion=False,
@@ -49,29 +66,32 @@ def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
-    for name in names:
-        module = importlib.import_module(
-            f"{__name__}.commands.{name.replace('continue', 'continue_')}"
-        )
-        app.command(name)(module.command)
+    if chosen:
+        module = f"{__name__}.commands.{chosen}{'_' * keyword.iskeyword(chosen)}"
+        app.command(chosen, help=COMMANDS[chosen])(importlib.import_module(module).command)
+    else:
+        for name, summary in COMMANDS.items():
+            app.command(name, short_help=summary)(lambda: None)
     return app
 
 
 def run(arguments: Sequence[str]) -> int:
     """Run a command, and return its exit status. An expected failure is one line on stderr."""
-    names = [name for name in arguments[:1] if name in COMMANDS] or COMMANDS
+    first = next((word for word in arguments if not word.startswith("-")), None)
+    chosen = first if first in COMMANDS else None
     with Terminal() as terminal, progress.listening(terminal), warnings.catch_warnings():
         warnings.simplefilter("always", DescantWarning)
         warnings.showwarning = lambda message, *_, **__: terminal.note(f"warning: {message}")
         try:
-            app = build_app(names)
+            app = _app(chosen)
             return int(app(list(arguments) or ["--help"], "descant", standalone_mode=False) or 0)
         except DescantError as error:
             terminal.note(f"error: {error}")
             return 1
         except typer.TyperException as error:
-            command = f"descant {names[0]}" if len(names) == 1 else "descant"
-            terminal.note(f"error: {error.format_message().rstrip('.')}. See `{command} --help`.")
+            command = f"descant {chosen}" if chosen else "descant"
+            cause = error.format_message().rstrip(".")
+            terminal.note(f"error: {cause}{'.' * (cause[-1:] != '?')} See `{command} --help`.")
             return 2
         except OSError as error:  # at a place that the user did not name, such as the scratch disk
             place = f"{error.filename}: " if error.filename else ""

@@ -46,7 +46,6 @@ def with_options(*declarations: Any, **single: Any) -> Callable[[F], F]:
         def command(**given: Any) -> Any:
             return function(**{k: v for k, v in given.items() if v is not None or k in own})
 
-        command.__doc__ = function.__doc__
         command.__signature__ = inspect.Signature([*fixed, *added])  # type: ignore[attr-defined]
         command.__annotations__ = {p.name: p.annotation for p in [*fixed, *added]}
         return command  # type: ignore[return-value]
@@ -56,22 +55,32 @@ def with_options(*declarations: Any, **single: Any) -> Callable[[F], F]:
 
 def _parameter(uses: list[tuple[str | None, Option]]) -> inspect.Parameter:
     """One option for all the kinds that declare it, with each one's help and default."""
-    helps: dict[str, list[str]] = {}
-    for kind, each in uses:
-        text = each.help.text
-        if each.help.choices:
-            text += f" One of {listing(each.help.choices, 'or')}."
-        if each.default is not None and each.default is not False and each.default != "":
-            text += f" Default: {each.default}."
-        helps.setdefault(text, []).extend([kind] if kind else [])
+    alike: dict[str, list[tuple[str | None, Option]]] = {}
+    for use in uses:
+        alike.setdefault(use[1].help.text, []).append(use)
     first = uses[0][1]
     name = flag(first.name)
     if first.type is bool and any(kind or each.default for kind, each in uses):  # or a recipe's
         name += f"/--no-{name[2:]}"
-    text = " ".join(f"({', '.join(kinds)}) {t}" if kinds else t for t, kinds in helps.items())
+    text = " ".join(map(_help, alike.values()))
     typed, metavar = (str, "TIME") if first.help.clock else (first.type, None)
     declared = typer.Option(name, help=text, metavar=metavar, show_default=False)
     annotation = Annotated[typed | None, declared]  # type: ignore[valid-type]
     return inspect.Parameter(
         first.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
     )
+
+
+def _help(uses: list[tuple[str | None, Option]]) -> str:
+    """The help of an option that means the same in all `uses`."""
+    rule, kinds = uses[0][1].help, [kind for kind, _ in uses if kind]
+    text = f"({', '.join(kinds)}) {rule.text}" if kinds else rule.text
+    if rule.choices:
+        text += f" One of {listing(rule.choices, 'or')}."
+    agreed = len({each.default for _, each in uses}) == 1
+    defaults = dict.fromkeys(
+        f"{each.default}" if agreed else f"{each.default} ({kind})"
+        for kind, each in uses
+        if each.default is not False and each.default not in (None, "")
+    )
+    return f"{text} Default: {', '.join(defaults)}." if defaults else text

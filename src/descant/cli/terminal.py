@@ -19,7 +19,8 @@ class Terminal(Listener):
     """Shows a progress bar on a terminal, and a line now and then in a log."""
 
     def __init__(self) -> None:
-        self.started = self.logged = time.monotonic()
+        self.started = time.monotonic()
+        self.logged: dict[str, float] = {}  # when each task that is under way began or was told
         self.bar: Any = None
 
     def __enter__(self) -> Self:
@@ -35,11 +36,14 @@ class Terminal(Listener):
 
     def step(self, task: str, done: float, total: float | None) -> None:
         now = time.monotonic()
+        finished = total is not None and done >= total
         if not sys.stderr.isatty():
-            if now - self.logged > _LOG_SECONDS:
-                self.logged = now
+            if finished:
+                self.logged.pop(task, None)
+            elif now - self.logged.setdefault(task, now) > _LOG_SECONDS:
+                self.logged[task] = now
                 self.note(f"{task}: {done:.0f}" + (f" of {total:.0f}" if total else ""))
-        elif total is not None and done >= total:
+        elif finished:
             self._clear()
         elif now - self.started > _PATIENCE_SECONDS:
             self._show(task, done, total)
@@ -110,7 +114,7 @@ def print_report(report: Mapping[str, Any], *, as_json: bool = False, indent: st
         if isinstance(value, Mapping):
             print(label)
             print_report(value, indent=indent + "  ")
-        elif isinstance(value, list) and isinstance(value[0], Mapping):
+        elif isinstance(value, list) and all(isinstance(row, Mapping) for row in value):
             print(f"\n{label}")
             print_table(value)
         else:

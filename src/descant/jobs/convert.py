@@ -26,11 +26,12 @@ from descant.score import (
     stretch,
     transpose,
 )
+from descant.score.typed import parse_notes
 from descant.theory import find_key
 
 
-def convert(song: Score | StrPath, *, output: Paths = None, **options: Any) -> Score:
-    """Read `song`, change it as the options say, and write it to `output`.
+def convert(song: Score | StrPath | None = None, *, output: Paths = None, **options: Any) -> Score:
+    """Read `song` or typed `notes`, change it as the options say, and write it to `output`.
 
     `options` are the fields of `ConvertOptions` and those of `write`. All speak of the piece as
     it came in: `span` in its bars or seconds, and `key` of the whole of it. `tempo` sets the
@@ -43,6 +44,12 @@ def convert(song: Score | StrPath, *, output: Paths = None, **options: Any) -> S
     settings = build(ConvertOptions, options, "convert")
     if settings.key is not None and settings.transpose is not None:
         raise DescantError("--key and --transpose both set the pitch. Give one of them.")
+    if (song is None) == (settings.notes is None):
+        raise DescantError("convert takes one piece. Give either a file or --notes.")
+    if song is None:
+        song = parse_notes(settings.notes or "", settings.meter)
+    elif settings.meter is not None:
+        raise DescantError("--meter goes with --notes. A file keeps its own meter.")
     whole = as_score(song, settings.piece, settings.seed)
     with about(song):
         score = _changed(whole, settings)
@@ -67,7 +74,19 @@ def _changed(whole: Score, settings: ConvertOptions) -> Score:
         score = stretch(score, score.tempo / settings.tempo)
     if settings.instrument is not None:
         score = _rescored(score, settings.instrument)
-    return score
+    return _looped(score) if settings.loop else score
+
+
+def _looped(score: Score) -> Score:
+    """`score` as a loop of whole bars, in which a pickup completes the last.
+
+    A note that hangs over the end by less than a quarter is cut, and adds no bar.
+    """
+    last_start = int(score.all_notes()[:, 0].max(initial=0))
+    least = max(last_start + 1, score.end_tick - score.ticks_per_quarter + 1)
+    ends = score.barlines_to(least + score.pickup) - score.pickup
+    end = int(ends[ends >= least][0])
+    return cut(score, 0, end).replace(end_tick=end, loop=True)
 
 
 def _key_to_leave(score: Score, wanted: Key) -> Key:

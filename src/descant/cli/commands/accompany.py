@@ -16,5 +16,4 @@ Add = Annotated[list[str] | None, typer.Option(help=option("add", Additions).hel
 
 @with_options(Controls, WriteOptions, span=Span, **TAKES)
 def command(song: Song, output: Output, add: Add = None, **options: Any) -> None:
-    """Add tracks to a song, by role or instrument."""
     descant.accompany(song, output=output, add=",".join(add) if add else None, **options)

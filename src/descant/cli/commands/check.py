@@ -18,7 +18,6 @@ def command(
     json: Json = False,
     **options: Any,
 ) -> None:
-    """List the voice-leading faults of a four-part score, by bar and beat."""
     faults = descant.check(choir, **options)
     if json:
         print_json({"faults": [asdict(fault) for fault in faults]})

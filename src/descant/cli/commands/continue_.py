@@ -13,5 +13,4 @@ from descant.options import Bars
 
 @with_options({"transformer": Controls, "riff": ContinueOptions}, WriteOptions, bars=Bars, **TAKES)
 def command(song: Song, output: Output, **options: Any) -> None:
-    """Add bars to a song, eight by default, in its key, tempo, meter and instruments."""
     descant.continue_(song, output=output, **options)

@@ -13,9 +13,10 @@ from descant.jobs.convert_options import ConvertOptions
 
 @with_options(ConvertOptions, WriteOptions)
 def command(
-    song: Annotated[Path, typer.Argument(metavar="IN", help="MIDI, MusicXML, ABC or chorales.")],
     output: Output,
+    song: Annotated[
+        Path | None, typer.Argument(metavar="[IN]", help="MIDI, MusicXML, ABC or chorales.")
+    ] = None,
     **options: Any,
 ) -> None:
-    """Write a piece in another format, key or tempo, or a part of it."""
     descant.convert(song, output=output, **options)

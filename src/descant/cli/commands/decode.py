@@ -20,5 +20,4 @@ def command(
     as_: As = None,
     **options: Any,
 ) -> None:
-    """Turn a model's array into a score."""
     descant.decode(tokens, as_, output=output, **options)

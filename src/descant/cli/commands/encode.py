@@ -32,7 +32,6 @@ def command(
     json: Json = False,
     **options: Any,
 ) -> None:
-    """Turn a score into a model's array, and say what is lost."""
     if list_:
         table = [{"name": name, "form": entry.form} for name, entry in encodings.ENCODINGS.items()]
         (print_json if json else print_table)(table)

@@ -31,7 +31,6 @@ def command(
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Measure pieces, and compare them with a collection."""
     with remarks_only(as_json):
         report = descant.evaluate(
             inputs, against=against, model=model, output=output, splits=splits, **options

@@ -29,7 +29,6 @@ def command(
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Breed songs, judged by the critic."""
     with remarks_only(as_json):
         result = descant.evolve(songs, output=output, model=model, critic=critic, **options)
     if as_json:

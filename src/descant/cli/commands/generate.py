@@ -21,5 +21,4 @@ def command(
     recipe: Annotated[Path | None, typer.Option(help="Repeat the piece of this .json.")] = None,
     **options: Any,
 ) -> None:
-    """Write new music."""
     descant.generate(model, output=output, recipe=recipe, **options)

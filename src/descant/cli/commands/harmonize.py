@@ -21,5 +21,4 @@ def command(
     model: Annotated[str | None, typer.Option(help="A chorale model of your own.")] = None,
     **options: Any,
 ) -> None:
-    """Add alto, tenor and bass to a melody, in the manner of Bach."""
     descant.harmonize(melody, output=output, model=model, **options)

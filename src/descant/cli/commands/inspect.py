@@ -23,7 +23,6 @@ def command(
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Summarise a file, a folder or a model."""
     with remarks_only(as_json):
         report = descant.inspect(inputs, output=output, **options)
     if not as_json and len(credits := report.get("training", {}).get("credits", ())) > _CREDITS:

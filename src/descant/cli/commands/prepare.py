@@ -31,7 +31,6 @@ def command(
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Clean, deduplicate, split and encode a collection."""
     with remarks_only(as_json):
         report = descant.prepare(inputs, output, as_=as_, bpe=bpe, splits=splits, **options)
     if as_json:

@@ -16,5 +16,4 @@ Tracks = Annotated[list[str] | None, typer.Option(help=option("track", TrackName
 
 @with_options(Controls, WriteOptions, span=Span, **TAKES)
 def command(song: Song, output: Output, track: Tracks = None, **options: Any) -> None:
-    """Rewrite some tracks or bars of a song, so that they join what stays."""
     descant.redo(song, output=output, track=",".join(track) if track else None, **options)

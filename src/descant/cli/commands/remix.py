@@ -22,7 +22,6 @@ def command(
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Arrange the most striking passages of several songs into one piece."""
     if not output and not suggest:
         raise DescantError("remix has nothing to write. Give -o mix.ogg, or --suggest.")
     with remarks_only(as_json):

@@ -25,5 +25,4 @@ _WRITING = get_type_hints(WriteOptions, include_extras=True)
 def command(
     song: Annotated[Path, typer.Argument(help="A score.")], output: Output, **options: Any
 ) -> None:
-    """Sing a song's melody, and mix the voice with the band."""
     descant.sing(song, output=output, **options)

@@ -17,6 +17,5 @@ def command(
     ] = None,
     browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
 ) -> None:
-    """Make, hear, edit and export music in the browser."""
     studio: Any = descant.studio  # a package that can be called
     studio(folder, port=port, browser=browser)

@@ -22,5 +22,4 @@ def command(
     splits: Splits = None,
     **options: Any,
 ) -> None:
-    """Learn a model from your own music."""
     descant.train(kind, inputs, output=output, splits=splits, **options)

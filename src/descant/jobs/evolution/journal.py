@@ -8,6 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from descant import files
 from descant.errors import DescantError
 from descant.jobs.evolution.records import Song
 from descant.text import listing
@@ -70,13 +71,9 @@ class Journal:
 def opened(folder: Path | None) -> Iterator[Journal]:
     """The journal in `folder`, or one in memory. One that stays empty is removed."""
     path, made, empty = folder and folder / NAME, folder and not folder.exists(), False
-    try:
-        if folder:
+    if folder:
+        with files.blamed(folder):
             folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise DescantError(
-            f"cannot make the folder {folder}: {error.strerror}. Choose another place or name."
-        ) from error
     try:
         with closing(sqlite3.connect(path or ":memory:", timeout=0)) as database:
             journal = Journal(database, folder)
@@ -88,6 +85,10 @@ def opened(folder: Path | None) -> Iterator[Journal]:
         if "locked" in str(error):
             raise DescantError(
                 f"another evolve is writing {folder}. Wait for it, or choose another folder."
+            ) from error
+        if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+            raise DescantError(
+                f"cannot write {path}: {error}. Make room, and repeat the command to go on."
             ) from error
         raise DescantError(f"cannot use {path}: {error}. Choose another folder.") from error
     finally:
