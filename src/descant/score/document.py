@@ -3,14 +3,18 @@
 Project files store this form, so a field may be added to it but never renamed or redefined.
 """
 
+import json
 from typing import Any
 
 import numpy as np
 
+from descant import limits
 from descant.errors import DescantError
+from descant.files import DAMAGE
 from descant.score.columns import Events
 from descant.score.score import Score
 from descant.score.track import Track
+from descant.text import to_bytes
 
 Document = dict[str, Any]
 
@@ -25,6 +29,12 @@ _TRACK_FIELDS: dict[str, Any] = {
     "channel": int | None,
 }
 _CELLS = {"i": (int,), "f": (int, float), "b": (bool,), "O": (str,)}
+# By column. They hold all that a reader or an edit gives, and keep a score's sums within 64 bits.
+_RANGES = {
+    "tick": (0, limits.TICKS), "bpm": (1e-9, 1e15), "numerator": (1, 10**5),
+    "denominator": (1, 10**5), "sharps": (-7, 7), "number": (0, 127), "value": (-8192, 8191),
+    "line": (0, 10**5),
+}  # fmt: skip
 
 
 def to_document(score: Score) -> Document:
@@ -51,8 +61,11 @@ def from_document(document: Any) -> Score:
     """The score that `to_document` described. What is left out takes its default."""
     try:
         tracks = tuple(map(_track, document["tracks"]))
-        return Score(tracks, **_settings(document, _SCORE_FIELDS, Score().events))
-    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        score = Score(tracks, **_settings(document, _SCORE_FIELDS, Score().events))
+        json.dumps(score.recipe, allow_nan=False)
+        list(map(bytes.fromhex, score.sysex.text))
+        return score
+    except DAMAGE as error:
         raise DescantError(f"the song is damaged ({type(error).__name__}: {error}).") from error
 
 
@@ -61,6 +74,8 @@ def _track(document: Document) -> Track:
     notes = np.array(rows) if rows else np.zeros((0, 4), np.int64)
     if notes.dtype.kind != "i" or notes.shape[1:] != (4,):
         raise ValueError("a note must be four whole numbers")
+    if notes.max(initial=0) > limits.TICKS:
+        raise ValueError("a note lies far past any music")
     fermatas = tuple(_typed("fermatas", tick, int) for tick in document.get("fermatas", ()))
     settings = _settings(document, _TRACK_FIELDS, Track.of().events)
     return Track(*notes.T, fermatas=fermatas, **settings)
@@ -73,16 +88,22 @@ def _settings(document: Document, kinds: dict[str, Any], tables: dict[str, Event
     for name, empty in tables.items():
         if rows := document.get(name):
             columns = list(zip(*rows, strict=True))
-            for column, blank in zip(columns, empty.columns, strict=True):
+            for column, label, blank in zip(columns, empty.DTYPES, empty.columns, strict=True):
                 if not set(map(type, column)) <= set(_CELLS[blank.dtype.kind]):
                     raise ValueError(f"{name} has a value of the wrong kind")
-            if min(columns[0]) < 0:
-                raise ValueError(f"{name} has a tick below zero")
+                if label == "text":
+                    to_bytes("".join(column))
+                elif label in _RANGES:
+                    low, high = _RANGES[label]
+                    if not all(low <= value <= high for value in column):
+                        raise ValueError(f"{name} has a {label} outside {low:g} to {high:g}")
             settings[name] = type(empty)(*columns)
     return settings
 
 
 def _typed(name: str, value: Any, kind: Any) -> Any:
-    if not isinstance(value, kind) or (kind is int and value < 0):
+    if not isinstance(value, kind) or (isinstance(value, int) and not 0 <= value <= limits.TICKS):
         raise ValueError(f"{name} cannot be {value!r:.40}")
+    if kind is str:
+        to_bytes(value)  # half of a surrogate pair has none
     return value
