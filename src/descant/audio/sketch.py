@@ -8,9 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from descant.audio.soundfont import SKETCH_RATE, Mono, note
-from descant.score import VOLUME, Floats, Score, Track, apply_pedal
+from descant.score import EXPRESSION, VOLUME, Floats, Score, Track, apply_pedal
+from descant.score.controllers import AT_REST
 
-_EXPRESSION = 11
 _STEP = SKETCH_RATE // 100  # lengths are rounded to this, so that more notes are alike
 _LONGEST, _DRUM = 8 * SKETCH_RATE - _STEP, SKETCH_RATE // 2
 
@@ -48,8 +48,8 @@ def sketch(score: Score, starts: Sequence[float], seconds: float) -> list[Mono]:
 def _gains(track: Track) -> Floats:
     """Each note's level, by its velocity and by the volume and expression in its middle."""
     gain = track.velocity / 127
-    for number, at_rest in ((VOLUME, 100), (_EXPRESSION, 127)):
+    for number in (VOLUME, EXPRESSION):
         control = track.controls[track.controls.number == number]
         row = control.row_at((track.start + track.end) // 2)
-        gain = gain * np.append(at_rest, control.value)[row + 1] / 127
+        gain = gain * np.append(AT_REST[number], control.value)[row + 1] / 127
     return np.asarray(gain**2)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from descant import audio, files
-from descant.errors import DescantError, warn
+from descant.errors import warn
 from descant.formats.options import WriteOptions
 from descant.score import Score
 
@@ -68,8 +68,6 @@ def write_sounds(sounds: Iterable[audio.Samples], *formats: Sequence[Path]) -> l
     paths = [path for group in formats for path in group]
     with ExitStack() as stack:
         scratches = {path: stack.enter_context(files.atomic(path)) for path in paths}
-        if folders := [path for path in paths if path.is_dir()]:
-            raise DescantError(f"cannot write {folders[0]}: it is a folder. Choose another name.")
         pending = iter(sounds)
         for places in zip(*formats, strict=True):
             sound = next(pending)

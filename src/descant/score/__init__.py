@@ -3,7 +3,7 @@
 from descant.score.chord import Chord, chord_or_none, parse_chord, parse_progression
 from descant.score.columns import Bools, Controls, Floats, Ints, Keys, Meters, Tempos, Texts, Values
 from descant.score.combine import join, merge
-from descant.score.controllers import PAN, PEDAL, VOLUME
+from descant.score.controllers import EXPRESSION, PAN, PEDAL, VOLUME
 from descant.score.edits import apply_pedal, cut, quantize, rescale, retime, stretch, transpose
 from descant.score.instruments import DRUMS, compass, instrument_name, parse_instrument
 from descant.score.key import Key, parse_key, parse_meter, parse_pitch, pitch_name
@@ -13,8 +13,8 @@ from descant.score.score import Score
 from descant.score.track import Track, Verses
 
 __all__ = [
-    "DRUMS", "PAN", "PEDAL", "VOLUME", "Bools", "Chord", "Controls", "Floats", "Ints", "Key",
-    "Keys", "Meters", "Piece", "Score", "Tempos", "Texts", "Track", "Values", "Verses",
+    "DRUMS", "EXPRESSION", "PAN", "PEDAL", "VOLUME", "Bools", "Chord", "Controls", "Floats", "Ints",
+    "Key", "Keys", "Meters", "Piece", "Score", "Tempos", "Texts", "Track", "Values", "Verses",
     "apply_pedal", "chord_or_none", "compass", "cut", "find_span", "find_track", "find_tracks",
     "instrument_name", "join", "merge", "parse_chord", "parse_instrument", "parse_key",
     "parse_meter", "parse_pitch", "parse_progression", "pitch_name", "quantize", "rescale",

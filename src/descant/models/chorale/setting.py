@@ -14,13 +14,12 @@ from descant.models.chorale.pulses import find_pulses
 from descant.models.chorale.search import DeadEndError, search
 from descant.models.chorale.slots import Slot, cut_slots
 from descant.models.chorale.words import with_words
-from descant.score import VOLUME, Ints, Key, Keys, Score, Track, chord_or_none
+from descant.score import EXPRESSION, VOLUME, Ints, Key, Keys, Score, Track, chord_or_none
 from descant.theory.modes import Mode
 from descant.theory.voice_leading import keys_at
 from descant.theory.voices import VOICES, sung_line
 
 CHOIR = 52
-_EXPRESSION = 11
 _CADENCES_TRIED = 4
 
 
@@ -120,7 +119,7 @@ def _track(voice: int, slots: list[Slot], pitches: Ints, tune: Track) -> Track:
         np.maximum(loudness * 9 // 10, 1),
         name=VOICES[voice].title(),
         program=CHOIR,
-        controls=tune.controls[np.isin(tune.controls.number, (VOLUME, _EXPRESSION))],
+        controls=tune.controls[np.isin(tune.controls.number, (VOLUME, EXPRESSION))],
         fermatas=tuple(np.intersect1d(start, tune.fermatas).astype(int).tolist()),
     )
 
