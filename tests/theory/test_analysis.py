@@ -3,7 +3,15 @@ import pytest
 
 import descant
 from descant.score import Key, Score, Track, parse_chord, transpose
-from descant.theory import chroma, find_chords, find_key, find_roles, find_sections, has_grid
+from descant.theory import (
+    chroma,
+    find_chords,
+    find_key,
+    find_roles,
+    find_sections,
+    guess_sections,
+    has_grid,
+)
 
 BAR = 1920
 
@@ -44,6 +52,17 @@ def test_sections_that_return_get_one_letter():
     verse, chorus = "C Em Am C Dm G Dm G ", "F Bb Eb Ab Db F# B E "
     sections = find_sections(strummed(verse + chorus + verse + chorus))
     assert [(section.letter, section.bars) for section in sections] == [(0, 8), (1, 8)] * 2
+
+
+def test_guessed_names_go_by_the_order_of_the_sections():
+    verse, chorus, bridge, other = "C Am " * 4, "F# B " * 4, "Eb Ab " * 4, "D Gm " * 4
+
+    def names(*sections):
+        return [section.name for section in guess_sections(strummed("".join(sections)))]
+
+    song = names(verse, chorus, verse, chorus, bridge, chorus)
+    assert song == ["verse", "chorus", "verse", "chorus", "bridge", "chorus"]
+    assert names(verse, chorus, bridge, other) == ["intro", "part A", "part B", "ending"]
 
 
 def test_a_recording_has_no_grid_and_a_score_has(data):

@@ -19,7 +19,7 @@ from descant.midi import encode_midi
 from descant.models.base import Model
 from descant.options import build, flag
 from descant.score import DRUMS, Key, Piece, Score, instrument_name, pitch_name
-from descant.theory import find_key, find_roles, find_sections, has_grid
+from descant.theory import find_key, find_roles, guess_sections, has_grid
 
 Report = dict[str, Any]
 _DEFAULT_TOP = 10
@@ -163,10 +163,9 @@ def _guessed_sections(score: Score) -> list[Report]:
     """The sections that the repeats of a song without markers suggest, named as in `--span`."""
     rows = []
     times: Counter[str] = Counter()
-    for section in find_sections(score) if score.note_count and not len(score.markers) else ():
+    for section in guess_sections(score) if score.note_count and not len(score.markers) else ():
         times[section.name] += 1
-        numbered = times[section.name] > 1 or section.name == "bridge"  # a bare one is chosen anew
-        name = section.name + f" {times[section.name]}" * numbered
+        name = section.name + f" {times[section.name]}" * (times[section.name] > 1)
         first = int(score.bar_at(section.start))
         rows.append({"section": name, "bars": f"{first}-{first + section.bars - 1}"})
     return rows

@@ -1,7 +1,6 @@
 """What the jobs that write into a user's song share."""
 
 from collections.abc import Callable
-from itertools import dropwhile
 from typing import Any
 
 from descant import models, progress
@@ -11,7 +10,7 @@ from descant.jobs.outputs import Outputs, Paths, about, as_score
 from descant.models.base import Model
 from descant.options import resolve_seed
 from descant.score import Score, Texts, find_span
-from descant.theory import find_sections
+from descant.theory import guess_sections
 
 DEFAULT_MODEL = "transformer"
 
@@ -57,12 +56,9 @@ def ticks_of(score: Score, span: str | int) -> tuple[int, int]:
     name = str(span).strip().casefold()
     if len(score.markers) or not score.note_count or name[:1].isdecimal():
         return find_span(score, span)
-    sections = find_sections(score)
+    sections = guess_sections(score)
     marked = score.replace(markers=Texts.of(*((each.start, each.name) for each in sections)))
     start, end = find_span(marked, span)
-    if name == "bridge":  # any music that is heard once has that name, but a true one comes late
-        late = dropwhile(lambda each: each.name != "chorus", sections)
-        start, end = next(((s.start, s.end) for s in late if s.name == name), (start, end))
     progress.note(
         f'the song has no markers, so "{name}" is a guess: bars {score.bar_at(start)}-'
         f"{score.bar_at(end - 1)}. Give --span bars to choose others."

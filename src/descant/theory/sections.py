@@ -47,8 +47,8 @@ def bar_similarity(score: Score) -> Floats:
 def find_sections(score: Score) -> list[Section]:
     """The sections of `score`: by its markers if it has some, and otherwise by its repeats.
 
-    Found sections are named intro, verse, chorus, bridge and ending: the chorus is the fullest
-    that returns. Only the first 2,048 bars are looked at.
+    Found sections are sorted into five kinds: the chorus is the fullest that returns, a verse any
+    other that does, and the rest an intro, a bridge or an ending. `guess_sections` has finer names.
     """
     if len(marks := score.markers.between(0, score.end_tick)) > 1:
         names = [printable(name).strip() for name in marks.text]
