@@ -214,3 +214,10 @@ def test_ill_formed_tokens_are_skipped_and_counted(name, raw, skipped):
         score = encoding(name).decode(raw)
 
     assert score.all_notes()[:, 2].tolist() == [60]
+
+
+def test_named_voices_keep_their_seats_where_they_cross():
+    pitches = {"Bass": 48, "Tenor": 64, "Soprano": 72, "Alto": 62}
+    choir = Score([Track.of([(0, 120, pitch, 80)], name=name) for name, pitch in pitches.items()])
+
+    assert encoding("satb").encode(choir).tolist() == [72, 62, 64, 48]

@@ -180,14 +180,19 @@ class Encoding(ABC):
 
     def fits(self, shape: Sequence[int]) -> bool:
         """Whether `shape` is one of this form."""
-        pairs = zip(self.axes, shape, strict=False)
-        return len(shape) == len(self.axes) and all(isinstance(a, str) or a == n for a, n in pairs)
+        for axis, size in zip(self.axes, shape, strict=False):
+            if axis != size and not isinstance(axis, str):
+                return False
+        return len(shape) == len(self.axes)
 
     def shaped(self, array: Array) -> Array:
         """`array` if it has this form's shape, give or take a leading axis of one."""
-        for candidate in (array, array[0] if array.shape[:1] == (1,) else array, array[None]):
-            if self.fits(candidate.shape):
-                return candidate
+        if self.fits(array.shape):
+            return array
+        if array.shape[:1] == (1,) and self.fits(array.shape[1:]):
+            return array.reshape(array.shape[1:])
+        if self.fits((1, *array.shape)):
+            return array[None]
         raise self.misshapen(f"shape {array.shape}")
 
     def misshapen(self, found: str) -> DescantError:

@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from descant.encodings.base import Decoded
+from descant.encodings.choir import CHOIR, choir_setting, four_voices
 from descant.encodings.setting import Setting, assemble
 from descant.encodings.steps import (
     SIXTEENTHS,
@@ -18,7 +19,6 @@ from descant.encodings.steps import (
     spread,
 )
 from descant.encodings.tokens import PITCHES, Lane, TokenEncoding
-from descant.encodings.voices import CHOIR, choir_setting, four_voices
 from descant.score import Score
 
 REST, HOLD = 128, 129

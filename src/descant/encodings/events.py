@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from descant.encodings.setting import Part
-from descant.encodings.steps import Array, Groups, Notes, check_tokens, ordered
+from descant.encodings.steps import Array, Groups, Notes, check_tokens, count
 from descant.midi.pairing import unmatched
 from descant.score import Bools, Ints, Meters, Score, Tempos
 
@@ -62,23 +62,24 @@ def in_force(at: Ints, values: Ints, where: Ints, default: int) -> Ints:
 def paired(key: Ints, on: Bools, step: Ints, last: int) -> tuple[Ints, Ints, int]:
     """Of on and off events: which start a note, where each ends, and how many make no note.
 
-    The offs of a key end its notes first in, first out. A note without an off lasts to `last`.
+    The offs of a key, which lies below 2**15, end its notes first in, first out. A note without an
+    off lasts to `last`.
     """
-    key, order = ordered(key)
-    on = on[order]
-    ons, offs = on.nonzero()[0], (~on).nonzero()[0]
-    end = np.empty(len(key), np.int64)
-    if len(ons) == len(offs) and (ons < offs).all() and (key[ons] == key[offs]).all():
-        end[order[ons]], strays = step[order[offs]], 0
-    else:
-        stray, unended = unmatched(key, on)
-        end[order[on & ~unended]] = step[order[~on & ~stray]]
-        end[order[unended]], strays = last, int(stray.sum())
-    struck = np.zeros(len(key), bool)
-    struck[order[ons]] = True
-    notes = struck.nonzero()[0]
-    sounds = notes[end[notes] > step[notes]]
-    return sounds, end[sounds], strays + len(notes) - len(sounds)
+    notes, offs = on.nonzero()[0], (~on).nonzero()[0]
+    key = key.astype(np.int16, copy=False)  # which NumPy sorts by radix
+    struck, released = key.take(notes), key.take(offs)
+    ended, ending = struck.argsort(kind="stable"), released.argsort(kind="stable")
+    offs, strays = offs.take(ending), 0
+    alike = np.array_equal(struck.take(ended), released.take(ending))
+    if not (alike and (notes.take(ended) < offs).all()):
+        order = key.argsort(kind="stable")
+        on = on[order]
+        stray, unended = unmatched(key[order], on)
+        ended, offs, strays = ended[~unended[on]], offs[~stray[~on]], count(stray)
+    end = np.full(len(notes), last)
+    end[ended] = step.take(offs)
+    sounds = end > step.take(notes)
+    return notes[sounds], end[sounds], strays + len(notes) - count(sounds)
 
 
 def by_instrument(score: Score, instruments: Sequence[int]) -> tuple[Ints, Groups]:

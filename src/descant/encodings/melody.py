@@ -28,6 +28,7 @@ from descant.options import Help
 from descant.score import Ints, Score
 
 NO_EVENT, OFF = -2, -1
+_ROW_END = -3  # stands after each row while it is decoded, so that an event follows every note
 _BAR = 16
 
 
@@ -86,18 +87,19 @@ class Melody(TokenEncoding):
         rows = self._rows(array)
         if len(rows) > limits.TRACKS:
             raise self.misshapen(f"{len(rows):,} rows, of which {limits.TRACKS:,} are the limit")
-        length, cells = rows.shape[1], rows.ravel()
-        places = (cells != NO_EVENT).nonzero()[0]
-        events = cells[places]
+        parts, length = setting.cast([Part()] * len(rows)), rows.shape[1]
+        cells = np.empty((len(rows), length + 1), np.int16)
+        cells[:, :length], cells[:, length] = rows, _ROW_END
+        places = (cells != NO_EVENT).ravel().nonzero()[0]
+        events = cells.take(places)
         struck = (events >= 0).nonzero()[0]
         at = places[struck]
-        row = at // max(length, 1)
-        first = row * length
-        end = np.minimum(np.concatenate([places[1:], [len(cells)]])[struck] - first, length)
-        offs = count((events[1:] == OFF)[struck[end < length]])
-        notes, parts = Notes.plain(at - first, end, events[struck], row), [Part()] * len(rows)
-        score = assemble(notes, setting.cast(parts), setting.grid(SIXTEENTHS), length, ordered=True)
-        return Decoded(score, len(places) - len(at) - offs)
+        row = at // (length + 1)
+        first = row * (length + 1)
+        notes = Notes.plain(at - first, places[1:][struck] - first, events[struck], row)
+        score = assemble(notes, parts, setting.grid(SIXTEENTHS), length, ordered=True)
+        offs = count(events[1:][struck] == OFF)
+        return Decoded(score, len(places) - len(rows) - len(at) - offs)
 
     def tokens(self, data: Any) -> Array:
         """The words of whole rows, whatever the windows."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, Any
 
 import numpy as np
@@ -32,6 +33,7 @@ _UNSTATED_VELOCITY = 100
 _KEYS = [Key(sharps, minor) for minor in (False, True) for sharps in range(-7, 8)]
 _PARTS = [Part.of(instrument) for instrument in range(DRUMS + 1)]
 _NEVER = 2**39
+_BITS = 30
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ class Performance(EventEncoding):
 
     declaration = Options
     in_seconds = True
+    dtype = np.int16
 
     def __init__(self, name: str, options: Any) -> None:
         super().__init__(name, options)
@@ -137,42 +140,41 @@ class Performance(EventEncoding):
         tick, *rest = np.concatenate([np.broadcast_arrays(*table) for table in tables], axis=1)
         return [_steps(score, tick), *rest]
 
+    @cached_property
+    def _advance(self) -> Ints:
+        """For each id, the steps that it waits, above `_BITS` that count velocities."""
+        waits = (self.values + 1) * (self.kinds == SHIFT)
+        return np.asarray(waits << _BITS | (self.kinds == VELOCITY))
+
     def to_score(self, array: Array, setting: Setting) -> Decoded:
-        kind = self.kinds.take(array)
-        value = self.values.take(array)
-        step = ((self.values + 1) * (self.kinds == SHIFT)).take(array).cumsum()
-        last = int(step[-1]) if len(step) else 0
-        keyed, levels = (kind <= OFF).nonzero()[0], (kind == VELOCITY).nonzero()[0]
-        key, time = value[keyed], setting.time
+        counts = self._advance.take(array)
+        levels = array.take((counts == 1).nonzero()[0]) - self.first[VELOCITY]
+        counts.cumsum(out=counts)  # one pass gives both the step and the velocities so far
+        last = int(counts[-1]) >> _BITS if len(counts) else 0
+        keyed = (array < self.first[SHIFT]).nonzero()[0]
+        ids, then, time = array.take(keyed), counts.take(keyed), setting.time
+        key = ids & 127
         if self.options.extended:
+            kind, value = self.kinds.take(array), self.values.take(array)
             named = (kind == INSTRUMENT).nonzero()[0]
             player = events.in_force(named, value[named], np.arange(len(array)), 0)
-            key = key + (player[keyed] << 7)
-            time = _time(time, step, kind, value)
+            key = key | player[keyed] << 7
+            time = _time(time, counts >> _BITS, kind, value)
         if time.tempos.bpm.min() * time.ticks_per_quarter < 60 * RATE * 2:  # ticks are too coarse
             time = rescale(time, time.ticks_per_quarter * max(9600 // time.ticks_per_quarter, 1))
-        struck, end, skipped = events.paired(key, kind[keyed] == ON, step[keyed], last)
-        at, key = keyed[struck], key[struck]
-        start = time.to_ticks(step[at] / RATE)
-        velocity = events.in_force(levels, value[levels] * 4 + 1, at, _UNSTATED_VELOCITY)
+        struck, end, skipped = events.paired(key, ids < self.first[OFF], then >> _BITS, last)
+        key, then = key.take(struck).astype(np.int64), then.take(struck)
+        start = time.to_ticks((then >> _BITS) / RATE)
+        velocity = np.append(_UNSTATED_VELOCITY, levels * 4 + 1).take(then & 2**_BITS - 1)
         end = np.maximum(time.to_ticks(end / RATE), start + 1)
         notes = Notes(start, end, key & 127, velocity, key >> 7)
-        if not self.options.extended:
-            tracks = tracks_of(notes, setting.cast([Part()]))
+        if self.options.extended:
+            ticks = time.to_ticks((counts >> _BITS) / RATE)
+            tracks, unpaired = _played(notes, setting, ticks, player, kind, value)
         else:
-            notes, parts = events.in_rows(notes, _PARTS)
-            values = (kind[1:] == VALUE) & (kind[:-1] == CONTROL)
-            skipped += count(kind >= CONTROL) - 2 * count(values)
-            controls, bends = values.nonzero()[0], (kind == BEND).nonzero()[0]
-            ticks = time.to_ticks(step / RATE)
-            tracks = tracks_of(notes, setting.cast(parts))
-            tracks = tuple(
-                _shaped(
-                    track, ticks, value, *(rows[player[rows] == who] for rows in (controls, bends))
-                )
-                for track, who in zip(tracks, map(instrument_of, parts), strict=True)
-            )
-        return Decoded(time.replace(tracks=tracks, end_tick=time.to_ticks(last / RATE)), skipped)
+            tracks, unpaired = tracks_of(notes, setting.cast([Part()])), 0
+        score = time.replace(tracks=tracks, end_tick=time.to_ticks(last / RATE))
+        return Decoded(score, skipped + unpaired)
 
 
 def _steps(score: Score, ticks: Ints) -> Ints:
@@ -180,12 +182,22 @@ def _steps(score: Score, ticks: Ints) -> Ints:
     return np.asarray(seconds * RATE + 0.5).astype(np.int64)
 
 
-def _shaped(track: Track, ticks: Ints, value: Ints, controls: Ints, bends: Ints) -> Track:
-    """`track` with the controllers and bends at these places of the stream."""
-    return track.replace(
-        controls=Controls(ticks[controls], value[controls], value[controls + 1]),
-        bends=Values(ticks[bends], value[bends] * 128 - 8192),
-    )
+def _played(
+    notes: Notes, setting: Setting, ticks: Ints, player: Ints, kind: Array, value: Ints
+) -> tuple[tuple[Track, ...], int]:
+    """A track an instrument, with controllers and bends, and how many tokens lack their partner."""
+    notes, parts = events.in_rows(notes, _PARTS)
+    controls = ((kind[:-1] == CONTROL) & (kind[1:] == VALUE)).nonzero()[0]
+    bends, tracks = (kind == BEND).nonzero()[0], []
+    for track, part in zip(tracks_of(notes, setting.cast(parts)), parts, strict=True):
+        moved, bent = (at[player[at] == instrument_of(part)] for at in (controls, bends))
+        tracks.append(
+            track.replace(
+                controls=Controls(ticks[moved], value[moved], value[moved + 1]),
+                bends=Values(ticks[bent], value[bent] * 128 - 8192),
+            )
+        )
+    return tuple(tracks), count(kind >= CONTROL) - 2 * len(controls)
 
 
 def _time(time: Score, step: Ints, kind: Array, value: Ints) -> Score:

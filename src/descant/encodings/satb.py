@@ -7,10 +7,10 @@ from typing import Annotated, Any
 import numpy as np
 
 from descant.encodings.base import Decoded
+from descant.encodings.choir import CHOIR, choir_setting, four_voices
 from descant.encodings.setting import Setting, assemble
 from descant.encodings.steps import SIXTEENTHS, Array, Grid, Groups, runs, sounding
 from descant.encodings.tokens import PITCHES, Lane, TokenEncoding
-from descant.encodings.voices import CHOIR, choir_setting, four_voices
 from descant.options import Help
 from descant.score import Ints, Score
 

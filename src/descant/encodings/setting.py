@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -86,23 +85,25 @@ def tracks_of(notes: Notes, parts: Sequence[Part], *, ordered: bool = False) -> 
     if not ordered:
         rank = (notes.row << 40 | notes.start) << 7 | notes.pitch
         notes = notes.select(rank.argsort(kind="stable"))
-    columns = [np.asarray(column, np.int64).view() for column in notes[:4]]
-    for column in columns:
-        column.flags.writeable = False
-    edges = notes.row.searchsorted(np.arange(len(parts) + 1)).tolist()
-    start, end, pitch, velocity = columns
-    tracks = []
-    for part, (a, b) in zip(parts, pairwise(edges), strict=True):
+    start, end, pitch, velocity, row = notes
+    for column in (start, end, pitch, velocity):
+        column.setflags(False)
+    tracks, first = [], 0
+    lasts = row.searchsorted(np.arange(1, len(parts) + 1)).tolist()
+    for part, last in zip(parts, lasts, strict=True):
         # Decoded notes are in range and in order, and checking that again would double the time.
-        own = {"start": start[a:b], "end": end[a:b], "pitch": pitch[a:b], "velocity": velocity[a:b]}
-        tracks.append(object.__new__(Track))
-        vars(tracks[-1]).update(vars(_silent(part)), **own)
+        own, first, fields = slice(first, last), last, _silent(part).copy()
+        fields["start"], fields["end"] = start[own], end[own]
+        fields["pitch"], fields["velocity"] = pitch[own], velocity[own]
+        tracks.append(track := object.__new__(Track))
+        object.__setattr__(track, "__dict__", fields)
     return tuple(tracks)
 
 
 @lru_cache(maxsize=512)
-def _silent(part: Part) -> Track:
-    return Track.of(**part._asdict())
+def _silent(part: Part) -> dict[str, Any]:
+    """The fields of a track without notes."""
+    return vars(Track.of(**part._asdict()))
 
 
 def assemble(
@@ -120,10 +121,9 @@ def assemble(
     if grid.lead:
         start = np.maximum(start - grid.lead, 0)
         end = np.maximum(end - grid.lead, start + 1)
-    return grid.score.replace(
-        tracks=tracks_of(
-            notes._replace(start=start, end=end), parts, ordered=ordered and not grid.lead
-        ),
-        end_tick=max(length * size - grid.lead, 0),
-        **fields,
-    )
+    end_tick = max(length * size - grid.lead, end.item(end.argmax()) if len(end) else 0)
+    score = grid.score.replace(end_tick=end_tick, **fields)
+    # The end is known, so the score need not look for it in each track.
+    notes = Notes(start, end, notes.pitch, notes.velocity, notes.row)
+    vars(score)["tracks"] = tracks_of(notes, parts, ordered=ordered and not grid.lead)
+    return score

@@ -32,7 +32,9 @@ class Notes(NamedTuple):
     @classmethod
     def plain(cls, start: Ints, end: Ints, pitch: Array, row: Ints) -> "Notes":
         """Notes of a form without velocities."""
-        return cls(start, end, pitch.astype(np.int64), np.full(len(start), VELOCITY), row)
+        velocity = np.empty(len(start), np.int64)
+        velocity.fill(VELOCITY)
+        return cls(start, end, pitch.astype(np.int64), velocity, row)
 
     def select(self, which: Array) -> "Notes":
         """The notes that a mask or an index array picks."""

@@ -70,7 +70,9 @@ class TokenEncoding(Encoding):
         array = self.shaped(array)
         for lane, values in zip(self.lanes, self._split(array), strict=True):
             low, high = lane.lowest, lane.lowest + len(lane.words) - 1
-            inside = not values.size or (low <= values.min().item() and values.max().item() <= high)
+            inside = not values.size or (  # for a short array, this is quicker than min and max
+                low <= values.item(values.argmin()) and values.item(values.argmax()) <= high
+            )
             if not inside or (array.dtype.kind == "f" and (values % 1).any()):
                 first = values[(values < low) | (values > high) | (values != values.round())][0]
                 raise DescantError(

@@ -1,4 +1,7 @@
-"""Any song as four voices."""
+"""Any song as four voices on a grid, for the forms that hold a chorale.
+
+`theory.voices` finds the voices of a real choir, in ticks, and refuses other music.
+"""
 
 import numpy as np
 
@@ -14,16 +17,17 @@ from descant.encodings.steps import (
     ranks,
 )  # fmt: skip
 from descant.score import Score
+from descant.theory.voices import VOICES, voice_named
 
-CHOIR = [Part(52, name=name) for name in ("Soprano", "Alto", "Tenor", "Bass")]
+CHOIR = [Part(52, name=voice.title()) for voice in VOICES]
 _SEATS = {0: (), 1: (0,), 2: (0, 3), 3: (0, 1, 3), 4: (0, 1, 2, 3)}
 
 
 def four_voices(grid: Grid) -> tuple[Notes, Groups]:
     """Soprano, alto, tenor and bass as single lines in steps, and the tracks that each is from.
 
-    Four pitched tracks, or fewer single lines, are a voice each. Otherwise all notes are shared
-    out by their place in the chord: the three highest and the lowest.
+    Four pitched tracks, or fewer single lines, are a voice each, by name or else by height.
+    Otherwise all notes are shared out by their place in the chord: the top three and the lowest.
     """
     score = grid.score
     tracks = [index for index, track in enumerate(score.tracks) if not track.is_drum]
@@ -32,7 +36,9 @@ def four_voices(grid: Grid) -> tuple[Notes, Groups]:
     single = (firsts(grid.steps(score.tracks[index].start)).all() for index in tracks)
     groups: Groups
     if len(tracks) == 4 or (len(tracks) < 4 and all(single)):
-        seated = dict(zip(_SEATS[len(tracks)], _high_to_low(score, tracks), strict=True))
+        seated = {voice_named(score.tracks[index].name): index for index in tracks}
+        if None in seated or len(seated) < 4:
+            seated = dict(zip(_SEATS[len(tracks)], _high_to_low(score, tracks), strict=True))
         groups = [[seated[voice]] if voice in seated else [] for voice in range(4)]
         notes = grid.snap(gather(score, groups))
     else:
