@@ -22,7 +22,7 @@ DAMAGE = (
     tokenize.TokenError, zipfile.BadZipFile, zlib.error, ArithmeticError, AttributeError, EOFError,
     LookupError, MemoryError, OSError, RuntimeError, SyntaxError, TypeError, ValueError,
 )  # fmt: skip
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def read_bytes(path: StrPath, limit: int = limits.FILE_BYTES) -> bytes:
@@ -99,7 +99,7 @@ def blamed(path: StrPath) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        way_out = "Make room, or choose" if error.errno in _NO_ROOM else "Choose"
+        way_out = "Make room, or choose" if error.errno in NO_ROOM else "Choose"
         raise DescantError(
             f"cannot write {path}: {error.strerror or error}. {way_out} another place."
         ) from error

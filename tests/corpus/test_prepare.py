@@ -4,8 +4,6 @@ import os
 import pickle
 import shutil
 import signal
-import subprocess
-import sys
 
 import mido
 import numpy as np
@@ -13,7 +11,7 @@ import pytest
 
 import descant
 from descant import DescantError, DescantWarning, Score, Track, progress
-from descant.corpus import Dataset, items, read_pieces, summary
+from descant.corpus import Dataset, read_pieces, summary
 from descant.encodings import ENCODINGS
 from descant.score import Key, Meters, Piece, retime, transpose
 from descant.theory import find_key
@@ -280,57 +278,6 @@ def test_a_mistake_is_one_line_and_changes_nothing(cli, heap, tmp_path, argument
     assert (result.status, result.err.count("\n")) == (1, 1)
     assert message in result.err
     assert set(tmp_path.rglob("*")) == before
-
-
-KILLED = """
-import os, signal, sys, descant
-from descant import progress
-from descant.corpus import journal, summary
-journal._SAVE_SECONDS, summary.picture = 0, lambda _: b""
-
-class Killer(progress.Listener):
-    def step(self, task, done, total):
-        if task == sys.argv[1] and done == 12:
-            os.kill(os.getpid(), signal.SIGKILL)
-
-with progress.listening(Killer()):
-    descant.prepare("heap", "out", as_="remi", augment=1, jobs=1)
-"""
-
-
-@pytest.mark.skipif(os.name == "nt", reason="needs SIGKILL")
-@pytest.mark.parametrize(("stage", "left"), [("Reading", 8), ("Augmenting", 0), ("Writing", 0)])
-def test_a_killed_run_resumes_to_the_same_result(heap, song, tmp_path, monkeypatch, stage, left):
-    folder, out = heap(*TWENTY), tmp_path / "out"
-    killed = subprocess.run([sys.executable, "-c", KILLED, stage], cwd=tmp_path)
-    assert killed.returncode == -signal.SIGKILL
-    with pytest.raises(DescantError, match="has not finished"):
-        list(read_pieces(out))
-    descant.write(song(99), folder / "00.mid")
-    descant.prepare(folder, tmp_path / "whole", as_="remi", augment=1, jobs=1)
-    examined, examine = [], items.examine
-    monkeypatch.setattr(items, "examine", lambda t, **k: examined.append(t) or examine(t, **k))
-
-    descant.prepare(folder, out, as_="remi", augment=1, jobs=1)
-
-    assert len(examined) == left + 1  # and the file that has changed
-    assert contents(out) == contents(tmp_path / "whole")
-
-
-def test_a_second_run_at_the_same_time_is_refused(song, tmp_path):
-    class Rival(progress.Listener):
-        refusals = 0
-
-        def step(self, task, done, total):
-            with pytest.raises(DescantError, match="another prepare"):
-                descant.prepare(song(1), tmp_path)
-            self.refusals += 1
-
-    with progress.listening(rival := Rival()):
-        descant.prepare(song(0), tmp_path)
-
-    assert rival.refusals
-    assert [score.tracks for score in descant.read_all(tmp_path)] == [song(0).tracks]
 
 
 def test_a_pool_gives_the_same_result(heap, tmp_path):

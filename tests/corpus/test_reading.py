@@ -126,6 +126,7 @@ def test_a_damaged_member_costs_only_itself(heap, tmp_path):
     [
         "file,split,work\nheap/a.mid,train,one\nheap/é/b.mid,valid,\n",
         "\ufeffFile; Split; Work\r\n./heap/a.mid; Train; one\r\n\r\nheap\\é\\b.mid;validation\r\n",
+        '\nMy songs;;\n\nFilename;Split;Work\n"a.mid"; "TRAIN"; one\nfilename;split\né/b.mid;dev',
         "work\tsplit\tfile\none\ttrain\ta.mid\n\tval\te\u0301/b.mid",
     ],
 )
@@ -135,6 +136,24 @@ def test_a_list_of_splits_is_read_as_people_save_it(heap, tmp_path, text):
     found = labels(heap("a.mid", "é/b.mid"), "split", "work", splits=tmp_path / "list.csv")
 
     assert found == [("train", "one"), ("valid", None)]
+
+
+def test_a_style_or_a_work_is_the_same_in_any_case(heap, tmp_path):
+    (tmp_path / "list.csv").write_text("file,style,work\na.mid,Rock,op. 1\nb.mid,rock,Op. 1\n")
+
+    found = labels(heap("a.mid", "b.mid"), "style", "work", splits=tmp_path / "list.csv")
+
+    assert found == [("Rock", "op. 1")] * 2
+
+
+def test_a_folders_own_list_is_never_overlooked(heap):
+    folder, text = heap("a.mid"), "\r\nFile;Split\r\na.mid;test\r\n"
+    (folder / "Manifest.csv").write_bytes(text.encode("utf-8-sig"))
+    assert labels(folder, "split") == [("test",)]
+
+    (folder / "Manifest.csv").write_bytes(text.encode("utf-16"))
+    with pytest.raises(DescantError, match="Save it as CSV in UTF-8"):
+        labels(folder, "split")
 
 
 def test_later_lists_add_columns_and_a_style_column_replaces_the_subfolders(heap, tmp_path):
@@ -163,6 +182,7 @@ def test_a_folders_own_list_is_used_and_a_namesake_is_not_taken_for_a_listed_fil
         ("name,set\na.mid,train", "must name the column file"),
         ("file,split\na.mid,tarin", 'line 2 .* has the split "tarin"'),
         ("file,split\na.mid,train\na.mid,test", "second split"),
+        ("file,split,split\na.mid,train,test", "two columns called split"),
         ("file,split\nother.mid,test", "names none of the files"),
     ],
 )

@@ -5,7 +5,6 @@ import os
 import shutil
 import stat
 import tarfile
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -13,7 +12,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import IO, Any
 
-from descant import limits
+from descant import files, limits
 from descant.errors import DescantError
 
 SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz")
@@ -45,14 +44,14 @@ def stem(name: str) -> str:
 
 
 def unpack(
-    archive: str, shown: str, name: str, scratch: str, room: Callable[[tuple[str, ...]], int]
+    archive: str, shown: str, name: str, folder: str, room: Callable[[tuple[str, ...]], int]
 ) -> list[Member]:
-    """Copy members of `archive` into `scratch`, and return them in order of name.
+    """Copy members of `archive` into `folder`, and return them in order of name.
 
     `room` gives the bytes that a member of some name may have, or 0 for one that is not wanted.
-    Links and devices are left out, and an archive inside is a member with a fault.
+    Links and devices are left out, and an archive inside is a member with a fault. A full disk
+    is no fault of the archive, and stays an `OSError`.
     """
-    folder = tempfile.mkdtemp(dir=scratch)
     members, total = [], 0
     try:
         for number, (inner, size, opener) in enumerate(_entries(archive, shown, name), 1):
@@ -73,6 +72,8 @@ def unpack(
             fault = f"it is larger than the limit of {limit // limits.MIB} MiB."
             members.append(Member(parts, path, fault if size > limit else _copy(opener, path)))
     except _DAMAGE as error:
+        if getattr(error, "errno", None) in files.NO_ROOM:
+            raise
         cause = str(error).splitlines()[0].rstrip(":.") if str(error) else type(error).__name__
         raise DescantError(
             f"cannot read {shown}: it is damaged or no archive ({cause}). Fetch or pack it again."

@@ -1,6 +1,7 @@
 """The shards of a prepared folder, as a data set for PyTorch's `DataLoader` or any other loop."""
 
 import math
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from descant import files
 from descant.corpus import prepared
 from descant.corpus.lists import SPLITS, spelled
 from descant.errors import DescantError, require, warn
@@ -31,9 +33,12 @@ class Dataset:
 
     def __init__(self, folder: StrPath, split: str = "train", *, length: int | None = None) -> None:
         self.folder = Path(folder).expanduser().absolute()
-        prepared.refuse_unfinished(folder)
-        card = prepared.read_index(self.folder / prepared.INDEX, str(folder))
-        if card is None or not card.get("encoding"):
+        if not self.folder.is_dir():
+            raise DescantError(f"there is no folder {folder}. Give one that prepare wrote.")
+        prepared.refuse_unfinished(self.folder)
+        index = os.path.join(folder, prepared.INDEX)
+        card = prepared.read_index(self.folder / prepared.INDEX, index)
+        if not card["encoding"]:
             raise DescantError(
                 f"{folder} has no shards. Write it with `descant prepare --as NAME`."
             )
@@ -44,9 +49,20 @@ class Dataset:
         self.pieces: list[dict[str, Any]] = [p for p in card["pieces"] if p["split"] == split]
         """Each piece's row of `dataset.json`."""
         self._shards: dict[str, NDArray[Any]] = {}
+        self._sizes = {p["shard"]: p["offset"] + math.prod(p["shape"]) for p in self.pieces}
+        try:
+            encoding = self.encoding
+            for piece in self.pieces:
+                shape, room = piece["shape"], self._sizes[piece["shard"]] - piece["offset"]
+                if not encoding.fits(shape) or math.prod(shape) > room:
+                    raise ValueError(f"at {piece['score']}")
+        except (DescantError, *files.DAMAGE) as error:
+            raise DescantError(f"{index} is damaged ({error}). {prepared.REMEDY}") from error
+        for name in self._sizes:  # now, and not in the middle of an epoch
+            self._shard(name)
         counts = np.ones(len(self.pieces), np.int64)
         if self.length:
-            self._axis = next(n for n, axis in enumerate(self.encoding.axes) if axis in _TIME_AXES)
+            self._axis = next(n for n, axis in enumerate(encoding.axes) if axis in _TIME_AXES)
             sizes = np.array([piece["shape"][self._axis] for piece in self.pieces], np.int64)
             counts = -(-sizes // self.length) * (sizes >= self.length)
             if short := int((counts == 0).sum()):
@@ -66,7 +82,9 @@ class Dataset:
     def __getitem__(self, index: int) -> NDArray[Any]:
         index = range(len(self))[index]
         number = int(self._firsts.searchsorted(index, side="right")) - 1
-        array = self._whole(self.pieces[number])
+        piece = self.pieces[number]
+        flat = self._shard(piece["shard"])[piece["offset"] :]
+        array = flat[: math.prod(piece["shape"])].reshape(piece["shape"])
         if self.length:
             window = index - int(self._firsts[number])
             start = min(window * self.length, array.shape[self._axis] - self.length)
@@ -76,19 +94,20 @@ class Dataset:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_shards": {}}  # a worker maps the files again, and copies nothing
 
-    def _whole(self, piece: dict[str, Any]) -> NDArray[Any]:
-        name, start = piece["shard"], piece["offset"]
-        try:
-            if name not in self._shards:
-                if len(self._shards) >= 128:  # each map holds a file open
-                    self._shards.clear()
-                self._shards[name] = np.load(self.folder / name, mmap_mode="r")
-            flat = self._shards[name][start : start + math.prod(piece["shape"])]
-            return flat.reshape(piece["shape"])
-        except (OSError, ValueError, EOFError) as error:
-            raise DescantError(
-                f"{self.folder / name} is missing or damaged ({error}). Run prepare again."
-            ) from error
+    def _shard(self, name: str) -> NDArray[Any]:
+        if name not in self._shards:
+            if len(self._shards) >= 128:  # each map holds a file open
+                self._shards.clear()
+            try:
+                shard = np.lib.format.open_memmap(self.folder / name, mode="r")
+                if shard.shape != (self._sizes[name],) or shard.dtype.kind not in "iu":
+                    raise ValueError(f"it is not the shard that {prepared.INDEX} describes")
+            except files.DAMAGE as error:
+                raise DescantError(
+                    f"{self.folder / name} is missing or damaged ({error}). Run prepare again."
+                ) from error
+            self._shards[name] = shard
+        return self._shards[name]
 
     @staticmethod
     def collate(arrays: Sequence[NDArray[Any]], *, pad: int = 0) -> tuple[Any, Any]:

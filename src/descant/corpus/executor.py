@@ -9,13 +9,14 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain, islice
 from operator import length_hint
 from typing import Annotated, Any, TypeVar
+from weakref import WeakSet
 
-import descant
-from descant import limits
-from descant.errors import DescantError, DescantWarning, require, warn
+from descant.corpus import cluster
+from descant.errors import DescantError, DescantWarning, warn
 from descant.options import Help, Jobs, checked
 
 T = TypeVar("T")
@@ -60,18 +61,15 @@ def mapped(
     batches = iter(lambda: list(islice(pending, batch)), [])
     if (first := next(batches, None)) is None:
         return
-    with _pool(jobs or 1) if scheduler is None else _cluster(scheduler) as (submit, workers):
+    with _pool(jobs or 1) if scheduler is None else cluster.connected(scheduler) as workers:
+        submit, count = workers
         running: deque[Any] = deque()
-        try:
-            for each in chain([first], batches):
-                running.append(submit(_run, function, each))
-                if len(running) >= 4 * workers:
-                    yield from _results(running.popleft())
-            while running:
+        for each in chain([first], batches):
+            running.append(submit(partial(_run, function, each)))
+            if len(running) >= 4 * count():
                 yield from _results(running.popleft())
-        finally:
-            for future in running:
-                future.cancel()
+        while running:
+            yield from _results(running.popleft())
 
 
 @contextmanager
@@ -103,20 +101,28 @@ def _cores() -> int:
 
 
 @contextmanager
-def _pool(workers: int) -> Iterator[tuple[Callable[..., Any], int]]:
+def _pool(workers: int) -> Iterator[cluster.Workers]:
     # Loky starts clean interpreters. The standard pools either fork, which can hang a program
     # with threads, or run the caller's script again.
     from joblib.externals.loky import ProcessPoolExecutor
 
     one_thread = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
     pool = ProcessPoolExecutor(workers, initializer=_follow, initargs=[os.getpid()], env=one_thread)
+    futures: WeakSet[Any] = WeakSet()
+
+    def submit(call: Callable[[], Any]) -> Any:
+        futures.add(future := pool.submit(call))
+        return future
+
     try:
-        yield pool.submit, workers
+        yield submit, lambda: workers
     except BrokenExecutor as error:
         raise DescantError(
             "a worker process was killed, perhaps for lack of memory. Try fewer --jobs."
         ) from error
     finally:
+        for future in list(futures):
+            future.cancel()
         pool.shutdown()
 
 
@@ -132,36 +138,3 @@ def _follow(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.getppid() == parent:
         threading.Thread(target=watch, daemon=True).start()
-
-
-@contextmanager
-def _cluster(address: str) -> Iterator[tuple[Callable[..., Any], int]]:
-    distributed = require("distributed", "cluster", "--scheduler")
-    try:
-        client = distributed.Client(
-            address, timeout=limits.SERVER_SILENCE_SECONDS, set_as_default=False
-        )
-    except (OSError, ValueError) as error:
-        raise DescantError(
-            f"cannot reach a Dask scheduler at {address}: {error}. Check the address."
-        ) from error
-    with client:
-        workers = sum(client.nthreads().values())
-        versions = client.run(lambda: __import__("descant").__version__, on_error="return")
-        if odd := [name for name, version in versions.items() if version != descant.__version__]:
-            raise DescantError(
-                f"the worker {odd[0]} lacks Descant {descant.__version__}. Install it there."
-            )
-        if not workers:
-            warn(f"the scheduler at {address} has no workers yet. The job waits for one.")
-
-        def submit(run: Any, function: Any, items: list[Any]) -> Any:
-            # In a closure, because Dask searches plain arguments for tasks of its own.
-            return client.submit(lambda: run(function, items), key=f"descant-{os.urandom(8).hex()}")
-
-        try:
-            yield submit, max(workers, 2)
-        except (distributed.KilledWorker, distributed.CancelledError) as error:
-            raise DescantError(
-                f"the cluster at {address} gave up on the job. See its log, and run it again."
-            ) from error

@@ -6,7 +6,7 @@ import sqlite3
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from descant.corpus.items import Item, Task
@@ -100,7 +100,7 @@ def opened(folder: Path) -> Iterator[Journal]:
 
     It goes after an error too, unless it holds work worth resuming.
     """
-    path, made = folder / JOURNAL, not folder.exists()
+    path, made = folder / JOURNAL, [each for each in (folder, *folder.parents) if not each.exists()]
     folder.mkdir(parents=True, exist_ok=True)
     needed = True
     try:
@@ -109,7 +109,7 @@ def opened(folder: Path) -> Iterator[Journal]:
             try:
                 yield journal
                 needed = False
-            except DescantError:
+            except (DescantError, KeyboardInterrupt):
                 needed = journal.holds_work()
                 raise
     except sqlite3.Error as error:
@@ -123,5 +123,6 @@ def opened(folder: Path) -> Iterator[Journal]:
     finally:
         if not needed:
             path.unlink()
-            if made and not any(folder.iterdir()):
-                folder.rmdir()
+            with suppress(OSError):  # unless they hold the result
+                for each in made:
+                    each.rmdir()

@@ -4,8 +4,10 @@ import csv
 import io
 import os
 import unicodedata
+from contextlib import suppress
+from itertools import islice
 from pathlib import PurePath
-from typing import Annotated
+from typing import Annotated, Any
 
 from descant import files, limits
 from descant.corpus.source import Source
@@ -17,6 +19,7 @@ from descant.text import listing
 SPLITS = ("train", "valid", "test")
 SplitName = Annotated[str | None, Help("Only the pieces of this split.", choices=SPLITS)]
 COLUMNS = ("split", "style", "work", "credit", "licence")
+_FILE_COLUMNS = ("file", "filename", "file name", "file_name", "midi_filename", "path")
 _SPELLINGS = {
     "training": "train", "val": "valid", "validation": "valid", "dev": "valid", "testing": "test",
     "license": "licence",
@@ -31,25 +34,33 @@ class SplitList:
         self.folder = os.path.dirname(os.path.abspath(path))
         self.rows: dict[tuple[str, ...], dict[str, str]] = {}
         self.paths: dict[str, dict[str, str]] = {}
+        self.spellings: dict[tuple[str, str], str] = {}  # "Rock" and "rock" are one, as first given
         try:
             text = files.read_bytes(path, limits.LIST_BYTES).decode("utf-8-sig")
-            delimiter = max(",;\t", key=text.partition("\n")[0].count)
-            table = list(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter))
+            self.columns = self._read(text)
         except (UnicodeDecodeError, csv.Error) as error:
             raise DescantError(
                 f"cannot read {self.shown}: {error}. Save it as CSV in UTF-8."
             ) from error
-        header = [spelled(cell) for cell in (table or [[]])[0]]
-        self.columns = [name for name in COLUMNS if name in header]
-        if "file" not in header or not self.columns:
+
+    def _read(self, text: str) -> list[str]:
+        """Take in the rows of `text`, and return which of `COLUMNS` it has."""
+        if (found := _header(text)) is None:
             raise DescantError(
-                f"{self.shown} is not a list of splits. Its first line must name the column file, "
+                f"{self.shown} is not a list of splits. Its header must name the column file, "
                 f"and one or more of {listing(COLUMNS)}."
             )
-        for line, cells in enumerate(table[1:], 2):
+        skipped, delimiter, header = found
+        file = next(name for name in _FILE_COLUMNS if name in header)
+        columns = [name for name in COLUMNS if name in header]
+        if twice := [name for name in (file, *columns) if header.count(name) > 1]:
+            raise DescantError(f"{self.shown} has two columns called {twice[0]}. Remove one.")
+        table = _table(text, delimiter)
+        for cells in islice(table, skipped, None):
             row = {name: cell.strip() for name, cell in zip(header, cells, strict=False)}
-            if row.get("file"):
-                self._add(row["file"], {n: row[n] for n in self.columns if row.get(n)}, line)
+            if row.get(file) and spelled(row[file]) != file:  # joined lists repeat their header
+                self._add(row[file], {n: row[n] for n in columns if row.get(n)}, table.line_num)
+        return columns
 
     def _add(self, file: str, row: dict[str, str], line: int) -> None:
         if "split" in row:
@@ -65,6 +76,8 @@ class SplitList:
             raise DescantError(
                 f"line {line} of {self.shown} puts {file} in a second split. Keep one of its rows."
             )
+        for column in row.keys() & {"style", "work"}:
+            row[column] = self.spellings.setdefault((column, row[column].casefold()), row[column])
         earlier |= row
         self.paths[os.path.normpath(os.path.join(self.folder, file))] = earlier
 
@@ -127,6 +140,28 @@ def label_sources(found: list[Source], lists: list[SplitList]) -> None:
             )
         if missing := [source.shown for n, source in enumerate(found) if n not in listed]:
             warn(f"{names} has no row for {len(missing):,} of the files, such as {missing[0]}.")
+
+
+def gives_splits(path: StrPath) -> bool:
+    """Whether the file at `path` has the columns of a list of splits, in whatever encoding."""
+    with suppress(OSError, csv.Error), open(path, "rb") as file:
+        found = _header(file.read(2**14).replace(b"\0", b"").decode("ascii", "ignore"))
+        return found is not None and "split" in found[2]
+    return False
+
+
+def _table(text: str, delimiter: str) -> Any:
+    return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+
+
+def _header(text: str) -> tuple[int, str, list[str]] | None:
+    """The header, which may have a title above it: its row, its delimiter and its columns."""
+    for delimiter in ",;\t|":
+        for row, cells in enumerate(_table(text[: 2**14], delimiter), 1):
+            header = list(map(spelled, cells))
+            if set(header) & set(_FILE_COLUMNS) and set(header) & set(COLUMNS):
+                return row, delimiter, header
+    return None
 
 
 def spelled(word: str) -> str:

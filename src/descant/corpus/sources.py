@@ -5,13 +5,13 @@ import re
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import PurePath
 from typing import Any
 
-from descant import formats, limits, progress
+from descant import files, formats, limits, progress
 from descant.corpus import archives, prepared
-from descant.corpus.lists import COLUMNS, SplitList, label_sources
+from descant.corpus.lists import COLUMNS, SplitList, gives_splits, label_sources
 from descant.corpus.source import Source, is_url
 from descant.errors import DescantError
 from descant.files import StrPath
@@ -22,7 +22,7 @@ Input = StrPath | Score | Piece
 Inputs = Input | Iterable[Input]
 Lists = StrPath | Sequence[StrPath] | None
 
-OWN_LIST = "MANIFEST.csv"
+_OWN_LIST = "manifest.csv"
 # Many files with these extensions are not music. One that is has this near its start.
 _SIGNS = {
     ".json": re.compile(rb'"(train|valid|test)"\s*:\s*\[\s*\[\s*\['),
@@ -45,18 +45,18 @@ def gathered(
     splits: Lists = None,
     also: Sequence[str] = (),
     without: StrPath | None = None,
+    scratch: StrPath | None = None,
 ) -> Iterator[list[Source]]:
     """Every file of `inputs` that may hold music, each once and in a fixed order.
 
-    `also` adds extensions to those of scores, and `without` is a folder to pass over. What was
-    unpacked is removed when the block ends.
+    `also` adds extensions to those of scores, and `without` is a folder to pass over. Archives are
+    unpacked in `scratch`, or else with the system's temporary files, until the block ends.
     """
     lists = [SplitList(path) for path in as_list(splits)]
     given = as_list(inputs)
-    with tempfile.TemporaryDirectory(prefix="descant-") as scratch:
-        finder = _Finder(
-            scratch, tuple(also), own_lists=not any("split" in x.columns for x in lists)
-        )
+    own_lists = not any("split" in each.columns for each in lists)
+    finder = _Finder(scratch, tuple(also), own_lists)
+    with finder.unpacked:
         finder.seen.update(map(os.path.realpath, as_list(without)))
         found = [
             source
@@ -75,8 +75,9 @@ def gathered(
 
 
 class _Finder:
-    def __init__(self, scratch: str, also: tuple[str, ...], own_lists: bool) -> None:
+    def __init__(self, scratch: StrPath | None, also: tuple[str, ...], own_lists: bool) -> None:
         self.scratch, self.also, self.own_lists = scratch, also, own_lists
+        self.unpacked = ExitStack()
         self.seen: set[str] = set()
         self.named: list[str] = []
 
@@ -126,6 +127,8 @@ class _Finder:
                 try:
                     path = fetcher.fetch(link).path
                 except DescantError as error:
+                    if getattr(error.__cause__, "errno", None) in files.NO_ROOM:
+                        raise
                     found.append(Source(name, shown, fault=str(error)))
                     continue
                 if archives.is_archive(name):
@@ -146,7 +149,7 @@ class _Finder:
             return 0
         if suffix in self.also:
             return limits.DOWNLOAD_BYTES
-        wanted = suffix in formats.READERS or not suffix or parts[-1] == OWN_LIST
+        wanted = suffix in formats.READERS or not suffix or parts[-1].lower() == _OWN_LIST
         return limits.FILE_BYTES if wanted or archives.is_archive(parts[-1]) else 0
 
     def _folder(self, path: str, shown: str, prefix: str) -> Iterator[Source]:
@@ -172,13 +175,16 @@ class _Finder:
                 yield Source(name, label, entry.path)
 
     def _archive(self, path: str, shown: str, name: str, prefix: str) -> list[Source]:
-        try:
-            members = archives.unpack(path, shown, name, self.scratch, self._room)
-        except DescantError as error:
-            if not prefix:
-                raise
-            cause = str(error).removeprefix(f"cannot read {shown}: ")
-            return [Source(prefix.rstrip("/"), shown, fault=cause)]
+        with files.blamed(self.scratch or f"the files of {shown} to the temporary folder"):
+            folder = tempfile.TemporaryDirectory(prefix="descant-", dir=self.scratch)
+            self.unpacked.enter_context(folder)
+            try:
+                members = archives.unpack(path, shown, name, folder.name, self._room)
+            except DescantError as error:
+                if not prefix:
+                    raise
+                cause = str(error).removeprefix(f"cannot read {shown}: ")
+                return [Source(prefix.rstrip("/"), shown, fault=cause)]
         # Packing a folder puts its name in front of every member.
         packed = len({m.parts[0] for m in members}) == 1 and all(m.parts[1:] for m in members)
         return [
@@ -194,24 +200,18 @@ class _Finder:
 
     def _collection(self, found: list[Source]) -> list[Source]:
         """The music among `found`, with subfolders as styles and the rows of its own list."""
-        ready: dict[str, list[Source]] = {}
-        for index in [s for s in found if s.path and s.name.rpartition("/")[2] == prepared.INDEX]:
-            if (card := prepared.read_index(index.path, index.shown)) is not None:
-                ready[index.shown] = prepared.sources_of(index, card, found)
-                folder = index.name.removesuffix(prepared.INDEX)
-                found = [source for source in found if not source.name.startswith(folder)]
-        music = [source for source in found if _may_be_music(source)]
-        if not music:
-            return [source for sources in ready.values() for source in sources]
-        for shown in ready:  # beside other music, it is most likely a copy of that
+        ready = prepared.folders_in(found)
+        loose = [source for source in found if not source.name.startswith(tuple(ready))]
+        if not (music := list(filter(_may_be_music, loose))):
+            paths = {source.name: source.path for source in found}
+            return [s for each in ready.items() for s in prepared.sources_of(*each, paths)]
+        for shown in ready.values():  # beside other music, it is most likely a copy of that
             progress.note(f"passing over the prepared folder {os.path.dirname(shown)}")
         for source in music:
             if "/" in source.name:
                 source.labels["style"] = archives.stem(source.name.partition("/")[0])
-        for own in (source for source in found if source.name == OWN_LIST and self.own_lists):
-            with open(own.path, "rb") as file:
-                header = set(re.findall(rb"\w+", file.readline(4096).lower()))
-            if {b"file", b"split"} <= header:
+        for own in loose if self.own_lists else ():
+            if own.name.lower() == _OWN_LIST and gives_splits(own.path):
                 progress.note(f"taking the splits from {own.shown}")
                 label_sources(music, [SplitList(own.path, own.shown)])
         return music

@@ -1,12 +1,17 @@
-"""Writing the folder of `prepare`. Its index comes last, so a folder that has one is whole."""
+"""Writing the folder of `prepare`.
+
+Everything is written in a hidden folder inside it, and only then takes the place of an earlier
+result. The index comes last, so a folder that has one is whole.
+"""
 
 import csv
 import json
 import math
 import os
 import re
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -26,11 +31,13 @@ MANIFEST = (
 )  # fmt: skip
 _LEAKS = ("file", "split", "other", "other_split", "cause")
 _SHARD_BYTES = 256 * limits.MIB
-_OWN = re.compile(r"(scores/(train|valid|test)|shards)/[A-Za-z0-9_-]+\.(mid|npy)")
+_WORKSPACE = ".descant-work"
+_FOLDERS = (*(f"scores/{split}" for split in SPLITS), "scores", "shards")
+_REPORTS = ("manifest.csv", "leaks.csv", prepared.SUMMARY, "summary.png")
 
 
 def check_folder(folder: Path, inputs: Iterable[Any]) -> None:
-    """Refuse a folder that holds an input, or anything but an earlier result of `prepare`."""
+    """Refuse a folder that holds an input, or anything but an earlier result that may change."""
     real = Path(os.path.realpath(folder))
     for path in (each for each in inputs if isinstance(each, str | os.PathLike)):
         place = os.path.expanduser(path)
@@ -38,14 +45,31 @@ def check_folder(folder: Path, inputs: Iterable[Any]) -> None:
             raise DescantError(f"{folder} holds the input {path}. Give -o another folder.")
     if os.path.lexists(folder) and not folder.is_dir():
         raise DescantError(f"{folder} is a file. Give -o a new or empty folder.")
-    if folder.is_dir() and not (folder / prepared.JOURNAL).exists():
-        visible = any(not name.startswith(".") for name in os.listdir(folder))
-        if visible and _earlier(folder) is None:
-            raise DescantError(f"{folder} has other files in it. Give -o a new or empty folder.")
+    ours = _earlier_paths(folder) or (folder / prepared.JOURNAL).exists()
+    if not ours and folder.is_dir() and any(name[0] != "." for name in os.listdir(folder)):
+        raise DescantError(f"{folder} has other files in it. Give -o a new or empty folder.")
+    for place in (folder / name for name in ("", *_FOLDERS, *_REPORTS, prepared.INDEX)):
+        if place.exists() and not os.access(place, os.W_OK):
+            raise DescantError(f"cannot write {place}: it is read-only. Choose another place.")
 
 
-def _earlier(folder: Path) -> dict[str, Any] | None:
-    return prepared.read_index(folder / prepared.INDEX, str(folder / prepared.INDEX))
+def _earlier_paths(folder: Path) -> set[str]:
+    """The scores and shards of the result that `folder` holds, if any."""
+    index = folder / prepared.INDEX
+    if not prepared.is_index(index):
+        return set()
+    return _paths(prepared.read_index(index, str(index))["pieces"])
+
+
+@contextmanager
+def workspace(folder: Path) -> Iterator[Path]:
+    """A hidden folder in `folder`, for the holder of its journal. A killed run's is cleared."""
+    shutil.rmtree(path := folder / _WORKSPACE, ignore_errors=True)
+    path.mkdir()
+    try:
+        yield path
+    finally:
+        shutil.rmtree(path, ignore_errors=True)
 
 
 def write_folder(
@@ -65,37 +89,57 @@ def write_folder(
         for each in (entry, *entry.variants)
     ]
     pieces = _placed(kept)
-    paths = _paths(pieces)
-    owned = journal.claim(paths | _paths((_earlier(folder) or {}).get("pieces", [])))
-    (folder / prepared.INDEX).unlink(missing_ok=True)
-    for path in filter(_OWN.fullmatch, owned):
-        (folder / path).unlink(missing_ok=True)
-    for name in (*(f"scores/{split}" for split in SPLITS), "shards"):
-        with suppress(OSError):
-            (folder / name).rmdir()
+    paths, new = _paths(pieces), folder / _WORKSPACE / "new"
     for name in {path.rpartition("/")[0] for path in paths}:
-        (folder / name).mkdir(parents=True, exist_ok=True)
+        (new / name).mkdir(parents=True)
 
     sizes = {p["shard"]: p["offset"] + _size(p) for p in pieces if "shard" in p}
     for entry, piece in progress.tracked(zip(kept, pieces, strict=True), "Writing", len(kept)):
         item = journal.item(entry.key, entry.number)
-        (folder / piece["score"]).write_bytes(item.midi)
+        (new / piece["score"]).write_bytes(item.midi)
         if "shard" in piece:
-            with open(folder / piece["shard"], "ab") as shard:
+            with open(new / piece["shard"], "ab") as shard:
                 if not shard.tell():
                     form = {"descr": item.facts["dtype"], "shape": (sizes[piece["shard"]],)}
                     np.lib.format.write_array_header_1_0(shard, form | {"fortran_order": False})
                 shard.write(item.raw_array())
 
-    _write_table(folder / "manifest.csv", MANIFEST, [entry.row for entry in entries])
-    _write_table(folder / "leaks.csv", _LEAKS, summary["leaks"])
-    (folder / "summary.json").write_text(json.dumps(summary, indent=1) + "\n", "utf-8")
-    (folder / "summary.png").write_bytes(picture)
+    manifest, leaks, figures, chart = (new / name for name in _REPORTS)
+    _write_table(manifest, MANIFEST, [entry.row for entry in entries])
+    _write_table(leaks, _LEAKS, summary["leaks"])
+    figures.write_text(json.dumps(summary, indent=1) + "\n", "utf-8")
+    chart.write_bytes(picture)
     head = {"format": prepared.FORMAT, "format_version": prepared.FORMAT_VERSION} | card
     lines = ",\n".join(map(json.dumps, pieces))
-    scratch = folder / f".{prepared.INDEX}"  # a fixed name, so that a kill leaves no stray file
-    scratch.write_text(f'{json.dumps(head)[:-1]}, "pieces": [\n{lines}\n]}}\n', "utf-8")
-    scratch.replace(folder / prepared.INDEX)
+    index = new / prepared.INDEX
+    index.write_text(f'{json.dumps(head)[:-1]}, "pieces": [\n{lines}\n]}}\n', "utf-8")
+
+    stale = journal.claim(paths | _earlier_paths(folder)) - paths
+    try:
+        _move_in(new, folder, stale)
+    finally:
+        if index.exists():  # Ctrl-C must not leave half of each result
+            _move_in(new, folder, stale)
+
+
+def _move_in(new: Path, folder: Path, stale: set[str]) -> None:
+    """Move what is left in `new` to `folder`, whose `stale` files go. That takes no room."""
+    (folder / prepared.INDEX).unlink(missing_ok=True)
+    for path in filter(prepared.is_own, stale):
+        (folder / path).unlink(missing_ok=True)
+    for name in _FOLDERS:
+        with suppress(OSError):
+            (folder / name).rmdir()
+    for name in ("scores", "shards", *_REPORTS, prepared.INDEX):
+        _merge(new / name, folder / name)
+
+
+def _merge(source: Path, target: Path) -> None:
+    if source.is_dir() and target.is_dir():
+        for name in os.listdir(source):
+            _merge(source / name, target / name)
+    elif source.exists():
+        shutil.move(source, target)
 
 
 def _placed(kept: list[Entry]) -> list[Row]:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 import descant
-from descant import corpus, encodings, progress
+from descant import corpus, encodings, files, progress
 from descant.corpus import items, journal, summary, writing
 from descant.corpus.cleaning import Cleaner
 from descant.corpus.duplicates import Sketch
@@ -51,11 +51,12 @@ def prepare(
     checked("jobs", Jobs, jobs)
     plan = _Plan(as_, options, partial(mapped, jobs=jobs, scheduler=scheduler, batch=_BATCH))
     folder, given = Path(output).expanduser(), corpus.as_list(inputs)
-    try:
+    with files.blamed(output):
         writing.check_folder(folder, given + corpus.as_list(splits))
         with (
-            corpus.gathered(given, splits=splits, without=folder) as sources,
             journal.opened(folder) as book,
+            writing.workspace(folder) as scratch,
+            corpus.gathered(given, splits=splits, without=folder, scratch=scratch) as sources,
         ):
             entries = plan.entries(sources, book)
             if not any(entry.sketch for entry in entries):
@@ -68,10 +69,6 @@ def prepare(
             if plan.encoder is not None:
                 report["loss"] = summary.loss(entries, plan.encoder.holds)
             writing.write_folder(folder, book, entries, plan.card, report, summary.picture(report))
-    except OSError as error:
-        raise DescantError(
-            f"cannot write {output}: {error.strerror or error}. Make room, or choose another place."
-        ) from error
     _tell(entries, report, folder)
     return report
 
