@@ -1,6 +1,9 @@
 """Text from files, and text for messages."""
 
+import unicodedata
 from collections.abc import Iterable
+
+_JOINERS = "\u200c\u200d"  # they print nothing, but Persian and Indic words are spelled with them
 
 
 def from_bytes(data: bytes) -> str:
@@ -15,8 +18,8 @@ def to_bytes(text: str) -> bytes:
 
 def printable(text: str) -> str:
     """`text` made safe for a terminal, a picture or XML: one line, no stray bytes or controls."""
-    decoded = to_bytes(text).decode("utf-8", "replace")
-    return "".join(c if c.isprintable() else " " for c in decoded)
+    decoded = unicodedata.normalize("NFC", to_bytes(text).decode("utf-8", "replace"))
+    return "".join(c if c.isprintable() or c in _JOINERS else " " for c in decoded)
 
 
 def listing(items: Iterable[object], last: str = "and") -> str:

@@ -22,10 +22,10 @@ def find_tracks(score: Score, wanted: str | int | Sequence[str | int]) -> list[i
     track has is taken as a name.
     """
     if isinstance(wanted, str):
-        whole = any(track.label.casefold() == wanted.strip().casefold() for track in score.tracks)
+        whole = any(track.label.casefold() == _typed(wanted).casefold() for track in score.tracks)
         wanted = [wanted] if whole else wanted.split(",")
     names = [wanted] if isinstance(wanted, int) else wanted
-    return list(dict.fromkeys(i for name in names for i in _matches(score, str(name).strip())))
+    return list(dict.fromkeys(i for name in names for i in _matches(score, _typed(name))))
 
 
 def find_track(score: Score, wanted: str | int) -> int:
@@ -35,6 +35,10 @@ def find_track(score: Score, wanted: str | int) -> int:
         choices = listing(_listed(score, index) for index in found)
         raise DescantError(f'"{wanted}" fits tracks {choices}. Give --track one of these numbers.')
     return found[0]
+
+
+def _typed(name: str | int) -> str:
+    return printable(str(name)).strip()
 
 
 def _listed(score: Score, index: int) -> str:
@@ -65,7 +69,7 @@ def find_span(score: Score, span: str | int) -> tuple[int, int]:
 
     A section that returns means its first time; "chorus 2" is the second.
     """
-    text = str(span).strip().casefold()
+    text = _typed(span).casefold()
     if found := re.fullmatch(rf"({_TIME})\s*s?{_TO}({_TIME})\s*s", text):
         first, last = (float(time.replace(",", ".")) for time in found.groups())
         start, end = score.to_ticks([min(t, score.seconds) for t in (first, last)]).tolist()
@@ -77,7 +81,7 @@ def find_span(score: Score, span: str | int) -> tuple[int, int]:
             return score.bar_start(first_bar), score.bar_start(last_bar + 1)
     elif text in (sections := _sections(score)):
         return sections[text]
-    names = listing(dict.fromkeys(printable(name).strip() for name in score.markers.text))
+    names = listing(dict.fromkeys(_typed(name) for name in score.markers.text))
     raise DescantError(
         f'there is no span "{span}". Give --span bars within {score.first_bar}-{score.bars}, or '
         f"seconds within 0s-{score.seconds:.0f}s" + (f", or a section: {names}." if names else ".")
@@ -89,6 +93,6 @@ def _sections(score: Score) -> dict[str, tuple[int, int]]:
     markers = score.markers.between(0, score.end_tick)
     ends = np.append(markers.tick, score.end_tick)[markers.row_at(markers.tick) + 1]
     for (tick, name), end in zip(markers, ends.tolist(), strict=True):
-        spans.setdefault(printable(name).strip().casefold(), []).append((tick, end))
+        spans.setdefault(_typed(name).casefold(), []).append((tick, end))
     counted = {f"{name} {n}": span for name in spans for n, span in enumerate(spans[name], 1)}
     return counted | {name: times[0] for name, times in spans.items()}
