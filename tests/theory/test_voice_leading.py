@@ -3,7 +3,6 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from music21.voiceLeading import VoiceLeadingQuartet
 
 import descant
 from descant import DescantError, Score, Track
@@ -76,6 +75,7 @@ def test_the_leading_note_follows_the_key_signature():
 
 
 def test_agrees_with_music21():
+    leading = pytest.importorskip("music21.voiceLeading")
     rng = np.random.default_rng(0)
     chords = (np.array([70, 64, 58, 51]) + rng.choice([-5, -2, 0, 2, 5, 7], (250, 4))).tolist()
     ours = {(f.kind, f.tick // 480, f.voices) for f in descant.check(choir(chords))}
@@ -87,7 +87,9 @@ def test_agrees_with_music21():
                 theirs.add(("crossing", at, names))
             # music21 goes by spelling.
             notes = spelled(one[upper], one[lower]), spelled(other[upper], other[lower])
-            quartet = VoiceLeadingQuartet(notes[0][0], notes[1][0], notes[0][1], notes[1][1])
+            quartet = leading.VoiceLeadingQuartet(
+                notes[0][0], notes[1][0], notes[0][1], notes[1][1]
+            )
             leaps = (upper, lower) == (0, 3) and abs(other[0] - one[0]) > 2
             verdicts = {
                 "parallel fifths": quartet.parallelFifth(),

@@ -9,7 +9,11 @@ from descant.errors import DescantError
 from descant.formats.options import WriteOptions
 from descant.score import Score
 
-_FIELDS = {"model": str, "options": dict, "seed": int}
+_FIELDS = {
+    "model": (str, "a name"),
+    "options": (dict, "an object"),
+    "seed": (int, "a whole number"),
+}
 
 
 def write(score: Score, path: Path, options: WriteOptions) -> list[Path]:
@@ -30,7 +34,9 @@ def read_recipe(path: files.StrPath) -> dict[str, Any]:
         recipe = json.loads(files.read_bytes(path))
     except (ValueError, RecursionError) as error:
         raise DescantError(f"{path} is not JSON ({error}). {way_out}") from error
-    for name, kind in _FIELDS.items():
+    for name, (kind, what) in _FIELDS.items():
         if not isinstance(recipe, dict) or not isinstance(recipe.get(name), kind):
-            raise DescantError(f'{path} is not a recipe: it has no "{name}". {way_out}')
+            raise DescantError(
+                f'{path} is not a recipe: it has no "{name}" that is {what}. {way_out}'
+            )
     return dict(recipe)

@@ -59,6 +59,8 @@ def play_order(bars: Sequence[Signs]) -> list[int]:
     [0, 1, 0, 2]
     """
     last_pass = _last_passes(bars)
+    codas = {index: bar.coda for index, bar in enumerate(bars) if bar.coda is not None}
+    segnos = {index: bar.segno for index, bar in enumerate(bars) if bar.segno is not None}
     order: list[int] = []
     jumps_taken: set[int] = set()
     index, opening, turn, returning = 0, 0, 1, -1  # `returning` is the bar of the latest jump
@@ -83,11 +85,11 @@ def play_order(bars: Sequence[Signs]) -> list[int]:
         if again and bar.fine:
             break
         if again and bar.to_coda is not None:
-            target = _find([each.coda for each in bars], bar.to_coda, index + 1)
+            target = _find(codas, bar.to_coda, range(index + 1, len(bars)))
             returning = returning if target is None else -1
         jumps = bar.da_capo or bar.dal_segno is not None
         if jumps and target is None and index not in jumps_taken:
-            target = _find([each.segno for each in bars[: index + 1]], bar.dal_segno, 0) or 0
+            target = _find(segnos, bar.dal_segno, range(index + 1)) or 0
             jumps_taken.add(index)
             returning = index
         if target is not None:
@@ -96,9 +98,9 @@ def play_order(bars: Sequence[Signs]) -> list[int]:
     return order
 
 
-def _find(labels: list[str | None], wanted: str | None, start: int) -> int | None:
-    """The first bar from `start` on that has the label `wanted`, or else any label."""
-    marked = [i for i in range(start, len(labels)) if None not in (labels[i], wanted)]
+def _find(labels: dict[int, str], wanted: str | None, among: range) -> int | None:
+    """The first bar `among` those that has the label `wanted`, or else any label."""
+    marked = [index for index in labels if index in among and wanted is not None]
     return min(marked, key=lambda index: labels[index] != wanted, default=None)
 
 
