@@ -64,4 +64,10 @@ def seeds() -> list[bytes]:
 
 if __name__ == "__main__":
     metas = [bytes([0, 0xFF, kind]) for kind in (1, 3, 5, 9, 0x21, 0x2F, 0x51, 0x58, 0x59, 0x7F)]
-    fuzz(target, seeds, words=[b"MThd", b"MTrk", b"\xff\xff\xff\x7f", *metas], max_bytes=2048)
+    fuzz(
+        target,
+        seeds,
+        words=[b"MThd", b"MTrk", b"\xff\xff\xff\x7f", *metas],
+        max_bytes=2048,
+        comparisons=False,
+    )
