@@ -6,7 +6,6 @@ import numpy as np
 
 from descant.errors import DescantError, warn
 from descant.files import StrPath
-from descant.formats.authors import as_texts, authors_of
 from descant.jobs.convert_options import ConvertOptions
 from descant.jobs.outputs import Outputs, Paths, about, as_score
 from descant.midi import codes
@@ -63,8 +62,6 @@ def _changed(whole: Score, settings: ConvertOptions) -> Score:
         score = score.replace(tracks=[whole.tracks[i] for i in find_tracks(whole, settings.track)])
     if settings.span is not None:
         score = cut(score, *find_span(whole, settings.span))
-        lost = [author for author in authors_of(whole) if author not in authors_of(score)]
-        score = score.replace(texts=score.texts.chained([as_texts(lost), score.texts]))
     if settings.key is not None:
         wanted = parse_key(settings.key)
         score = _into_key(score, _key_to_leave(whole, wanted), wanted)

@@ -17,6 +17,7 @@ from descant.corpus.source import Source
 from descant.corpus.sources import Inputs, Lists
 from descant.errors import DescantError, warn
 from descant.files import StrPath
+from descant.formats import sound
 from descant.jobs.outputs import Paths
 from descant.measures.originality import Lines, lines_of, longest_copies
 from descant.measures.overlap import overlap
@@ -29,7 +30,7 @@ from descant.plots.figure import SUFFIXES
 from descant.score import Score
 from descant.text import listing
 
-AUDIO = (".wav", ".flac", ".ogg", ".mp3")
+AUDIO = tuple(sound.ENCODINGS)
 
 
 @dataclass

@@ -8,6 +8,7 @@ import numpy as np
 from descant import formats, models
 from descant.errors import DescantError, warn
 from descant.files import StrPath
+from descant.formats import sound
 from descant.jobs.harmonize_remarks import report_clashes, report_own_faults
 from descant.jobs.outputs import Outputs, Paths, as_score
 from descant.jobs.written_voices import written_voices
@@ -31,7 +32,6 @@ from descant.text import listing, printable
 _TYPED_TEMPO = 80
 _TRIES = 6  # for a setting that differs from those before it
 _BACKGROUND = 0.55  # of the other voices' velocity, in a practice file
-_AUDIO = [suffix for suffix, (_, heeded) in formats.WRITERS.items() if "stems" in heeded]
 
 
 @overload
@@ -59,7 +59,9 @@ def harmonize(
     outputs = Outputs(output, options, count=count, inputs=[melody, model])
     asked = build(HarmonizeOptions, options, "harmonize")
     if asked.practice and not any(_practice_paths(outputs.paths[0], "alto")):
-        raise DescantError(f"--practice needs an output that ends in {listing(_AUDIO, 'or')}.")
+        raise DescantError(
+            f"--practice needs an output that ends in {listing(sound.ENCODINGS, 'or')}."
+        )
     if (melody is None) == (asked.notes is None):
         raise DescantError("harmonize takes one melody. Give either a file or --notes.")
     key = None if asked.key is None else parse_key(asked.key)
@@ -152,12 +154,16 @@ def _laid_out(text: str, score: Score) -> Texts:
 
 
 def _practice_paths(paths: list[Path], voice: str) -> list[Path]:
-    return [p.with_stem(f"{p.stem}-practice-{voice}") for p in paths if p.suffix.lower() in _AUDIO]
+    return [
+        p.with_stem(f"{p.stem}-practice-{voice}")
+        for p in paths
+        if p.suffix.lower() in sound.ENCODINGS
+    ]
 
 
 def _write_practice(choir: Score, paths: list[Path], options: dict[str, Any]) -> None:
     """For each voice, audio in which it is loud and to the right, and the rest soft and left."""
-    sound = {name: options[name] for name in ("soundfont", "synth") if name in options}
+    synth = {name: options[name] for name in ("soundfont", "synth") if name in options}
     for front in choir.tracks:
         tracks = [
             track.replace(
@@ -167,4 +173,4 @@ def _write_practice(choir: Score, paths: list[Path], options: dict[str, Any]) ->
             for track in choir.tracks
         ]
         mix = choir.replace(tracks=tuple(tracks))
-        formats.write_each(mix, _practice_paths(paths, front.name.lower()), **sound)
+        formats.write_each(mix, _practice_paths(paths, front.name.lower()), **synth)

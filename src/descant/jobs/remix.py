@@ -10,6 +10,7 @@ import numpy as np
 from descant import corpus, files, limits
 from descant.corpus.reading import read_sources
 from descant.errors import DescantError, warn
+from descant.formats import sound
 from descant.jobs.outputs import Outputs, Paths
 from descant.jobs.remix_form import Plan, arrange
 from descant.measures.passages import Passage, passage_fits, striking_passages
@@ -20,7 +21,7 @@ from descant.theory.pulse import follow_pulse
 
 Rows = list[dict[str, Any]]
 
-_AUDIO = (".wav", ".flac", ".ogg", ".mp3", ".m4a", ".aac", ".aif", ".aiff", ".opus", ".wma")
+_AUDIO = (*sound.ENCODINGS, ".m4a", ".aac", ".aif", ".aiff", ".opus", ".wma")
 _MOST_USED, _MOST_PAIRS = 8, 100
 _WEAKER = 0.6  # a second verse that is so much less striking gives way to the first again
 _ALONE = 100  # what a bare tune loses as a chorus: more than any strength or fit makes up

@@ -9,9 +9,9 @@ import numpy as np
 from descant import audio
 from descant.measures.passages import Passage
 from descant.measures.windows import song_measures
-from descant.score import Key, Keys, Score, Tempos, Texts, Track, cut, quantize, transpose
+from descant.score import Key, Keys, Score, Tempos, Texts, Track, cut, quantize
 from descant.theory import arranging, find_roles, grid_share, semitones_to
-from descant.theory.fitting import at_pace, fit_track, settle, without_doubles
+from descant.theory.fitting import at_pace, fit_track, into_key, settle, without_doubles
 
 _BASSES, _LOWEST_BASS = range(32, 38), 23  # not the synthesizers; B0, of five strings
 _MOST_CLASH = 0.07
@@ -110,9 +110,7 @@ def _common_tempo(passages: list[Passage]) -> float:
 
 def _matched(passage: Passage, key: Key, tempo: float) -> Score:
     """The music of `passage` in `key` and `tempo`, in whole bars and on the grid."""
-    music = passage.music
-    music = music.replace(tracks=[t.select((t.pitch >= 6) & (t.pitch < 122)) for t in music.tracks])
-    music = at_pace(transpose(music, semitones_to(passage.key, key)), tempo)
+    music = at_pace(into_key(passage.music, passage.key, key), tempo)
     if grid_share(music) < 0.97:
         music = quantize(music)
     end = int(music.barlines[np.abs(music.barlines[1:] - music.end_tick).argmin() + 1])

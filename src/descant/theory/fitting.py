@@ -13,6 +13,7 @@ from descant.score import (
     cut,
     rescale,
     retime,
+    transpose,
 )
 from descant.score.controllers import CHORUS, EXPRESSION, PAN, REVERB, VOLUME
 from descant.theory.chords import CLASHES, Harmony, chroma, find_chords
@@ -83,6 +84,12 @@ def without_doubles(track: Track) -> Track:
     """`track` with no key struck twice at once, or struck while it is down."""
     strikes = track.next_strike()
     return track.replace(end=np.minimum(track.end, strikes)).select(strikes > track.start)
+
+
+def into_key(score: Score, source: Key, target: Key) -> Score:
+    """`score` moved by `semitones_to`, without the pitches that might leave MIDI's range."""
+    tracks = [track.select((track.pitch >= 6) & (track.pitch < 122)) for track in score.tracks]
+    return transpose(score.replace(tracks=tracks), semitones_to(source, target))
 
 
 def at_pace(score: Score, tempo: float) -> Score:

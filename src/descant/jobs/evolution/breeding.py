@@ -16,11 +16,10 @@ from descant.score import (
     compass,
     cut,
     rescale,
-    transpose,
 )
-from descant.theory import Section, find_key, find_roles, find_sections, semitones_to
+from descant.theory import Section, find_key, find_roles, find_sections
 from descant.theory.arranging import in_turn, with_joins
-from descant.theory.fitting import at_pace, fit_track, without_doubles
+from descant.theory.fitting import at_pace, fit_track, into_key, without_doubles
 
 _GROWTH = 1.2  # a joined song aims to be this much longer than the longer of the two
 
@@ -71,7 +70,7 @@ def joined(first: Score, second: Score) -> Score:
     """`first` up to its ending, and then the later sections of `second` in its key and tempo."""
     length = _GROWTH * max(first.seconds, second.seconds)
     second = rescale(second, first.ticks_per_quarter)
-    second = transpose(_off_the_edges(second), semitones_to(find_key(second), find_key(first)))
+    second = into_key(second, find_key(second), find_key(first))
     second = at_pace(second, first.tempo)
     tempos = Tempos(second.tempos.tick, second.tempos.bpm * first.tempo / second.tempo)
     second = second.replace(tempos=tempos, keys=first.keys[:1])
@@ -143,8 +142,3 @@ def _in_register(pitch: Ints, old: Ints, program: int, own_instrument: bool) -> 
     low, high = min(low, middle - 6), max(high, middle + 6)
     octaves = np.ceil(np.maximum(low - pitch, 0) / 12) - np.ceil(np.maximum(pitch - high, 0) / 12)
     return np.asarray((pitch + 12 * octaves).clip(0, 127), np.int64)
-
-
-def _off_the_edges(score: Score) -> Score:
-    """`score` without the pitches that a change of key could take out of MIDI's range."""
-    return score.replace(tracks=[t.select((t.pitch >= 6) & (t.pitch < 122)) for t in score.tracks])
