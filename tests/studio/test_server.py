@@ -186,6 +186,14 @@ def test_a_project_of_format_1_opens(client):
         ('"La"', "7", "lyrics"),
         ("0.5", '"loud"', "mixer"),
         ("]}}", "", "no project file"),
+        ("[0, 90]", "[0, 1e-300]", "tempos has a value outside"),
+        ("[0, 90]", "[0, Infinity]", "tempos has a value outside"),
+        ("[0, 3, 4]", f"[0, {2**62}, 4]", "meters has a value outside"),
+        ("0, 96, 60", f"0, {2**62}, 60", "far past"),
+        ('"La"', r'"\ud800"', "surrogates"),
+        ('"tracks"', '"keys": [[0, 200, false]], "tracks"', "keys has a value outside"),
+        ('"tracks"', '"sysex": [[0, "zz"]], "tracks"', "hexadecimal"),
+        ('"tracks"', '"recipe": {"seed": NaN}, "tracks"', "not JSON compliant"),
     ]:
         answer = client.post("/api/read?name=a.descant-project", content=text.replace(old, new))
         assert cause in answer.json()["error"]

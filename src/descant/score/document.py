@@ -96,7 +96,7 @@ def _settings(document: Document, kinds: dict[str, Any], tables: dict[str, Event
                 elif label in _RANGES:
                     low, high = _RANGES[label]
                     if not all(low <= value <= high for value in column):
-                        raise ValueError(f"{name} has a {label} outside {low:g} to {high:g}")
+                        raise ValueError(f"{name} has a value outside {low:g} to {high:g}")
             settings[name] = type(empty)(*columns)
     return settings
 
