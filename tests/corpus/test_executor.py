@@ -1,5 +1,7 @@
+import multiprocessing
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count, islice
 
@@ -38,3 +40,14 @@ def test_warnings_and_errors_reach_the_caller(jobs):
         list(mapped(warn, ["careful"], jobs=jobs))
     with pytest.raises(DescantError, match='"H" is not a major or minor key'):
         list(mapped(parse_key, ["C", "H"], jobs=jobs))
+
+
+def test_ctrl_c_does_not_wait_for_the_items_under_way():
+    def items():
+        yield from (0, 10**6, 10**6)
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        list(mapped(time.sleep, items(), jobs=2))
+
+    assert not multiprocessing.active_children()

@@ -215,6 +215,16 @@ def test_a_prepared_folder_reads_back_with_its_labels_even_from_an_archive(heap,
     assert list(read_pieces(archive)) == pieces
 
 
+def test_the_summary_counts_each_style_in_each_split(song, tmp_path):
+    labels = [("train", "rock"), ("train", "rock"), ("test", "jazz"), ("valid", None)]
+    pieces = [Piece(song(n), f"{n}", split, style=style) for n, (split, style) in enumerate(labels)]
+
+    assert descant.prepare(pieces, tmp_path)["styles"] == [
+        {"style": "jazz", "train": 0, "valid": 0, "test": 1},
+        {"style": "rock", "train": 2, "valid": 0, "test": 0},
+    ]
+
+
 def test_a_prepared_folder_among_its_originals_is_passed_over(heap):
     folder = heap("a.mid", "b.mid")
     descant.prepare(folder, folder / "out", transpose=True)

@@ -1,5 +1,6 @@
 """Running calls on a Dask cluster."""
 
+import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -55,7 +56,7 @@ def connected(address: str) -> Iterator[Workers]:
         except OSError as error:
             raise lost from error
 
-    with client:
+    with _unlogged("distributed.client"), client:
         if not threads(0):
             warn(f"the scheduler at {address} has no workers yet. The job waits for one.")
         try:
@@ -70,3 +71,14 @@ def connected(address: str) -> Iterator[Workers]:
             if error is not lost and (ended or client.status != "running"):
                 raise lost from error
             raise
+
+
+@contextmanager
+def _unlogged(name: str) -> Iterator[None]:
+    """Silence a logger. The client's prints a traceback for a lost scheduler, beside raising."""
+    logger = logging.getLogger(name)
+    was, logger.disabled = logger.disabled, True
+    try:
+        yield
+    finally:
+        logger.disabled = was

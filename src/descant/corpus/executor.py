@@ -116,13 +116,18 @@ def _pool(workers: int) -> Iterator[cluster.Workers]:
 
     try:
         yield submit, lambda: workers
+    except GeneratorExit:  # the caller has what it wanted
+        for future in list(futures):
+            future.cancel()
+        raise
     except BrokenExecutor as error:
         raise DescantError(
             "a worker process was killed, perhaps for lack of memory. Try fewer --jobs."
         ) from error
+    except BaseException:  # such as Ctrl-C, which should not wait for the items under way
+        pool.shutdown(kill_workers=True)
+        raise
     finally:
-        for future in list(futures):
-            future.cancel()
         pool.shutdown()
 
 

@@ -18,12 +18,13 @@ _LENGTHS = {
 
 
 def summarise(entries: Sequence[Entry], leaks: list[Row]) -> dict[str, Any]:
-    """Counts of the fates and splits, and of the lengths, meters, keys and instruments kept."""
+    """Counts of fates and splits, and of the styles, lengths, meters, keys and instruments kept."""
     rows = [entry.row for entry in entries]
     kept = [row for row in rows if row["fate"] == "kept"]
     fates = Counter(row["fate"] for row in rows)
     lengths = Counter(next(v for k, v in _LENGTHS.items() if r["seconds"] < k) for r in kept)
     programs = Counter(program for row in kept for program in row["programs"])
+    styles = Counter((row["style"], row["split"]) for row in kept if row.get("style"))
     splits = []
     for split in SPLITS:
         own = [row for row in kept if row["split"] == split]
@@ -40,6 +41,10 @@ def summarise(entries: Sequence[Entry], leaks: list[Row]) -> dict[str, Any]:
         "pieces": len(rows),
         **{fate: fates[fate] for fate in ("kept", "duplicate", "filtered", "skipped")},
         "splits": splits,
+        "styles": [
+            {"style": style} | {split: styles[style, split] for split in SPLITS}
+            for style in sorted({style for style, _ in styles})
+        ],
         "leaks": leaks,
         "lengths": {name: lengths[name] for name in _LENGTHS.values()},
         "meters": dict(Counter(row["meter"] for row in kept).most_common()),

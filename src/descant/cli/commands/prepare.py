@@ -14,7 +14,7 @@ from descant.corpus.executor import Scheduler
 from descant.corpus.options import CleanOptions, SplitOptions
 from descant.options import Jobs
 
-_SHOWN = ("pieces", "kept", "duplicate", "filtered", "skipped", "loss", "splits")
+_SHOWN = ("pieces", "kept", "duplicate", "filtered", "skipped", "loss", "splits", "styles")
 
 
 @with_options(CleanOptions, SplitOptions, encodings.declarations(), jobs=Jobs, scheduler=Scheduler)
