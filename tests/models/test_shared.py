@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import descant
-from descant import limits
+from descant import limits, progress
 from descant.errors import DescantError
 from descant.models import model_file
 from descant.models.chain.backoff import Chain, contexts, history
@@ -100,3 +100,15 @@ def test_a_bug_keeps_its_traceback_where_the_model_is_sound(tmp_path, monkeypatc
             descant.generate(sound, seed=1)
     with pytest.raises(DescantError, match="damaged"):
         descant.generate(tmp_path / "edited.descant", seed=1)
+
+
+def test_a_callers_own_errors_are_not_blamed_on_a_file_without_a_checksum():
+    class Cancelling(progress.Listener):
+        def note(self, text):
+            raise RuntimeError("cancelled")
+
+    model = descant.load(FIXTURES / "hmm.descant")
+    with progress.listening(Cancelling()), pytest.raises(RuntimeError):
+        model.generate()
+    with pytest.raises(TypeError):
+        model.likelihood()

@@ -4,12 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import wraps
+from traceback import walk_tb
 from types import FunctionType
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 import descant
+from descant import progress
 from descant.errors import DescantError
 from descant.files import StrPath
 from descant.models import model_file
@@ -32,15 +34,23 @@ class Likelihood:
         return self.nats / self.count if self.count else float("nan")
 
 
+def _is_the_callers(error: Exception) -> bool:
+    """Whether `error` comes from wrong arguments to a call, or from a listener that cancels it."""
+    frames = [frame for frame, _ in walk_tb(error.__traceback__)]
+    return len(frames) == 1 or any(frame.f_globals is vars(progress) for frame in frames)
+
+
 def _blaming_the_file(method: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(method)
     def guarded(model: "Model", *arguments: Any, **options: Any) -> Any:
         try:
             return method(model, *arguments, **options)
-        except DescantError:
+        except (DescantError, Warning):
             raise
         except Exception as error:
-            if model.file is None or model.content.checksum == model.content.digest():
+            if model.file is None or _is_the_callers(error):
+                raise
+            if model.content.checksum == model.content.digest():
                 raise  # the content is as training left it, so this is a bug
             raise model_file.damaged(model.file, error) from error
 
