@@ -116,13 +116,14 @@ def test_any_score_can_be_judged_and_spoiled(critic, tracks, resolution, pickup)
 
 
 def test_it_learns_styles_from_subfolders(cli):
-    for seed in range(3):
+    for seed in range(4):
         descant.write(tune(seed, 33, 36), f"mine/deep/{seed}.mid")
         descant.write(tune(seed, 73, 76), f"mine/airy/{seed}.mid")
 
     done = cli("train", "critic", "mine", "--toward", "Airy", "--pieces", 3, "-o", "mine.descant")
 
     assert done.status == 0
+    assert "in 6 pieces" in done.err
     mine = descant.load("mine.descant")
     deep, airy = mine.judge(tune(9, 33, 36)), mine.judge(tune(9, 73, 76))
     assert (deep["nearest_style"], airy["nearest_style"]) == ("deep", "airy")

@@ -53,7 +53,8 @@ def train(
     model.content.checksum = model.content.digest()
     if output is not None and is_main_process():
         model.save(output)
-        read_in = f"{tally.notes:,} notes in {tally.pieces:,} piece" + "s" * (tally.pieces > 1)
+        notes, pieces = (model.content.training[name] for name in ("notes", "pieces"))
+        read_in = f"{notes:,} notes in {pieces:,} piece" + "s" * (pieces > 1)
         progress.note(
             f"learned from {read_in}"
             if has_learned(model)

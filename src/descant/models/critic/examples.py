@@ -49,7 +49,7 @@ class _Task:
 def collect(
     pieces: Iterable[Piece], options: TrainOptions, aimless: Callable[[int], Score] | None
 ) -> tuple[list[Examples], list[Piece]]:
-    """The examples of a sample of `pieces` and of some `aimless` songs, and the pieces sampled.
+    """The examples of a sample of `pieces` and of some `aimless` songs, and the pieces heard.
 
     The pieces of a small style are spoiled several times over.
     """
@@ -57,14 +57,14 @@ def collect(
     for group in _sample(pieces, options):
         rounds = min(-(-options.pieces // len(group)), _MOST_ROUNDS)
         tasks += [_Task(piece, (options.seed, _rank(piece, 0)), rounds) for piece in group]
-    sampled = [task.piece for task in tasks]
     if aimless is not None:
         seeds = range(options.seed, options.seed + len(tasks) // 5 + 2)
         for seed in progress.tracked(seeds, "Writing aimless songs", len(seeds)):
             split = "valid" if seed % 8 == 7 else "train"
             tasks.append(_Task(Piece(aimless(seed), "aimless", split), (seed, 0), 2, AIMLESS))
-    found = progress.tracked(mapped(_examples, tasks, jobs=options.jobs), "Listening", len(tasks))
-    return [each for each in found if each], sampled
+    results = progress.tracked(mapped(_examples, tasks, jobs=options.jobs), "Listening", len(tasks))
+    found = [(each, task) for each, task in zip(results, tasks, strict=True) if each]
+    return [each for each, _ in found], [task.piece for _, task in found if task.kind == REAL]
 
 
 def _rank(piece: Piece, seed: int) -> int:
