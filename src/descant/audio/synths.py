@@ -145,15 +145,18 @@ def _softer(font: bytes, halvings: int) -> bytes:
 
 
 class _FluidSynth(Synth):
-    def _port(self, midi: bytes, score: Score) -> Samples:
-        program = shutil.which("fluidsynth")
-        if program is None:
+    def __init__(self, path: Path, font: bytes) -> None:
+        super().__init__(path, font)
+        if (program := shutil.which("fluidsynth")) is None:
             raise DescantError("fluidsynth is not on the PATH. Install it, or leave out --synth.")
+        self.program = program
+
+    def _port(self, midi: bytes, score: Score) -> Samples:
         with temporary_space(), tempfile.TemporaryDirectory() as folder:
             source, target = Path(folder, "in.mid"), Path(folder, "out.raw")
             source.write_bytes(midi)
             command: list[StrPath] = [
-                program, "-niq", "-f", os.devnull, "-o", "synth.default-soundfont=",
+                self.program, "-niq", "-f", os.devnull, "-o", "synth.default-soundfont=",
                 "-g", "0.5", "-r", str(RATE), "-T", "raw", "-O", "float", "-E", "little",
                 "-F", target, self.path.absolute(), source,
             ]  # fmt: skip
