@@ -8,6 +8,7 @@ import descant
 from descant.models.hmm.pattern import PRESETS, parse_pattern
 
 MODEL = descant.load(Path(__file__).parents[1] / "tests/fixtures/hmm.descant")
+MODEL.file = None  # it is sound, so no failure may be blamed on it
 METERS = ("4/4", "3/4", "6/8", "5/8", "1/4", "7/16", "2/2", "12/8", "1/16", "32/1")
 KEYS = (None, "C", "F# minor", "Gb")
 
