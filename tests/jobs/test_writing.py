@@ -338,6 +338,19 @@ def test_redo_of_a_section_gives_other_notes_in_every_track(model):
     assert cut(other, 8 * BAR, 12 * BAR) == cut(song, 8 * BAR, 12 * BAR)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rewritten_tune_keeps_a_note_for_each_of_its_words(model, seed):
+    starts = [0, 490, 960, 1200, 1920, 2875, 6240, 6720, 7680, 8160]
+    notes = [(tick, tick + 230, 60 + 2 * (n % 3), 80) for n, tick in enumerate(starts)]
+    words = Texts.of(*((tick, "la") for tick in starts))
+    song = Score((Track.of(notes, program=53, lyrics=words),))
+
+    (tune,) = descant.redo(song, span="1-4", model=model, seed=seed).tracks
+
+    assert (tune.start.tolist(), tune.lyrics) == (starts, words)
+    assert tune.pitch.tolist() != song.tracks[0].pitch.tolist()
+
+
 def test_redo_finds_a_track_by_its_role(model):
     other = descant.redo(band(), track="lead", span=2, model=model, seed=1)
 

@@ -39,10 +39,12 @@ def test_the_presets_have_the_classic_parameters(preset, count):
     assert sum(weight.numel() for weight in network.parameters()) == count
 
 
-def test_looking_words_up_equals_an_lstm_on_one_hot_words():
+@pytest.mark.parametrize("training", [False, True])
+def test_looking_words_up_equals_an_lstm_on_one_hot_words(training):
     from descant.models.riff.word_network import WordNetwork
 
-    network, words = WordNetwork(7, (4,)).eval(), torch.randint(7, (2, 5))
+    network, words = WordNetwork(7, (4,)).train(training), torch.randint(7, (2, 5))
+    network.dropout.eval()
     classic = torch.nn.LSTM(7, 4, batch_first=True)
     weights = network.inputs.weight.T, network.layers[0].weight_hh_l0, network.bias, torch.zeros(16)
     classic.load_state_dict(dict(zip(classic.state_dict(), weights, strict=True)))

@@ -146,6 +146,11 @@ class _Trainer:
                 self._record()
         if is_main_process():
             progress.report("Training", 100, 100)
+            if self._spent() < 1:
+                progress.note(
+                    f"stopped early, after {self.options.patience} validations without a gain "
+                    "(--patience)"
+                )
         if not self.run.best["step"]:
             warn("no step did better on the validation pieces than --from, whose weights stay.")
         content = self._package(self.best, self.run.best)
@@ -232,8 +237,9 @@ class _Trainer:
         return self.run.seconds / (60 * self.options.minutes)
 
     def _stalled(self) -> bool:
-        history = self.run.history
-        return bool(history) and len(history) - history.index(self.run.best) > self.options.patience
+        """Whether the run has stopped gaining. Fine-tuning often loses first, and then recovers."""
+        losses = [row["valid"] for row in self.run.history if row["step"]]
+        return bool(losses) and len(losses) - losses.index(min(losses)) > self.options.patience
 
     def _has_bfloat16(self) -> bool:
         if self.on_gpu:

@@ -1,6 +1,7 @@
 """A riff's form: a figure that is picked from several, repeated, varied and answered."""
 
 from collections.abc import Callable, Sequence
+from itertools import cycle
 
 import numpy as np
 
@@ -98,14 +99,18 @@ def _vary(player: Player, rows: Array, key: Key) -> Player:
     kept += int(np.append(rows[kept:-1, GUITAR] == STRIKE, False).argmax())
     _repeat(player, rows[:kept])
     others = tuple(set(player.rules.classes) - {key.tonic, int(rows[kept, ROOT]) % 12})
+    heard = _classes(player.take.fields[max(player.step - 8 * len(rows), 0) : player.step])
+    roots = cycle([tuple(set(others) - heard) or others, others])  # an ending may bring a new note
 
     def write(attempt: Player) -> None:
-        attempt.play(Wish(roots=others))
+        attempt.play(Wish(roots=next(roots)))
         for _ in rows[kept + 1 :]:
             attempt.play()
 
     def worth(ending: Array) -> float:
-        return _catchiness(np.concatenate([rows[:kept], ending])) - _likeness(ending, rows[kept:])
+        fresh = bool(_classes(ending) - heard)
+        whole = np.concatenate([rows[:kept], ending])
+        return _catchiness(whole) - _likeness(ending, rows[kept:]) + fresh
 
     return _best(player, _ENDINGS, write, worth)
 

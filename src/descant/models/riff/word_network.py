@@ -13,6 +13,22 @@ _SAMPLE = 64
 IGNORED = -1
 
 
+def _recurrence(gates: Tensor, weights: Tensor) -> tuple[Tensor, tuple[Tensor, Tensor]]:
+    """An LSTM from rest, on its gates' inputs. On a CPU it is far quicker than `nn.LSTM`, which
+    can take them only by way of an identity matrix.
+    """
+    if torch.is_autocast_enabled("cpu"):
+        gates, weights = gates.bfloat16(), weights.bfloat16()
+    output = cell = gates.new_zeros(len(gates), weights.shape[1])
+    outputs = []
+    for step in gates.unbind(1):
+        admit, keep, new, show = torch.addmm(step, output, weights.T).chunk(4, 1)
+        cell = torch.addcmul(keep.sigmoid() * cell, admit.sigmoid(), new.tanh())
+        output = show.sigmoid() * cell.tanh()
+        outputs.append(output)
+    return torch.stack(outputs, 1), (output[None], cell[None])
+
+
 class WordNetwork(nn.Module):
     """It has the weights of an LSTM on one-hot words, with one bias a gate, but no one-hot input.
 
@@ -44,8 +60,13 @@ class WordNetwork(nn.Module):
         for index, layer in enumerate(self.layers):
             if index:
                 read = functional.pad(read, (0, 1), value=1.0)
-            with torch.autocast("cuda", enabled=False):  # cuDNN would take it down to float16
-                read, after = layer(read, None if state is None else tuple(state[index].unbind()))
+            if self.training and read.is_cpu and state is None and not index:
+                read, after = _recurrence(read, self.get_parameter("layers.0.weight_hh_l0"))
+            else:
+                with torch.autocast("cuda", enabled=False):  # cuDNN would take it down to float16
+                    read, after = layer(
+                        read, None if state is None else tuple(state[index].unbind())
+                    )
             read = self.dropout(read)
             states.append(torch.stack(after))
         return read, torch.stack(states)

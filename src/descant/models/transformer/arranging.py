@@ -14,7 +14,7 @@ from descant.models.transformer.grid import Grid
 from descant.models.transformer.harmony import with_chords
 from descant.models.transformer.players import Player, parse_players, with_tracks
 from descant.models.transformer.sheet import Part, Sheet, bits, implied_chords, read_sheet
-from descant.score import Key, Score, cut, parse_key
+from descant.score import Key, Score, Track, cut, parse_key
 from descant.theory import find_key, find_roles
 from descant.theory.texture import is_line
 
@@ -153,5 +153,16 @@ def redo(desk: Desk, score: Score, tracks: Sequence[int] | None, span: tuple[int
         part: Part = whole.parts[index]
         player = player_of(score.tracks[index], part, grid.lines)
         was = part if len(part.between(*grid.edges(span))) else None
-        players[index] = replace(player, was=was, habits=player.habits._replace(cover=3))
+        sung = _sung(desk, score.tracks[index].select(gone[index]), grid, span)
+        players[index] = replace(player, was=was, sung=sung, habits=player.habits._replace(cover=3))
     return desk.write(kept, grid, sheet, players, span, like=score)
+
+
+def _sung(desk: Desk, old: Track, grid: Grid, span: tuple[int, int]) -> dict[int, int]:
+    """`Player.sung` for the notes that replace `old`, if it has words in `span`."""
+    if not len(old.lyrics.between(*span)):
+        return {}
+    if desk.controls.density is not None:
+        warn(f"--density changes the rhythm of {old.label}, so its words will miss their notes.")
+        return {}
+    return dict(zip(grid.steps(old.start)[::-1].tolist(), old.start[::-1].tolist(), strict=True))

@@ -39,10 +39,12 @@ def with_notes(
     span: tuple[int, int],
 ) -> Score:
     """`score` with the notes `written` for each track, all within the ticks of `span`."""
-    ticks = _feel(score, grid)
+    feel = _feel(score, grid)
     tracks = list(score.tracks)
     for index, notes in written.items():
         track, (steps, pitch, length, velocity) = tracks[index], notes.T
+        ticks, sung = feel.copy(), players[index].sung
+        ticks[list(sung)] = list(sung.values())
         start = ticks[steps].clip(span[0], span[1] - 1)
         end = ticks[np.minimum(steps + LENGTHS[length], len(ticks) - 1)]
         end = end.clip(start + 1, span[1])

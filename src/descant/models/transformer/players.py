@@ -57,6 +57,8 @@ class Player:
     """The habits that the user has asked for."""
     was: Part | None = None
     """The notes that are being rewritten: the new ones keep their manner, and differ."""
+    sung: Mapping[int, int] = field(default_factory=dict)
+    """Where words fix the rhythm: the tick of each step on which a note must start."""
     name: str = ""
     """The name of a new track, if it is not to be the instrument's."""
 

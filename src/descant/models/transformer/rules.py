@@ -92,7 +92,10 @@ class Rules:
             source = canvas.sheet.echoes.get(bar)
             if source is not None and self.lines[source + 1] <= self.start:
                 self._bring_back(part.between(*self.lines[source : source + 2]), source, bar)
-        self.due = np.array([*self.echo, 2**62])
+        sung = sorted(step for step in player.sung if self.start <= step < self.end)
+        if player.sung:
+            self.open = np.isin(np.arange(len(self.open)) + self.origin, sung)
+        self.due = np.array([*(sung or self.echo), 2**62])
         # Held notes take up voices, and a note that the user played early takes up its step.
         busy = max(sorted(self.ringing.values(), reverse=True)[player.voices - 1 :], default=0)
         self.open[: max(busy - self.origin, 0)] = False
@@ -234,6 +237,8 @@ class Rules:
         """The first and last step on which the next note or chord may start."""
         bar, density = self._bar(step), self.limits.density
         low, high = self.lines[bar : bar + 2].tolist()
+        if self.player.sung:
+            return earliest, self.end + 2 * WAIT
         if not density:
             latest = (
                 self.silent_from + _REST_BARS[self.player.habits.cover] * (high - low) + QUARTER
