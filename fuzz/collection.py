@@ -22,7 +22,7 @@ def listed(path, **options):
 
 
 def prepared():
-    return listed("set"), *(Dataset(FOLDER / "set", length=length)[0] for length in (None, 4))
+    return listed("set"), *(list(Dataset(FOLDER / "set", length=size)) for size in (None, 4))
 
 
 READERS = {
@@ -42,8 +42,6 @@ def target(data: bytes) -> None:
     (FOLDER / name).write_bytes(data[1:])
     try:
         READERS[name]()
-    except IndexError as error:  # as for any sequence, where a split has no pieces left
-        assert "range object" in str(error)
     finally:
         (FOLDER / name).write_bytes(before)
 
@@ -60,4 +58,4 @@ def seeds():
 
 if __name__ == "__main__":
     words = 'null true [] {} -1 1e999 99999999999999999999 "merges" ../ ; split style path <U1'
-    fuzz(target, seeds, words=words.split(), max_bytes=10_241)
+    fuzz(target, seeds, words=words.split(), max_bytes=10_241, comparisons=False)

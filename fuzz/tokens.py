@@ -113,4 +113,9 @@ def seeds():
 
 if __name__ == "__main__":
     words = "null true [] {} -1 1e999 NaN 1e-300 99999999999999999999 1099511627776 <f8 >i8 <u8 |b1"
-    fuzz(target, seeds, words=[*words.split(), "\r\n", "\ufeff", ", ", "Db4", ":v", "+"])
+    fuzz(
+        target,
+        seeds,
+        words=[*words.split(), "\r\n", "\ufeff", ", ", "Db4", ":v", "+"],
+        comparisons=False,
+    )

@@ -110,6 +110,16 @@ def test_an_archive_past_a_limit_is_refused(heap, tmp_path, monkeypatch, form, l
         list(read_pieces(archive))
 
 
+def test_a_zip_whose_member_has_no_name_holds_no_music(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("nameless", b"")
+    data = (tmp_path / "a.zip").read_bytes()
+    (tmp_path / "a.zip").write_bytes(data.replace(b"nameless", bytes(8)))
+
+    with pytest.raises(DescantError, match=r"a\.zip"):
+        list(read_pieces(tmp_path / "a.zip"))
+
+
 def test_a_damaged_member_costs_only_itself(heap, tmp_path):
     folder, path = heap("a.mid", "b.mid"), tmp_path / "songs.zip"
     with zipfile.ZipFile(path, "w") as archive:

@@ -92,6 +92,21 @@ def test_damaged_byte_pairs(change, cause, tmp_path, monkeypatch):
         descant.encoding("remi", bpe=saved(tmp_path, json.dumps(card), "pairs.json"))
 
 
+@pytest.mark.parametrize(
+    "change",
+    [{"meters": [[-1, 4, 4]]}, {"tempos": [[0, 1e-300]]}, {"title": "\ud800"}, {"parts": [1]}],
+)
+def test_a_damaged_setting(change, tmp_path):
+    descant.encoding("melody").encode(SONG).save(path := tmp_path / "a.npz")
+    array, card = dict(np.load(path)).values()
+    card = json.loads(str(card))
+    card["setting"] |= change
+    np.savez(path, array=array, descant=json.dumps(card))
+
+    with pytest.raises(DescantError, match=r"a\.npz: .*damaged"):
+        descant.decode(path)
+
+
 def test_a_stream_past_the_limit_is_refused_both_ways(monkeypatch):
     monkeypatch.setattr(limits, "TOKENS", 20)
 

@@ -32,11 +32,5 @@ def test_a_riff_on_a_triad_is_not_stock():
     assert not stock(riff, 17).any()
 
 
-def test_rhythm_counts_but_tempo_does_not():
-    ticks = np.cumsum(np.resize([1, 1, 2, 3], 40))
-    assert (runs(TUNE, 8, ticks * 120) == runs(TUNE + 2, 8, ticks * 77)).all()
-    assert (runs(TUNE, 8, ticks) != runs(TUNE, 8, np.arange(40))).all()
-
-
 def test_stored_hashes_never_change():
     assert runs(np.array([60, 62, 67]), 3).tolist() == [9325960908015478364]

@@ -16,10 +16,7 @@ from descant import files, limits
 from descant.errors import DescantError
 
 SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz")
-_DAMAGE = (
-    zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, OSError,
-    RuntimeError, ValueError,
-)  # fmt: skip
+_DAMAGE = (*files.DAMAGE, tarfile.TarError, lzma.LZMAError)
 
 _Entry = tuple[str, int, Callable[[], Any] | None]  # name, size, and how to open a plain file
 

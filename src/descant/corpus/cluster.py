@@ -18,8 +18,8 @@ Workers = tuple[Callable[[Callable[[], Any]], Any], Callable[[], int]]
 def connected(address: str) -> Iterator[Workers]:
     """The workers of the scheduler at `address`. Leaving the block cancels what still runs."""
     distributed = require("distributed", "cluster", "--scheduler")
-    import cloudpickle
     import dask
+    from distributed.protocol.pickle import dumps
 
     try:
         client = distributed.Client(
@@ -47,7 +47,7 @@ def connected(address: str) -> Iterator[Workers]:
     def submit(call: Callable[[], Any]) -> Any:
         # Dask would have large data scattered, but that is lost with the worker that holds it.
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
-            return client.submit(descant_task, __version__, cloudpickle.dumps(call), pure=False)
+            return client.submit(descant_task, __version__, dumps(call), pure=False)
 
     @lru_cache(maxsize=1)
     def threads(_second: int) -> int:

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from descant.encodings.steps import Grid, Groups, Notes
-from descant.score import DRUMS, Keys, Meters, Score, Tempos, Track, rescale
+from descant.score import DRUMS, Score, Track, rescale
+from descant.score.document import from_document, to_document
 
-_TABLES = {"tempos": Tempos, "meters": Meters, "keys": Keys}
-_PLAIN = ("ticks_per_quarter", "pickup", "title", "copyright")
+_KEPT = ("ticks_per_quarter", "pickup", "title", "copyright", "tempos", "meters", "keys")
 _TICKS = 480
 
 
@@ -46,27 +46,22 @@ class Setting:
         leaders = [score.tracks[group[0]] if group else Part() for group in groups]
         names = names or [track.name for track in leaders]
         return cls(
-            Score(**{name: getattr(score, name) for name in (*_TABLES, *_PLAIN)}),
+            Score(**{name: getattr(score, name) for name in _KEPT}),
             tuple(Part(t.program, t.is_drum, name) for t, name in zip(leaders, names, strict=True)),
         )
 
     def describe(self) -> dict[str, Any]:
         """The setting as plain values, for JSON."""
-        tables = {name: list(getattr(self.time, name)) for name in _TABLES}
+        time = to_document(self.time)
         parts = [Part(int(p.program), bool(p.is_drum), p.name)._asdict() for p in self.parts]
-        return {name: getattr(self.time, name) for name in _PLAIN} | tables | {"parts": parts}
+        return {name: time[name] for name in _KEPT} | {"parts": parts}
 
     @classmethod
     def restore(cls, description: dict[str, Any]) -> Self:
         """The setting whose `describe()` gave `description`."""
-        blank = Score()
-        fields = {name: type(getattr(blank, name))(description[name]) for name in _PLAIN}
-        fields |= {name: table.of(*description[name]) for name, table in _TABLES.items()}
-        parts = description["parts"]
-        return cls(
-            Score(**fields),
-            tuple(Part(int(p["program"]), bool(p["is_drum"]), str(p["name"])) for p in parts),
-        )
+        tracks = [part | {"notes": []} for part in description["parts"]]
+        score = from_document({name: description[name] for name in _KEPT} | {"tracks": tracks})
+        return cls.of(score, [[index] for index in range(len(tracks))])
 
     def grid(self, resolution: int, *, whole_bars: bool = True) -> Grid:
         """The grid of the piece's time, at a resolution in which every step is a whole tick."""
@@ -87,7 +82,7 @@ def tracks_of(notes: Notes, parts: Sequence[Part], *, ordered: bool = False) -> 
         notes = notes.select(rank.argsort(kind="stable"))
     start, end, pitch, velocity, row = notes
     for column in (start, end, pitch, velocity):
-        column.setflags(False)
+        column.setflags(write=False)
     tracks, first = [], 0
     lasts = row.searchsorted(np.arange(1, len(parts) + 1)).tolist()
     for part, last in zip(parts, lasts, strict=True):

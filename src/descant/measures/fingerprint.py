@@ -1,4 +1,4 @@
-"""Hashed runs of intervals and rhythm: the same for a passage in any key and at any tempo.
+"""Hashed runs of intervals: the same for a passage in any key and any rhythm.
 
 One fingerprint serves the search for duplicates, the originality report and the copy guard.
 Model files store these hashes, so they must never change.
@@ -34,23 +34,14 @@ def line(track: Track, ticks_per_quarter: int) -> tuple[Ints, Ints]:
     return track.start[fresh], np.maximum.reduceat(track.pitch, fresh)
 
 
-def runs(pitches: Ints, length: int, ticks: Ints | None = None) -> Hashes:
-    """A hash of every `length` notes in a row, along the last axis; hash `i` starts at note `i`.
-
-    It covers their intervals and, given `ticks`, the ratios of the times between them.
-    """
-    count = max(pitches.shape[-1] - length + 1, 0)
+def runs(pitches: Ints, length: int) -> Hashes:
+    """A hash of the intervals of every `length` notes in a row; hash `i` starts at note `i`."""
+    count = max(len(pitches) - length + 1, 0)
     intervals = (np.diff(pitches) + 128).astype(np.uint64)
-    hashes = np.zeros((*pitches.shape[:-1], count), np.uint64)
+    hashes = np.zeros(count, np.uint64)
     for offset in range(length - 1 if count else 0):
         hashes *= _BASE
-        hashes += intervals[..., offset : offset + count]
-    if ticks is not None and count:
-        # Steps of about 1.4 keep the ratios 1, 3/2, 2, 3 and 4 apart, each far from a boundary.
-        ratios = (np.rint(2 * np.diff(np.log2(np.diff(ticks)))) + 128).astype(np.uint64)
-        for offset in range(length - 2):
-            hashes *= _BASE
-            hashes += ratios[offset : offset + count]
+        hashes += intervals[offset : offset + count]
     return scrambled(hashes)
 
 

@@ -143,18 +143,18 @@ def _matches(notes: _Notes, rows: np.ndarray, item: Ints) -> Iterator[tuple[int,
         yield int(each) % notes.windows, bars, shared / (sizes[:, None] + sizes - shared)
 
 
-def _pooled(notes: _Notes, found: list[tuple[int, Floats]]) -> tuple[Ints, Floats]:
+def _pooled(found: list[tuple[int, Floats]]) -> tuple[Ints, Floats]:
     windows = np.repeat([w for w, _ in found], [len(v) for _, v in found]).astype(np.int64)
     return windows, np.concatenate([np.zeros(0), *(values for _, values in found)])
 
 
 def _repetition(notes: _Notes) -> tuple[Floats, Floats]:
     matches = _matches(notes, notes.pitched, notes.step * 128 + notes.pitch)
-    window, best = _pooled(notes, [(w, np.tril(m, -1).max(1)[1:]) for w, _, m in matches])
+    window, best = _pooled([(w, np.tril(m, -1).max(1)[1:]) for w, _, m in matches])
     return notes.mean(window, best == 1), notes.mean(window, best)
 
 
 def _groove(notes: _Notes) -> Floats:
     matches = _matches(notes, np.ones(len(notes.step), bool), notes.step)
     pairs = [(w, m.diagonal(1)[np.diff(bars) == 1]) for w, bars, m in matches]
-    return notes.mean(*_pooled(notes, pairs))
+    return notes.mean(*_pooled(pairs))
