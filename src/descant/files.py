@@ -132,7 +132,7 @@ def _scratch(folder: Path) -> Iterator[tuple[Path, Callable[[], Path]]]:
     """
     name = folder / f".{os.urandom(6).hex()}.part"
     with ExitStack() as stack:
-        stack.callback(lambda: os.path.lexists(name) and name.unlink())
+        stack.callback(_remove, name)
         try:
             stack.callback(os.close, own := os.open("/proc/self/fd", os.O_RDONLY))
             stack.callback(os.close, file := os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o666))
@@ -147,3 +147,8 @@ def _scratch(folder: Path) -> Iterator[tuple[Path, Callable[[], Path]]]:
 
             found = Path(f"/proc/self/fd/{file}"), named
         yield found
+
+
+def _remove(path: Path) -> None:
+    with suppress(OSError):  # it was never made, or has become the target
+        path.unlink()

@@ -50,7 +50,7 @@ class Option:
         if not isinstance(value, kind) or (isinstance(value, bool) and self.type is not bool):
             raise DescantError(f"{name} is {value!r}. Give {wanted}.")
         if rule.choices:
-            value = value.strip().lower()
+            value = str(value).strip().lower()
             if value not in rule.choices:
                 raise DescantError(f'{name} is "{value}". Give {listing(rule.choices, "or")}.')
         if self.type in (int, float):

@@ -118,6 +118,18 @@ def test_training_that_fills_the_disk_leaves_the_earlier_model(songs, faulty, tm
     assert contents(tmp_path) == {"a.descant": b"earlier"}
 
 
+@pytest.mark.parametrize("fault", ["SIGINT", "full"])
+def test_a_network_resumes_from_its_last_whole_checkpoint(cli, songs, faulty, tmp_path, fault):
+    pytest.importorskip("torch")
+    command = "train riff songs --preset 5 --steps 4 --batch-size 2 -o a.descant"
+    faulty(fault, "Training", 60, command)
+    assert not contents(tmp_path)
+    assert list(contents(tmp_path / "a.descant.checkpoints")) == ["state.checkpoint"]
+
+    assert "resuming from step 2" in cli(*command.split()).err
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.descant", "songs"]
+
+
 def test_an_unwritable_output_is_refused_before_the_work(songs, tmp_path):
     (tmp_path / "shut").mkdir(0o555)
     (tmp_path / "b-02.mid").touch(0o444)

@@ -108,17 +108,17 @@ async function resume(id, action) {
 function showUnfinished() {
   for (const action of ["train", "evolve"]) {
     const jobs = state.library.unfinished.filter((job) => job.action === action);
-    const rows = jobs.map(({ id, model, start }) =>
+    const rows = jobs.flatMap(({ id, model, start }) => [
+      h("p", {}, `Unfinished: ${model ? `${kindName(model)}, ` : ""}${when(start)}`),
       h(
         "div",
-        { className: "progress" },
-        h("div", {}, `Unfinished: ${model ? `${kindName(model)}, ` : ""}${when(start)}`),
+        { className: "buttons" },
         button("Resume", () => resume(id, action).catch(complain)),
         button("Discard", () =>
           call(`tasks/${id}/discard`, {}).then(refreshLibrary).catch(complain),
         ),
       ),
-    );
+    ]);
     byId(`${action}-unfinished`).replaceChildren(...rows);
   }
 }
