@@ -71,7 +71,7 @@ def play_along(
             fits = colours.tones if colours.tones[pitch] or length > HELD else colours.scale
             pitch = int(PITCHES[fits & (pitch - 3 >= PITCHES)].max(initial=0))
         pitch += 12 * (-(-max(voice.low - pitch, 0) // 12) - -(-max(pitch - voice.high, 0) // 12))
-        free = in_range & ~stage.heard(step, length)[1] if stage.avoid else in_range
+        free = stage.free(step, length, in_range)
         if length > 0 and free[pitch]:
             echo = replace(hit, step=step, length=length, shape=shape, ring=0, model=None)
             echo.pitches = voiced(pitch, echo, voice, stage, free)

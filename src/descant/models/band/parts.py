@@ -92,10 +92,10 @@ def write_line(
             gap = next(gaps)
             assert hit.chord
             fresh_chord = previous is None or previous.chord != hit.chord
-            allowed, logits, forbidden = _masks(hit, voice, stage, fresh_chord)
+            free = stage.free(hit.step, hit.length, in_range)
             if stage.avoid and len(hit.shape[: voice.polyphony]) == 1:
-                forbidden = forbidden | stage.avoid.after(tops)
-            if not (allowed := allowed & in_range & ~forbidden).any():
+                free = free & ~stage.avoid.after(tops)
+            if not np.count_nonzero(allowed := _allowed(hit, voice, stage, fresh_chord) & free):
                 continue
             model = hit.model if hit.model and hit.model.pitches else None
             if model:
@@ -103,29 +103,30 @@ def write_line(
                 stays = (voice.steady or (voice.rooted and voice.colour > 0.5)) and allowed[target]
                 pitch = target if stays else _nearest(target, hit.chord, model, allowed, stage.key)
             else:
+                clash = stage.clash(hit.step, hit.length)
+                logits = -0.22 * voice.caution * clash * ~palette(hit.chord, stage.key).tones
                 logits += register + _chain(hit, gap, voice, stage, line, previous)
                 pitch = sample(logits, rng, allowed=allowed, temperature=temperature)
             free_to_repeat = not stage.avoid and not voice.spells
             if model and model.chord == hit.chord and model.pitches[0] == pitch and free_to_repeat:
                 hit.pitches = model.pitches[: len(hit.shape)] if voice.polyphony > 1 else (pitch,)
             else:
-                hit.pitches = voiced(pitch, hit, voice, stage, in_range & ~forbidden)
+                hit.pitches = voiced(pitch, hit, voice, stage, free)
             line.append(pitch)
             tops.append(hit.pitches[-1])
             previous = hit
 
 
-def _masks(hit: Hit, voice: Voice, stage: Stage, fresh_chord: bool) -> tuple[Bools, Floats, Bools]:
-    """The lowest notes that `hit` may have, what clashes cost them, and what it must avoid."""
+def _allowed(hit: Hit, voice: Voice, stage: Stage, fresh_chord: bool) -> Bools:
+    """The lowest notes that `hit` may have, by its chord and its place."""
     assert hit.chord
     colours = palette(hit.chord, stage.key)
-    clash, forbidden = stage.heard(hit.step, hit.length)
     on_beat = hit.step % stage.meter.bar % stage.meter.beat == 0
     plain = stage.exact and (
         voice.role in ("chords", "pad")
         or (on_beat and (voice.role != "lead" or hit.length >= STEPS))
     )
-    chordal = _is_triad(hit) and voice.polyphony > 1
+    chordal = voice.polyphony > 1 and _is_triad(hit)
     if voice.spells and hit.step in stage.accents:
         allowed = colours.tones & (max(voice.high - 14, voice.low + 11) >= PITCHES)
     elif voice.role == "bass" and (
@@ -139,17 +140,14 @@ def _masks(hit: Hit, voice: Voice, stage: Stage, fresh_chord: bool) -> tuple[Boo
         or (chordal and (voice.caution > 0.2 or hit.length > HELD))
         or plain
         or (hit.length >= 2 * HELD and voice.role == "lead")
+        or (hit.length > HELD and voice.role == "bass")
     ):
         allowed = colours.tones
     elif hit.length > HELD:
-        allowed = (
-            colours.tones
-            if voice.role == "bass"
-            else colours.tones | colours.restful & (clash <= HELD)
-        )
+        allowed = colours.tones | colours.restful & (stage.clash(hit.step, hit.length) <= HELD)
     else:
-        allowed = colours.scale | colours.spice & (voice.colour > 0)
-    return allowed, -0.22 * voice.caution * clash * ~colours.tones, forbidden
+        allowed = colours.scale | colours.spice if voice.colour > 0 else colours.scale
+    return allowed
 
 
 def _chain(
@@ -225,9 +223,9 @@ def _targets(figure: list[Hit], voice: Voice, key: Key) -> dict[Hit, int]:
 def _nearest(target: int, chord: Chord, model: Hit, allowed: Bools, key: Key) -> int:
     """The allowed pitch nearest to `target` that is a chord tone, or in the scale, if it was."""
     assert model.chord
-    now, then = palette(chord, key), palette(model.chord, key)
     if model.chord == chord and allowed[target]:
         return target
+    now, then = palette(chord, key), palette(model.chord, key)
     was = model.pitches[0]
     target = int(now.twin[target]) if then.scale[was] else target
     cost = np.abs(PITCHES - target) + 0.1 * (target < PITCHES)
@@ -244,10 +242,12 @@ def _is_triad(hit: Hit) -> bool:
 def voiced(lowest: int, hit: Hit, voice: Voice, stage: Stage, allowed: Bools) -> tuple[int, ...]:
     """The notes above `lowest`: the source's spacing, on this chord's notes."""
     assert hit.chord
+    full = stage.exact and voice.spells and hit.step in stage.accents
+    if len(hit.shape) == 1 and not full:
+        return (lowest,)
     colours = palette(hit.chord, stage.key)
     shape = [interval for interval in hit.shape if interval <= 24]
     wanted = len(hit.chord.intervals)
-    full = stage.exact and voice.spells and hit.step in stage.accents
     if full and (len(shape) < wanted or not _is_triad(hit)):
         shape = [0, 4, 7, 10, 14, 17][:wanted] if lowest >= 48 else [0, 7, 16, 22, 26, 29][:wanted]
     pitches = [lowest]
@@ -256,7 +256,7 @@ def voiced(lowest: int, hit: Hit, voice: Voice, stage: Stage, allowed: Bools) ->
         if stage.avoid:
             free &= ~stage.avoid.beside(pitches)
         if full or _is_triad(hit):
-            doubled = np.isin(CLASSES, [pitch % 12 for pitch in pitches])
+            doubled = np.bincount(CLASSES[pitches], minlength=12)[CLASSES] > 0
             muddy = (PITCHES - pitches[-1] < 5) & (pitches[-1] < 48)
             cost = np.abs(PITCHES - lowest - interval) + (12 if full else 3) * doubled + 6 * muddy
             if not colours.tones[lowest] or (

@@ -40,7 +40,8 @@ class Hit:
 
     def repeated(self, step: int, *, figure: bool = True) -> "Hit":
         """This hit again at `step`: the same figure, or only the same rhythm."""
-        return replace(self, step=step, model=self if figure else None, pitches=(), chord=None)
+        rhythm = self.length, self.velocities, self.shape, self.legato, self.ring, self.reach
+        return Hit(step, *rhythm, model=self if figure else None, closes=self.closes)
 
 
 class Beats:

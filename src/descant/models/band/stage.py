@@ -13,7 +13,6 @@ from descant.theory import CLASHES
 
 PITCHES = np.arange(128)
 CLASSES = PITCHES % 12
-_NOTHING = np.zeros(128, bool)
 HELD = STEPS  # a clash that lasts longer than this is held
 # For each number of semitones above a root, the other form of the same degree.
 _OTHER_FORM = np.array([0, 1, -1, 1, -1, 1, -1, 0, 1, -1, 1, -1])
@@ -84,14 +83,17 @@ class Stage:
         ahead = min(step + min(length // 2, STEPS - 1), self.steps - 1)
         return self.chords[step if self.exact else ahead]
 
-    def heard(self, step: int, length: int) -> tuple[Floats, Bools]:
-        """For a note there: the steps that each pitch would clash, and the pitches forbidden."""
-        window = self.sounding[step : step + length]
-        counts = window.sum(axis=0)
-        clash = (CLASHES * np.bincount(CLASSES, counts, 12)).max(axis=1)[CLASSES]
+    def clash(self, step: int, length: int) -> Floats:
+        """For a note there, the steps that each pitch would clash."""
+        counts = self.sounding[step : step + length].sum(axis=0)
+        return np.asarray((CLASHES * np.bincount(CLASSES, counts, 12)).max(axis=1)[CLASSES])
+
+    def free(self, step: int, length: int, pitches: Bools) -> Bools:
+        """Those of `pitches` that the user's rules let sound there."""
         if not self.avoid:
-            return clash, _NOTHING
-        return clash, self.avoid.beside(counts.nonzero()[0].tolist())
+            return pitches
+        sounding = np.flatnonzero(self.sounding[step : step + length].any(axis=0))
+        return pitches & ~self.avoid.beside(sounding.tolist())
 
     def room(self, step: int, length: int, pitches: tuple[int, ...]) -> int:
         """How long `pitches` may last before they have clashed with a held note for `HELD` steps.
