@@ -10,6 +10,7 @@ from descant.errors import DescantError, DescantWarning
 from descant.measures.fingerprint import line
 from descant.measures.originality import lines_of, longest_copies
 from descant.measures.windows import song_measures
+from descant.models.band.pairings import pairings
 from descant.score import Key, Score, Track, compass, find_span, parse_chord, parse_key
 from descant.theory import chroma
 
@@ -163,6 +164,13 @@ def test_what_is_to_be_avoided_never_sounds(band, seed):
         for other in pitched(song):
             shared, distance = overlaps(track, other)
             assert not np.isin(distance[shared > 0] % 12, (2, 6)).any()
+
+
+def test_a_table_of_pairs_may_have_more_columns_in_any_order(band, tmp_path):
+    plain, annotated = tmp_path / "plain.csv", tmp_path / "annotated.csv"
+    plain.write_text("flute,harp,3\n")
+    annotated.write_text("Weight;Why;Second;First\n3;gentle;harp;flute\n")
+    assert (pairings(band.library, str(annotated)) == pairings(band.library, str(plain))).all()
 
 
 def test_pairings_can_forbid_instruments(band, tmp_path):

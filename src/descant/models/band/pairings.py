@@ -15,6 +15,7 @@ FAMILIES = (
     "pianos", "mallets", "organs", "guitars", "basses", "strings", "ensembles", "brass", "reeds",
     "pipes", "synth leads", "synth pads", "synth effects", "folk", "percussion", "sound effects",
 )  # fmt: skip
+_COLUMNS = ("first", "second", "weight")
 _OURS = Path(__file__).with_name("pairings.csv")
 
 
@@ -32,11 +33,17 @@ def _read(path: files.StrPath) -> Floats:
     weights = np.ones((DRUMS + 1, DRUMS + 1))
     lines = files.read_bytes(path).decode("utf-8-sig", "replace").splitlines()
     delimiter = max(",;\t", key="".join(lines[:3]).count)
+    header: list[str] = []
     for number, line in enumerate(lines, 1):
         try:
             cells = [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter), [])]
-            if not any(cells) or [cell.lower() for cell in cells[:2]] == ["first", "second"]:
+            names = [cell.lower() for cell in cells]
+            if "first" in names and "second" in names:
+                header = names
+            if names == header or not any(cells):
                 continue
+            if set(_COLUMNS) <= set(header) and len(cells) == len(header):
+                cells = [cells[header.index(name)] for name in _COLUMNS]
             first, second, weight = filter(None, cells)
             if not 0 <= (value := float(weight.replace(",", "."))) < math.inf:
                 raise ValueError
