@@ -114,3 +114,13 @@ def test_a_stream_past_the_limit_is_refused_both_ways(monkeypatch):
         descant.encoding("remi").encode(SONG)
     with pytest.raises(DescantError, match="limit is 20"):
         descant.encoding("performance").decode([0] * 21)
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+@pytest.mark.parametrize("name", ["roll", "musegan"])
+def test_a_long_roll_decodes_however_it_lies_in_memory(name, order):
+    spread = [(9600 * n, 9600 * n + 960, 127 - 11 * n, 80) for n in range(12)]
+    song = Score([Track.of(spread), Track.of(spread[::-3])])
+    encoding = descant.encoding(name)
+    decoded = encoding.decode(np.array(encoding.encode(song), order=order))
+    assert [t.notes.tolist() for t in decoded.tracks] == [t.notes.tolist() for t in song.tracks]

@@ -15,6 +15,8 @@ from descant.encodings.tokens import PITCHES
 from descant.errors import DescantError
 from descant.score import Bools, Ints, Score, parse_pitch
 
+_BLOCK = 2**18  # cells
+
 
 class GridEncoding(Encoding):
     """Its words are chords: a track's pitches at one step, as "C4+E4", or "." for silence."""
@@ -116,10 +118,24 @@ def with_gaps(score: Score, notes: Notes) -> Notes:
     return notes._replace(end=end)
 
 
-def cube_notes(cube: Array, struck: Bools | None = None, velocity: Array | None = None) -> Notes:
-    """The notes of (tracks, pitches, steps). The others, if given, are for its sounding cells."""
+def sounding_cells(cube: Array) -> Ints:
+    """As `np.flatnonzero`, but in the order of memory and by blocks, so that nothing is copied."""
+    axes = np.argsort([-abs(stride) for stride in cube.strides], kind="stable")
+    stored = cube.transpose(axes)
+    flat = stored.ravel()
+    blocks = range(0, len(flat) + 1, _BLOCK)
+    cells = np.concatenate([at + flat[at : at + _BLOCK].astype(bool).nonzero()[0] for at in blocks])
+    if cube.flags.c_contiguous:
+        return cells
+    places = np.unravel_index(cells, stored.shape)
+    return np.sort(np.ravel_multi_index([places[axis] for axis in axes.argsort()], cube.shape))
+
+
+def cube_notes(
+    cube: Array, cells: Ints, struck: Bools | None = None, velocity: Array | None = None
+) -> Notes:
+    """The notes of (tracks, pitches, steps), from its `sounding_cells` and columns for those."""
     length = max(cube.shape[2], 1)
-    cells = cube.ravel().astype(bool).nonzero()[0]
     fresh = firsts(cells - np.arange(len(cells)), cells // length)
     if struck is not None:
         fresh |= struck

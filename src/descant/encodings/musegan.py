@@ -8,6 +8,7 @@ from descant.encodings.grids import (
     cube_notes,
     frame_slots,
     in_frames,
+    sounding_cells,
     unframed,
     with_gaps,
 )  # fmt: skip
@@ -42,7 +43,8 @@ class MuseGan(GridEncoding):
         grid = setting.grid(RESOLUTION)
         cube, skipped = unframed(self.to_cube(array), grid)
         parts = setting.cast([Part()] * len(cube))
-        return Decoded(assemble(cube_notes(cube), parts, grid, cube.shape[2]), skipped)
+        notes = cube_notes(cube, sounding_cells(cube))
+        return Decoded(assemble(notes, parts, grid, cube.shape[2]), skipped)
 
     def to_cube(self, array: Array) -> Array:
         return array.transpose(3, 2, 0, 1).reshape(array.shape[3], 128, len(array) * BAR)

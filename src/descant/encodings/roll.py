@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from descant.encodings.base import Decoded, as_one_hot
-from descant.encodings.grids import GridEncoding, cube_notes, with_gaps
+from descant.encodings.grids import GridEncoding, cube_notes, sounding_cells, with_gaps
 from descant.encodings.options import Resolution
 from descant.encodings.setting import Part, Setting, assemble
 from descant.encodings.steps import Array, Grid, Groups, allocate, each_track, gather, spread
@@ -71,12 +71,13 @@ class Roll(GridEncoding):
         return roll, groups
 
     def to_score(self, array: Array, setting: Setting) -> Decoded:
-        value = array[array > 0]
+        cells = sounding_cells(array)
+        value = array.take(cells)
         struck = value > self.loudest
         velocity = None if self.options.binary else np.maximum(value & 127, 1)
         if velocity is not None and not self.onset:
             struck[1:] = value[1:] != value[:-1]
-        notes = cube_notes(array, struck, velocity)
+        notes = cube_notes(array, cells, struck, velocity)
         notes = notes._replace(pitch=notes.pitch + self.pitches.start)
         grid = setting.grid(self.options.resolution, whole_bars=False)
         return Decoded(assemble(notes, setting.cast([Part()] * len(array)), grid, array.shape[2]))
