@@ -3,8 +3,8 @@ import sys
 import pytest
 
 import descant
-from descant import DescantError, Score, Track
-from descant.formats import check_outputs
+from descant import DescantError, Score, Track, audio
+from descant.formats import check_outputs, write_each
 
 
 @pytest.mark.parametrize(
@@ -28,3 +28,14 @@ def test_a_path_may_have_spaces_accents_and_capitals(tmp_path, suffix):
     (path,) = descant.write(score, tmp_path / "ma chanson" / f"Été 歌{suffix}")
     again = descant.read(path)
     assert (again.title, again.tracks) == (score.title, score.tracks)
+
+
+def test_a_score_is_played_once_for_all_its_sound_files(tmp_path, monkeypatch):
+    render, played = audio.render, []
+    monkeypatch.setattr(audio, "render", lambda *a, **k: played.append(1) or render(*a, **k))
+    score = Score([Track.of([(0, 480, 60, 80)])])
+    wav, mid, flac = (tmp_path / name for name in ("a.wav", "a.mid", "a.flac"))
+    assert write_each(score, [wav, mid, flac, wav]) == [wav, flac, mid]
+    assert len(played) == 1
+    for path in (wav, flac):
+        assert path.read_bytes() == descant.write(score, path.with_stem("alone"))[0].read_bytes()

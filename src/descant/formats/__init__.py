@@ -31,6 +31,7 @@ READERS = {
 }
 
 # Each is `(score, path, options: WriteOptions) -> list[Path]`, with the options that it heeds.
+# That of sound takes all its paths at once, so that the score is played only once.
 _SOUND = ("sound:write", ("soundfont", "synth", "stems"))
 _PICTURE = ("picture:write", ("view", "soundfont", "synth"))
 WRITERS: dict[str, tuple[str, tuple[str, ...]]] = {
@@ -101,8 +102,10 @@ def write_each(score: Score, paths: Sequence[StrPath], **options: Any) -> list[P
     if not isinstance(score, Score):
         raise DescantError(f"cannot write a {type(score).__name__}. Give one Score at a time.")
     written: list[Path] = []
-    for path in map(Path, paths):
-        for file in _function(WRITERS[path.suffix.lower()][0])(score, path, settings):
+    targets = [(path, WRITERS[path.suffix.lower()]) for path in dict.fromkeys(map(Path, paths))]
+    sounds = [path for path, writer in targets if writer is _SOUND]
+    for path, (function, _) in (each for each in targets if each[0] not in sounds[1:]):
+        for file in _function(function)(score, sounds if path in sounds else path, settings):
             progress.wrote(file)
             written.append(file)
     return written

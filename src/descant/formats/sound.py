@@ -25,8 +25,8 @@ _NAME_BYTES = 60
 _SPARE_BYTES = 2**16
 
 
-def write(score: Score, path: Path, options: WriteOptions) -> list[Path]:
-    """Write the mix, and with `stems` a file for each track beside it."""
+def write(score: Score, paths: Sequence[Path], options: WriteOptions) -> list[Path]:
+    """Write the mix to each of `paths`, and with `stems` a file for each track beside it."""
 
     def sounds() -> Iterator[audio.Samples]:
         if options.stems:
@@ -34,9 +34,9 @@ def write(score: Score, path: Path, options: WriteOptions) -> list[Path]:
         else:
             yield audio.render(score, soundfont=options.soundfont, synth=options.synth)
 
-    warn_of_gap(score, [path])
+    warn_of_gap(score, paths)
     names = [track.label for track in score.tracks] if options.stems else []
-    return write_sounds(sounds(), [path, *stem_paths(path, names)])
+    return write_sounds(sounds(), *([path, *stem_paths(path, names)] for path in paths))
 
 
 def warn_of_gap(score: Score, paths: Iterable[Path]) -> None:
@@ -65,7 +65,7 @@ def write_sounds(sounds: Iterable[audio.Samples], *formats: Sequence[Path]) -> l
 
     The places are tried first, so `sounds` that are made on demand cost nothing if one is bad.
     """
-    paths = [path for group in formats for path in group]
+    paths = list(dict.fromkeys(path for group in formats for path in group))
     with ExitStack() as stack:
         scratches = {path: stack.enter_context(files.atomic(path)) for path in paths}
         pending = iter(sounds)
