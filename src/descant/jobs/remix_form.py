@@ -8,7 +8,7 @@ import numpy as np
 
 from descant import audio
 from descant.measures.passages import Passage
-from descant.measures.windows import song_measures
+from descant.measures.windows import song_clash
 from descant.score import Key, Keys, Score, Tempos, Texts, Track, cut, quantize
 from descant.theory import arranging, find_roles, grid_share, semitones_to
 from descant.theory.fitting import at_pace, fit_track, into_key, settle, without_doubles
@@ -129,7 +129,7 @@ def _consonant(music: Score, key: Key) -> Score:
     """While `music` clashes, settle one more track against the rest: the bass and tune last."""
     roles = find_roles(music)
     for index in sorted(range(len(roles)), key=lambda i: roles[i] in ("bass", "lead")):
-        if not song_measures(music)["clash"] > _MOST_CLASH:
+        if not song_clash(music) > _MOST_CLASH:
             break
         before, track, after = music.tracks[:index], music.tracks[index], music.tracks[index + 1 :]
         track = settle(track, music.replace(tracks=before + after), key)

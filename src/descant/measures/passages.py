@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from descant.measures.windows import song_measures
-from descant.score import Floats, Key, Score, apply_pedal, cut, quantize, rescale
+from descant.measures.windows import song_clash
+from descant.score import Floats, Key, Score, Track, apply_pedal, cut, quantize, rescale
 from descant.theory import bar_similarity, find_key, find_roles, grid_share, semitones_to
 from descant.theory.fitting import without_doubles
 from descant.theory.sections import repeated_sections
@@ -56,12 +56,14 @@ def striking_passages(score: Score, source: str) -> list[Passage]:
             appeal[bar] += 0.15
 
     home, found = find_key(score), []
+    # Without their controllers, which take longer to cut than the notes.
+    bare = played.replace(tracks=[Track(*t.notes.T, is_drum=t.is_drum) for t in played.tracks])
     for bar in sorted(appeal, key=lambda bar: -appeal[bar])[:_CANDIDATES]:
         start, end = lines[[bar, bar + size]].tolist()
         music = _lifted(score, start, end)
         if len(music.all_notes(drums=False)):
-            clash = np.nan_to_num(song_measures(music)["clash"])
-            loose = 1 - np.nan_to_num(grid_share(cut(played, start, end)))
+            clash = np.nan_to_num(song_clash(music))
+            loose = 1 - np.nan_to_num(grid_share(cut(bare, start, end)))
             strength = appeal[bar] - 5 * max(clash - 0.05, 0) - loose / 2 - (len(music.meters) > 1)
             strength += 0.3 * np.mean([track.start[0] < 60 for track in music.tracks])
             found.append(Passage(source, bar + 1, bar + size, music, _key(music, home), strength))
@@ -111,7 +113,8 @@ def _key(music: Score, home: Key) -> Key:
 
 def _lifted(score: Score, start: int, end: int) -> Score:
     """The music from `start` to `end`, without the stubs of earlier notes or tracks that rest."""
-    whole = [t.select((t.start >= start) | (t.end >= start + 480)) for t in score.tracks]
+    heard = [(t.start < end) & ((t.start >= start) | (t.end >= start + 480)) for t in score.tracks]
+    whole = [t.select(notes) for t, notes in zip(score.tracks, heard, strict=True) if notes.any()]
     part = cut(score.replace(tracks=whole), start, end)
     return Score(
         tuple(without_doubles(track) for track in part.tracks if len(track)),

@@ -22,8 +22,17 @@ def song_measures(score: Score) -> dict[str, float]:
     >>> song_measures(Score([riff]))["bar_repeat"]
     1.0
     """
-    defined = {name: each[~np.isnan(each)] for name, each in window_measures(score).items()}
-    return {name: float(np.median(v)) if len(v) else math.nan for name, v in defined.items()}
+    return {name: _median(each) for name, each in window_measures(score).items()}
+
+
+def song_clash(score: Score) -> float:
+    """The `clash` of `song_measures`, without the cost of the others."""
+    return _median(_harmony(_Notes(score))[1])
+
+
+def _median(values: Floats) -> float:
+    defined = values[~np.isnan(values)]
+    return float(np.median(defined)) if len(defined) else math.nan
 
 
 def window_measures(score: Score) -> dict[str, Floats]:

@@ -94,7 +94,12 @@ class Events:
 
     def between(self, start: int, end: int) -> Self:
         """The rows from tick `start` up to, but without, tick `end`."""
-        return self[slice(*self.tick.searchsorted([start, end]))] if len(self) else self
+        if not len(self.tick):
+            return self
+        rows = slice(*self.tick.searchsorted([start, end]).tolist())
+        part = object.__new__(type(self))  # a slice is frozen and in order already
+        part.__dict__.update({name: self.__dict__[name][rows] for name in self.DTYPES})
+        return part
 
     def row_at(self, ticks: ArrayLike) -> Any:
         """The index of the row in force at each of `ticks`, or -1 before the first."""

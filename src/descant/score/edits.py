@@ -174,6 +174,8 @@ def cut(score: Score, start: int, end: int) -> Score:
 
 def _window(table: E, start: int, end: int, *, carry: bool) -> E:
     """The rows from `start` to `end`, moved to zero; with `carry`, led by the row in force."""
+    if not len(table):
+        return table
     if carry and (row := table.row_at(start)) >= 0:
         table = table[row:].between(0, end)
     else:
@@ -186,7 +188,7 @@ def _cut_track(track: Track, start: int, end: int) -> Track:
     kept = track.select((track.start < end) & ((track.start >= start) | ringing))
     controls = track.controls.between(0, end)
     latest = len(before := controls.between(0, start)) - 1
-    needed = (controls.tick >= start) | np.isin(controls.number, PARAMETERS)
+    needed = (controls.tick >= start) | np.equal.outer(PARAMETERS, controls.number).any(axis=0)
     needed[latest - np.unique(before.number[::-1], return_index=True)[1]] = True
     reset = int(before.tick[before.number == RESET].max(initial=0))
     programs = np.append(track.program, track.program_changes.value)

@@ -1,7 +1,7 @@
 """One instrument's part."""
 
 from collections.abc import Iterable
-from dataclasses import KW_ONLY, dataclass, fields, replace
+from dataclasses import KW_ONLY, dataclass, fields
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -156,7 +156,12 @@ class Track:
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some fields changed."""
-        return replace(self, **changes)
+        if unknown := changes.keys() - self.__dict__.keys():
+            raise TypeError(f"a track has no field {min(unknown)}")
+        copy = object.__new__(type(self))  # `dataclasses.replace` takes longer than the checks
+        copy.__dict__.update(self.__dict__, **changes)
+        copy.__post_init__()
+        return copy
 
     def next_strike(self) -> Ints:
         """For each note, the tick at which its pitch is struck again, or a tick past any end."""
