@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from descant import limits
-from descant.score import Floats, Score
+from descant.score import Floats, Ints, Score
 from descant.text import printable
 
 _CELLS = 2048  # a bar's notes are hashed into this many
@@ -69,13 +69,10 @@ def repeated_sections(score: Score) -> list[Section]:
     cuts = _cuts(similar)
     spans = list(pairwise(cuts))
     letters: list[int] = []
-    for low, high in spans:
-        matches = [
-            similar[a:b, low:high].diagonal().mean() * (min(b - a, high - low) >= (high - low) / 2)
-            for a, b in spans[: len(letters)]
-        ]
-        alike = matches and max(matches) >= _ALIKE
-        letters.append(letters[int(np.argmax(matches))] if alike else len(set(letters)))
+    for index, (low, high) in enumerate(spans):
+        matches = _matches(similar, np.array(cuts[: index + 1]), high - low)
+        alike = matches.max(initial=0) >= _ALIKE
+        letters.append(letters[matches.argmax()] if alike else len(set(letters)))
     lines = score.barlines[1 - score.first_bar :]
     starts = np.sort(score.all_notes()[:, 0])
     fullness = np.diff(starts.searchsorted(lines[cuts])) / np.diff(cuts)
@@ -84,6 +81,13 @@ def repeated_sections(score: Score) -> list[Section]:
         Section(int(lines[low]), int(lines[high]), high - low, letter, name)
         for (low, high), letter, name in zip(spans, letters, names, strict=True)
     ]
+
+
+def _matches(similar: Floats, cuts: Ints, bars: int) -> Floats:
+    """How the `bars` from the last of `cuts` match each section before, of half as many or more."""
+    bar, shared = np.arange(bars), np.minimum(np.diff(cuts), bars)
+    pairs = similar[cuts[:-1, None] + bar, cuts[-1] + bar] * (bar < shared[:, None])
+    return np.asarray(pairs.sum(axis=1) / shared * (shared >= bars / 2))
 
 
 def _cuts(similar: Floats) -> list[int]:
