@@ -13,7 +13,7 @@ import numpy as np
 
 from descant.score import Floats, Ints
 
-_KEYS = 2**43  # leaves room for a million symbols in 63 bits
+_MASK = 2**43 - 1  # leaves room for a million symbols in 63 bits
 _FACTOR = 1_000_003
 
 
@@ -29,9 +29,9 @@ def contexts(*levels: Sequence[Any]) -> list[Any]:
     """
     key, keys = 1, []
     for values in levels:
-        key = (key * _FACTOR + 1) % _KEYS
+        key = (key * _FACTOR + 1) & _MASK
         for value in values:
-            key = (key * _FACTOR + value * 2_654_435_761) % _KEYS
+            key = (key * _FACTOR + value * 2_654_435_761) & _MASK
         keys.append(key)
     return keys
 
@@ -65,8 +65,12 @@ class Chain:
     ) -> "Chain":
         """Count `symbols`, each below `size`, under their `keys` from `contexts`."""
         every = np.concatenate([key * size + symbols for key in keys])
-        pairs, which = np.unique(every, return_inverse=True)
-        totals = np.bincount(which, None if weights is None else np.tile(weights, len(keys)))
+        totals: Ints | Floats
+        if weights is None:  # a plain sort, which is several times as fast
+            pairs, totals = np.unique(every, return_counts=True)
+        else:
+            pairs, which = np.unique(every, return_inverse=True)
+            totals = np.bincount(which, np.tile(weights, len(keys)))
         return cls(pairs, totals.astype(np.float64), size, doubt)
 
     @cached_property
