@@ -1,10 +1,13 @@
 """How every benchmark measures and prints."""
 
 import csv
+import json
 import os
 import subprocess
 import sys
 import time
+import urllib.request
+from contextlib import contextmanager
 from pathlib import Path
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -30,23 +33,54 @@ def race(*jobs, rounds=3):
     return best
 
 
+def usage(*command):
+    """Run `command` to its end. Returns its CPU seconds and its peak memory in MB."""
+    # Through a small parent, because a child starts with its parent's peak as its own.
+    meter = (
+        "import resource, subprocess, sys;"
+        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+        "used = resource.getrusage(resource.RUSAGE_CHILDREN);"
+        "print(used.ru_utime + used.ru_stime, used.ru_maxrss)"
+    )
+    arguments = [sys.executable, "-S", "-c", meter, *map(os.fspath, command)]
+    done = subprocess.run(arguments, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(done.stderr)
+    seconds, peak = map(float, done.stdout.split())
+    return seconds, peak / (2**20 if sys.platform == "darwin" else 2**10)
+
+
 def process(*command):
     """A job that runs `command` to its end, and returns its peak memory in MB."""
+    return lambda: usage(*command)[1]
 
-    def job():
-        # Through a small parent, because a child starts with its parent's peak as its own.
-        meter = (
-            "import resource, subprocess, sys;"
-            "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
-            "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-        )
-        arguments = [sys.executable, "-S", "-c", meter, *map(os.fspath, command)]
-        done = subprocess.run(arguments, capture_output=True, text=True)
-        if done.returncode:
-            raise RuntimeError(done.stderr)
-        return int(done.stdout) / (2**20 if sys.platform == "darwin" else 2**10)
 
-    return job
+@contextmanager
+def studio_server(folder):
+    """A running `descant studio`, and its address."""
+    command = [DESCANT, "studio", folder, "--port", "0", "--no-browser"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            yield server, next(word for word in server.stderr.readline().split() if "://" in word)
+        finally:
+            server.kill()
+
+
+def call(address, path, body=None):
+    """The studio's answer to one request of its page."""
+    data = body and json.dumps(body).encode()
+    headers = {"content-type": "application/json"}
+    with urllib.request.urlopen(urllib.request.Request(f"{address}api/{path}", data, headers)) as r:
+        return r.read() if path == "sound" else json.load(r)
+
+
+def finish(address, status):
+    """The result of the studio's task that has this status."""
+    while status["state"] == "running":
+        status = call(address, f"tasks/{status['id']}?wait=5")
+    if status["state"] != "done":
+        raise RuntimeError(status["error"])
+    return status["result"]
 
 
 def compare(job, ours, peer, theirs, target=None):

@@ -6,17 +6,14 @@ import sys
 from pathlib import Path
 
 HERE = Path(__file__).parent
+HEADER = "| Job | Descant | Peer | Ratio | Aim |\n|---|---|---|---|---|\n"
 
 if __name__ == "__main__":
-    every = sorted({path.stem for path in HERE.glob("*.py")} - {"run", "harness"})
-    compileall.compile_dir(
-        HERE.parent / "src", quiet=1
-    )  # as installing does, and did for the peers
+    parts = {HERE / "run.py", HERE / "harness.py", *HERE.glob("sweep_*.py")}
+    every = sorted(path.stem for path in set(HERE.glob("*.py")) - parts)
+    compileall.compile_dir(HERE.parent / "src", quiet=1)  # as installing did for the peers
     failed = False
     for name in sys.argv[1:] or every:
-        print(
-            f"\n## {name}\n\n| Job | Descant | Peer | Ratio | Aim |\n|---|---|---|---|---|",
-            flush=True,
-        )
+        print(f"\n## {name}\n\n{'' if name == 'sweep' else HEADER}", end="", flush=True)
         failed |= bool(subprocess.run([sys.executable, HERE / f"{name}.py"]).returncode)
     sys.exit(failed)

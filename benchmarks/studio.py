@@ -14,18 +14,15 @@ Sound counts as heard when the meter at the end of the page's audio graph first 
   were each made, saved and played for a stretch through the page's own requests.
 """
 
-import json
 import shutil
 import subprocess
 import tempfile
-import urllib.request
-from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
 import numpy as np
 import psutil
-from harness import DESCANT, IMPORT_TORCH, compare, figure, race
+from harness import IMPORT_TORCH, call, compare, figure, finish, race, studio_server
 from playwright.sync_api import sync_playwright
 
 import descant
@@ -69,16 +66,6 @@ SCROLL = """async () => {
   }
   return 120_000 / (performance.now() - began);
 }"""
-
-
-@contextmanager
-def studio(folder):
-    command = [DESCANT, "studio", folder, "--port", "0", "--no-browser"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            yield server, next(word for word in server.stderr.readline().split() if "://" in word)
-        finally:
-            server.kill()
 
 
 def visit(page, address, song=None):
@@ -136,23 +123,10 @@ def scrolling(page, address, folder):
     )
 
 
-def call(address, path, body=None):
-    data = body and json.dumps(body).encode()
-    headers = {"content-type": "application/json"}
-    with urllib.request.urlopen(urllib.request.Request(f"{address}api/{path}", data, headers)) as r:
-        return r.read() if path == "sound" else json.load(r)
-
-
-def make_song(address):
-    status = call(address, "tasks", {"action": "generate", "model": "band", "options": {}})
-    while status["state"] == "running":
-        status = call(address, f"tasks/{status['id']}?wait=5")
-    return status["result"]["takes"][0]
-
-
 def memory(server, address):
     for _ in range(GENERATIONS):
-        song = make_song(address)
+        task = call(address, "tasks", {"action": "generate", "model": "band", "options": {}})
+        song = finish(address, task)["takes"][0]
         call(address, "save", {"song": song, "mixer": [], "name": "song"})
         call(address, "sound", {"song": song, "start": 0, "end": 1920})
     parent = psutil.Process(server.pid)
@@ -165,7 +139,7 @@ def memory(server, address):
 
 
 def main():
-    with tempfile.TemporaryDirectory() as name, studio(name) as (server, address):
+    with tempfile.TemporaryDirectory() as name, studio_server(name) as (server, address):
         with sync_playwright() as driver:
             browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
             page = browser.new_page(viewport={"width": 1440, "height": 860})
