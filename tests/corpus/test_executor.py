@@ -42,9 +42,11 @@ def test_warnings_and_errors_reach_the_caller(jobs):
         list(mapped(parse_key, ["C", "H"], jobs=jobs))
 
 
+@pytest.mark.filterwarnings("error")
 def test_ctrl_c_does_not_wait_for_the_items_under_way():
     def items():
-        yield from (0, 10**6, 10**6)
+        yield from [0, *[10**6] * 7]  # more than the pool hands out at once
+        time.sleep(0.2)
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):

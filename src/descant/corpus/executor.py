@@ -125,6 +125,8 @@ def _pool(workers: int) -> Iterator[cluster.Workers]:
             "a worker process was killed, perhaps for lack of memory. Try fewer --jobs."
         ) from error
     except BaseException:  # such as Ctrl-C, which should not wait for the items under way
+        with pool._work_ids.mutex:  # or else loky goes on to look up the work that it dropped
+            pool._work_ids.queue.clear()
         pool.shutdown(kill_workers=True)
         raise
     finally:
