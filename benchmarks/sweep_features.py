@@ -7,6 +7,7 @@ import sweep_peers as peers
 from sweep_inputs import (
     ABC,
     BARS,
+    BOOK,
     CHOIR,
     CHOIRS,
     FILES,
@@ -69,6 +70,7 @@ def _train(kind, source, options=""):
 
 _FLUIDSYNTH = ("FluidSynth", peers.fluidsynth)
 _VEROVIO = ("Verovio", peers.verovio_midi)
+_ONE_TUNE = ("music21", peers.music21_tune)
 _ROLL = ("Pypianoroll", peers.pypianoroll_picture)
 _PAGES = ("Verovio, to SVG only", peers.verovio_pages)
 _CLIP = SOUND.sized(2, 10, 100)
@@ -83,6 +85,7 @@ FEATURES = [
     Feature("transpose a part", SONG, "convert IN --transpose 3 --span 3-6 -o x.mid"),
     _convert("MusicXML in", MUSICXML, "x.mid", _VEROVIO),
     _convert("ABC in", ABC, "x.mid", _VEROVIO),
+    Feature("ABC, one tune of a book", BOOK, "convert IN --piece 3 -o x.mid", peer=_ONE_TUNE),
     _convert("MusicXML out", SCORE, "x.musicxml", ("music21", peers.music21_musicxml)),
     _convert("MusicXML of a band", SONG, "x.mxl"),
     _convert("MusicXML of a pianist", PIANO, "x.musicxml"),

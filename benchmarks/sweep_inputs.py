@@ -76,8 +76,9 @@ def _hymn(path, bars, voices):
     descant.write(_bars(hymn.replace(tracks=hymn.tracks[:voices]), bars), path)
 
 
-def _tune(path, bars):
-    path.write_text("\n".join(["X:1", "M:4/4", "L:1/8", "K:D", *[TUNE] * (bars // 6), ""]))
+def _tunes(path, bars, count=1):
+    tune = "\n".join(["M:4/4", "L:1/8", "K:D", *[TUNE] * (bars // 6)])
+    path.write_text("".join(f"X:{number + 1}\n{tune}\n\n" for number in range(count)))
 
 
 def _folder(path, count, folders):
@@ -113,7 +114,8 @@ SONG = Input("song", "bars of a band", (8, 100, 1000), ".mid", _song)
 SOUND = Input("sound", "s of a band", (4, 30, 300), ".mid", _seconds)
 SCORE = Input("quartet", "bars of a quartet", (8, 50, 500), ".mid", _quartet)
 MUSICXML = SCORE._replace(suffix=".musicxml")
-ABC = Input("tune", "bars of a tune", (6, 60, 600), ".abc", _tune)
+ABC = Input("tune", "bars of a tune", (6, 60, 600), ".abc", _tunes)
+BOOK = Input("book", "tunes", (10, 100, 1000), ".abc", lambda path, n: _tunes(path, 18, n))
 PIANO = Input("piano", "min of a pianist", (1, 6, 60), ".mid", _performance)
 MELODY = Input("melody", "bars of a tune", (4, 16, 160), ".mid", partial(_hymn, voices=1))
 CHOIR = Input("choir", "bars of a choir", (8, 50, 500), ".mid", partial(_hymn, voices=4))

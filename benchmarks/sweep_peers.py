@@ -59,6 +59,12 @@ def music21_musicxml(source, output):
     converter.parse(source, forceSource=True).write("musicxml", output)
 
 
+def music21_tune(source, output):
+    from music21 import converter
+
+    converter.parse(source, number=3, forceSource=True).write("midi", output)
+
+
 def pypianoroll_picture(source, output):
     import pypianoroll
     from matplotlib import pyplot

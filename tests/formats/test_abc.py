@@ -182,3 +182,13 @@ def test_any_text_ends_in_a_score_or_in_our_error():
         except DescantError:
             continue
     assert read > 30
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_tune_is_picked_by_its_place_in_the_book_and_no_other_is_read(tmp_path):
+    book = tmp_path / "book.ABC"
+    book.write_text("X:1\nK:C\nC|\n\nX:2\nK:C\n\nX:3\nK:C\nE|\n\nX:4\nK:C\nF|\n")
+
+    assert [descant.read(book, piece=n).tracks[0].pitch[0] for n in (1, "3", 4)] == [60, 64, 65]
+    with pytest.raises(DescantError, match=r"book\.ABC: it has no notes"):
+        descant.read(book, piece=2)

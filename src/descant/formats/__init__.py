@@ -64,11 +64,15 @@ def parse(data: bytes, name: str) -> Sequence[Piece]:
             f"cannot read {name}: it is not a kind of score that Descant knows. "
             f"Give a {listing(READERS, 'or')} file."
         )
+    pieces: Sequence[Piece] = _read_with(READERS.get(suffix, "midi:read"), data, name)
+    return pieces
+
+
+def _read_with(reader: str, data: bytes, name: str, *more: Any) -> Any:
     try:
-        pieces: Sequence[Piece] = _function(READERS.get(suffix, "midi:read"))(data, name)
+        return _function(reader)(data, name, *more)
     except DescantError as error:
         raise DescantError(f"cannot read {name}: {error}") from error
-    return pieces
 
 
 def read(path: StrPath, *, piece: int | str | None = None, seed: int | None = None) -> Score:
@@ -76,12 +80,19 @@ def read(path: StrPath, *, piece: int | str | None = None, seed: int | None = No
 
     From a file of several pieces, `piece` picks one: its number from 1, or "random" by `seed`.
     """
-    pieces = parse(files.read_bytes(path), os.fspath(path))
-    wanted = str(1 if piece is None and len(pieces) == 1 else piece).strip().lower()
+    data, name, wanted = files.read_bytes(path), os.fspath(path), str(piece).strip().lower()
+    number = int(wanted) if wanted.isdecimal() and len(wanted) < 10 else 0
+    if number and name.lower().endswith(".abc"):  # a book may hold thousands of tunes
+        tune: Score | None = _read_with("abc:read_one", data, name, number)
+        if tune is not None:
+            return tune
+    pieces = parse(data, name)
+    if piece is None and len(pieces) == 1:
+        return pieces[0].score
     if wanted == "random":
         return random.Random(seed).choice(pieces).score
-    if wanted.isdecimal() and len(wanted) < 10 and 1 <= int(wanted) <= len(pieces):
-        return pieces[int(wanted) - 1].score
+    if 1 <= number <= len(pieces):
+        return pieces[number - 1].score
     raise DescantError(
         f"{path} holds {len(pieces)} piece{'s' * (len(pieces) != 1)}. "
         f"Give --piece a number from 1 to {len(pieces)}, or random."

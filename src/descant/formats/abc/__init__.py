@@ -10,11 +10,7 @@ from descant.text import printable
 
 def read(data: bytes, name: str) -> list[Piece]:
     """Every tune of an ABC file, as it sounds. Among several, one that is damaged is left out."""
-    text = data.decode("utf-8-sig", "surrogateescape")
-    if not text.strip():
-        raise DescantError("it is empty. Download or save it again.")
-    written = tunes(text)
-    pieces = []
+    written, pieces = _written(data), []
     for count, lines in enumerate(written, 1):
         try:
             score = _read_tune(lines, name)
@@ -27,6 +23,19 @@ def read(data: bytes, name: str) -> list[Piece]:
     if not pieces:
         raise DescantError("none of its tunes can be read. Put them right.")
     return pieces
+
+
+def read_one(data: bytes, name: str, number: int) -> Score | None:
+    """The tune at this place in the file, from 1, if there is one. No other is read."""
+    written = _written(data)
+    return _read_tune(written[number - 1], name) if 1 <= number <= len(written) else None
+
+
+def _written(data: bytes) -> list[list[Line]]:
+    text = data.decode("utf-8-sig", "surrogateescape")
+    if not text.strip():
+        raise DescantError("it is empty. Download or save it again.")
+    return tunes(text)
 
 
 def _read_tune(lines: list[Line], name: str) -> Score:
