@@ -116,6 +116,11 @@ def _pitch_line(notes: Floats, moments: Floats) -> Floats:
     return np.asarray(440 * 2 ** ((line - 69) / 12))
 
 
+def _adding(times: Floats, values: Floats) -> str:
+    """A Praat script that adds points to a tier, far more quickly than a call for each."""
+    return "".join(map("Add point: {}, {}\n".format, times.tolist(), values.tolist()))
+
+
 def _moved(speech: Floats, source: Floats, target: Floats, when: Floats, hertz: Floats) -> Floats:
     """`speech` with each time of `source` at its `target`, and the pitch `hertz` at `when`."""
     parselmouth = require("parselmouth", "vocals", "singing")
@@ -126,12 +131,10 @@ def _moved(speech: Floats, source: Floats, target: Floats, when: Floats, hertz: 
     seconds = len(padded) / RATE
     durations = call("Create DurationTier", "durations", 0, seconds)
     factors = np.maximum(np.diff(target) / np.diff(source), 1e-3)
-    for (first, last), factor in zip(pairwise(source.tolist()), factors.tolist(), strict=True):
-        call(durations, "Add point", first + 1e-7, factor)
-        call(durations, "Add point", last - 1e-7, factor)
+    edges = np.column_stack([source[:-1] + 1e-7, source[1:] - 1e-7]).ravel()
+    parselmouth.praat.run(durations, _adding(edges, factors.repeat(2)))
     pitches = call("Create PitchTier", "pitches", 0, seconds)
-    for time, value in zip(when.tolist(), hertz.tolist(), strict=True):
-        call(pitches, "Add point", time, value)
+    parselmouth.praat.run(pitches, _adding(when, hertz))
     manipulation = call(parselmouth.Sound(padded, RATE), "To Manipulation", 0.01, *_SPOKEN_HZ)
     call([manipulation, durations], "Replace duration tier")
     call([manipulation, pitches], "Replace pitch tier")
