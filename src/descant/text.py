@@ -18,6 +18,8 @@ def to_bytes(text: str) -> bytes:
 
 def printable(text: str) -> str:
     """`text` made safe for a terminal, a picture or XML: one line, no stray bytes or controls."""
+    if text.isascii() and text.isprintable():
+        return text
     decoded = unicodedata.normalize("NFC", to_bytes(text).decode("utf-8", "replace"))
     return "".join(c if c.isprintable() or c in _JOINERS else " " for c in decoded)
 

@@ -87,19 +87,21 @@ def _plain(value: Any) -> Any:
 
 def print_table(rows: Sequence[Mapping[str, Any]]) -> None:
     """Print `rows` under their keys, numbers to the right. Nothing is cut off or read as markup."""
+    names = dict.fromkeys(name for row in rows for name in row)
+    columns = [_column(name.replace("_", " "), [row.get(name) for row in rows]) for name in names]
+    sys.stdout.writelines("  ".join(line).rstrip() + "\n" for line in zip(*columns, strict=True))
+
+
+def _column(heading: str, values: list[Any]) -> list[str]:
+    """The heading and the values, all of one width on the screen."""
     from rich.cells import cell_len
 
-    names = list(dict.fromkeys(name for row in rows for name in row))
-    lines = [
-        [n.replace("_", " ") for n in names],
-        *([_cell(r.get(n)) for n in names] for r in rows),
-    ]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    numeric = [any(isinstance(row.get(name), int | float) for row in rows) for name in names]
-    for line in lines if rows else ():
-        pads = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)]
-        cells = zip(line, pads, numeric, strict=True)
-        print("  ".join(pad + cell if right else cell + pad for cell, pad, right in cells).rstrip())
+    cells = [heading, *map(_cell, values)]
+    widths = {cell: cell_len(cell) for cell in set(cells)}
+    widest = max(widths.values())
+    align = str.rjust if any(isinstance(value, int | float) for value in values) else str.ljust
+    padded = {cell: align(cell, len(cell) + widest - width) for cell, width in widths.items()}
+    return [padded[cell] for cell in cells]
 
 
 def print_report(report: Mapping[str, Any], *, as_json: bool = False, indent: str = "") -> None:
@@ -122,6 +124,8 @@ def print_report(report: Mapping[str, Any], *, as_json: bool = False, indent: st
 
 
 def _cell(value: Any) -> str:
+    if type(value) is int:
+        return str(value)
     if isinstance(value, list | tuple):
         return ", ".join(map(_cell, value))
     if isinstance(value, bool):
