@@ -53,7 +53,7 @@ def fingering(chords: Sequence[tuple[int, ...]], tuning: Tuning) -> list[Shape]:
     steps = []
     for _, effort, frets, strings in options[1:]:
         # Open strings leave the hand where it was, so that its place travels with each path.
-        shift = np.nan_to_num(np.abs(frets[:, None] - hand))
+        shift = np.fmax(np.abs(frets[:, None] - hand), 0)  # 0 for NaN
         cost = total + np.where(shift <= 3, 0.2 * shift, shift - 1)
         cost += 0.3 * np.abs(strings[:, None] - string)
         steps.append(best := cost.argmin(axis=1))
