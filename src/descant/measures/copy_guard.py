@@ -57,8 +57,9 @@ class CopyGuard:
             return np.zeros(128, bool)
         recent = np.asarray(history[-LONGEST_COPY:], np.int64)
         known = self._holds(continuations(recent))
-        for pitch in known.nonzero()[0]:
-            known[pitch] = not stock(np.append(recent, pitch), _RUN)[0]
+        if len(pitches := known.nonzero()[0]):
+            lines = np.column_stack([np.tile(recent, (len(pitches), 1)), pitches])
+            known[pitches] = ~stock(lines, _RUN)[:, 0]
         return known
 
 

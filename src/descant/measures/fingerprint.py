@@ -66,23 +66,26 @@ def stock(pitches: Ints, length: int) -> Bools:
     Those are repeated notes that move twice at most, two pitches in any order, scales that turn
     twice at most, and the notes of one triad in a cycle of up to eight or with two turns at most.
     """
-    if len(pitches) < length:
-        return np.zeros(0, bool)
+    if pitches.shape[-1] < length:
+        return np.zeros((*pitches.shape[:-1], 0), bool)
 
     def count(flags: Bools, width: int) -> Ints:
-        total = np.append(0, flags.cumsum())
-        return np.asarray(total[width:] - total[: len(total) - width])
+        total = np.zeros((*flags.shape[:-1], flags.shape[-1] + 1), np.int64)
+        flags.cumsum(-1, out=total[..., 1:])
+        return np.asarray(total[..., width:] - total[..., : total.shape[-1] - width])
 
     moves = np.diff(pitches)
-    windows = sliding_window_view(pitches, length)
-    extreme = (windows == windows.min(1)[:, None]) | (windows == windows.max(1)[:, None])
+    windows = sliding_window_view(pitches, length, -1)
+    extreme = (windows == windows.min(-1)[..., None]) | (windows == windows.max(-1)[..., None])
     moving = count(moves != 0, length - 1)
-    straight = (moving == length - 1) & (count(moves[1:] * moves[:-1] < 0, length - 2) <= 2)
+    turns = count(moves[..., 1:] * moves[..., :-1] < 0, length - 2)
+    straight = (moving == length - 1) & (turns <= 2)
     cycles = [
-        count(pitches[period:] != pitches[:-period], length - period) == 0
+        count(pitches[..., period:] != pitches[..., :-period], length - period) == 0
         for period in range(3, min(length // 2, 8) + 1)
     ]
-    triad = _IN_A_TRIAD[np.bitwise_or.reduce(sliding_window_view(1 << pitches % 12, length), 1)]
+    classes = sliding_window_view(1 << pitches % 12, length, -1)
+    triad = _IN_A_TRIAD[np.bitwise_or.reduce(classes, -1)]
     scale = straight & (count(np.abs(moves) > 2, length - 1) == 0)
     arpeggio = triad & np.any([straight, *cycles], axis=0)
-    return np.asarray((moving <= 2) | extreme.all(1) | scale | arpeggio)
+    return np.asarray((moving <= 2) | extreme.all(-1) | scale | arpeggio)

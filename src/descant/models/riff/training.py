@@ -15,7 +15,7 @@ from descant.models.neural import export, loop, weights
 from descant.models.riff import echoes
 from descant.models.riff.echo_network import EchoNetwork
 from descant.models.riff.model import LAYOUT
-from descant.models.riff.options import DEFAULT_LOOP, PRESET_LOOP, PRESETS, TrainOptions
+from descant.models.riff.options import DEFAULT_LOOP, PRESET_LOOP, PRESETS, TUNING, TrainOptions
 from descant.models.riff.songs import Song, chord_counts, read_songs
 from descant.models.riff.takes import BASS, FIELDS, GUITAR, STRIKE, Take, chosen, codes
 from descant.models.riff.word_network import IGNORED, WordNetwork
@@ -35,7 +35,7 @@ def train(pieces: Iterable[Piece], options: TrainOptions) -> Content:
             raise DescantError(f"{options.from_} is not of preset {preset}. Leave out --preset.")
         preset = parent.settings["preset"]
     songs, held_out = read_songs(pieces)
-    usual: dict[str, Any] = PRESET_LOOP if preset else DEFAULT_LOOP
+    usual: dict[str, Any] = (PRESET_LOOP if preset else DEFAULT_LOOP) | (TUNING if parent else {})
     options = replace(options, **{n: v for n, v in usual.items() if getattr(options, n) is None})
     batch_size: Any = options.batch_size
     valid = [song.takes[0] for song in held_out]

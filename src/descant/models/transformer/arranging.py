@@ -20,6 +20,7 @@ from descant.theory.texture import is_line
 
 _PHRASE = 4  # so many bars have to return for the new part to return with them
 _IN_SIGHT = 16  # nearer repeats are left to the network, which varies them
+_WHOLE_SONG = 32  # bars
 _FUZZ = (29, 30)  # overdriven guitars, on which a bare fifth is the usual chord
 _FOREIGN = 0.05  # a key that misses this much more of a song than its own key does is another
 
@@ -59,14 +60,18 @@ def accompany(
         player.role == "drums" or 26 <= player.program < 40 for player in new
     )
     level = np.concatenate([[20], *(part.notes[:, 3] for part in sheet.parts)]).mean()
-    players = {}
+    players, long = {}, score.bar_at(span[1] - 1) - score.bar_at(span[0]) >= _WHOLE_SONG
     for index, player in enumerate(new, first):
         habits = desk.ensembles.habits(player, score.tempo, band, solo=False)
         if player.role in ("chords", "pad") and len(tunes) == 1 and tunes[0] == "lead":
             under = 1 + int(like.all_notes(drums=False)[:, 2].mean() - 12) // 4
             habits = habits._replace(register=min(max(under, 14), 17))  # around E3 to F#4
+        # Habits are those of a song's fullest bars, with two notes to a chord.
+        calmer = int(long and player.role not in ("bass", "drums"))
         if _comps(player):
+            calmer += 2 * (player.role == "chords")
             habits = habits._replace(voices=max(habits.voices, voices_label(3)))
+        habits = habits._replace(density=max(habits.density - calmer, min(habits.density, 1)))
         players[index] = replace(
             player, habits=habits._replace(cover=3, loudness=1 + int(level) // 4)
         )

@@ -9,14 +9,26 @@ from descant.errors import DescantError
 from descant.models.transformer.desk import Desk
 from descant.models.transformer.editing import player_of
 from descant.models.transformer.grid import Grid
-from descant.models.transformer.harmony import with_chords, with_chords_again
+from descant.models.transformer.harmony import chords_of, with_chords, with_chords_again
 from descant.models.transformer.sheet import read_sheet
-from descant.score import PEDAL, VOLUME, Controls, Keys, Score, Tempos, Track, cut, parse_key
-from descant.theory import find_key
+from descant.score import (
+    EXPRESSION,
+    PEDAL,
+    VOLUME,
+    Controls,
+    Keys,
+    Score,
+    Tempos,
+    Texts,
+    Track,
+    cut,
+    parse_key,
+)
+from descant.theory import find_chords, find_key
 
 _RECENT = 8  # the bars whose players go on, in their manner
 _SETTLED = 16  # the bars whose key and tempo go on
-_EXPRESSION = 11
+_FORM = 32  # the bars whose chords may come round again
 
 
 def continue_(desk: Desk, score: Score, bars: int) -> Score:
@@ -51,6 +63,11 @@ def continue_(desk: Desk, score: Score, bars: int) -> Score:
 
     grid = Grid(score)
     sheet = read_sheet(score, grid)
+    unsaid = not len(score.chords) and desk.controls.key is None
+    if unsaid and not sheet.free and len(like.all_notes(drums=False)):
+        # The network sees too few bars of a dense song to know where its harmony goes next.
+        foreseen = with_chords_again(_with_own_chords(score, start), start, end)
+        sheet = replace(sheet, chords=chords_of(foreseen, grid), binding=False)
     struck = int(grid.barlines.searchsorted(notes[-1, 0], side="right"))
     recent = grid.lines[max(struck - _RECENT, 0) : struck + 1]
     counts = [len(part.between(recent[0], recent[-1] + 1)) for part in sheet.parts]
@@ -64,6 +81,13 @@ def continue_(desk: Desk, score: Score, bars: int) -> Score:
         _ready(track, start) if n in players else track for n, track in enumerate(score.tracks)
     ]
     return desk.write(score.replace(tracks=tracks), grid, sheet, players, (start, end), like=like)
+
+
+def _with_own_chords(score: Score, end: int) -> Score:
+    """`score` with symbols for the chords that its last bars before tick `end` spell."""
+    first = int(score.barlines[score.barlines < end][-_FORM:][0])
+    found = find_chords(cut(score, first, end)).changes()
+    return score.replace(chords=Texts(found.tick + first, [*map(str, found.chords())]))
 
 
 def _going_on(score: Score, like: Score, start: int, key: str | None) -> Score:
@@ -85,7 +109,7 @@ def _going_on(score: Score, like: Score, start: int, key: str | None) -> Score:
 def _ready(track: Track, start: int) -> Track:
     """`track` with a fade-out, a held pedal and a bent pitch undone at `start`."""
     resets = []
-    for number in (VOLUME, _EXPRESSION, PEDAL):
+    for number in (VOLUME, EXPRESSION, PEDAL):
         changes = track.controls[track.controls.number == number].between(0, start + 1)
         if not len(changes) or changes.tick[-1] == start:
             continue

@@ -30,7 +30,7 @@ def attention(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
     """What each event (B, T, heads, HEAD) hears of those up to it, as (B, T, heads * HEAD)."""
     if not query.is_cpu:
         heads = (each.transpose(1, 2) for each in (query, key, value))
-        heard = functional.scaled_dot_productattention(*heads, is_causal=True, enable_gqa=True)
+        heard = functional.scaled_dot_product_attention(*heads, is_causal=True, enable_gqa=True)
         return heard.transpose(1, 2).flatten(2)
     # PyTorch's kernel for CPUs takes 2.5 times as long as these products, which share the key.
     key, value = key[:, :, 0] * HEAD**-0.5, value[:, :, 0]

@@ -66,7 +66,8 @@ class Rules:
         self.lines, part = canvas.sheet.lines, canvas.sheet.parts[passage.part]
         self.drums = player.program == DRUMS
         self.in_range = (player.low <= _PITCHES) & (player.high >= _PITCHES)
-        self.tones = _tones(canvas, player, limits)
+        self.chords = canvas.chords * canvas.sheet.binding
+        self.tones = _tones(canvas, self.chords, player, limits)
         before = part.between(0, self.start)[-512:]
         self.played = self._by_bar(before)
         self.old = self._by_bar(player.was.between(self.start, self.end)) if player.was else {}
@@ -134,7 +135,7 @@ class Rules:
     def _shapes(self, step: int) -> Ints:
         """The whole chords that may be struck on `step`; none where the part is free."""
         at, voices = step - self.origin, self.player.voices - self._held(step)
-        chord = self.canvas.chords[at]
+        chord = self.chords[at]
         if not self.comps or step in self.echo or min(voices, int(chord[0]).bit_count()) < 3:
             return self.shapes[:0]
         ahead = self.canvas.cues[at + 1 : at + int(LENGTHS[-1])]
@@ -163,7 +164,7 @@ class Rules:
         if self._stuck(bar):
             yield np.not_equal(_PITCHES % 12, self.tops[-1] % 12)
             yield np.not_equal(_PITCHES, self.tops[-1])
-        if self.player.role == "bass" and not self.canvas.chords[step - self.origin, 0]:
+        if self.player.role == "bass" and not self.chords[step - self.origin, 0]:
             yield from self._grounded(step - self.origin)
 
     def _repeats(self, times: int) -> bool:
@@ -258,8 +259,8 @@ class Rules:
         """The lengths that a note may have: it does not ring into a chord that lacks it."""
         allowed, at = LENGTHS > 0, step - self.origin
         ahead = slice(at + 1, at + int(LENGTHS[-1]))
-        if not self.drums and self.canvas.chords[at, 0]:
-            lacking = self.canvas.chords[ahead, 0] >> pitch % 12 & 1 == 0
+        if not self.drums and self.chords[at, 0]:
+            lacking = self.chords[ahead, 0] >> pitch % 12 & 1 == 0
             if (ends := lacking & (self.canvas.cues[ahead] & CUE["change"] > 0)).any():
                 allowed &= ends.argmax() + 1 >= LENGTHS
         elif self.player.role == "bass" and self.canvas.sheet.free:
@@ -273,9 +274,9 @@ class Rules:
         return allowed
 
 
-def _tones(canvas: Canvas, player: Player, limits: Limits) -> Ints:
+def _tones(canvas: Canvas, chords: Ints, player: Player, limits: Limits) -> Ints:
     """For each step, as bits: the pitch classes of key and chord, and those that suit the role."""
-    chord, bass = canvas.chords.T
+    chord, bass = chords.T
     scale = limits.scale | canvas.sounding * (not limits.strict)
     strong = canvas.cues & (CUE["barline"] | CUE["change"]) > 0
     # A scale tone beside a chord tone that is foreign to the key would contradict it.

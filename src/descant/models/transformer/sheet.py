@@ -50,6 +50,8 @@ class Sheet:
     key: Key | None = None
     chords: Ints = field(default_factory=lambda: np.zeros((0, 3), np.int64))
     """Rows of step, pitch classes as bits, and the bass as a bit."""
+    binding: bool = True
+    """Whether new notes have to obey the chords, which are otherwise only told to the network."""
     style: int = 0
     """The number of the style, from 1."""
     ends: bool = False

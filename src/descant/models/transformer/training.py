@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
 from typing import Any
@@ -22,7 +22,7 @@ from descant.models.transformer.features import STYLES
 from descant.models.transformer.graphs import graphs
 from descant.models.transformer.layers import Shape
 from descant.models.transformer.network import Network, TokenNetwork, Trust
-from descant.models.transformer.options import TrainOptions
+from descant.models.transformer.options import LEARNING_RATE, TUNING_RATE, TrainOptions
 from descant.models.transformer.progressions import progression_rows
 from descant.models.transformer.sheet import Sheet, analysed_sheet
 from descant.models.transformer.streams import of_tokens
@@ -51,6 +51,8 @@ def fit(
 ) -> tuple[Content, list[Score]]:
     """The trained model, and the held-out openings on which its loss per note is measured."""
     parent = weights.parent(options.from_, "transformer")
+    if options.learning_rate is None:
+        options = replace(options, learning_rate=TUNING_RATE if parent else LEARNING_RATE)
     settings: dict[str, Any] = _settings(options, parent) | {"version": version}
     encoding = (
         of_tokens(encodings.restore(settings["encoding"])) if "encoding" in settings else None

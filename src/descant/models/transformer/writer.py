@@ -10,22 +10,23 @@ from descant import progress
 from descant.models.neural.runtime import Session
 from descant.models.sampling import sample
 from descant.models.transformer import features
-from descant.models.transformer.canvas import Canvas, Passage, Rows, surroundings
+from descant.models.transformer.canvas import Canvas, Passage, Rows
 from descant.models.transformer.decoder import Decoder
 from descant.models.transformer.examples import MOST_PARTS
-from descant.models.transformer.features import CONTEXT, OPEN, WAIT, Habits, habits_of
+from descant.models.transformer.features import CONTEXT, OPEN, WAIT, habits_of
 from descant.models.transformer.grid import QUARTER
 from descant.models.transformer.leanings import Leanings
 from descant.models.transformer.players import ORDER, Player
 from descant.models.transformer.rules import Limits, Rules
 from descant.models.transformer.sheet import LENGTHS, Sheet
+from descant.models.transformer.staging import stage
 from descant.score import DRUMS, Floats, Ints
 
 _CHUNK_BARS = (8, 4, 2, 1)
 _CHUNK_NOTES = 520
 _ROOM = CONTEXT - 96
 _BARS_AFTER = 4
-_BARS_BEFORE = 16
+_REMEMBERED = 64  # bars
 _AT_ONCE = 8  # parts; a larger ensemble is written in groups
 _GAPS = np.arange(WAIT + 1)
 _NO_HINTS = np.zeros((1, features.HINTS), np.int64)
@@ -97,10 +98,8 @@ class Writer:
         sheet = replace(whole, parts=[whole.parts[n] for n in [*chosen, *others][:MOST_PARTS]])
         targets = [Passage(n, low, high) for n in range(len(chosen))]
         room = _ROOM - _expected([players[part] for part in chosen], high - low)
-        bars = _window(sheet, low, high, room, _BARS_AFTER * (high == span[1]))
-
-        canvas = Canvas(sheet, bars)
-        unread = [canvas.lay(each, Habits()) for each in surroundings(sheet, bars, targets)]
+        remembered = _REMEMBERED * all(players[part].was is None for part in chosen)
+        canvas, unread = stage(sheet, targets, room, _BARS_AFTER * (high == span[1]), remembered)
         self.decoder.length, written = 0, {}
         for target, part in zip(targets, chosen, strict=True):
             if unread:
@@ -122,7 +121,7 @@ class Writer:
         draw = partial(
             sample, rng=self.rng, temperature=self.limits.temperature, top_p=self.limits.top_p
         )
-        lean = Leanings(canvas.sheet, passage, player)
+        lean = Leanings(canvas, passage, player)
         earlier = canvas.neighbours(passage)[0]
         event, row, last = (earlier, 0, 0, OPEN), 0, 0
         notes: list[tuple[int, int, int, int]] = []
@@ -154,23 +153,24 @@ class Writer:
             step = rules.start + row
             earlier = pitch = event[0]
             if sounds:
-                pitch = draw(logits[0] + lean.pitches(step), allowed=rules.pitches(step))
+                nudges = lean.pitches(step, int(guesses[0, 0, 0]))
+                pitch = draw(logits[0] + nudges, allowed=rules.pitches(step))
                 rules.play(step, pitch)
+                lean.play(step, pitch)
                 guesses = np.array([line.given(pitch)])
             velocities, onsets, lengths = self.after_pitch(
                 rest=rest, pitch=np.array([pitch]), cues=table.cues[now], guesses=guesses, gap=_GAPS
             )
-            odds = gap_logits(onsets[0] + lean.onsets(step, sounds), rules.end - step)
+            odds = gap_logits(onsets[0] + lean.onsets(step), rules.end - step)
             gap = draw(odds, allowed=rules.gaps(step))
             length = velocity = 0
             if sounds:
                 length = draw(
-                    lengths[gap] + lean.lengths(step, pitch, gap),
+                    lengths[gap] + lean.lengths(step, pitch),
                     allowed=rules.lengths(step, pitch),
                 )
-                velocity = draw(velocities[0] + lean.velocities(step, pitch))
+                velocity = draw(velocities[0])
                 line.learn(pitch, length, velocity, gap)
-                lean.play(step, pitch, length, velocity)
                 rules.hold(step, int(LENGTHS[length]))
                 notes.append((step, pitch, length, velocity))
             event, last, row = (pitch, length, velocity, gap), row, row + gap
@@ -194,15 +194,3 @@ def _expected(players: Sequence[Player], steps: int) -> int:
         for p in players
     )
     return int(sum(rates) * steps / QUARTER)
-
-
-def _window(sheet: Sheet, low: int, high: int, room: int, bars_after: int) -> range:
-    """The bars around steps `low` to `high` that hold about `room` notes."""
-    before = sheet.notes_before()
-    first = int(sheet.lines.searchsorted(low, side="right")) - 1
-    stop = int(sheet.lines.searchsorted(high))
-    spare = max(room - (before[stop] - before[first]), 0)
-    later = int(before.searchsorted(before[stop] + spare // 3, side="right")) - 1
-    stop = min(max(later, stop + 1), stop + bars_after, sheet.bars)
-    earliest = int(before.searchsorted(before[stop] - room))
-    return range(max(min(earliest, first - 1), first - _BARS_BEFORE, 0), stop)
