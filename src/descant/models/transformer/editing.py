@@ -28,7 +28,7 @@ def player_of(track: Track, part: Part, lines: Ints) -> Player:
         high = max(high, min(high + leeway, player.high))
     size = int(np.unique(part.notes[:, 0], return_counts=True)[1].max())
     habits = habits_of(part.between(lines[0], lines[-1]), lines)
-    return replace(player, low=low, high=high, voices=size, habits=habits)
+    return replace(player, low=low, high=high, voices=size, habits=habits, fresh=False)
 
 
 def with_notes(

@@ -25,7 +25,13 @@ _OLD_COST = 1.0  # for each note in a row that is the one which it replaces
 _STALE_COST = 0.25  # for each note by which a tune repeats an earlier stretch beyond `_STALE`
 _STALE = 10
 _LEFT_HAND_GAIN = 4.0  # for a bass note with a new low note of a free performance
-_PACE_GAIN = 2.0
+_PACE_GAIN = 6.0
+_MOST_PUSH = 1.5  # of that; more would make bursts
+_ENTRY_GAIN = 4.0  # for a passage's first note where the last bars have one
+_ROOT_GAIN = 3.0  # for the chord's bass note, from a pianist who has no bassist
+_LEGATO_GAIN = 1.5  # for a new part's chord that lasts until the next
+_BEAT_GAIN = 3.0  # for kick and snare in turn, in a new drummer's first bars
+_KICK, _SNARE = 36, 38
 _STRAIGHT_COST = 10.0  # for a straight off-beat in a song that swings
 
 
@@ -41,6 +47,9 @@ class Leanings:
         self.clashes = np.vstack([np.zeros(12), shares.cumsum(0)])
         eighth = QUARTER // 2
         self.tones = (self.clashes[:-eighth] - self.clashes[eighth:]) * (_STRUCK_COST / eighth)
+        self.roots = np.zeros(len(cues), np.int64)
+        if player.role == "chords" and all(part.role != "bass" for part in canvas.sheet.parts):
+            self.roots = canvas.chords[here, 1] * (cues & (CUE["barline"] | CUE["change"]) > 0)
         self.register = _register(player, canvas.sheet.solo)
 
         self.by_step = np.zeros(len(cues))
@@ -48,7 +57,10 @@ class Leanings:
             self.by_step -= _STRAIGHT_COST * (cues & ~(CUE["eighth"] | CUE["sixteenth"]) == 0)
         if player.role == "bass" and canvas.sheet.free:
             self.by_step += _LEFT_HAND_GAIN * ((np.diff(lowest, prepend=128) < 0) & (lowest < 60))
-        self.pace = pace_of(player.habits) * (player.was is None)
+        self.beat = _plain_beat(canvas, passage) if player.program == DRUMS and player.fresh else {}
+        self.by_step[[step - self.start for step in self.beat]] += _BEAT_GAIN
+        self.entry = _ENTRY_GAIN * _usual_onsets(canvas, passage)
+        self.pace = pace_of(player.habits) * player.fresh
 
         old = player.was.between(*passage[1:])[:, :2].tolist() if player.was else []
         self.old: dict[int, list[int]] = {}
@@ -76,6 +88,10 @@ class Leanings:
             nudges[self.last] -= _STATIC_COST * (1 + self.repeats)
         if self.tuneful and self.player.program != DRUMS:
             nudges[expected] -= _STALE_COST * max(self.stale - _STALE, 0)
+        if (root := self.roots[step - self.start]) and step not in self.struck:
+            nudges += _ROOT_GAIN * (root >> _TONES & 1)
+        if step in self.beat and step not in self.struck:
+            nudges[self.beat[step]] += _BEAT_GAIN
         if step in self.old and step not in self.struck and self.player.program != DRUMS:
             nudges[self.old[step]] -= _OLD_COST * (1 + self.unchanged)
         return nudges
@@ -86,14 +102,19 @@ class Leanings:
         nudges: Floats = self.by_step[at : at + WAIT].copy()
         if self.pace:
             # Busier or calmer, by how far the passage has strayed from the player's density.
-            nudges[1:] += _PACE_GAIN * math.log((self.pace * at + 4) / (len(self.struck) + 4))
+            lag = math.log((self.pace * at + 4) / (len(self.struck) + 4))
+            nudges[1:] += min(_PACE_GAIN * lag, _MOST_PUSH)
+        if not at and not self.struck:
+            nudges += self.entry
         return nudges
 
-    def lengths(self, step: int, pitch: int) -> Floats:
-        """For each length of a note."""
-        return np.asarray(
-            self.clashes[step - self.start + LENGTHS, pitch % 12] * (-_HELD_COST / QUARTER)
-        )
+    def lengths(self, step: int, pitch: int, gap: int) -> Floats:
+        """For each length of a note, which the next follows after `gap` steps."""
+        at = step - self.start
+        nudges: Floats = self.clashes[at + LENGTHS, pitch % 12] * (-_HELD_COST / QUARTER)
+        if self.player.fresh and self.player.role in ("chords", "pad"):
+            nudges += _LEGATO_GAIN * (max(gap, QUARTER // 2) <= LENGTHS)
+        return nudges
 
 
 def _register(player: Player, solo: bool) -> Floats:
@@ -110,3 +131,25 @@ def _swings(canvas: Canvas) -> bool:
     """Whether the known parts play their off-beats on the last triplet far more than halfway."""
     slots = canvas.moments[:, 0][canvas.cues[: len(canvas.moments)] & ONSETS > 0]
     return bool((slots == 2 * QUARTER // 3).sum() > 3 * (slots == QUARTER // 2).sum() + 2)
+
+
+def _plain_beat(canvas: Canvas, passage: Passage) -> dict[int, int]:
+    """By step, the drum on each beat of two bars, if the part has not played before them."""
+    if len(canvas.sheet.parts[passage.part].between(0, passage.start)):
+        return {}
+    first = passage.start - canvas.origin
+    steps = first + np.flatnonzero(canvas.cues[first : passage.end - canvas.origin] & CUE["beat"])
+    steps = steps[canvas.bar[steps] < canvas.bar[first] + 2]
+    counts = canvas.places[steps] // canvas.sheet.beats[canvas.first + canvas.bar[steps]]
+    drums = np.where(counts % 2, _SNARE, _KICK)
+    return dict(zip((steps + canvas.origin).tolist(), drums.tolist(), strict=True))
+
+
+def _usual_onsets(canvas: Canvas, passage: Passage) -> Floats:
+    """For each step of the passage's first `WAIT`, the share of the last bars with a note there."""
+    first = passage.start - canvas.origin
+    lines = canvas.origin + canvas.lines[: canvas.bar[first] + 1][-5:]
+    steps = canvas.sheet.parts[passage.part].between(lines[0], lines[-1])[:, 0]
+    places = canvas.places[np.unique(steps) - canvas.origin] - canvas.places[first]
+    counts = np.bincount(places[places >= 0], minlength=WAIT)[:WAIT]
+    return np.asarray(counts / max(len(lines) - 1, 1) * (not canvas.sheet.free))

@@ -24,6 +24,8 @@ from descant.theory import ROLES
 
 ORDER = ("drums", "chords", "bass", "pad", "lead", "counter")
 """The order in which parts are written, so that each can lean on those before it."""
+ORDER_ON_CHORDS = ("drums", "lead", "chords", "bass", "pad", "counter")
+"""Where chords hold the parts together, the tune comes early: after the others it traces them."""
 
 _ROLE_NAMES = {role: role for role in ROLES} | {
     "melody": "lead", "tune": "lead", "chord": "chords", "harmony": "chords", "rhythm": "chords",
@@ -53,6 +55,8 @@ class Player:
     voices: int
     """The most notes at once."""
     habits: Habits = Habits()
+    fresh: bool = True
+    """Whether the track is new, and so has no earlier bars to take its manner from."""
     wishes: Mapping[str, int] = field(default_factory=dict)
     """The habits that the user has asked for."""
     was: Part | None = None

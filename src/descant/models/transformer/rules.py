@@ -26,6 +26,8 @@ _SAME_PITCH = {"lead": 8, "counter": 8, "bass": 16}  # the most in a row
 _DRONE_BARS = 2  # so many bars of one pitch are enough for a bass
 _PEDAL = 3  # so many notes of one pitch may a bass play before the others must have it too
 _MIDDLE_C = 60
+_NEVER = 2**62
+_STRONG = CUE["barline"] | CUE["change"]
 
 Bars = dict[int, list[tuple[int, int]]]
 """By the number of a bar, the place in it and the pitch of each note."""
@@ -96,11 +98,24 @@ class Rules:
         sung = sorted(step for step in player.sung if self.start <= step < self.end)
         if player.sung:
             self.open = np.isin(np.arange(len(self.open)) + self.origin, sung)
-        self.due = np.array([*(sung or self.echo), 2**62])
         # Held notes take up voices, and a note that the user played early takes up its step.
         busy = max(sorted(self.ringing.values(), reverse=True)[player.voices - 1 :], default=0)
         self.open[: max(busy - self.origin, 0)] = False
         self.open[part.between(self.start, self.end)[:, 0] - self.origin] = False
+        closing = canvas.sheet.closes and self.end == self.lines[-1]
+        self.close = int(self.lines[-2]) if closing else _NEVER
+        self.open[self.close + 1 - self.origin :] = False
+        self.due = np.unique([*(sung or [*self.echo, *self._changes()]), self.close, _NEVER])
+        """The steps on which a note has to start."""
+
+    def _changes(self) -> list[int]:
+        """Where a new bass or chord part marks the harmony: on each barline and change."""
+        player, here = self.player, slice(self.start - self.origin, self.end - self.origin)
+        if not player.fresh or self.limits.density or self.canvas.sheet.free:
+            return []
+        cues = {"bass": _STRONG, "chords": _STRONG, "pad": CUE["change"]}.get(player.role, 0)
+        marked = (self.canvas.cues[here] & cues > 0) & (self.chords[here, 0] > 0) & self.open[here]
+        return list(self.start + marked.nonzero()[0])
 
     def _bar(self, step: int) -> int:
         return self.canvas.first + int(self.canvas.bar[step - self.origin])
@@ -139,7 +154,7 @@ class Rules:
         if not self.comps or step in self.echo or min(voices, int(chord[0]).bit_count()) < 3:
             return self.shapes[:0]
         ahead = self.canvas.cues[at + 1 : at + int(LENGTHS[-1])]
-        lasts = 1 + int(np.append(ahead & (CUE["barline"] | CUE["change"]) > 0, True).argmax())
+        lasts = 1 + int(np.append(ahead & _STRONG > 0, True).argmax())
         tune = tune_between(self.canvas.sheet, step, step + lasts)
         return voicings(chord, self.choice, voices, tune, self.tops[-1] if self.tops else 0)
 
@@ -154,6 +169,8 @@ class Rules:
             yield self.limits.original(self.tops)
             if preferred != permitted:
                 yield _MEMBERS[preferred]
+            if step == self.close and self.player.role == "lead":
+                yield _MEMBERS[self.chords[step - self.origin, 1]]
         for pitch, end in self.ringing.items():
             if end > step:
                 yield np.not_equal(_PITCHES, pitch)
@@ -219,6 +236,8 @@ class Rules:
         earliest, latest = self._window(step, step + struck)
         allowed = np.zeros(WAIT + 1, bool)
         due = int(self.due[self.due.searchsorted(earliest)])
+        if not self.open[earliest - self.origin : latest + 1 - self.origin].any():
+            latest = max(latest, due)
         stop = min(latest + 1, due + 1, self.end, step + WAIT)
         if earliest < stop:
             reach = slice(earliest - self.origin, stop - self.origin)
@@ -238,8 +257,6 @@ class Rules:
         """The first and last step on which the next note or chord may start."""
         bar, density = self._bar(step), self.limits.density
         low, high = self.lines[bar : bar + 2].tolist()
-        if self.player.sung:
-            return earliest, self.end + 2 * WAIT
         if not density:
             latest = (
                 self.silent_from + _REST_BARS[self.player.habits.cover] * (high - low) + QUARTER
@@ -267,6 +284,8 @@ class Rules:
             lowest = self.canvas.lowest[ahead]
             if (ends := (lowest < _MIDDLE_C) & (lowest % 12 != pitch % 12)).any():
                 allowed &= ends.argmax() + 1 >= LENGTHS
+        if step == self.close and not self.drums:
+            return np.equal(LENGTHS, LENGTHS[allowed & (self.end - step >= LENGTHS)].max())
         if echo := self.echo.get(step, [])[self.together - 1 :]:
             return narrowed(allowed, [LENGTHS[echo[0][1]] == LENGTHS])
         if len(self.shapes) and self.together > 1:
@@ -278,7 +297,7 @@ def _tones(canvas: Canvas, chords: Ints, player: Player, limits: Limits) -> Ints
     """For each step, as bits: the pitch classes of key and chord, and those that suit the role."""
     chord, bass = chords.T
     scale = limits.scale | canvas.sounding * (not limits.strict)
-    strong = canvas.cues & (CUE["barline"] | CUE["change"]) > 0
+    strong = canvas.cues & _STRONG > 0
     # A scale tone beside a chord tone that is foreign to the key would contradict it.
     foreign = chord & ~scale
     loose = chord | scale & ~(foreign << 1 | foreign >> 1 | foreign << 11 | foreign >> 11)

@@ -56,6 +56,8 @@ class Sheet:
     """The number of the style, from 1."""
     ends: bool = False
     """Whether the last bar is the piece's ending."""
+    closes: bool = False
+    """Whether new parts hold one chord through that bar."""
     echoes: dict[int, int] = field(default_factory=dict)
     """For some bars, counted from 0, the earlier bar whose notes a new part should bring back."""
 

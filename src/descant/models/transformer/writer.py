@@ -16,7 +16,7 @@ from descant.models.transformer.examples import MOST_PARTS
 from descant.models.transformer.features import CONTEXT, OPEN, WAIT, habits_of
 from descant.models.transformer.grid import QUARTER
 from descant.models.transformer.leanings import Leanings
-from descant.models.transformer.players import ORDER, Player
+from descant.models.transformer.players import ORDER, ORDER_ON_CHORDS, Player
 from descant.models.transformer.rules import Limits, Rules
 from descant.models.transformer.sheet import LENGTHS, Sheet
 from descant.models.transformer.staging import stage
@@ -54,7 +54,8 @@ class Writer:
         self, sheet: Sheet, players: Mapping[int, Player], start: int, end: int
     ) -> dict[int, Ints]:
         """Write the parts of `players` from step `start` up to `end`, and return the notes."""
-        order = sorted(players, key=lambda part: ORDER.index(players[part].role))
+        roles = ORDER_ON_CHORDS if sheet.binding and len(sheet.chords) else ORDER
+        order = sorted(players, key=lambda part: roles.index(players[part].role))
         written = {part: [np.zeros((0, 4), np.int64)] for part in order}
         low = start
         while low < end:
@@ -166,7 +167,7 @@ class Writer:
             length = velocity = 0
             if sounds:
                 length = draw(
-                    lengths[gap] + lean.lengths(step, pitch),
+                    lengths[gap] + lean.lengths(step, pitch, gap),
                     allowed=rules.lengths(step, pitch),
                 )
                 velocity = draw(velocities[0])
