@@ -106,7 +106,7 @@ def part_measures(rest, track, real):
 def parts(model, split, roles=("bass", "chords", "lead", "drums"), songs=None, **options):
     songs = songs or [descant.read(path) for path in data_files("band", split=split)]
     for role in roles:
-        found = {"real": [], "transformer": [], "rule": []}
+        found, rates = {"real": [], "transformer": [], "rule": []}, []
         for seed, song in enumerate(songs):
             playing = [t for t, r in zip(song.tracks, find_roles(song), strict=True) if r == role]
             if len(real := max(playing, key=len, default=())) < 16:
@@ -115,6 +115,7 @@ def parts(model, split, roles=("bass", "chords", "lead", "drums"), songs=None, *
             rest = song.replace(tracks=[t for t in song.tracks if t not in gone])
             if not len(rest.all_notes(drums=False)):
                 continue
+            rates.append(np.log2(len(real) * song.ticks_per_quarter / song.end_tick))
             add = role if role in ("bass", "drums") else f"{role}:{real.program}"
             new = descant.accompany(rest, add=add, model=model, seed=seed, **options).tracks[-1]
             for rows, track in zip(found.values(), (real, new, by_rule(rest, role)), strict=True):
@@ -124,6 +125,8 @@ def parts(model, split, roles=("bass", "chords", "lead", "drums"), songs=None, *
             for name, rows in found.items()
         }
         print_table(f"{role}, {len(found['real'])} songs", means)
+        ceiling = max(np.mean([low <= rate <= low + 2 for rate in rates]) for low in rates)
+        print(f"\nthe best one rate of notes, chosen in hindsight, is within 2× in {ceiling:.0%}")
 
 
 def spread(scores):

@@ -31,7 +31,7 @@ from descant.score import Piece, Score, cut
 
 _MEASURED_PIECES = 50
 _MEASURED_BARS = 32
-_CHECKS = 48  # examples that validate on a CPU
+_CHECKS = 16  # examples that validate on a CPU
 
 
 @dataclass
