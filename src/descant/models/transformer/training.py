@@ -7,6 +7,7 @@ from functools import partial
 from itertools import count
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from descant import encodings
@@ -153,7 +154,8 @@ def _styles(lessons: Sequence[_Lesson], inherited: dict[str, int]) -> dict[str, 
 def _knowledge(lessons: Sequence[_Lesson], parent: Content | None) -> dict[str, NDArray[Any]]:
     """The ensembles of the pieces, and guards against copying them and what `parent` learned."""
     guards = [parent.arrays[n] for n in parent.arrays if n.startswith("guards/")] if parent else []
-    guards.append(CopyGuard.of(each.runs for each in lessons).bits)
+    own = CopyGuard.of(each.runs for each in lessons).bits
+    guards += [own] * (not any(np.array_equal(own, bits) for bits in guards))
     sheets = [each.sheet for each in lessons]
     starts = {"ensembles": ensemble_rows(sheets), "progressions": progression_rows(sheets)}
     return starts | {f"guards/{n}": bits for n, bits in enumerate(guards)}
