@@ -139,7 +139,7 @@ def ngrams(splits):
 def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("names", nargs="*", default=[*"123456", "default", "ngram"])
-    parser.add_argument("--steps", type=int, default=250)
+    parser.add_argument("--steps", type=int, default=900)
     parser.add_argument("--study", nargs="*", default=["3", "default"])
     parser.add_argument("--data", type=Path, default=DATA)
     asked = parser.parse_args()
