@@ -184,7 +184,8 @@ class Canvas:
         """Fill in the hints and guesses of `rows`."""
         sounds = np.flatnonzero(events[:, 1])
         columns = steps[sounds], self.places[steps[sounds]], rows.sets[sounds], events[sounds]
-        hints, guesses = [], []
+        hints: list[int] = []
+        guesses: list[int] = []
         for step, place, around, event in zip(*(each.tolist() for each in columns), strict=True):
             hints += line.guess(step, place, around)[0]
             guesses += chain(*line.given(event[0]))

@@ -29,15 +29,17 @@ class Shape:
 def attention(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
     """What each event (B, T, heads, HEAD) hears of those up to it, as (B, T, heads * HEAD)."""
     if not query.is_cpu:
-        heads = (each.transpose(1, 2) for each in (query, key, value))
-        heard = functional.scaled_dot_product_attention(*heads, is_causal=True, enable_gqa=True)
+        query, key, value = (each.transpose(1, 2) for each in (query, key, value))
+        heard = functional.scaled_dot_product_attention(
+            query, key, value, is_causal=True, enable_gqa=True
+        )
         return heard.transpose(1, 2).flatten(2)
     # PyTorch's kernel for CPUs takes 2.5 times as long as these products, which share the key.
     key, value = key[:, :, 0] * HEAD**-0.5, value[:, :, 0]
     later = query.new_full((_STRIP, _STRIP), -1e9).triu(1).repeat_interleave(query.shape[2], 0)
     later = functional.pad(later, (query.shape[1], 0))
     strips, stop = [], 0
-    for strip in query.split(_STRIP, 1):
+    for strip in torch.split(query, _STRIP, 1):
         first, stop, strip = query.shape[1] - stop, stop + strip.shape[1], strip.flatten(1, 2)
         mask = later[: strip.shape[1], first : first + stop]
         strips.append(torch.baddbmm(mask, strip, key[:, :stop].mT).softmax(-1) @ value[:, :stop])
@@ -60,7 +62,10 @@ class Block(nn.Module):
             nn.Linear(4 * shape.width, shape.width, bias=False),
         )
         self.drop = nn.Dropout(dropout)
-        for last in (self.mix, self.think[-1]):  # a new block passes its input on as it is
+        for last in (
+            self.mix,
+            cast(nn.Linear, self.think[-1]),
+        ):  # a new block passes its input on as it is
             nn.init.zeros_(last.weight)
 
     def _projected(self, x: Tensor, cos: Tensor, sin: Tensor) -> list[Tensor]:

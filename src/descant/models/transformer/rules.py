@@ -285,7 +285,8 @@ class Rules:
             if (ends := (lowest < _MIDDLE_C) & (lowest % 12 != pitch % 12)).any():
                 allowed &= ends.argmax() + 1 >= LENGTHS
         if step == self.close and not self.drums:
-            return np.equal(LENGTHS, LENGTHS[allowed & (self.end - step >= LENGTHS)].max())
+            longest = LENGTHS[allowed & (self.end - step >= LENGTHS)].max()
+            return np.asarray(longest == LENGTHS)
         if echo := self.echo.get(step, [])[self.together - 1 :]:
             return narrowed(allowed, [LENGTHS[echo[0][1]] == LENGTHS])
         if len(self.shapes) and self.together > 1:
