@@ -23,6 +23,7 @@ from descant.score import (
     parse_chord,
     parse_key,
 )  # fmt: skip
+from descant.score.typed import parse_notes
 from descant.theory import has_grid
 
 BAR = 1920
@@ -349,6 +350,35 @@ def test_a_rewritten_tune_keeps_a_note_for_each_of_its_words(model, seed):
 
     assert (tune.start.tolist(), tune.lyrics) == (starts, words)
     assert tune.pitch.tolist() != song.tracks[0].pitch.tolist()
+
+
+def test_a_bare_tune_in_minor_gets_its_dominant_and_no_stray_note(model):
+    notes = "A4 C5 E5 D5:1/2 C5:1/2 | B4 G#4 E4:2 | A4 C5 F5 E5 | B4 D5 G#4 B4 | A4:4"
+
+    chords = descant.accompany(parse_notes(notes), add="chords", model=model, seed=1).tracks[-1]
+
+    assert set(chords.pitch[chords.start == BAR] % 12) == {4, 8, 11}
+    assert set(chords.pitch % 12) <= {*parse_key("Am").scale, 8}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_whole_section_without_symbols_is_rewritten_on_moving_chords(model, seed):
+    song = descant.generate(instruments="piano, bass", bars=16, chords="Am F C G", seed=1)
+    song = song.replace(chords=Texts.none())
+
+    other = descant.redo(song, span="5-12", model=model, seed=seed)
+
+    bass = next(t for t in cut(other, 4 * BAR, 12 * BAR).tracks if 32 <= t.program < 40)
+    assert len(set(bass.pitch[bass.start % BAR == 0] % 12)) >= 3
+
+
+def test_a_piece_from_nothing_ends_on_a_held_tonic(model):
+    piano = model.generate(instruments="piano", key="G", meter="4/4", bars=8, seed=1).tracks[0]
+
+    last = piano.select(piano.start >= 7 * BAR)
+
+    assert (set(last.start), set(last.end)) == ({7 * BAR}, {8 * BAR})
+    assert last.pitch[-1] % 12 == 7 and set(last.pitch % 12) <= {7, 11, 2}
 
 
 def test_redo_finds_a_track_by_its_role(model):

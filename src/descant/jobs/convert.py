@@ -62,6 +62,8 @@ def _changed(whole: Score, settings: ConvertOptions) -> Score:
         score = score.replace(tracks=[whole.tracks[i] for i in find_tracks(whole, settings.track)])
     if settings.span is not None:
         score = cut(score, *find_span(whole, settings.span))
+        if whole.note_count and not score.note_count:
+            warn(f"no note sounds in --span {settings.span}, so the result is silent.")
     if settings.key is not None:
         wanted = parse_key(settings.key)
         score = _into_key(score, _key_to_leave(whole, wanted), wanted)

@@ -137,7 +137,7 @@ def test_a_missing_or_broken_graph_is_one_clear_error(model, tmp_path):
 
 def test_without_the_extra_the_error_says_how_to_install_it(own, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
-    with pytest.raises(DescantError, match="train extra.* -m pip install .*torch"):
+    with pytest.raises(DescantError, match=r"train extra.* -m pip install .*torch"):
         descant.train("chorale", own)
 
 

@@ -34,7 +34,7 @@ from descant.text import listing
 from descant.theory import find_key, semitones_to
 from descant.theory.dynamics import natural_dynamics
 from descant.theory.fretboard import STANDARD, Tuning
-from descant.theory.strings import BASSES, basses, guitars
+from descant.theory.strings import BASSES, GUITARS, basses, guitars
 
 _BARS = 16
 _GUITAR, _BASS = 30, 34
@@ -69,6 +69,8 @@ class Writer:
 
         pairs = zip(_tracks(fields, shift), (guitar, bass), strict=True)
         tracks = [track.replace(program=program) for track, program in pairs]
+        if guitar not in GUITARS:
+            tracks[0] = tracks[0].replace(name=tracks[0].instrument)
         if options.drums or drums:
             tracks.append(drums_for(fields, places, unit, _STEP_TICKS))
         score = Score(

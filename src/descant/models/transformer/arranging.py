@@ -11,12 +11,17 @@ from descant.models.transformer.editing import player_of
 from descant.models.transformer.examples import is_band
 from descant.models.transformer.features import voices_label
 from descant.models.transformer.grid import Grid
-from descant.models.transformer.harmony import with_chords
+from descant.models.transformer.harmony import (
+    chords_of,
+    is_bare,
+    with_chords,
+    with_suggested_chords,
+)
 from descant.models.transformer.players import Player, parse_players, with_tracks
-from descant.models.transformer.sheet import Part, Sheet, bits, implied_chords, read_sheet
+from descant.models.transformer.progressions import with_other_chords
+from descant.models.transformer.sheet import Part, Sheet, bits, read_sheet
 from descant.score import Key, Score, Track, cut, parse_key
 from descant.theory import find_key, find_roles
-from descant.theory.texture import is_line
 
 _PHRASE = 4  # so many bars have to return for the new part to return with them
 _IN_SIGHT = 16  # nearer repeats are left to the network, which varies them
@@ -35,7 +40,7 @@ def accompany(
     playing = [(role, track) for role, track in zip(roles, score.tracks, strict=True) if len(track)]
     tunes = [role for role, _ in playing if role != "drums"]
     lone = len(tunes) == 1 and tunes != ["bass"]
-    bare = lone and any(is_line(track) for _, track in playing)
+    bare = is_bare(score)
     # A soloist who plays several notes at once has chords, whatever the track's role.
     new = parse_players(add, [r for r, _ in playing] + ["chords"] * (lone and not bare), "--add")
     if not new:
@@ -53,7 +58,7 @@ def accompany(
     sheet = replace(sheet, solo=False, ends=not score.loop, echoes=_returns(sheet, grid, span[0]))
     key = _asked_key(desk, like, span)
     if bare or (tunes and not sheet.free and (lone or any(map(_comps, new)))):
-        sheet.chords = implied_chords(like, grid, key or find_key(like))
+        sheet.chords = chords_of(with_suggested_chords(like, 0, like.end_tick, key), grid)
         if key:
             sheet.chords[sheet.chords[:, 1] & ~bits(key.scale) > 0, 1:] = 0
     band = is_band(sheet) or any(
@@ -68,6 +73,8 @@ def accompany(
             habits = habits._replace(register=min(max(under, 14), 17))  # around E3 to F#4
         # Habits are those of a song's fullest bars, with two notes to a chord.
         calmer = int(long and player.role not in ("bass", "drums"))
+        if player.role == "drums" and sheet.free:
+            player = replace(player, voices=2)
         if _comps(player):
             calmer += 2 * (player.role == "chords")
             habits = habits._replace(voices=max(habits.voices, voices_label(3)))
@@ -152,7 +159,16 @@ def redo(desk: Desk, score: Score, tracks: Sequence[int] | None, span: tuple[int
         tracks=[t.select(~gone[n]) if n in chosen else t for n, t in enumerate(score.tracks)]
     )
     sheet = replace(read_sheet(kept, grid, roles), solo=whole.solo, ends=not score.loop)
-    _asked_key(desk, kept, span)
+    key = _asked_key(desk, kept, span)
+    left = kept.all_notes(drums=False)[:, 0]
+    alone = not ((left >= start) & (left < end)).any()
+    if alone and not (sheet.free or len(score.chords)) and len(score.all_notes(drums=False)):
+        # With nothing left to follow, the network would stay on one chord.
+        key = key or find_key(score)
+        sheet.binding = False
+        if desk.controls.key is None:
+            sheet.chords = chords_of(with_suggested_chords(score, 0, score.end_tick), grid)
+        sheet.chords = with_other_chords(desk.progressions, sheet, grid.edges(span), key, desk.rng)
     players = {}
     for index in chosen:
         part: Part = whole.parts[index]

@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from descant.models.transformer.desk import Desk
 from descant.models.transformer.features import voices_label
 from descant.models.transformer.grid import Grid
@@ -22,13 +20,10 @@ _SPLIT = 63  # the lowest pitch of a pianist's right hand
 _RESTATED = 6  # bars of a returning section; the rest lead on anew
 
 
-def compose(desk: Desk, options: Options, rng: np.random.Generator) -> Score:
+def compose(desk: Desk, options: Options) -> Score:
     """A piece for the ensemble of some training piece, or for the instruments asked for."""
-    asked = (
-        []
-        if options.instruments is None
-        else parse_players(options.instruments, [], "--instruments")
-    )
+    rng, names = desk.rng, options.instruments
+    asked = [] if names is None else parse_players(names, [], "--instruments")
     ensemble = desk.ensembles.draw(desk.style, asked, rng)
     tempo = options.tempo or ensemble.tempo
     meter = ensemble.meter if options.meter is None else parse_meter(options.meter)

@@ -9,7 +9,12 @@ from descant.errors import DescantError
 from descant.models.transformer.desk import Desk
 from descant.models.transformer.editing import player_of
 from descant.models.transformer.grid import Grid
-from descant.models.transformer.harmony import chords_of, with_chords, with_chords_again
+from descant.models.transformer.harmony import (
+    chords_of,
+    with_chords,
+    with_chords_again,
+    with_suggested_chords,
+)
 from descant.models.transformer.sheet import read_sheet
 from descant.score import (
     EXPRESSION,
@@ -19,12 +24,11 @@ from descant.score import (
     Keys,
     Score,
     Tempos,
-    Texts,
     Track,
     cut,
     parse_key,
 )
-from descant.theory import find_chords, find_key
+from descant.theory import find_key
 
 _RECENT = 8  # the bars whose players go on, in their manner
 _SETTLED = 16  # the bars whose key and tempo go on
@@ -66,7 +70,8 @@ def continue_(desk: Desk, score: Score, bars: int) -> Score:
     unsaid = not len(score.chords) and desk.controls.key is None
     if unsaid and not sheet.free and len(like.all_notes(drums=False)):
         # The network sees too few bars of a dense song to know where its harmony goes next.
-        foreseen = with_chords_again(_with_own_chords(score, start), start, end)
+        since = int(score.barlines[score.barlines < start][-_FORM:][0])
+        foreseen = with_chords_again(with_suggested_chords(score, since, start), start, end)
         sheet = replace(sheet, chords=chords_of(foreseen, grid), binding=False)
     struck = int(grid.barlines.searchsorted(notes[-1, 0], side="right"))
     recent = grid.lines[max(struck - _RECENT, 0) : struck + 1]
@@ -81,13 +86,6 @@ def continue_(desk: Desk, score: Score, bars: int) -> Score:
         _ready(track, start) if n in players else track for n, track in enumerate(score.tracks)
     ]
     return desk.write(score.replace(tracks=tracks), grid, sheet, players, (start, end), like=like)
-
-
-def _with_own_chords(score: Score, end: int) -> Score:
-    """`score` with symbols for the chords that its last bars before tick `end` spell."""
-    first = int(score.barlines[score.barlines < end][-_FORM:][0])
-    found = find_chords(cut(score, first, end)).changes()
-    return score.replace(chords=Texts(found.tick + first, [*map(str, found.chords())]))
 
 
 def _going_on(score: Score, like: Score, start: int, key: str | None) -> Score:

@@ -36,6 +36,7 @@ class Desk:
     progressions: Ints
     styles: Mapping[str, int]
     controls: Controls
+    rng: np.random.Generator
 
     @property
     def style(self) -> int:

@@ -1,4 +1,4 @@
-"""The chords that a user gives, laid over a score."""
+"""The chords that a user gives, or that their notes suggest, laid over a score."""
 
 from itertools import cycle, pairwise
 
@@ -7,8 +7,11 @@ import numpy as np
 from descant.errors import DescantError
 from descant.models.transformer.grid import Grid
 from descant.models.transformer.sheet import chord_rows
-from descant.score import Chord, Ints, Score, chord_or_none, parse_progression
+from descant.score import Chord, Ints, Key, Score, Texts, chord_or_none, cut, parse_progression
 from descant.text import listing, printable
+from descant.theory import find_chords, find_key, find_roles
+from descant.theory.texture import is_line
+from descant.theory.tune_chords import chords_under
 
 _FORM = 16  # the most bars of chords that come round again
 
@@ -81,3 +84,21 @@ def chords_of(score: Score, grid: Grid) -> Ints:
     symbols = {text: chord_or_none(text) for text in set(score.chords.text)}
     steps = grid.steps(np.asarray(score.chords.tick))
     return chord_rows(steps, [symbols[text] for text in score.chords.text])
+
+
+def is_bare(score: Score) -> bool:
+    """Whether `score` is a tune with nothing under it, drums apart."""
+    pitched = [n for n, track in enumerate(score.tracks) if len(track) and not track.is_drum]
+    if len(pitched) != 1 or not is_line(score.tracks[pitched[0]]):
+        return False
+    return find_roles(score)[pitched[0]] != "bass"
+
+
+def with_suggested_chords(score: Score, start: int, end: int, key: Key | None = None) -> Score:
+    """`score` with symbols for the chords that its notes suggest from tick `start` up to `end`."""
+    passage = cut(score, start, end)
+    if not len(passage.all_notes(drums=False)):
+        return score
+    key = key or find_key(passage)
+    found = (chords_under if is_bare(passage) else find_chords)(passage, key=key).changes()
+    return score.replace(chords=Texts(found.tick + start, [*map(str, found.chords())]))

@@ -9,11 +9,11 @@ import math
 import numpy as np
 
 from descant.models.transformer.canvas import Canvas, Passage
-from descant.models.transformer.features import CUE, ONSETS, WAIT, pace_of
+from descant.models.transformer.features import CUE, GUESSES, ONSETS, WAIT, pace_of
 from descant.models.transformer.grid import QUARTER
 from descant.models.transformer.players import Player
-from descant.models.transformer.sheet import LENGTHS
-from descant.score import DRUMS, Floats
+from descant.models.transformer.sheet import LENGTHS, Sheet
+from descant.score import DRUMS, Floats, Ints
 from descant.theory import CLASHES
 
 _PITCHES = np.arange(128)
@@ -22,13 +22,16 @@ _STRUCK_COST = 2.0  # for a clash with all that sounds in a note's first eighth
 _HELD_COST = 1.0  # a quarter, for holding such a clash
 _STATIC_COST = 1.0  # for a tune that stays on its pitch, or doubles the top part
 _OLD_COST = 1.0  # for each note in a row that is the one which it replaces
-_STALE_COST = 0.25  # for each note by which a tune repeats an earlier stretch beyond `_STALE`
-_STALE = 10
+_STALE_COST = 0.4  # for each note by which a tune's echoes of itself pass `_STALE`
+_STALE = 8
+_REFRESHED = 2  # echoes that a new note makes up for
+_ECHOES = [GUESSES.index("same"), GUESSES.index("place")]
+_GENTLE_KIT = (36, 37, 38, 42, 51)  # kick, side stick, snare, closed hi-hat and ride
 _LEFT_HAND_GAIN = 4.0  # for a bass note with a new low note of a free performance
 _PACE_GAIN = 6.0
 _MOST_PUSH = 1.5  # of that; more would make bursts
 _ENTRY_GAIN = 4.0  # for a passage's first note where the last bars have one
-_ROOT_GAIN = 3.0  # for the chord's bass note, from a pianist who has no bassist
+_ROOT_GAIN = 3.0  # for the chord's bass note, from the bass or else from the chords
 _LEGATO_GAIN = 1.5  # for a new part's chord that lasts until the next
 _BEAT_GAIN = 3.0  # for kick and snare in turn, in a new drummer's first bars
 _KICK, _SNARE = 36, 38
@@ -48,9 +51,10 @@ class Leanings:
         eighth = QUARTER // 2
         self.tones = (self.clashes[:-eighth] - self.clashes[eighth:]) * (_STRUCK_COST / eighth)
         self.roots = np.zeros(len(cues), np.int64)
-        if player.role == "chords" and all(part.role != "bass" for part in canvas.sheet.parts):
+        roles = [part.role for part in canvas.sheet.parts]
+        if player.role == ("bass" if "bass" in roles else "chords"):
             self.roots = canvas.chords[here, 1] * (cues & (CUE["barline"] | CUE["change"]) > 0)
-        self.register = _register(player, canvas.sheet.solo)
+        self.register = _register(player, canvas.sheet)
 
         self.by_step = np.zeros(len(cues))
         if _swings(canvas):
@@ -60,7 +64,7 @@ class Leanings:
         self.beat = _plain_beat(canvas, passage) if player.program == DRUMS and player.fresh else {}
         self.by_step[[step - self.start for step in self.beat]] += _BEAT_GAIN
         self.entry = _ENTRY_GAIN * _usual_onsets(canvas, passage)
-        self.pace = pace_of(player.habits) * player.fresh
+        self.pace = pace_of(player.habits) * (player.fresh or player.was is not None)
 
         old = player.was.between(*passage[1:])[:, :2].tolist() if player.was else []
         self.old: dict[int, list[int]] = {}
@@ -68,26 +72,29 @@ class Leanings:
             self.old.setdefault(step, []).append(pitch)
         self.struck: set[int] = set()
         self.last = self.repeats = self.unchanged = self.stale = 0
-        self.tuneful = player.role in ("lead", "counter") or canvas.sheet.solo
-        self.expected = -1
+        soloist = canvas.sheet.solo and player.role == "chords"
+        self.tuneful = soloist or player.role in ("lead", "counter")
+        self.expected: list[int] = []
 
     def play(self, step: int, pitch: int) -> None:
         """Take note of a pitch that was chosen."""
         self.unchanged = (self.unchanged + 1) * (pitch in self.old.get(step, ()))
-        if step not in self.struck or pitch != self.expected:
-            self.stale = (self.stale + 1) * (pitch == self.expected)
+        if step not in self.struck:
+            self.stale = (
+                self.stale + 1 if pitch in self.expected else max(self.stale - _REFRESHED, 0)
+            )
         self.struck.add(step)
         self.last, self.repeats = pitch, min(self.repeats + 1, 3) * (pitch == self.last)
 
-    def pitches(self, step: int, expected: int) -> Floats:
-        """For each pitch of a note on `step`, where the `expected` one followed the last time."""
-        self.expected = expected
+    def pitches(self, step: int, guessed: Ints) -> Floats:
+        """For each pitch of a note on `step`, for which `GUESSES` have `guessed` these."""
+        self.expected = [pitch for pitch in guessed[_ECHOES].tolist() if pitch >= 0]
         nudges: Floats = self.tones[step - self.start, _TONES] + self.register
         if self.player.role in ("lead", "counter"):
             nudges -= _STATIC_COST * (self.canvas.highest[step - self.canvas.origin] == _PITCHES)
             nudges[self.last] -= _STATIC_COST * (1 + self.repeats)
-        if self.tuneful and self.player.program != DRUMS:
-            nudges[expected] -= _STALE_COST * max(self.stale - _STALE, 0)
+        if self.tuneful and self.stale > _STALE and step not in self.struck:
+            nudges[self.expected] -= _STALE_COST * (self.stale - _STALE)
         if (root := self.roots[step - self.start]) and step not in self.struck:
             nudges += _ROOT_GAIN * (root >> _TONES & 1)
         if step in self.beat and step not in self.struck:
@@ -117,11 +124,13 @@ class Leanings:
         return nudges
 
 
-def _register(player: Player, solo: bool) -> Floats:
+def _register(player: Player, sheet: Sheet) -> Floats:
     """Nothing near the middle of the player's register, and more and more against the rest."""
+    if player.program == DRUMS and player.fresh and sheet.free:  # or every hit would be a crash
+        return np.where(np.isin(_PITCHES, _GENTLE_KIT), 0.0, -12)
     if player.program == DRUMS or not player.habits.register:
         return np.zeros(128)
-    reach = 20 if solo else 9 if player.voices == 1 else 12
+    reach = 20 if sheet.solo else 9 if player.voices == 1 else 12
     middle = min(max(4 * player.habits.register - 2, player.low + 5), player.high - 5)
     beyond = (abs(_PITCHES - middle) - reach).clip(0)
     return np.asarray(-np.minimum((beyond / 4) ** 2, 8))

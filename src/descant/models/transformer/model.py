@@ -85,7 +85,8 @@ class TransformerModel(Generator):
                 "Give one that was trained without --as."
             )
         writer = partial(Writer, self._decoder(), self._sessions["after_pitch"], rng=rng)
-        return Desk(writer, self.guards, self.ensembles, self.progressions, self.styles, controls)
+        known = self.guards, self.ensembles, self.progressions, self.styles
+        return Desk(writer, *known, controls, rng)
 
     def _job(self, seed: int | None, options: dict[str, Any]) -> Desk:
         controls = build(Controls, options, "the transformer model")
@@ -96,7 +97,7 @@ class TransformerModel(Generator):
             from descant.models.transformer import streams
 
             return streams.compose(self.encoding, self._decoder, options, rng)
-        return composing.compose(self._desk(options, rng), options, rng)
+        return composing.compose(self._desk(options, rng), options)
 
     def continue_(
         self, score: Score, *, bars: int = 8, seed: int | None = None, **options: Any

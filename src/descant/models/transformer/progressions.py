@@ -1,6 +1,7 @@
-"""Chords for a piece from nothing: eight bars at a time, as training pieces have them."""
+"""Chords for a new piece or section: eight bars at a time, as training pieces have them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -49,3 +50,23 @@ def draw_chords(rows: Ints, sheet: Sheet, key: Key, rng: np.random.Generator) ->
     bars[-1] = bars[0, 0]
     halves = np.column_stack([sheet.lines[:-1], (sheet.lines[:-1] + sheet.lines[1:]) // 2])
     return np.column_stack([halves.ravel(), turned(bars.reshape(-1, 2), key.tonic)])
+
+
+def with_other_chords(
+    rows: Ints, sheet: Sheet, steps: tuple[int, int], key: Key, rng: np.random.Generator
+) -> Ints:
+    """`Sheet.chords` with new ones between `steps`, if those hold a section.
+
+    They start in the middle of a phrase, away from home. The last bar keeps its lead into the next.
+    """
+    first, stop = sheet.lines.searchsorted(steps).clip(max=sheet.bars).tolist()
+    if stop - first < BARS - 1:
+        return sheet.chords
+    if not len(drawn := draw_chords(rows, replace(sheet, chords=sheet.chords[:0]), key, rng)):
+        return sheet.chords
+    new = drawn[2 * first : 2 * stop - 2].copy()
+    new[:, 1:] = np.roll(drawn[: len(new), 1:], -BARS // 2, 0)
+    old, last = sheet.chords, sheet.lines[stop - 1]
+    resumed = old[old[:, 0] <= last][-1:].copy()
+    resumed[:, 0] = last
+    return np.concatenate([old[old[:, 0] < new[0, 0]], new, resumed, old[old[:, 0] > last]])

@@ -88,6 +88,9 @@ class Rules:
         self.shapes: Ints = np.zeros((0, 0), np.int64)
         """The ways to finish the chord that is being struck, if it has to be whole."""
 
+        joins = canvas.sheet.free and player.fresh and not limits.density
+        self.shortest = QUARTER // 4 if joins else 1
+        """The least gap between onsets, so that a pianist's spread chord counts as one."""
         self.open = _open_steps(canvas, passage, limits)
         self.echo: dict[int, list[tuple[int, int]]] = {}
         """By step, the pitch and length of each note that is brought back."""
@@ -233,7 +236,7 @@ class Rules:
     def gaps(self, step: int) -> Bools:
         """The gaps that may follow an event on `step`. The last is to wait, or to end."""
         struck = step == self.step
-        earliest, latest = self._window(step, step + struck)
+        earliest, latest = self._window(step, step + struck * self.shortest)
         allowed = np.zeros(WAIT + 1, bool)
         due = int(self.due[self.due.searchsorted(earliest)])
         if not self.open[earliest - self.origin : latest + 1 - self.origin].any():

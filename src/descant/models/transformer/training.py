@@ -93,6 +93,7 @@ def fit(
     held_out = [checks[n] for n in range(10 if on_gpu else -(-_CHECKS // options.batch_size))]
     task = loop.Task(build, feed, held_out, package, parent, lambda n: n.trunk.parameters())
     content = loop.train(task, options)
+    content.training["valid_pieces"] = len(valid)
     if parent:
         credits = {each.credit for each in train if each.credit}
         content.training["credits"] = sorted({*credits, *parent.training.get("credits", ())})

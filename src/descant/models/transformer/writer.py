@@ -154,7 +154,7 @@ class Writer:
             step = rules.start + row
             earlier = pitch = event[0]
             if sounds:
-                nudges = lean.pitches(step, int(guesses[0, 0, 0]))
+                nudges = lean.pitches(step, guesses[0, :, 0])
                 pitch = draw(logits[0] + nudges, allowed=rules.pitches(step))
                 rules.play(step, pitch)
                 lean.play(step, pitch)
