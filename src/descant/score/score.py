@@ -66,6 +66,11 @@ class Score:
             meters = Meters.chained([Meters.of((0, 4, 4)), meters])
         if not tempos.bpm.min() > 0 or min(meters.numerator.min(), meters.denominator.min()) < 1:
             raise DescantError("a score's tempos and meters must be above zero.")
+        longest = (4 * (meters.numerator / meters.denominator)).max()
+        if max(longest, self.pickup / self.ticks_per_quarter) > limits.BAR_QUARTERS:
+            raise DescantError(
+                f"a bar or pickup is longer than the limit of {limits.BAR_QUARTERS:,} quarters."
+            )
         self.__dict__.update(
             tempos=tempos.changes(),
             meters=_without_restated(meters, self.ticks_per_quarter, self.pickup),

@@ -106,10 +106,22 @@ def _levels(meter: Meter) -> tuple[int, ...]:
 @cache
 def _split(start: int, end: int, meter: Meter, rest: bool) -> tuple[int, ...]:
     """The lengths of the tied notes, or the rests, that write a stretch of a bar."""
+    lengths, ends = [], [end]
+    while ends:
+        if (cut := _cut(start, ends[-1], meter, rest)) is None:
+            lengths.append(ends[-1] - start)
+            start = ends.pop()
+        else:
+            ends.append(cut)
+    return tuple(lengths)
+
+
+def _cut(start: int, end: int, meter: Meter, rest: bool) -> int | None:
+    """Where a stretch has to be divided, if one note or rest cannot write it."""
     length = end - start
     level = next((size for size in _levels(meter) if start // size < (end - 1) // size), None)
     if level is None:
-        return (length,)
+        return None
     on_start, on_end = start % level == 0, end % level == 0
     if rest:
         whole = on_start and on_end and start % length == 0
@@ -118,9 +130,8 @@ def _split(start: int, end: int, meter: Meter, rest: bool) -> tuple[int, ...]:
         syncopated = length == level and level in _PLAIN and 2 * start % level == 0
         whole = (on_start and on_end) or dotted or syncopated
     if whole and length in VALUES:
-        return (length,)
-    cut = (end - 1) // level * level if on_start else (start // level + 1) * level
-    return _split(start, cut, meter, rest) + _split(cut, end, meter, rest)
+        return None
+    return (end - 1) // level * level if on_start else (start // level + 1) * level
 
 
 def _beam(values: list[Value], bar: Bar) -> None:

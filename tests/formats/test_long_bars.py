@@ -1,0 +1,19 @@
+import pytest
+
+import descant
+from descant import DescantError, Score, Track
+from descant.score import Meters
+
+NOTE = Track.of([(0, 400, 60, 80)], program=25)
+
+
+def test_a_bar_of_a_thousand_beats_is_written(tmp_path):
+    descant.write(Score([NOTE], meters=Meters.of((0, 1999, 4))), tmp_path / "long.musicxml")
+
+    assert descant.read(tmp_path / "long.musicxml").note_count == 1
+
+
+@pytest.mark.parametrize("time", [{"pickup": 2**31}, {"meters": Meters.of((0, 10**6, 4))}])
+def test_a_bar_past_the_limit_is_refused(time):
+    with pytest.raises(DescantError, match="limit of 10,000 quarters"):
+        Score([NOTE], **time)
