@@ -73,8 +73,8 @@ def accompany(
             habits = habits._replace(register=min(max(under, 14), 17))  # around E3 to F#4
         # Habits are those of a song's fullest bars, with two notes to a chord.
         calmer = int(long and player.role not in ("bass", "drums"))
-        if player.role == "drums" and sheet.free:
-            player = replace(player, voices=2)
+        if player.role == "drums":
+            player = replace(player, voices=2 if sheet.free else 3)
         if _comps(player):
             calmer += 2 * (player.role == "chords")
             habits = habits._replace(voices=max(habits.voices, voices_label(3)))

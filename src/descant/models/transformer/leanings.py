@@ -26,6 +26,8 @@ _STALE_COST = 0.4  # for each note by which a tune's echoes of itself pass `_STA
 _STALE = 8
 _REFRESHED = 2  # echoes that a new note makes up for
 _ECHOES = [GUESSES.index("same"), GUESSES.index("place")]
+_CRASH_COST = 4.0  # for a new drummer's accent anywhere but on a barline
+_CRASHES = [49, 52, 55, 57, 58]
 _GENTLE_KIT = (36, 37, 38, 42, 51)  # kick, side stick, snare, closed hi-hat and ride
 _LEFT_HAND_GAIN = 4.0  # for a bass note with a new low note of a free performance
 _PACE_GAIN = 6.0
@@ -80,9 +82,7 @@ class Leanings:
         """Take note of a pitch that was chosen."""
         self.unchanged = (self.unchanged + 1) * (pitch in self.old.get(step, ()))
         if step not in self.struck:
-            self.stale = (
-                self.stale + 1 if pitch in self.expected else max(self.stale - _REFRESHED, 0)
-            )
+            self.stale = max(self.stale + (1 if pitch in self.expected else -_REFRESHED), 0)
         self.struck.add(step)
         self.last, self.repeats = pitch, min(self.repeats + 1, 3) * (pitch == self.last)
 
@@ -97,6 +97,8 @@ class Leanings:
             nudges[self.expected] -= _STALE_COST * (self.stale - _STALE)
         if (root := self.roots[step - self.start]) and step not in self.struck:
             nudges += _ROOT_GAIN * (root >> _TONES & 1)
+        if self.player.program == DRUMS and self.player.fresh:
+            nudges[_CRASHES] -= _CRASH_COST * (self.canvas.places[step - self.canvas.origin] > 0)
         if step in self.beat and step not in self.struck:
             nudges[self.beat[step]] += _BEAT_GAIN
         if step in self.old and step not in self.struck and self.player.program != DRUMS:
