@@ -7,8 +7,9 @@ from descant.score import Meters
 NOTE = Track.of([(0, 400, 60, 80)], program=25)
 
 
-def test_a_bar_of_a_thousand_beats_is_written(tmp_path):
-    descant.write(Score([NOTE], meters=Meters.of((0, 1999, 4))), tmp_path / "long.musicxml")
+@pytest.mark.parametrize("time", [{"pickup": 3000 * 480}, {"meters": Meters.of((0, 999, 4))}])
+def test_a_bar_of_a_thousand_beats_is_written(tmp_path, time):
+    descant.write(Score([NOTE], **time), tmp_path / "long.musicxml")
 
     assert descant.read(tmp_path / "long.musicxml").note_count == 1
 

@@ -35,8 +35,8 @@ _MOST_PUSH = 1.5  # of that; more would make bursts
 _ENTRY_GAIN = 4.0  # for a passage's first note where the last bars have one
 _ROOT_GAIN = 3.0  # for the chord's bass note, from the bass or else from the chords
 _LEGATO_GAIN = 1.5  # for a new part's chord that lasts until the next
-_BEAT_GAIN = 3.0  # for kick and snare in turn, in a new drummer's first bars
-_KICK, _SNARE = 36, 38
+_BEAT_GAIN = 3.0  # for kick and snare in turn and eighths, in a new drummer's first bars
+_KICK, _SNARE, _HAT = 36, 38, 42
 _STRAIGHT_COST = 10.0  # for a straight off-beat in a song that swings
 
 
@@ -145,14 +145,17 @@ def _swings(canvas: Canvas) -> bool:
 
 
 def _plain_beat(canvas: Canvas, passage: Passage) -> dict[int, int]:
-    """By step, the drum on each beat of two bars, if the part has not played before them."""
+    """By step, the drum on each eighth of two bars, if the part has not played before them."""
     if len(canvas.sheet.parts[passage.part].between(0, passage.start)):
         return {}
     first = passage.start - canvas.origin
-    steps = first + np.flatnonzero(canvas.cues[first : passage.end - canvas.origin] & CUE["beat"])
-    steps = steps[canvas.bar[steps] < canvas.bar[first] + 2]
-    counts = canvas.places[steps] // canvas.sheet.beats[canvas.first + canvas.bar[steps]]
-    drums = np.where(counts % 2, _SNARE, _KICK)
+    steps = np.arange(first, passage.end - canvas.origin)
+    cues, late = canvas.cues[steps], canvas.moments[steps, 0] == 2 * QUARTER // 3
+    played = (cues & CUE["beat"] > 0) | (late if _swings(canvas) else cues & CUE["eighth"] > 0)
+    steps = steps[played & (canvas.bar[steps] < canvas.bar[first] + 2)]
+    beats = canvas.sheet.beats[canvas.first + canvas.bar[steps]]
+    count, off = np.divmod(canvas.places[steps], beats)
+    drums = np.select([off > 0, count % 2 > 0], [_HAT, _SNARE], _KICK)
     return dict(zip((steps + canvas.origin).tolist(), drums.tolist(), strict=True))
 
 
