@@ -21,6 +21,7 @@ _TONES = _PITCHES % 12
 _STRUCK_COST = 2.0  # for a clash with all that sounds in a note's first eighth
 _HELD_COST = 1.0  # a quarter, for holding such a clash
 _STATIC_COST = 1.0  # for a tune that stays on its pitch, or doubles the top part
+_PEDAL_COST = 5.0  # for a new bass that stays on its pitch, by how far over half its notes have
 _OLD_COST = 1.0  # for each note in a row that is the one which it replaces
 _STALE_COST = 0.4  # for each note by which a tune's echoes of itself pass `_STALE`
 _STALE = 8
@@ -74,6 +75,9 @@ class Leanings:
             self.old.setdefault(step, []).append(pitch)
         self.struck: set[int] = set()
         self.last = self.repeats = self.unchanged = self.stale = 0
+        earlier = np.diff(canvas.sheet.parts[passage.part].between(0, passage.start)[-64:, 1])
+        self.staying = float(np.append(earlier == 0, 0.5).mean())
+        """The share of the latest notes that repeat the one before."""
         soloist = canvas.sheet.solo and player.role == "chords"
         self.tuneful = soloist or player.role in ("lead", "counter")
         self.expected: list[int] = []
@@ -84,6 +88,7 @@ class Leanings:
         if step not in self.struck:
             self.stale = max(self.stale + (1 if pitch in self.expected else -_REFRESHED), 0)
         self.struck.add(step)
+        self.staying += ((pitch == self.last) - self.staying) / 16
         self.last, self.repeats = pitch, min(self.repeats + 1, 3) * (pitch == self.last)
 
     def pitches(self, step: int, guessed: Ints) -> Floats:
@@ -93,6 +98,8 @@ class Leanings:
         if self.player.role in ("lead", "counter"):
             nudges -= _STATIC_COST * (self.canvas.highest[step - self.canvas.origin] == _PITCHES)
             nudges[self.last] -= _STATIC_COST * (1 + self.repeats)
+        if self.player.role == "bass" and self.player.fresh and self.struck:
+            nudges[self.last] -= _PEDAL_COST * (self.staying - 0.5)
         if self.tuneful and self.stale > _STALE and step not in self.struck:
             nudges[self.expected] -= _STALE_COST * (self.stale - _STALE)
         if (root := self.roots[step - self.start]) and step not in self.struck:
