@@ -1,7 +1,7 @@
 """One voice of one bar as note values: ties, rests, tuplets and beams that show the beat."""
 
 from dataclasses import dataclass, field
-from functools import cache
+from functools import lru_cache
 from itertools import groupby, pairwise
 
 from descant.formats.musicxml.grid import FINEST, QUARTER, Bar
@@ -94,7 +94,7 @@ def _compound(meter: Meter) -> bool:
     return meter[0] % 3 == 0 and (meter[0] > 3 or meter[1] >= 8)
 
 
-@cache
+@lru_cache(maxsize=4096)
 def _levels(meter: Meter) -> tuple[int, ...]:
     """The lengths into which a bar divides, from the half bar or the beat down."""
     unit = max(4 * QUARTER // meter[1], FINEST)
@@ -103,7 +103,7 @@ def _levels(meter: Meter) -> tuple[int, ...]:
     return (*groups, beat, *(ticks for ticks in _PLAIN if FINEST <= ticks <= unit))
 
 
-@cache
+@lru_cache(maxsize=4096)
 def _split(start: int, end: int, meter: Meter, rest: bool) -> tuple[int, ...]:
     """The lengths of the tied notes, or the rests, that write a stretch of a bar."""
     lengths, ends = [], [end]
