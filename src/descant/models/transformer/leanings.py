@@ -31,6 +31,7 @@ _CRASH_COST = 4.0  # for a new drummer's accent anywhere but on a barline
 _CRASHES = [49, 52, 55, 57, 58]
 _GENTLE_KIT = (36, 37, 38, 42, 51)  # kick, side stick, snare, closed hi-hat and ride
 _LEFT_HAND_GAIN = 4.0  # for a bass note with a new low note of a free performance
+_CLIPPED_COST = 0.7  # for each halving of a free performer's usual length
 _PACE_GAIN = 6.0
 _MOST_PUSH = 1.5  # of that; more would make bursts
 _ENTRY_GAIN = 4.0  # for a passage's first note where the last bars have one
@@ -67,7 +68,8 @@ class Leanings:
         self.beat = _plain_beat(canvas, passage) if player.program == DRUMS and player.fresh else {}
         self.by_step[[step - self.start for step in self.beat]] += _BEAT_GAIN
         self.entry = _ENTRY_GAIN * _usual_onsets(canvas, passage)
-        self.pace = pace_of(player.habits) * (player.fresh or player.was is not None)
+        # A part that goes on in time keeps its pace by itself.
+        self.pace = pace_of(player.habits) * (canvas.sheet.free or not player.goes_on)
 
         old = player.was.between(*passage[1:])[:, :2].tolist() if player.was else []
         self.old: dict[int, list[int]] = {}
@@ -75,8 +77,12 @@ class Leanings:
             self.old.setdefault(step, []).append(pitch)
         self.struck: set[int] = set()
         self.last = self.repeats = self.unchanged = self.stale = 0
-        earlier = np.diff(canvas.sheet.parts[passage.part].between(0, passage.start)[-64:, 1])
-        self.staying = float(np.append(earlier == 0, 0.5).mean())
+        earlier = canvas.sheet.parts[passage.part].between(0, passage.start)[-400:]
+        self.by_length = np.zeros(len(LENGTHS))
+        if canvas.sheet.free and len(earlier) and player.program != DRUMS:
+            shortness = np.log2(np.median(LENGTHS[earlier[:, 2]]) / LENGTHS.clip(1))
+            self.by_length -= _CLIPPED_COST * shortness.clip(0)
+        self.staying = float(np.append(np.diff(earlier[-64:, 1]) == 0, 0.5).mean())
         """The share of the latest notes that repeat the one before."""
         soloist = canvas.sheet.solo and player.role == "chords"
         self.tuneful = soloist or player.role in ("lead", "counter")
@@ -128,6 +134,7 @@ class Leanings:
         """For each length of a note, which the next follows after `gap` steps."""
         at = step - self.start
         nudges: Floats = self.clashes[at + LENGTHS, pitch % 12] * (-_HELD_COST / QUARTER)
+        nudges += self.by_length
         if self.player.fresh and self.player.role in ("chords", "pad"):
             nudges += _LEGATO_GAIN * (max(gap, QUARTER // 2) <= LENGTHS)
         return nudges

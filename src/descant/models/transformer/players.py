@@ -66,6 +66,11 @@ class Player:
     name: str = ""
     """The name of a new track, if it is not to be the instrument's."""
 
+    @property
+    def goes_on(self) -> bool:
+        """Whether it carries a track on into bars where that had no notes."""
+        return not self.fresh and self.was is None
+
     @classmethod
     def new(cls, role: str, program: int) -> "Player":
         """A player of `role` who keeps to what the instrument can do."""

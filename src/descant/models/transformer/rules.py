@@ -88,10 +88,10 @@ class Rules:
         self.shapes: Ints = np.zeros((0, 0), np.int64)
         """The ways to finish the chord that is being struck, if it has to be whole."""
 
-        joins = canvas.sheet.free and player.fresh and not limits.density
-        self.shortest = QUARTER // 4 if joins else 1
+        joins = canvas.sheet.free and not player.goes_on and not limits.density
+        self.shortest = QUARTER // 4 if joins and player.fresh else 1
         """The least gap between onsets, so that a pianist's spread chord counts as one."""
-        self.open = _open_steps(canvas, passage, limits)
+        self.open = _joining_steps(canvas, passage) if joins else np.ones(len(canvas.cues), bool)
         self.echo: dict[int, list[tuple[int, int]]] = {}
         """By step, the pitch and length of each note that is brought back."""
         for bar in range(self._bar(self.start), self._bar(self.end - 1) + 1):
@@ -316,11 +316,8 @@ def _tones(canvas: Canvas, chords: Ints, player: Player, limits: Limits) -> Ints
     return np.column_stack([scale | chord, np.where(chord > 0, suited, scale)])
 
 
-def _open_steps(canvas: Canvas, passage: Passage, limits: Limits) -> Bools:
-    """Where a note may start. In a free performance that is with the notes already there."""
+def _joining_steps(canvas: Canvas, passage: Passage) -> Bools:
+    """Where a new part may join a free performance: with its notes, or in a long gap."""
     struck = canvas.cues & ONSETS > 0
     struck[: passage.start - canvas.origin] = struck[passage.end - canvas.origin :] = False
-    if canvas.sheet.free and not limits.density:
-        # Where nobody else plays for a while, the part is on its own.
-        return np.asarray(struck | (np.convolve(struck, np.ones(4 * QUARTER + 1), "same") == 0))
-    return np.ones(len(struck), bool)
+    return np.asarray(struck | (np.convolve(struck, np.ones(4 * QUARTER + 1), "same") == 0))
