@@ -18,3 +18,8 @@ def test_a_bar_of_a_thousand_beats_is_written(tmp_path, time):
 def test_a_bar_past_the_limit_is_refused(time):
     with pytest.raises(DescantError, match="limit of 10,000 quarters"):
         Score([NOTE], **time)
+
+
+def test_a_meter_that_could_not_be_read_back_is_not_written(tmp_path):
+    with pytest.raises(DescantError, match="limit in notation is 999"):
+        descant.write(Score([NOTE], meters=Meters.of((0, 8192, 4))), tmp_path / "long.musicxml")

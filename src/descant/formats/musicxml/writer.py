@@ -5,6 +5,8 @@ from collections import defaultdict
 
 import numpy as np
 
+from descant import limits
+from descant.errors import DescantError
 from descant.formats.authors import authors_of
 from descant.formats.musicxml import marks
 from descant.formats.musicxml.grid import QUARTER, Bar, Grid, bars_of
@@ -31,6 +33,11 @@ def to_xml(score: Score) -> str:
     Notes move to the nearest place that can be written, and a free performance is given a beat
     first. Pitch bend and all controllers but the pedal and the opening volume and pan are lost.
     """
+    if (beats := score.meters.numerator.max()) > limits.WRITTEN_BEATS:
+        raise DescantError(
+            f"a meter has {beats} beats, and the limit in notation is {limits.WRITTEN_BEATS}. "
+            "Give the song shorter bars."
+        )
     played = not has_grid(score)
     score = follow_pulse(score) if played else rescale(score, QUARTER)
     grid = Grid(_without_overhang(score))
