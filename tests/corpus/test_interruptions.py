@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -133,7 +134,7 @@ def test_a_stopped_run_leaves_only_its_journal(earlier, tmp_path, stage, mishap)
     before = contents(earlier)
 
     with small_disk() as fill, pytest.raises((KeyboardInterrupt, DescantError)) as raised:
-        action = fill if mishap == "full disk" else lambda: signal.raise_signal(signal.SIGINT)
+        action = fill if mishap == "full disk" else partial(signal.default_int_handler, 2, None)
         with at_step(stage, action):
             descant.prepare(tmp_path / "heap", earlier, as_="remi", augment=1, jobs=1)
 

@@ -20,6 +20,7 @@ def test_a_bar_past_the_limit_is_refused(time):
         Score([NOTE], **time)
 
 
-def test_a_meter_that_could_not_be_read_back_is_not_written(tmp_path):
-    with pytest.raises(DescantError, match="limit in notation is 999"):
-        descant.write(Score([NOTE], meters=Meters.of((0, 8192, 4))), tmp_path / "long.musicxml")
+@pytest.mark.parametrize("meter", [(8192, 4), (4, 8192)])
+def test_a_meter_that_could_not_be_read_back_is_not_written(tmp_path, meter):
+    with pytest.raises(DescantError, match="limit in notation"):
+        descant.write(Score([NOTE], meters=Meters.of((0, *meter))), tmp_path / "long.musicxml")

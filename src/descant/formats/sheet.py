@@ -112,7 +112,7 @@ class Sheet:
 
 def checked_meter(beats: int, unit: int) -> tuple[int, int]:
     """A written meter, unless it is none that a bar can have."""
-    if not (0 < beats <= limits.WRITTEN_BEATS and 0 < unit <= 256):
+    if not (0 < beats <= limits.WRITTEN_BEATS and 0 < unit <= limits.WRITTEN_UNIT):
         raise ValueError(f"a meter of {beats}/{unit}")
     return beats, unit
 

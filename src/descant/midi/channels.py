@@ -1,5 +1,6 @@
 """A channel for every track, so that no track disturbs another."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,15 +23,23 @@ class Placed:
     """The channels whose settings another track already sends."""
 
 
+@dataclass
+class _Channel:
+    """What is sent to a channel beside notes, and the lanes that play on it."""
+
+    settings: Hashable
+    lanes: list[Track]
+
+
 def place(tracks: tuple[Track, ...]) -> list[Placed]:
     """Give each track the channel it came with, a free one, one it can share, or a new port."""
-    users: dict[int, list[Track]] = {}  # by channel, counted on through the ports
+    users: dict[int, _Channel] = {}  # by channel, counted on through the ports
     placed: dict[int, Placed] = {}
     kept = [i for i, track in enumerate(tracks) if _own_channel(track) is not None]
     for index in kept:
         own = tracks[index].channel or 0
         if own not in users and len(_lanes(tracks[index])) == 1:
-            users[own] = [tracks[index]]
+            users[own] = _Channel(_settings(tracks[index]), [tracks[index]])
             placed[index] = Placed(0, {own: tracks[index]})
     for index, track in enumerate(tracks):
         if index not in placed:
@@ -43,33 +52,40 @@ def _own_channel(track: Track) -> int | None:
     return track.channel if fits else None
 
 
-def _find_room(track: Track, users: dict[int, list[Track]]) -> Placed:
-    lanes = _lanes(track)
+def _find_room(track: Track, users: dict[int, _Channel]) -> Placed:
+    lanes, settings = _lanes(track), _settings(track)
     for port in range(_PORTS):
         usable = [c for c in range(16) if (c == codes.DRUM_CHANNEL) == track.is_drum]
         usable.sort(key=lambda channel: port * 16 + channel in users)
         chosen: dict[int, Track] = {}
         for lane in lanes:
             for channel in usable:
-                others = users.get(port * 16 + channel, [])
-                if channel not in chosen and all(_can_share(lane, other) for other in others):
+                used = users.get(port * 16 + channel)
+                if channel not in chosen and (not used or _can_share(lane, settings, used)):
                     chosen[channel] = lane
                     break
         if len(chosen) == len(lanes):
             shared = frozenset(channel for channel in chosen if port * 16 + channel in users)
             for channel, lane in chosen.items():
-                users.setdefault(port * 16 + channel, []).append(lane)
+                users.setdefault(port * 16 + channel, _Channel(settings, [])).lanes.append(lane)
             return Placed(port, chosen, shared)
     raise DescantError(f"the tracks need more than MIDI's {_PORTS} ports. Write fewer at a time.")
 
 
-def _can_share(one: Track, other: Track) -> bool:
-    """Whether both send their channel the same settings, and never hold the same key."""
-    settings = ("program", "program_changes", "controls", "bends", "pressure", "key_pressure")
-    if any(getattr(one, name) != getattr(other, name) for name in settings):
-        return False
-    if one.is_drum:
-        return True
+def _settings(track: Track) -> Hashable:
+    """All that `track` sends its channel beside notes, in a form that compares quickly."""
+    tables = track.program_changes, track.controls, track.bends, track.pressure, track.key_pressure
+    return track.program, *(column.tobytes() for table in tables for column in table.columns)
+
+
+def _can_share(lane: Track, settings: Hashable, channel: _Channel) -> bool:
+    return settings == channel.settings and (
+        lane.is_drum or all(_keep_apart(lane, other) for other in channel.lanes)
+    )
+
+
+def _keep_apart(one: Track, other: Track) -> bool:
+    """Whether the two never hold the same key."""
     start, end, pitch, velocity = np.concatenate([one.notes, other.notes]).T
     both = Track(start, end, pitch, velocity)
     # Even notes that only touch are at risk: the release may come second, from the other track.

@@ -33,10 +33,11 @@ def to_xml(score: Score) -> str:
     Notes move to the nearest place that can be written, and a free performance is given a beat
     first. Pitch bend and all controllers but the pedal and the opening volume and pan are lost.
     """
-    if (beats := score.meters.numerator.max()) > limits.WRITTEN_BEATS:
+    beats, unit = score.meters.numerator.max(), score.meters.denominator.max()
+    if beats > limits.WRITTEN_BEATS or unit > limits.WRITTEN_UNIT:
         raise DescantError(
-            f"a meter has {beats} beats, and the limit in notation is {limits.WRITTEN_BEATS}. "
-            "Give the song shorter bars."
+            f"a meter is past the limit in notation, {limits.WRITTEN_BEATS}/{limits.WRITTEN_UNIT}. "
+            "Give the song another meter."
         )
     played = not has_grid(score)
     score = follow_pulse(score) if played else rescale(score, QUARTER)
