@@ -52,6 +52,7 @@ CUES = (
 """What happens on a step."""
 CUE = {name: 1 << index for index, name in enumerate(CUES)}
 ONSETS = sum(CUE[name] for name in ("kick", "snare", "drum", "bass", "chords", "tune"))
+STRONG = CUE["barline"] | CUE["change"]
 CLOCKS = ("bars", "quarters", "events", "part")
 """Attention sees only differences on these."""
 GUESSES = ("same", "shape", "rhythm", "place", "beside", "last", "pitch")

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from descant.models.transformer.canvas import Canvas, Passage
-from descant.models.transformer.features import CUE, GUESSES, ONSETS, WAIT, pace_of
+from descant.models.transformer.features import CUE, GUESSES, ONSETS, STRONG, WAIT, pace_of
 from descant.models.transformer.grid import QUARTER
 from descant.models.transformer.players import Player
 from descant.models.transformer.sheet import LENGTHS, Sheet
@@ -57,7 +57,7 @@ class Leanings:
         self.roots = np.zeros(len(cues), np.int64)
         roles = [part.role for part in canvas.sheet.parts]
         if player.role == ("bass" if "bass" in roles else "chords"):
-            self.roots = canvas.chords[here, 1] * (cues & (CUE["barline"] | CUE["change"]) > 0)
+            self.roots = canvas.chords[here, 1] * (cues & STRONG > 0)
         self.register = _register(player, canvas.sheet)
 
         self.by_step = np.zeros(len(cues))

@@ -8,7 +8,7 @@ import numpy as np
 
 from descant.measures.copy_guard import LONGEST_COPY, CopyGuard
 from descant.models.transformer.canvas import Canvas, Passage
-from descant.models.transformer.features import CUE, ONSETS, WAIT, voices_label
+from descant.models.transformer.features import CUE, ONSETS, STRONG, WAIT, voices_label
 from descant.models.transformer.grid import QUARTER
 from descant.models.transformer.players import Player
 from descant.models.transformer.sheet import LENGTHS
@@ -27,7 +27,6 @@ _DRONE_BARS = 2  # so many bars of one pitch are enough for a bass
 _PEDAL = 3  # so many notes of one pitch may a bass play before the others must have it too
 _MIDDLE_C = 60
 _NEVER = 2**62
-_STRONG = CUE["barline"] | CUE["change"]
 
 Bars = dict[int, list[tuple[int, int]]]
 """By the number of a bar, the place in it and the pitch of each note."""
@@ -116,7 +115,7 @@ class Rules:
         player, here = self.player, slice(self.start - self.origin, self.end - self.origin)
         if not player.fresh or self.limits.density or self.canvas.sheet.free:
             return []
-        cues = {"bass": _STRONG, "chords": _STRONG, "pad": CUE["change"]}.get(player.role, 0)
+        cues = {"bass": STRONG, "chords": STRONG, "pad": CUE["change"]}.get(player.role, 0)
         marked = (self.canvas.cues[here] & cues > 0) & (self.chords[here, 0] > 0) & self.open[here]
         return list(self.start + marked.nonzero()[0])
 
@@ -157,7 +156,7 @@ class Rules:
         if not self.comps or step in self.echo or min(voices, int(chord[0]).bit_count()) < 3:
             return self.shapes[:0]
         ahead = self.canvas.cues[at + 1 : at + int(LENGTHS[-1])]
-        lasts = 1 + int(np.append(ahead & _STRONG > 0, True).argmax())
+        lasts = 1 + int(np.append(ahead & STRONG > 0, True).argmax())
         tune = tune_between(self.canvas.sheet, step, step + lasts)
         return voicings(chord, self.choice, voices, tune, self.tops[-1] if self.tops else 0)
 
@@ -301,7 +300,7 @@ def _tones(canvas: Canvas, chords: Ints, player: Player, limits: Limits) -> Ints
     """For each step, as bits: the pitch classes of key and chord, and those that suit the role."""
     chord, bass = chords.T
     scale = limits.scale | canvas.sounding * (not limits.strict)
-    strong = canvas.cues & _STRONG > 0
+    strong = canvas.cues & STRONG > 0
     # A scale tone beside a chord tone that is foreign to the key would contradict it.
     foreign = chord & ~scale
     loose = chord | scale & ~(foreign << 1 | foreign >> 1 | foreign << 11 | foreign >> 11)
