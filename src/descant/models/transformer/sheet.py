@@ -120,12 +120,6 @@ def read_sheet(score: Score, grid: Grid, roles: Sequence[str] | None = None) -> 
     )
 
 
-def implied_chords(score: Score, grid: Grid, key: Key) -> Ints:
-    """The chords that the notes of `score` spell, as `Sheet.chords`."""
-    harmony = find_chords(score, key=key).changes()
-    return chord_rows(grid.steps(harmony.tick), harmony.chords())
-
-
 def analysed_sheet(score: Score) -> Sheet:
     """A piece to learn from: its sounding tracks, with the key and chords that they spell."""
     score = score.replace(tracks=[track for track in score.tracks if len(track)], end_tick=0)
@@ -133,5 +127,6 @@ def analysed_sheet(score: Score) -> Sheet:
     sheet = replace(read_sheet(score, grid), ends=True)
     if not all(track.is_drum for track in score.tracks):
         sheet.key = find_key(score)
-        sheet.chords = implied_chords(score, grid, sheet.key)
+        harmony = find_chords(score, key=sheet.key).changes()
+        sheet.chords = chord_rows(grid.steps(harmony.tick), harmony.chords())
     return sheet
