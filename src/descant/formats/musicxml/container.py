@@ -1,6 +1,7 @@
 """The zip around a compressed MusicXML file."""
 
 import codecs
+import html
 import io
 import re
 import zipfile
@@ -11,6 +12,8 @@ from descant.errors import DescantError
 
 _INDEX = "META-INF/container.xml"
 _ASIDE = re.compile("META-INF/|__MACOSX/")
+# A quotation mark ends the path only where the tag ends or another attribute follows.
+_FULL_PATH = re.compile(r"""full-path\s*=\s*(["'])(.{1,1000}?)\1(?=\s*/?>|\s+[\w-]+\s*=)""")
 _INDEX_TEXT = (
     '<?xml version="1.0" encoding="UTF-8"?>\n<container><rootfiles><rootfile '
     'full-path="score.musicxml" media-type="application/vnd.recordare.musicxml+xml"/>'
@@ -35,25 +38,31 @@ def unpack(data: bytes) -> ElementTree.Element:
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
         names = archive.namelist()
-        listed = _member(archive, _INDEX).iterfind(".//{*}rootfile") if _INDEX in names else ()
-        scores = [entry.get("full-path", "") for entry in listed]
-        scores += [
+        scores = [
             name for name in names if name.lower().endswith("xml") and not _ASIDE.search(name)
         ]
+        if _INDEX in names:
+            scores = _listed(_member(archive, _INDEX)) + scores
         for name in filter(names.__contains__, scores):
-            return _member(archive, name)
+            return _parse(_member(archive, name))
     except files.DAMAGE as error:
         raise DescantError(f"its zip is damaged ({error}). Download or export it again.") from error
     raise DescantError("it is a zip without a score. Export it again as MusicXML.")
 
 
-def _member(archive: zipfile.ZipFile, name: str) -> ElementTree.Element:
+def _listed(index: bytes) -> list[str]:
+    """The file names in a container's index, where exporters often fail to escape them."""
+    paths = _FULL_PATH.findall(index.decode(errors="replace"))
+    return [html.unescape(path) for _, path in paths]
+
+
+def _member(archive: zipfile.ZipFile, name: str) -> bytes:
     if archive.getinfo(name).file_size > limits.NOTATION_BYTES:
         raise DescantError(
             f"it unpacks to more than the limit of {limits.NOTATION_BYTES // limits.MIB} MiB. "
             "Split it into movements."
         )
-    return _parse(archive.read(name))
+    return archive.read(name)
 
 
 def _parse(xml: bytes) -> ElementTree.Element:
