@@ -17,12 +17,12 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from harness import DATA, data_files
 
 import descant
-from descant.models.chain.constrained import draw
 from descant.models.chain.transitions import Transitions
 from descant.models.hmm import learning
 from descant.models.hmm.pattern import PRESETS, parse_pattern
 from descant.models.hmm.playing import as_learned
 from descant.models.hmm.reading import read_elements
+from descant.models.sampling import sample_weighted
 from descant.theory import find_key
 
 
@@ -38,7 +38,7 @@ def plainly_sampled(counts, pattern, rng):
         if path:
             targets, shares = counts.transitions.successors(path[-1])
             weights[targets] += 0.8 * shares
-        path.append(draw(weights * (counts.states.types == kind), rng))
+        path.append(sample_weighted(weights * (counts.states.types == kind), rng))
     return as_score(counts.states[np.array(path)])
 
 

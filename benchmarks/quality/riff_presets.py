@@ -83,27 +83,28 @@ def ngram_keys(songs, order):
     return contexts([0 * ids], *levels), ids
 
 
-def ngram_surprises(words, train, takes, order, doubt):
+def ngram_surprises(words, train, takes, order, smoothing):
     """An interpolated n-gram that, like the presets, learns the escape from single-song words."""
     songs = [words.ids(take.fields) for take in train]
     rare = sum(np.bincount(ids, minlength=len(words)) > 0 for ids in songs) == 1
     keys, ids = ngram_keys(songs + [np.where(rare[ids], ESCAPE, ids) for ids in songs], order)
-    chain = Chain.count(keys, ids, len(words), np.repeat([0.75, 0.25], len(ids) // 2), doubt)
+    chain = Chain.count(keys, ids, len(words), np.repeat([0.75, 0.25], len(ids) // 2), smoothing)
     return [
-        chain.surprise(*ngram_keys([words.ids(take.fields)], order)) + words.spelled(take.fields)
+        chain.negative_log_likelihood(*ngram_keys([words.ids(take.fields)], order))
+        + words.spelled(take.fields)
         for take in takes
     ]
 
 
-def with_memory(take, surprises, order, doubt):
+def with_memory(take, surprises, order, smoothing):
     """The nats when an n-gram of the song so far is laid over the one that gave `surprises`."""
     rows, counts, nats = [*map(bytes, codes(take.fields))], defaultdict(Counter), 0.0
     for step, (row, chance) in enumerate(zip(rows, np.exp(-surprises), strict=True)):
         for back in (n for n in (0, 1, 2, 4, 8, 16, 32) if n <= min(step, order)):
             seen = counts[tuple(rows[step - back : step])]
             if seen:
-                chance = (seen[row] + doubt * len(seen) * chance) / (
-                    seen.total() + doubt * len(seen)
+                chance = (seen[row] + smoothing * len(seen) * chance) / (
+                    seen.total() + smoothing * len(seen)
                 )
             seen[row] += 1
         nats -= np.log(chance)
@@ -120,7 +121,7 @@ def ngrams(splits):
     def plain(split, *settings):
         return ngram_surprises(words, takes["train"], takes[split], *settings)
 
-    tried = [(order, doubt) for order in (2, 3, 4, 6) for doubt in (2, 8, 32, 128)]
+    tried = [(order, smoothing) for order in (2, 3, 4, 6) for smoothing in (2, 8, 32, 128)]
     best = min(tried, key=lambda each: np.concatenate(plain("valid", *each)).mean())
     surprises = {split: plain(split, *best) for split in ("valid", "test")}
     losses = ", ".join(f"{s} {np.concatenate(each).mean():.3f}" for s, each in surprises.items())
@@ -130,7 +131,7 @@ def ngrams(splits):
         pairs = zip(takes[split], surprises[split], strict=True)
         return sum(with_memory(*pair, *settings) for pair in pairs) / sum(map(len, takes[split]))
 
-    tried = [(order, doubt) for order in (8, 16, 32) for doubt in (1, 2, 4)]
+    tried = [(order, smoothing) for order in (8, 16, 32) for smoothing in (1, 2, 4)]
     best = min(tried, key=lambda each: adaptive("valid", *each))
     losses = ", ".join(f"{split} {adaptive(split, *best):.3f}" for split in surprises)
     print(f"with the song so far, {best[0]} rows back, doubt {best[1]}: {losses}")

@@ -194,13 +194,16 @@ def questions(told, answers):
 
 def loss(model, split):
     told, answers, _ = events(data_files(*FOLDERS, split="train"))
-    chains = [Chain.count(*question, doubt=16) for question in questions(told, answers)]
+    chains = [Chain.count(*question, smoothing=16) for question in questions(told, answers)]
     rows = {}
     for folder in FOLDERS:
         paths = data_files(folder, split=split)
         told, answers, notes = events(paths)
         asked = zip(chains, questions(told, answers), strict=True)
-        counted = sum(chain.surprise(keys, symbols).sum() for chain, (keys, symbols, _) in asked)
+        counted = sum(
+            chain.negative_log_likelihood(keys, symbols).sum()
+            for chain, (keys, symbols, _) in asked
+        )
         nats = sum(model.likelihood(descant.read(path)).nats for path in paths)
         rows[folder] = {"transformer": nats / notes, "n-gram": counted / notes}
     print_table("nats a note", rows)

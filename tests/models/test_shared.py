@@ -24,7 +24,7 @@ def test_a_chain_interpolates_as_witten_and_bell_do():
     after_zero = (np.array([0, 2, 1, 0]) + 2 * overall) / (3 + 2)
     assert chain.probabilities(contexts([], [0])) == pytest.approx(after_zero)
     assert chain.probabilities(contexts([], [3])) == pytest.approx(overall)
-    assert chain.surprise(keys, symbols)[-1] == pytest.approx(-np.log(after_zero[2]))
+    assert chain.negative_log_likelihood(keys, symbols)[-1] == pytest.approx(-np.log(after_zero[2]))
 
 
 def test_sampling_keeps_to_the_mask_and_the_nucleus():

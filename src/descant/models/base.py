@@ -1,4 +1,4 @@
-"""What every model kind has in common."""
+"""The base classes of all models: `Model`, `Generator` and their `Likelihood`."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
@@ -22,7 +22,7 @@ from descant.score import Piece, Score
 
 @dataclass(frozen=True)
 class Likelihood:
-    """A piece's surprise to a model: `nats` in all, over `count` of the model's `unit`."""
+    """A piece's negative log-likelihood: `nats` in total, over `count` of the model's `unit`."""
 
     nats: float
     count: int
@@ -30,17 +30,19 @@ class Likelihood:
 
     @property
     def loss(self) -> float:
-        """Nats a unit, or NaN where the piece has nothing that the model reads."""
+        """Nats per unit, or NaN if the piece has nothing that the model reads."""
         return self.nats / self.count if self.count else float("nan")
 
 
-def _is_the_callers(error: Exception) -> bool:
+def _is_caller_error(error: Exception) -> bool:
     """Whether `error` comes from wrong arguments to a call, or from a listener that cancels it."""
     frames = [frame for frame, _ in walk_tb(error.__traceback__)]
     return len(frames) == 1 or any(frame.f_globals is vars(progress) for frame in frames)
 
 
-def _blaming_the_file(method: Callable[..., Any]) -> Callable[..., Any]:
+def _reporting_damage(method: Callable[..., Any]) -> Callable[..., Any]:
+    """Wrap `method` so that an unexpected error from an altered model file is reported as such."""
+
     @wraps(method)
     def guarded(model: "Model", *arguments: Any, **options: Any) -> Any:
         try:
@@ -48,7 +50,7 @@ def _blaming_the_file(method: Callable[..., Any]) -> Callable[..., Any]:
         except (DescantError, Warning):
             raise
         except Exception as error:
-            if model.file is None or _is_the_callers(error):
+            if model.file is None or _is_caller_error(error):
                 raise
             if model.content.checksum == model.content.digest():
                 raise  # the content is as training left it, so this is a bug
@@ -60,9 +62,9 @@ def _blaming_the_file(method: Callable[..., Any]) -> Callable[..., Any]:
 class Model(ABC):
     """A model is built from its `Content`, so a trained and a loaded one cannot differ.
 
-    A subclass checks its content in `__init__`, where any ordinary exception means damage. No
-    check finds all, so one from a public method means damage too, unless the model is pretrained,
-    freshly trained, or true to its checksum.
+    A subclass validates its content in `__init__`, where any ordinary exception means a damaged
+    file. Validation cannot find all damage, so an exception from a public method is reported the
+    same way, unless the model is pretrained, freshly trained or matches its checksum.
     """
 
     kind: ClassVar[str]
@@ -78,7 +80,7 @@ class Model(ABC):
     def __init_subclass__(cls) -> None:
         for name, method in list(vars(cls).items()):
             if isinstance(method, FunctionType) and not name.startswith("_"):
-                setattr(cls, name, _blaming_the_file(method))
+                setattr(cls, name, _reporting_damage(method))
 
     @classmethod
     @abstractmethod
@@ -122,8 +124,8 @@ class Generator(Model):
 
     @abstractmethod
     def compose(self, options: Any, rng: np.random.Generator) -> Score:
-        """Write a piece from checked options, drawing on `rng` alone."""
+        """Write a piece from validated options, with `rng` as the only source of randomness."""
 
     @abstractmethod
     def likelihood(self, score: Score) -> Likelihood:
-        """How well the model predicts `score`."""
+        """The negative log-likelihood of `score` under the model."""

@@ -23,7 +23,7 @@ _CARD = ("settings", "training", "figures")
 
 @dataclass
 class Content:
-    """All that a model is."""
+    """Everything that a model file holds."""
 
     kind: str
     settings: dict[str, Any] = field(default_factory=dict)
@@ -53,7 +53,7 @@ class Content:
 
 @contextmanager
 def blamed(name: files.StrPath) -> Iterator[None]:
-    """Turn what goes wrong while a file's content is taken apart into an error that names it."""
+    """Report any error in parsing a file's content as damage to the file `name`."""
     try:
         yield
     except files.DAMAGE as error:

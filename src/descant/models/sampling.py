@@ -1,9 +1,12 @@
-"""Masked sampling: a promise is kept by ruling choices out, never by drawing again."""
+"""Sampling from logits with a mask, a temperature and a nucleus (top-p) cut-off.
+
+Hard constraints are masks on the choices, so nothing is ever rejected and drawn again.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from descant.score import Bools
+from descant.score import Bools, Floats
 
 
 def sample(
@@ -14,15 +17,12 @@ def sample(
     temperature: float = 1.0,
     top_p: float = 1.0,
 ) -> int:
-    """Draw an index from log weights, among those `allowed`; at least one must be.
+    """Sample an index from `logits` among those `allowed`, of which there must be at least one.
 
-    If the model gives every allowed choice no weight at all, they are equally likely.
+    If every allowed logit is minus infinity, the allowed choices are equally likely.
     """
-    scaled = (
-        logits / temperature
-        if allowed is None
-        else np.where(allowed, logits, -np.inf) / temperature
-    )
+    masked = logits if allowed is None else np.where(allowed, logits, -np.inf)
+    scaled = masked / temperature
     best = scaled.max()
     if best > -np.inf:
         weights = np.exp(scaled - best, dtype=np.float64)
@@ -32,7 +32,14 @@ def sample(
         raise ValueError("no choice is allowed")
     if top_p < 1:
         ranked = np.sort(weights)[::-1]
-        total = ranked.cumsum()
-        weights[weights < ranked[total.searchsorted(top_p * total[-1])]] = 0
-    total = weights.cumsum()
-    return int(total.searchsorted(rng.random() * total[-1], side="right"))
+        cumulative = ranked.cumsum()
+        smallest_kept = ranked[cumulative.searchsorted(top_p * cumulative[-1])]
+        weights[weights < smallest_kept] = 0
+    cumulative = weights.cumsum()
+    return int(cumulative.searchsorted(rng.random() * cumulative[-1], side="right"))
+
+
+def sample_weighted(weights: Floats, rng: np.random.Generator, temperature: float = 1.0) -> int:
+    """Sample an index in proportion to `weights`, of which at least one must be positive."""
+    with np.errstate(divide="ignore"):
+        return sample(np.log(weights), rng, temperature=temperature)

@@ -208,7 +208,7 @@ def _sequence(
     name, song = forms.name[rows], forms.song[rows]
     position = np.arange(len(song)) - song.searchsorted(song)
     keys = contexts([], [history(name, 1, position)], [history(name, 2, position)])
-    chain = Chain.count(keys, name, len(NAMES), weights[song], doubt=4)
+    chain = Chain.count(keys, name, len(NAMES), weights[song], smoothing=4)
 
     drawn = [_INTRO, _VERSE]
     while (left := count + 1 - len(drawn)) > 0:

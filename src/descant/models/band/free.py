@@ -37,7 +37,7 @@ def write_free(library: Library, guard: CopyGuard, brief: Brief, rng: np.random.
     steps = bars * meter.bar
 
     def walk(values: Ints, count: int) -> list[int]:
-        chain = Chain.count(contexts([], [np.roll(values, 1)]), values, _SYMBOLS, doubt=1e-6)
+        chain = Chain.count(contexts([], [np.roll(values, 1)]), values, _SYMBOLS, smoothing=1e-6)
         totals: dict[int, np.ndarray] = {}
         drawn = [int(rng.choice(values))]
         for chance in rng.random(count):

@@ -39,7 +39,7 @@ class Progressions:
         symbols = self.symbols[fresh]
         position = np.arange(len(section)) - section.searchsorted(section)
         keys = contexts([], [history(symbols, 1, position)], [history(symbols, 2, position)])
-        self.chain = Chain.count(keys, symbols, 24, weights[sections.song[section]], doubt=2)
+        self.chain = Chain.count(keys, symbols, 24, weights[sections.song[section]], smoothing=2)
         used = np.bincount(self.symbols[sections.song == guide].ravel(), minlength=24) >= 4
         borrowed = colour * np.maximum(0.5 * _mask(_BORROWED[mode]), used)
         self.palette = np.maximum(_mask(_OWN[mode]), borrowed)

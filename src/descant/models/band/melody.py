@@ -57,7 +57,7 @@ class Lines:
         # A figure that one passage repeats all through it is still one piece of evidence.
         seen = np.unique((contexts_[-1] * SYMBOLS + symbols) * 1009 + owner, return_inverse=True)[1]
         share = weights[owner] / np.sqrt(np.bincount(seen)[seen])
-        self.chain = Chain.count(contexts_, symbols, SYMBOLS, share, doubt=1.5)
+        self.chain = Chain.count(contexts_, symbols, SYMBOLS, share, smoothing=1.5)
         overall = np.bincount(symbols, share, SYMBOLS) + np.exp(
             -np.abs(np.arange(SYMBOLS) - WIDEST) / 3
         )

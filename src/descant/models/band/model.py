@@ -95,7 +95,8 @@ class BandModel(Generator):
             return Likelihood(0, 0, "onset")
         events = _events(Library(tables(studies, [0] * len(studies))))
         nats = [
-            chain.surprise(*event).sum() for chain, event in zip(self._chains, events, strict=True)
+            chain.negative_log_likelihood(*event).sum()
+            for chain, event in zip(self._chains, events, strict=True)
         ]
         return Likelihood(float(sum(nats)), len(events[0][1]), "onset")
 
@@ -104,7 +105,7 @@ class BandModel(Generator):
         """The chains over intervals and over gaps, counted on all that was learned."""
         sizes = (melody.SYMBOLS, _LONGEST_GAP + 1)
         return [
-            Chain.count(*event, size, doubt=4)
+            Chain.count(*event, size, smoothing=4)
             for event, size in zip(_events(self.library), sizes, strict=True)
         ]
 

@@ -1,1 +1,6 @@
-"""Sparse Markov chains: count, back off, constrain, sample and decode."""
+"""Markov chains that several model kinds share.
+
+- `backoff`: variable-order chains (n-gram models) with Witten-Bell smoothing.
+- `transitions`: sparse first-order transition counts, which `viterbi` decodes.
+- `constrained`: exact sampling from a small dense chain, with constraints on any step.
+"""

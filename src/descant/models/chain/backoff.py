@@ -1,7 +1,7 @@
-"""A chain of variable order: counts under contexts from general to specific, interpolated.
+"""A variable-order Markov chain (an n-gram model) with interpolated Witten-Bell smoothing.
 
-A level's counts are trusted by how often its context was seen, and by how few different symbols
-followed it (Witten and Bell's rule); the rest of the weight goes to the level before.
+Contexts run from general to specific. A context's counts weigh more the more often it was seen and
+the fewer distinct symbols followed it; the remaining probability backs off to the level before.
 """
 
 from collections.abc import Sequence
@@ -13,14 +13,14 @@ import numpy as np
 
 from descant.score import Floats, Ints
 
-_MASK = 2**43 - 1  # leaves room for a million symbols in 63 bits
-_FACTOR = 1_000_003
+_HASH_MASK = 2**43 - 1  # leaves room for a million symbols in 63 bits
+_HASH_FACTOR = 1_000_003
 
 
 def contexts(*levels: Sequence[Any]) -> list[Any]:
-    """A key for each level, where a level is the values that it adds to those before it.
+    """Hash a context for each level, where a level lists the values it adds to those before.
 
-    The values are integers, to ask about one event, or integer columns, to count many.
+    The values are integers, to query one event, or integer columns, to count many.
 
     >>> before, two_before = np.array([5, 5]), np.array([1, 2])
     >>> keys = contexts([], [before], [two_before])
@@ -29,15 +29,15 @@ def contexts(*levels: Sequence[Any]) -> list[Any]:
     """
     key, keys = 1, []
     for values in levels:
-        key = (key * _FACTOR + 1) & _MASK
+        key = (key * _HASH_FACTOR + 1) & _HASH_MASK
         for value in values:
-            key = (key * _FACTOR + value * 2_654_435_761) & _MASK
+            key = (key * _HASH_FACTOR + value * 2_654_435_761) & _HASH_MASK
         keys.append(key)
     return keys
 
 
 def history(symbols: Ints, back: int, position: Ints, missing: int = -1) -> Ints:
-    """The symbol `back` places before each, or `missing` where its sequence has not come so far.
+    """The symbol `back` places before each one, or `missing` near the start of its sequence.
 
     `symbols` holds sequences end to end, and `position` counts from 0 within each.
     """
@@ -46,13 +46,13 @@ def history(symbols: Ints, back: int, position: Ints, missing: int = -1) -> Ints
 
 @dataclass(frozen=True)
 class Chain:
-    """Sorted pairs of context and symbol, as `key * size + symbol`, and the weight of each."""
+    """N-gram counts: sorted (context, symbol) pairs, as `key * size + symbol`, with weights."""
 
     pairs: Ints
     weights: Floats
     size: int
-    doubt: float = 1.0
-    """How much each different symbol under a context counts against it."""
+    smoothing: float = 1.0
+    """Pseudo-counts given to the back-off for each distinct symbol seen in a context."""
 
     @classmethod
     def count(
@@ -61,7 +61,7 @@ class Chain:
         symbols: Ints,
         size: int,
         weights: Floats | None = None,
-        doubt: float = 1.0,
+        smoothing: float = 1.0,
     ) -> "Chain":
         """Count `symbols`, each below `size`, under their `keys` from `contexts`."""
         every = np.concatenate([key * size + symbols for key in keys])
@@ -71,43 +71,49 @@ class Chain:
         else:
             pairs, which = np.unique(every, return_inverse=True)
             totals = np.bincount(which, np.tile(weights, len(keys)))
-        return cls(pairs, totals.astype(np.float64), size, doubt)
+        return cls(pairs, totals.astype(np.float64), size, smoothing)
 
     @cached_property
     def _rows(self) -> tuple[Ints, Ints, Floats, Floats, Ints]:
-        """Each context's key, first pair and weight left over; each pair's share and symbol."""
+        """The counts in compressed sparse rows, one row for each context.
+
+        Returns the keys (contexts,), the row bounds (contexts + 1,), the back-off weights
+        (contexts,), the discounted probabilities (pairs,) and the symbols (pairs,).
+        """
         keys, symbols = np.divmod(self.pairs, self.size)
         starts = np.diff(keys, prepend=-1).nonzero()[0]
         bounds = np.append(starts, len(keys))
-        doubt = self.doubt * np.add.reduceat(np.minimum(self.weights, 1), starts)
-        total = np.add.reduceat(self.weights, starts) + doubt
-        shares = self.weights / total.repeat(np.diff(bounds))
-        return keys[starts], bounds, doubt / total, shares, symbols
+        distinct = np.add.reduceat(np.minimum(self.weights, 1), starts)
+        pseudo_counts = self.smoothing * distinct
+        total = np.add.reduceat(self.weights, starts) + pseudo_counts
+        discounted = self.weights / total.repeat(np.diff(bounds))
+        return keys[starts], bounds, pseudo_counts / total, discounted, symbols
 
     def probabilities(self, keys: Sequence[int], base: Floats | None = None) -> Floats:
-        """The distribution of the next symbol under one event's `keys`.
+        """The distribution of the next symbol, (size,), given one event's `keys`.
 
-        Below the first level lies `base`, by default an even chance, so that none is impossible.
+        The first level backs off to `base`, which is uniform by default, so no symbol is
+        impossible.
         """
         result = np.full(self.size, 1 / self.size) if base is None else base.copy()
-        known, bounds, left, shares, symbols = self._rows
+        context_keys, bounds, backoff, discounted, symbols = self._rows
         for key in keys:
-            row = known.searchsorted(key)
-            if row == len(known) or known[row] != key:
+            row = context_keys.searchsorted(key)
+            if row == len(context_keys) or context_keys[row] != key:
                 break
             seen = slice(bounds[row], bounds[row + 1])
-            result *= left[row]
-            result[symbols[seen]] += shares[seen]
+            result *= backoff[row]
+            result[symbols[seen]] += discounted[seen]
         return result
 
-    def surprise(self, keys: Sequence[Any], symbols: Ints) -> Floats:
-        """The negative log probability of each of `symbols` under its `keys`, in nats."""
+    def negative_log_likelihood(self, keys: Sequence[Any], symbols: Ints) -> Floats:
+        """The negative log probability, in nats, of each of `symbols` given its `keys`."""
         result = np.full(len(symbols), 1 / self.size)
-        known, _, left, shares, _ = self._rows
-        for key in keys if len(known) else ():
-            row = np.minimum(known.searchsorted(key), len(known) - 1)
+        context_keys, _, backoff, discounted, _ = self._rows
+        for key in keys if len(context_keys) else ():
+            row = np.minimum(context_keys.searchsorted(key), len(context_keys) - 1)
             pair = key * self.size + symbols
             at = np.minimum(self.pairs.searchsorted(pair), len(self.pairs) - 1)
-            result *= np.where(known[row] == key, left[row], 1)
-            result += shares[at] * (self.pairs[at] == pair)
+            result *= np.where(context_keys[row] == key, backoff[row], 1)
+            result += discounted[at] * (self.pairs[at] == pair)
         return np.asarray(-np.log(result))

@@ -1,4 +1,4 @@
-"""What follows what, among far too many states for a matrix."""
+"""Sparse first-order transition counts, for chains with too many states for a dense matrix."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +10,7 @@ from descant.score import Floats, Ints
 
 @dataclass(frozen=True)
 class Transitions:
-    """The moves that were seen, in order of source and then target, and how often each was.
+    """The observed transitions and their counts, sorted by source and then by target.
 
     >>> moves = Transitions.count(np.array([0, 0, 0, 1]), np.array([1, 1, 0, 0]), 2)
     >>> moves.matrix(np.arange(2)).round(2).tolist()
@@ -30,7 +30,7 @@ class Transitions:
 
     @classmethod
     def count(cls, sources: Ints, targets: Ints, size: int) -> "Transitions":
-        """Count the move from each of `sources` to its target, among `size` states."""
+        """Count the transition from each of `sources` to its target, among `size` states."""
         pairs, counts = np.unique(sources * size + targets, return_counts=True)
         return cls(np.bincount(pairs // size, minlength=size), pairs % size, counts)
 
@@ -41,12 +41,12 @@ class Transitions:
 
     @cached_property
     def sources(self) -> Ints:
-        """The state that each move leaves."""
+        """The source state of each transition."""
         return np.arange(self.size).repeat(self.fan_out)
 
     @cached_property
     def totals(self) -> Floats:
-        """How often each state was left."""
+        """For each state, the total count of the transitions from it."""
         return np.bincount(self.sources, self.counts, self.size).astype(np.float64)
 
     @cached_property
@@ -59,12 +59,14 @@ class Transitions:
         return self.targets[row], self.counts[row] / self.counts[row].sum()
 
     def counts_of(self, sources: Ints, targets: Ints) -> Ints:
-        """How often each of these moves was seen."""
-        pairs = np.append(self.sources * self.size + self.targets, self.size**2)
-        row = pairs.searchsorted(wanted := sources * self.size + targets)
+        """The count of each (source, target) pair, or 0 if it was never seen."""
+        sentinel = self.size**2  # above every pair, so that a search never runs off the end
+        pairs = np.append(self.sources * self.size + self.targets, sentinel)
+        wanted = sources * self.size + targets
+        row = pairs.searchsorted(wanted)
         return np.asarray(np.append(self.counts, 0)[row] * (pairs[row] == wanted))
 
     def matrix(self, states: Ints) -> Floats:
-        """The probabilities of the moves among a few `states`, a row for each source."""
+        """Dense transition probabilities among a few `states`: (sources, targets)."""
         counts = self.counts_of(states[:, None], states[None, :])
         return np.asarray(counts / self.totals[states, None].clip(1))

@@ -1,4 +1,4 @@
-"""The most probable path through a sparse chain whose states each emit one symbol."""
+"""Viterbi decoding of a sparse hidden Markov model whose states each emit one symbol."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,22 +9,22 @@ import numpy as np
 from descant.models.chain.transitions import Transitions
 from descant.score import Floats, Ints
 
-_STRETCH = 128  # steps whose scores are held at once; earlier ones are worked out again
+_SEGMENT = 128  # steps between checkpoints; the backtrace recomputes the scores within a segment
 
 
 @dataclass(frozen=True)
 class Path:
-    """States in turn, and the log probability of passing through them."""
+    """A sequence of states and its log probability."""
 
     states: Ints
     log_probability: float
 
 
 class Viterbi:
-    """Decodes exactly, in log space, at a cost a step of the moves between two symbols.
+    """An exact decoder in log space. A step visits only the transitions between two symbols.
 
-    State `i` emits `symbols[i]`. With a `backoff` weight, every row of the transitions, and
-    `start`, is mixed with that much of the distribution `fallback`.
+    State `i` emits `symbols[i]`. With a `backoff` weight, `start` and every row of the transitions
+    are interpolated with the distribution `fallback`.
     """
 
     def __init__(
@@ -35,11 +35,11 @@ class Viterbi:
         fallback: Floats | None = None,
         backoff: float = 0.0,
     ) -> None:
-        self.kinds = int(symbols.max()) + 1
-        self.members = [np.flatnonzero(symbols == symbol) for symbol in range(self.kinds)]
-        place = np.zeros(len(symbols), np.int64)  # of a state among those of its symbol
+        self.symbol_count = int(symbols.max()) + 1
+        self.members = [np.flatnonzero(symbols == symbol) for symbol in range(self.symbol_count)]
+        index_in_symbol = np.zeros(len(symbols), np.int64)
         for members in self.members:
-            place[members] = np.arange(len(members))
+            index_in_symbol[members] = np.arange(len(members))
         sources, targets = transitions.sources, transitions.targets
         floor = np.zeros(len(symbols)) if fallback is None else backoff * fallback
         seen = (1 - backoff) * transitions.counts / transitions.totals[sources]
@@ -47,49 +47,50 @@ class Viterbi:
             self.start = [np.log((1 - backoff) * start[m] + floor[m]) for m in self.members]
             self.floor = [np.log(floor[members]) for members in self.members]
         weights = np.log(seen + floor[targets])
-        pair = symbols[sources] * self.kinds + symbols[targets]
-        blocks = (np.flatnonzero(pair == index) for index in range(self.kinds**2))
-        self.moves = [(place[sources[b]], place[targets[b]], weights[b]) for b in blocks]
+        pair = symbols[sources] * self.symbol_count + symbols[targets]
+        blocks = (np.flatnonzero(pair == index) for index in range(self.symbol_count**2))
+        self.edges = [
+            (index_in_symbol[sources[b]], index_in_symbol[targets[b]], weights[b]) for b in blocks
+        ]
 
     def decode(self, observed: Sequence[int]) -> Path | None:
         """The likeliest path that emits `observed`, or None if there is none."""
-        if not all(0 <= s < self.kinds and len(self.members[s]) for s in set(observed)):
+        if not all(0 <= s < self.symbol_count and len(self.members[s]) for s in set(observed)):
             return None
-        firsts = range(0, max(len(observed) - 1, 1), _STRETCH)
-        openings, scores = [], [self.start[observed[0]]]
+        firsts = range(0, max(len(observed) - 1, 1), _SEGMENT)
+        checkpoints, scores = [], [self.start[observed[0]]]
         for first in firsts:
-            openings.append(scores[-1])
-            scores = self._forward(scores[-1], observed[first : first + _STRETCH + 1])
-        places = [int(scores[-1].argmax())]
-        if (best := float(scores[-1][places[0]])) == -np.inf:
+            checkpoints.append(scores[-1])
+            scores = self._forward(scores[-1], observed[first : first + _SEGMENT + 1])
+        backtrace = [int(scores[-1].argmax())]
+        if (best := float(scores[-1][backtrace[0]])) == -np.inf:
             return None
-        for first, opening in zip(reversed(firsts), reversed(openings), strict=True):
-            stretch = observed[first : first + _STRETCH + 1]
-            scores = scores if first == firsts[-1] else self._forward(opening, stretch)
-            for step in range(len(stretch) - 1, 0, -1):
-                places.append(self._before(places[-1], scores[step - 1], *stretch[step - 1 :][:2]))
-        states = [self.members[s][p] for s, p in zip(observed, reversed(places), strict=True)]
+        for first, checkpoint in zip(reversed(firsts), reversed(checkpoints), strict=True):
+            segment = observed[first : first + _SEGMENT + 1]
+            scores = scores if first == firsts[-1] else self._forward(checkpoint, segment)
+            for step in range(len(segment) - 1, 0, -1):
+                before, after = segment[step - 1], segment[step]
+                backtrace.append(self._predecessor(backtrace[-1], scores[step - 1], before, after))
+        states = [self.members[s][p] for s, p in zip(observed, reversed(backtrace), strict=True)]
         return Path(np.array(states), best)
 
-    def _forward(self, opening: Floats, observed: Sequence[int]) -> list[Floats]:
+    def _forward(self, checkpoint: Floats, observed: Sequence[int]) -> list[Floats]:
         """For each step, the best log probability of arriving in each state of its symbol."""
-        scores = [opening]
+        scores = [checkpoint]
         for before, after in pairwise(observed):
-            sources, targets, weights = self.moves[before * self.kinds + after]
+            sources, targets, weights = self.edges[before * self.symbol_count + after]
             arrived = self.floor[after] + scores[-1].max()
             np.maximum.at(arrived, targets, scores[-1][sources] + weights)
             scores.append(arrived)
         return scores
 
-    def _before(self, place: int, scores: Floats, before: int, after: int) -> int:
-        """The state from which `place` is best reached, where the step before had `scores`."""
-        sources, targets, weights = self.moves[before * self.kinds + after]
-        rows = (targets == place).nonzero()[0]
-        offers = scores[sources[rows]] + weights[rows]
-        leader = int(scores.argmax())
-        if (
-            len(rows)
-            and offers[best := offers.argmax()] >= scores[leader] + self.floor[after][place]
-        ):
+    def _predecessor(self, index_in_symbol: int, scores: Floats, before: int, after: int) -> int:
+        """The best predecessor of a state, given the `scores` of the step before."""
+        sources, targets, weights = self.edges[before * self.symbol_count + after]
+        rows = (targets == index_in_symbol).nonzero()[0]
+        candidates = scores[sources[rows]] + weights[rows]
+        best_before = int(scores.argmax())
+        by_backoff = scores[best_before] + self.floor[after][index_in_symbol]
+        if len(rows) and candidates[best := candidates.argmax()] >= by_backoff:
             return int(sources[rows[best]])
-        return leader
+        return best_before

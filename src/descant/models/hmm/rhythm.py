@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from descant.models.chain.constrained import draw
 from descant.models.hmm.counts import Counts
 from descant.models.hmm.elements import LENGTHS, QUARTER, SHAPES
 from descant.models.hmm.pattern import CHORD, NOTE, REST, TYPES
+from descant.models.sampling import sample_weighted
 from descant.score import Floats
 
 Shape = tuple[int, int]  # type and length
@@ -65,7 +65,7 @@ class Rhythm:
                 weights[NOTE] *= 0.1 if start else 0
             if not weights.any():
                 return [*shapes, (NOTE, end - start)]
-            before = draw(weights.ravel(), self.rng, self.temperature)
+            before = sample_weighted(weights.ravel(), self.rng, self.temperature)
             shapes.append((before // len(LENGTHS), int(LENGTHS[before % len(LENGTHS)])))
             start += shapes[-1][1]
         return shapes
@@ -92,7 +92,7 @@ class Rhythm:
         place, before = 0, SHAPES
         for step, kind in enumerate(types[:last]):
             weights = self.moves[before, kind] * fits[place] * ahead[last - step - 1][after[place]]
-            choice = draw(weights, self.rng, self.temperature)
+            choice = sample_weighted(weights, self.rng, self.temperature)
             shapes.append((kind, int(LENGTHS[choice])))
             place, before = int(after[place, choice]), kind * len(LENGTHS) + choice
         closing = types[last:]

@@ -75,7 +75,7 @@ class Words:
     def spelled(self, fields: Array) -> Floats:
         """For each row, the nats of its spelling if it is no word, and otherwise 0."""
         keys, values, step = _spelling_events(fields)
-        nats = np.bincount(step, self.spelling.surprise(keys, values), len(fields))
+        nats = np.bincount(step, self.spelling.negative_log_likelihood(keys, values), len(fields))
         return np.where(self.ids(fields) == ESCAPE, nats, 0.0)
 
     def next_letter(self, last: Array, row: Array, field: int) -> Floats:
