@@ -9,7 +9,7 @@ from descant.audio.samples import RATE, Samples, mix_into, peaks, silence
 from descant.audio.synths import Synth, open_synth
 from descant.errors import DescantError
 from descant.files import StrPath
-from descant.score import Ints, Meters, Score, Tempos, Track, apply_pedal, cut, retime
+from descant.score import Ints, Meters, Score, Tempos, Track, apply_pedal, articulate, cut, retime
 
 _STRETCH = 40 * RATE  # long pieces are played in stretches, side by side and in little memory
 _DECAYS = (4 * RATE, 20 * RATE)  # the second is for sounds that still ring after the first
@@ -124,7 +124,7 @@ def _frames(score: Score, ticks: Ints) -> Ints:
 def _in_frames(score: Score) -> Score:
     """`score` as it sounds, with a tick for each frame."""
     timed = retime(
-        apply_pedal(Score(score.tracks, sysex=score.sysex)),
+        apply_pedal(articulate(Score(score.tracks, sysex=score.sysex))),
         lambda ticks: _frames(score, ticks),
         ticks_per_quarter=RATE // 2,
         tempos=Tempos.of((0, 120)),

@@ -16,22 +16,22 @@ from descant import limits
 from descant.errors import DescantError
 from descant.formats.authors import as_texts
 from descant.formats.repeats import Signs, check_length, play_order
+from descant.formats.sheet_marks import NoteMarks, paired_marks, played_repeats
 from descant.formats.verses import share_verses
 from descant.score import PEDAL, Controls, Key, Keys, Meters, Score, Tempos, Texts, Track, Values
+from descant.score.articulation import apply_dynamics
 from descant.score.key import MODES
+from descant.score.marks import ARTICULATIONS, DYNAMICS, STRAIGHT, Strings, Swings
+from descant.score.swing import apply_swing
 from descant.score.track import Verses
 from descant.theory.modes import mode_texts
 
-DYNAMICS = {
-    "pppp": 10, "ppp": 16, "pp": 33, "p": 49, "mp": 64, "mf": 80, "f": 96, "ff": 112, "fff": 126,
-    "ffff": 127,
-}  # fmt: skip
-"""The velocity of each mark."""
 FINE_RESOLUTION = 10_080
 """Ticks a quarter that every tuplet from 2 to 10 divides."""
 _GRACE_QUARTERS = 1 / 8
-_TIMED = ("dynamics", "accents", "pedal", "programs")
-_STATES = ("tempos", "keys")  # a jump lands in the ones that are written there
+_LEVELS = DYNAMICS | dict.fromkeys(("fp", "sfp"), DYNAMICS["p"])
+_TIMED = ("dynamics", "accents", "pedal", "programs", "marks")
+_STATES = ("tempos", "keys", "swing")  # a jump lands in the ones that are written there
 
 
 class Note(NamedTuple):
@@ -50,6 +50,10 @@ class Note(NamedTuple):
     grace: int = 0
     """For a grace note, how many places before its main note it stands."""
     voice: str = ""
+    marks: tuple[str, ...] = ()
+    """Any of `ARTICULATIONS`, which count for its whole chord, "slur start" and "slur stop"."""
+    string: int | None = None
+    """The string that plays it, counted from 0, the lowest of the track's `tuning`."""
 
 
 @dataclass
@@ -63,6 +67,11 @@ class Measure:
     """Dynamics that hold for one moment only."""
     pedal: list[tuple[float, int]] = field(default_factory=list)
     programs: list[tuple[float, int]] = field(default_factory=list)
+    marks: list[tuple[float, str]] = field(default_factory=list)
+    """A dynamic ("p", "sfz"), "crescendo", "diminuendo" or "hairpin stop", as it is printed.
+
+    It is heard too, unless a row of `dynamics` or `accents` at its time gives the velocity.
+    """
 
 
 @dataclass
@@ -85,6 +94,8 @@ class Bar(Signs):
     keys: dict[float, tuple[int, bool]] = field(default_factory=dict)
     markers: dict[float, tuple[str]] = field(default_factory=dict)
     chords: dict[float, tuple[str]] = field(default_factory=dict)
+    swing: dict[float, tuple[float, int]] = field(default_factory=dict)
+    """The notes are given straight, and `perform` swings them."""
 
 
 @dataclass
@@ -95,6 +106,7 @@ class Sheet:
     parts: list[Part] = field(default_factory=list)
     title: str = ""
     copyright: str = ""
+    style: str = ""
     authors: list[tuple[str, str]] = field(default_factory=list)
     """Each a role, such as "composer", and a name."""
     mode: str = ""
@@ -157,13 +169,15 @@ def perform(sheet: Sheet) -> Score:
             ("keys", Keys),
             ("markers", Texts),
             ("chords", Texts),
+            ("swing", Swings),
         )
     }
+    tables["swing"] = tables["swing"].changes()
     tracks = [
         _play(part, order, starts, resolution).replace(**_words(part, sheet, order, starts))
         for part in sheet.parts
     ]
-    return Score(
+    straight = Score(
         tuple(filter(len, tracks)),
         ticks_per_quarter=resolution,
         meters=meters,
@@ -172,8 +186,11 @@ def perform(sheet: Sheet) -> Score:
         title=sheet.title,
         copyright=sheet.copyright,
         texts=Texts.chained([as_texts(sheet.authors), mode_texts(sheet.mode)]),
+        style=sheet.style,
+        repeats=played_repeats(bars, order, starts),
         **tables,
     )
+    return apply_swing(straight)
 
 
 def _order(sheet: Sheet) -> list[int]:
@@ -195,6 +212,8 @@ def _carry_states(bars: list[Bar]) -> None:
     """Give every bar the meter, tempo and key that it starts in, and an empty one its length."""
     meter = None
     states: dict[str, Any] = {"tempos": (120.0,)}
+    if any(bar.swing for bar in bars):
+        states["swing"] = (STRAIGHT, 8)
     for bar in bars:
         meter = bar.meter = bar.meter or meter
         beats, unit = meter or (4, 4)
@@ -238,17 +257,23 @@ def _play(part: Part, order: list[int], starts: list[int], resolution: int) -> T
     fermatas: set[int] = set()
     timed: dict[str, list[tuple[int, Any]]] = defaultdict(list)
     grace = round(_GRACE_QUARTERS * resolution)
+    marked: list[NoteMarks] = []
+    strings: set[tuple[int, int, int]] = set()
+    jumps, previous = 0, -1
     for measure in part.measures:
+        _share_articulations(measure)
         measure.notes.sort(key=lambda note: (round(note.start, 6), -note.grace, not note.held))
 
     for index, origin in zip(order, starts, strict=False):
+        jumps, previous = jumps + (index <= previous), index
         if index >= len(part.measures):
             continue
         measure = part.measures[index]
         for name in _TIMED:
             table = getattr(measure, name)
             timed[name] += [(origin + round(max(t, 0) * resolution), value) for t, value in table]
-        for time, length, pitch, velocity, tied, held, fermata, place, voice in measure.notes:
+        for note in measure.notes:
+            time, length, pitch, velocity, tied, held, fermata, place, voice, names, string = note
             start = origin + round(time * resolution)
             end = origin + round((time + length) * resolution)
             before = latest[voice]
@@ -271,25 +296,43 @@ def _play(part: Part, order: list[int], starts: list[int], resolution: int) -> T
                 ties[pitch].append(row)
             if fermata:
                 fermatas.add(row[0])
+            if names:
+                marked.append((row[0], pitch, voice, jumps, names))
+            if string is not None:
+                strings.add((row[0], pitch, string))
             if not place:
                 latest[voice] = [*before, row] if before and before[0][1] == end else [row]
 
     notes = np.array(rows, np.int64).reshape(-1, 4)
-    levels = Values.of((0, DYNAMICS["mf"]), *timed["dynamics"])
-    accents = Values.of((-1, 0), *timed["accents"])
-    row_of = accents.row_at(notes[:, 0])
-    accent = accents.value[row_of] * (accents.tick[row_of] == notes[:, 0])
-    level = np.where(accent, accent, levels.value[levels.row_at(notes[:, 0])])
-    notes[:, 3] = np.where(notes[:, 3], notes[:, 3], level)
     if part.keyboard:
         notes = notes[np.argsort(-notes[:, 1], kind="stable")]
         notes = notes[np.unique(notes[:, 0] * 128 + notes[:, 2], return_index=True)[1]]
+    start, end, pitch, own = notes[np.lexsort((notes[:, 2], notes[:, 0]))].T
     pedal = Controls.of(*((tick, PEDAL, value) for tick, value in timed["pedal"]))
-    return part.track.with_notes(*notes.T).replace(
+    track = part.track.with_notes(start, end, pitch, np.ones_like(own)).replace(
         controls=Controls.chained([part.track.controls, pedal]),
         program_changes=Values.of(*timed["programs"]),
         fermatas=tuple(sorted(fermatas)),
+        marks=paired_marks(marked, timed["marks"]),
+        strings=Strings.of(*sorted(strings)),
     )
+    printed = [(tick, _LEVELS[name]) for tick, name in timed["marks"] if name in _LEVELS]
+    track = apply_dynamics(track, Values.of(*printed, *timed["dynamics"]), resolution)
+    accents = Values.of((-1, 0), *timed["accents"])
+    row_of = accents.row_at(start)
+    accent = accents.value[row_of] * (accents.tick[row_of] == start)
+    return track.replace(velocity=np.where(own, own, np.where(accent, accent, track.velocity)))
+
+
+def _share_articulations(measure: Measure) -> None:
+    """Give each note the articulations of its chord."""
+    shared: dict[tuple[float, str, int], set[str]] = defaultdict(set)
+    for note in measure.notes:
+        if note.marks:
+            shared[note.start, note.voice, note.grace].update(set(note.marks) & set(ARTICULATIONS))
+    for place, note in enumerate(measure.notes if shared else ()):
+        if missing := shared[note.start, note.voice, note.grace] - set(note.marks):
+            measure.notes[place] = note._replace(marks=(*note.marks, *missing))
 
 
 def _words(part: Part, sheet: Sheet, order: list[int], starts: list[int]) -> dict[str, Any]:

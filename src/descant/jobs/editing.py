@@ -51,6 +51,8 @@ def quantize_notes(score: Score, track: int, notes: Sequence[int], steps: int) -
     edited = _together(kept, moved).replace(
         lyrics=whole.lyrics.retimed(follow),
         verses=whole.verses.retimed(follow),
+        marks=whole.marks.retimed(follow),
+        strings=whole.strings.retimed(follow),
         fermatas=tuple(follow(whole.fermatas).tolist()),
     )
     return score.replace(tracks=(*score.tracks[:track], edited, *score.tracks[track + 1 :]))

@@ -10,7 +10,7 @@ from descant.audio.mixing import master_stems
 from descant.errors import DescantError
 from descant.formats import sound
 from descant.formats.options import WriteOptions
-from descant.score import Score, apply_pedal
+from descant.score import Score, apply_pedal, articulate
 
 _RING_SECONDS = 60  # bounds the cost of a stuck note or pedal
 
@@ -18,7 +18,7 @@ _RING_SECONDS = 60  # bounds the cost of a stuck note or pedal
 def stretch_stems(score: Score, start: int, end: int) -> list[audio.Samples]:
     """For each track, `audio.play_stretch`, with notes let go a minute after `start` at most."""
     last = max(int(score.to_ticks(score.to_seconds(start) + _RING_SECONDS)), start + 1)
-    tracks = [track.select(track.start < last) for track in apply_pedal(score).tracks]
+    tracks = [track.select(track.start < last) for track in apply_pedal(articulate(score)).tracks]
     parts = (score.replace(tracks=(t.replace(end=np.minimum(t.end, last)),)) for t in tracks)
     return [audio.play_stretch(part, start, end) for part in parts]
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from descant import limits
 from descant.errors import DescantError, warn
-from descant.midi import chunks, codes
+from descant.midi import chunks, codes, notation
 from descant.midi.drum_parts import drum_notes, switches_part
 from descant.midi.messages import Messages, scan
 from descant.midi.metas import Metas
@@ -66,7 +66,7 @@ def decode_midi(data: bytes, name: str = "the file") -> Score:
         "sysex": Texts.of(*(row for row in sysex if not switches_part(row[1]))),
     }
     heard: dict[str, Any] = {key: _until(table, end_tick) for key, table in tables.items()}
-    return Score(
+    score = Score(
         tuple(Track(**track, **extra) for track, extra in zip(tracks, words, strict=True)),
         ticks_per_quarter=ticks_per_quarter,
         title=title,
@@ -76,6 +76,7 @@ def decode_midi(data: bytes, name: str = "the file") -> Score:
         loop=bool(metas.private(codes.LOOP)),
         **heard,
     )
+    return notation.restored(score, chunk_of, metas.private(codes.NOTATION))
 
 
 def clock(division: int, metas: Metas) -> tuple[int, Tempos]:

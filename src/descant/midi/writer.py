@@ -9,8 +9,9 @@ import numpy as np
 
 from descant import limits
 from descant.errors import DescantError
-from descant.midi import codes
+from descant.midi import codes, notation
 from descant.midi.channels import Placed, place
+from descant.score.articulation import articulate
 from descant.score.columns import Ints
 from descant.score.edits import rescale
 from descant.score.score import Score
@@ -33,15 +34,16 @@ def encode_midi(score: Score) -> bytes:
     further ports.
     """
     score = rescale(score, min(score.ticks_per_quarter, limits.MIDI_RESOLUTION))
-    placed = place(score.tracks)
+    played = articulate(score).tracks
+    placed = place(played)
     ports = any(part.port for part in placed)
-    parts = zip(score.tracks, placed, strict=True)
-    return _file(score, [_part(score, track, part, ports) for track, part in parts])
+    parts = zip(played, placed, map(notation.track_events, score.tracks, played), strict=True)
+    return _file(score, [_part(score, track, part, ports, marks) for track, part, marks in parts])
 
 
 def encode_ports(score: Score) -> list[bytes]:
     """One whole file for each port that `score` needs, for synthesizers that ignore ports."""
-    score = rescale(score, min(score.ticks_per_quarter, limits.MIDI_RESOLUTION))
+    score = articulate(rescale(score, min(score.ticks_per_quarter, limits.MIDI_RESOLUTION)))
     ports: dict[int, list[bytes]] = {0: []}
     for track, part in zip(score.tracks, place(score.tracks), strict=True):
         ports.setdefault(part.port, []).append(_part(score, track, part, ports=False))
@@ -152,6 +154,7 @@ def _conductor(score: Score) -> bytes:
     chunk.text(codes.TEXT, score.texts)
     chunk.text(codes.PRIVATE, score.chords, codes.CHORD)
     chunk.meta(codes.PRIVATE, [(0, codes.LOOP)] if score.loop else [])
+    chunk.meta(codes.PRIVATE, ((t, codes.NOTATION + d) for t, d in notation.score_events(score)))
     return chunk.close(score.end_tick)
 
 
@@ -175,12 +178,15 @@ def _signature(numerator: int, denominator: int) -> bytes:
     return bytes([min(numerator, 255), denominator.bit_length() - 1, clocks, 8])
 
 
-def _part(score: Score, track: Track, placed: Placed, ports: bool) -> bytes:
+def _part(
+    score: Score, track: Track, placed: Placed, ports: bool, marks: Iterable[notation.Event] = ()
+) -> bytes:
     chunk = _Chunk()
     chunk.text(codes.NAME, [(0, track.name)] if track.name else [])
     chunk.meta(codes.PORT, [(0, bytes([placed.port]))] if ports else [])
     chunk.meta(codes.PRIVATE, [(0, codes.ONE_PART)] if len(placed.lanes) > 1 else [])
     chunk.meta(codes.PRIVATE, ((tick, codes.FERMATA) for tick in track.fermatas))
+    chunk.meta(codes.PRIVATE, ((tick, codes.NOTATION + data) for tick, data in marks))
     chunk.text(codes.LYRIC, track.lyrics)
 
     # A bank counts only from the next program change, and a reset undoes the last one.

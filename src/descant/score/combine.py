@@ -13,6 +13,7 @@ from descant.errors import DescantError
 from descant.score.columns import Controls, Meters, Texts, Values
 from descant.score.controllers import AT_REST
 from descant.score.edits import rescale, retime
+from descant.score.marks import STRAIGHT, Swings
 from descant.score.score import Score
 from descant.score.track import Track
 
@@ -52,6 +53,8 @@ def join(scores: Sequence[Score]) -> Score:
             tables[name].append(table.retimed(shift))
         tables["texts"][-1] = Texts.of(*(r for r in score.texts if r not in said)).retimed(shift)
         said.update(score.texts.between(0, 1))
+        if any(map(len, tables["swing"][:-1])) and not len(score.swing.between(0, 1)):
+            tables["swing"].append(Swings.of((offset, STRAIGHT, 8)))
         if score.pickup:
             if unfinished_bar:
                 tables["meters"][-1] = tables["meters"][-1][1:]

@@ -20,7 +20,7 @@ Document = dict[str, Any]
 
 _SCORE_FIELDS: dict[str, Any] = {
     "title": str, "copyright": str, "ticks_per_quarter": int, "pickup": int, "end_tick": int,
-    "loop": bool, "recipe": dict | None,
+    "loop": bool, "style": str, "recipe": dict | None,
 }  # fmt: skip
 _TRACK_FIELDS: dict[str, Any] = {
     "name": str,
@@ -28,12 +28,14 @@ _TRACK_FIELDS: dict[str, Any] = {
     "is_drum": bool,
     "channel": int | None,
 }
+_TRACK_NUMBERS = ("fermatas", "tuning")
 _CELLS = {"i": (int,), "f": (int, float), "b": (bool,), "O": (str,)}
 # By column. They hold all that a reader or an edit gives, and keep a score's sums within 64 bits.
 _RANGES = {
     "tick": (0, limits.TICKS), "bpm": (1e-9, 1e15), "numerator": (1, 10**5),
     "denominator": (1, 10**5), "sharps": (-7, 7), "number": (0, 127), "value": (-8192, 8191),
-    "line": (0, 10**5),
+    "line": (0, 10**5), "end": (0, limits.TICKS), "pitch": (-1, 127), "string": (0, 127),
+    "turn": (1, limits.BARS), "share": (0.01, 0.99), "unit": (1, 128),
 }  # fmt: skip
 
 
@@ -45,7 +47,8 @@ def to_document(score: Score) -> Document:
     """
     tracks = [
         _plain(track, _TRACK_FIELDS)
-        | {"fermatas": list(map(int, track.fermatas)), "notes": track.notes.tolist()}
+        | {name: list(map(int, getattr(track, name))) for name in _TRACK_NUMBERS}
+        | {"notes": track.notes.tolist()}
         for track in score.tracks
     ]
     return _plain(score, _SCORE_FIELDS) | {"tracks": tracks}
@@ -76,9 +79,10 @@ def _track(document: Document) -> Track:
         raise ValueError("a note must be four whole numbers")
     if notes.max(initial=0) > limits.TICKS:
         raise ValueError("a note lies far past any music")
-    fermatas = tuple(_typed("fermatas", tick, int) for tick in document.get("fermatas", ()))
     settings = _settings(document, _TRACK_FIELDS, Track.of().events)
-    return Track(*notes.T, fermatas=fermatas, **settings)
+    for name in _TRACK_NUMBERS:
+        settings[name] = tuple(_typed(name, number, int) for number in document.get(name, ()))
+    return Track(*notes.T, **settings)
 
 
 def _settings(document: Document, kinds: dict[str, Any], tables: dict[str, Events]) -> Document:
@@ -87,18 +91,23 @@ def _settings(document: Document, kinds: dict[str, Any], tables: dict[str, Event
     }
     for name, empty in tables.items():
         if rows := document.get(name):
-            columns = list(zip(*rows, strict=True))
-            for column, label, blank in zip(columns, empty.DTYPES, empty.columns, strict=True):
-                if not set(map(type, column)) <= set(_CELLS[blank.dtype.kind]):
-                    raise ValueError(f"{name} has a value of the wrong kind")
-                if label == "text":
-                    to_bytes("".join(column))
-                elif label in _RANGES:
-                    low, high = _RANGES[label]
-                    if not all(low <= value <= high for value in column):
-                        raise ValueError(f"{name} has a value outside {low:g} to {high:g}")
-            settings[name] = type(empty)(*columns)
+            settings[name] = checked_table(name, rows, empty)
     return settings
+
+
+def checked_table(name: str, rows: Any, empty: Events) -> Events:
+    """`rows` as a table of the kind of `empty`. Raises one of `DAMAGE` if they cannot be that."""
+    columns = list(zip(*rows, strict=True))
+    for column, label, blank in zip(columns, empty.DTYPES, empty.columns, strict=True):
+        if not set(map(type, column)) <= set(_CELLS[blank.dtype.kind]):
+            raise ValueError(f"{name} has a value of the wrong kind")
+        if label == "text":
+            to_bytes("".join(column))
+        elif label in _RANGES:
+            low, high = _RANGES[label]
+            if not all(low <= value <= high for value in column):
+                raise ValueError(f"{name} has a value outside {low:g} to {high:g}")
+    return type(empty)(*columns)
 
 
 def _typed(name: str, value: Any, kind: Any) -> Any:

@@ -11,6 +11,7 @@ from descant.score.chord import chord_or_none
 from descant.score.columns import Controls, Events, Ints, Keys, Tempos, Texts
 from descant.score.controllers import PARAMETERS, PEDAL, RESET
 from descant.score.key import Key, pitch_name
+from descant.score.marks import ALL_NOTES, DYNAMICS, Marks, Repeats, Strings
 from descant.score.score import Score
 from descant.score.track import Track
 
@@ -47,14 +48,22 @@ def _shifted(track: Track, semitones: int) -> Track:
             )
     tick, pitch, value = track.key_pressure.columns
     pressure = Controls(tick, (pitch + semitones).clip(0, 127), value)
-    return track.replace(pitch=track.pitch + semitones, key_pressure=pressure)
+    tick, pitch, end, text = track.marks.columns
+    moved = np.where(pitch == ALL_NOTES, pitch, (pitch + semitones).clip(0, 127))
+    strings = track.strings
+    return track.replace(
+        pitch=track.pitch + semitones,
+        key_pressure=pressure,
+        marks=Marks(tick, moved, end, text),
+        strings=Strings(strings.tick, (strings.pitch + semitones).clip(0, 127), strings.string),
+    )
 
 
 def retime(score: Score, move: Callable[[Ints], Ints], **changes: Any) -> Score:
     """Return `score` with everything at `move(tick)`. `move` must keep ticks in order."""
     pickup, end_tick = move(np.array([score.pickup, score.end_tick])).tolist()
     moved = {
-        "tracks": [_retimed(track, move) for track in score.tracks],
+        "tracks": [retime_track(track, move) for track in score.tracks],
         "pickup": pickup if score.pickup else 0,
         "end_tick": end_tick,
         **{name: table.retimed(move) for name, table in score.events.items()},
@@ -62,7 +71,8 @@ def retime(score: Score, move: Callable[[Ints], Ints], **changes: Any) -> Score:
     return score.replace(**moved | changes)
 
 
-def _retimed(track: Track, move: Callable[[Ints], Ints]) -> Track:
+def retime_track(track: Track, move: Callable[[Ints], Ints]) -> Track:
+    """`retime` for one track."""
     start = move(track.start)
     return track.replace(
         start=start,
@@ -91,7 +101,7 @@ def quantize(score: Score, steps: int | Sequence[int] = (4, 3)) -> Score:
     """Return `score` with notes moved to the nearest point of grids of `steps` to a quarter.
 
     The default takes sixteenths and eighth-note triplets. No note vanishes: the shortest last
-    one step. Lyrics and fermatas move with their notes. The resolution is raised if it cannot
+    one step. Lyrics and marks move with their notes. The resolution is raised if it cannot
     hold the grids.
 
     >>> quantize(Score([Track.of([(5, 150, 60, 80), (165, 470, 62, 80)])])).tracks[0].end.tolist()
@@ -116,6 +126,8 @@ def quantize(score: Score, steps: int | Sequence[int] = (4, 3)) -> Score:
             end=np.where(end > start, end, snap(start + size.min())),
             lyrics=track.lyrics.retimed(snap),
             verses=track.verses.retimed(snap),
+            marks=track.marks.retimed(snap),
+            strings=track.strings.retimed(snap),
             fermatas=tuple(snap(np.array(track.fermatas, np.int64)).tolist()),
         )
 
@@ -154,12 +166,13 @@ def cut(score: Score, start: int, end: int) -> Score:
         raise DescantError(f"cannot cut from tick {start} to {end}. The start must come first.")
     lines = score.barlines_to(start + 1)
     whole_first_bar = lines[-2] == start and start >= score.pickup
-    states = ("tempos", "meters", "keys", "chords")
+    states = ("tempos", "meters", "keys", "chords", "swing")
     tables: dict[str, Any] = {
         name: _window(table, start, end, carry=name in states)
         for name, table in score.events.items()
     }
     tables["sysex"] = score.sysex.between(0, end).retimed(lambda t: np.maximum(t - start, 0))
+    tables["repeats"] = _whole_passes(tables["repeats"], end - start)
     if start and len(score.texts):
         tables["texts"] = Texts.chained([score.texts.between(0, 1), tables["texts"]])
     next_meter = score.meters.tick[score.meters.tick > start].min(initial=lines[-1])
@@ -181,6 +194,21 @@ def _window(table: E, start: int, end: int, *, carry: bool) -> E:
     else:
         table = table.between(start, end)
     return table.retimed(lambda tick: np.maximum(tick - start, 0))
+
+
+def _whole_passes(repeats: Repeats, end: int) -> Repeats:
+    return repeats[repeats.end <= end] if len(repeats) else repeats
+
+
+def _cut_marks(marks: Marks, start: int, end: int) -> Marks:
+    """The marks from `start` to `end`, led by the dynamic in force. Spans stop at the edges."""
+    if not len(marks):
+        return marks
+    rows = marks[(marks.tick < end) & ((marks.tick >= start) | (marks.end > start))]
+    dynamics = marks.named(*DYNAMICS)
+    if (row := dynamics.row_at(start)) >= 0 and dynamics.tick[row] < start:
+        rows = Marks.chained([dynamics[row : row + 1], rows])
+    return rows.retimed(lambda tick: tick.clip(start, end) - start)
 
 
 def _cut_track(track: Track, start: int, end: int) -> Track:
@@ -205,5 +233,7 @@ def _cut_track(track: Track, start: int, end: int) -> Track:
         key_pressure=_window(track.key_pressure, start, end, carry=False),
         lyrics=_window(track.lyrics, start, end, carry=False),
         verses=_window(track.verses, start, end, carry=False),
+        marks=_cut_marks(track.marks, start, end),
+        strings=_window(track.strings, start, end, carry=False),
         fermatas=tuple(tick - start for tick in track.fermatas if start <= tick < end),
     )

@@ -11,10 +11,21 @@ from descant import limits
 from descant.errors import DescantError
 from descant.score.columns import Events, Floats, Ints, Keys, Meters, Tempos, Texts, frozen
 from descant.score.key import Key
+from descant.score.marks import Repeats, Swings
 from descant.score.track import Track
 from descant.text import printable
 
-SCORE_EVENTS = ("tempos", "meters", "keys", "markers", "chords", "texts", "sysex")
+SCORE_EVENTS = (
+    "tempos",
+    "meters",
+    "keys",
+    "markers",
+    "chords",
+    "texts",
+    "sysex",
+    "repeats",
+    "swing",
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -43,6 +54,12 @@ class Score:
     texts: Texts = Texts.none()
     sysex: Texts = Texts.none()
     """System-exclusive messages in hexadecimal, without the leading F0."""
+    repeats: Repeats = Repeats.none()
+    """Where the source had repeat signs. The notes are written out, and bars count as played."""
+    swing: Swings = Swings.none()
+    """The swing that the notes have already. Notation prints them straight, with the word."""
+    style: str = ""
+    """The name of the style, such as "Bossa nova", for the head of a lead sheet."""
     title: str = ""
     copyright: str = ""
     pickup: int = 0
@@ -66,6 +83,10 @@ class Score:
             meters = Meters.chained([Meters.of((0, 4, 4)), meters])
         if not tempos.bpm.min() > 0 or min(meters.numerator.min(), meters.denominator.min()) < 1:
             raise DescantError("a score's tempos and meters must be above zero.")
+        if len(self.swing) and not (
+            0 < self.swing.share.min() <= self.swing.share.max() < 1 and self.swing.unit.min() > 0
+        ):
+            raise DescantError("a swing's share must lie between 0 and 1, and its unit be 8 or 16.")
         longest = (4 * (meters.numerator / meters.denominator)).max()
         if max(longest, self.pickup / self.ticks_per_quarter) > limits.BAR_QUARTERS:
             raise DescantError(

@@ -11,11 +11,13 @@ from descant.errors import DescantError
 from descant.score.columns import Controls, Events, Ints, Texts, Values, frozen
 from descant.score.controllers import PEDAL, RESET
 from descant.score.instruments import instrument_name
+from descant.score.marks import Marks, Strings
 from descant.text import printable
 
 NOTE_COLUMNS = ("start", "end", "pitch", "velocity")
 TRACK_EVENTS = (
     "program_changes", "controls", "bends", "pressure", "key_pressure", "lyrics", "verses",
+    "marks", "strings",
 )  # fmt: skip
 
 
@@ -61,6 +63,12 @@ class Track:
     """The further verses of a hymn or song. Notation keeps them; they are not sung."""
     fermatas: tuple[int, ...] = ()
     """The start ticks of the notes that carry a fermata."""
+    marks: Marks = Marks.none()
+    """Articulations, slurs, dynamics and hairpins. See `descant.score.marks` for how they sound."""
+    tuning: tuple[int, ...] = ()
+    """For a fretted instrument, the pitches of the open strings, from the lowest."""
+    strings: Strings = Strings.none()
+    """Which string of `tuning` plays a note. The fret follows from the pitch."""
 
     def __post_init__(self) -> None:
         columns = [frozen(getattr(self, name)) for name in NOTE_COLUMNS]

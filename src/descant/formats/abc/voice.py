@@ -4,8 +4,9 @@ import re
 
 from descant.formats.abc.fields import ALTERATIONS, Settings, multiple
 from descant.formats.repeats import check_length
-from descant.formats.sheet import DYNAMICS, FINE_RESOLUTION, Bar, Measure, Note, Part, Sheet
+from descant.formats.sheet import FINE_RESOLUTION, Bar, Measure, Note, Part, Sheet
 from descant.score import Track, chord_or_none, parse_pitch
+from descant.score.marks import DYNAMICS
 
 _PITCH = r"(\^\^?|__?|=)?([A-Ga-g])([,']*)"
 _LENGTH = r"[0-9]*/*[0-9]*"

@@ -7,9 +7,9 @@ import numpy as np
 
 from descant.formats.musicxml.grid import QUARTER, Bar
 from descant.formats.musicxml.terms import CHORD_KINDS
-from descant.formats.sheet import DYNAMICS
 from descant.score import Key, Score, Track, chord_or_none
 from descant.score.key import NOTE_NAME, plain_accidentals
+from descant.score.marks import DYNAMICS
 from descant.text import printable
 
 Marks = list[tuple[int, str]]

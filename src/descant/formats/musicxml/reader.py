@@ -12,7 +12,6 @@ from descant.formats.musicxml import symbols
 from descant.formats.musicxml.symbols import number, words
 from descant.formats.musicxml.terms import DRUM_PLACES, FORTE, NOTE_TYPES
 from descant.formats.sheet import (
-    DYNAMICS,
     FINE_RESOLUTION,
     Bar,
     Measure,
@@ -23,6 +22,7 @@ from descant.formats.sheet import (
     sounding_key,
 )
 from descant.score import PAN, VOLUME, Controls, Track, parse_instrument
+from descant.score.marks import DYNAMICS
 
 _SEMITONES = {"C": 0, "D": 2, "E": 4, "F": 5, "G": 7, "A": 9, "B": 11}
 _DRUM_AT = {place: drum for drum, place in reversed(DRUM_PLACES.items())}
