@@ -71,6 +71,9 @@ def test_a_score_without_notes_has_no_measures():
 
 
 def test_real_band_songs_have_the_published_figures(data):
-    rows = [list(song_measures(score).values()) for score in descant.read_all(data / "band")]
+    sets = "blasphemer", "cc0_midis", "easyrpg", "freedoom", "freedoom_attic", "freedoom_earlier"
+    scores = descant.read_all([data / "band" / name for name in sets])
+    rows = [list(song_measures(score).values()) for score in scores]
 
+    assert len(rows) == 248
     assert np.nanmedian(rows, 0) == pytest.approx([0.95, 0.05, 1, 0.55, 0.64, 0.78], abs=0.01)

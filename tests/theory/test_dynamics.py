@@ -27,11 +27,12 @@ def test_only_the_velocities_change_and_the_top_of_a_chord_sings():
 
 
 def test_they_go_with_those_of_real_players(data):
-    for folder in ("drums", "piano/giantmidi"):
+    # Beats and not fills, of which some are a few strokes of one velocity and have no correlation.
+    for pattern in ("drums/drummer*_session1_*_beat_*.mid", "piano/giantmidi/*.mid"):
         matches = []
-        for path in sorted((data / folder).rglob("*.mid"))[::6]:
+        for path in sorted(data.glob(pattern))[::6]:
             score = descant.read(path)
             real, ours = (each.all_notes()[:, 3] for each in (score, natural_dynamics(score)))
             matches.append(np.corrcoef(real, ours)[0, 1])
 
-        assert np.median(matches) > 0.15, folder
+        assert np.median(matches) > 0.15, pattern
