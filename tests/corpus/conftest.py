@@ -40,6 +40,7 @@ def heap(tmp_path):
 class _Handler(SimpleHTTPRequestHandler):
     def do_GET(self):
         self.server.asked.append(self.path)
+        self.server.cookies.append(self.headers["Cookie"])
         if self.path in self.server.answers:
             status, headers, body = self.server.answers[self.path]
             self.send_response(status)
@@ -63,6 +64,7 @@ def site(tmp_path, monkeypatch):
     root.mkdir()
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Handler, directory=root)) as server:
         server.root, server.asked, server.answers = root, [], {}
+        server.cookies = []
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server

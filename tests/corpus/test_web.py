@@ -125,3 +125,32 @@ def test_the_cache_serves_when_the_site_is_gone(site, heap):
         assert names(url) == ["a.mid"]
     with pytest.raises(DescantError, match="refused"):
         names(site.url + "/b.mid")
+
+
+def test_a_cookie_that_a_redirect_sets_is_sent_on(site, song):
+    descant.write(song(1), site.root / "real.mid")
+    site.answers["/a.mid"] = 302, {"Location": "/real.mid", "Set-Cookie": "pass=1"}, b""
+
+    assert len(list(descant.read_all(f"{site.url}/a.mid"))) == 1
+    assert site.cookies == [None, "pass=1"]
+
+
+def test_a_redirect_may_have_utf_8_in_its_location(site, song):
+    descant.write(song(1), site.root / "étude 曲.mid")
+    site.answers["/a.mid"] = 302, {"Location": "/étude 曲.mid".encode().decode("latin-1")}, b""
+
+    assert len(list(descant.read_all(f"{site.url}/a.mid"))) == 1
+
+
+@pytest.mark.parametrize(
+    ("meta", "encoding", "name"),
+    [
+        ('<meta charset="windows-1252">', "cp1252", "étude"),
+        ("<META HTTP-EQUIV=Content-Type CONTENT='text/html; charset=Shift_JIS'>", "sjis", "曲"),
+    ],
+)
+def test_a_page_may_name_its_charset_in_a_meta_tag(site, song, meta, encoding, name):
+    descant.write(song(1), site.root / f"{name}.mid")
+    (site.root / "index.html").write_text(f'{meta}<a href="{name}.mid">a</a>', encoding)
+
+    assert [piece.name for piece in descant.corpus.read_pieces(site.url)] == [f"{name}.mid"]

@@ -4,13 +4,16 @@ import hashlib
 import ipaddress
 import json
 import os
+import re
 import socket
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from email.message import Message
 from html.parser import HTMLParser
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote, urldefrag, urljoin, urlsplit
 
 import platformdirs
@@ -25,6 +28,7 @@ from descant.errors import DescantError, warn
 _AGENT = "Descant"
 _FRESH_SECONDS = 24 * 3600  # after that, the server is asked whether the file has changed
 _ROBOTS_BYTES = 500 * 1024  # what RFC 9309 asks a crawler to read
+_META_CHARSET = re.compile(rb"""<meta\s[^<>]*?charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -64,12 +68,25 @@ def is_music(name: str) -> bool:
     return name.lower().endswith((*formats.READERS, *archives.SUFFIXES))
 
 
+class _CheckedSession(requests.Session):  # type: ignore[misc]
+    """A session that passes the address of each request, redirects included, to `check`."""
+
+    def __init__(self, check: Callable[[str], None]) -> None:
+        super().__init__()
+        self.check, self.max_redirects = check, limits.REDIRECTS
+
+    def send(self, request: requests.PreparedRequest, **options: Any) -> requests.Response:
+        self.check(request.url)
+        return super().send(request, **options)
+
+
 class Fetcher:
     """Fetches the address that a user gave, and what its page links to."""
 
     def __init__(self, url: str) -> None:
         self.start = url
-        self.session = requests.Session()
+        self.session = _CheckedSession(self._before_request)
+        self.crawling = False
         self.session.headers["User-Agent"] = f"{_AGENT}/{descant.__version__}"
         self.robots: dict[tuple[str, str], Protego | str] = {}
         self.last_request = 0.0
@@ -114,36 +131,46 @@ class Fetcher:
         return {
             "name": name or "download",
             "url": parts._replace(netloc=parts.netloc.rpartition("@")[2], query="").geturl(),
-            "charset": headers.get_content_charset("utf-8") if is_page else "",
+            "charset": (headers.get_content_charset() or _meta_charset(body)) if is_page else "",
             "etag": response.headers.get("ETag", ""),
             "modified": response.headers.get("Last-Modified", ""),
         }
 
     def _get(self, url: str, headers: dict[str, str], crawling: bool) -> requests.Response:
-        """Follow redirects by hand, since each has to pass the same checks."""
-        for _ in range(limits.REDIRECTS):
-            self._check_address(url)
-            if crawling:
-                self._obey_robots(url)
-            request = self.session.prepare_request(requests.Request("GET", url, headers))
-            settings = self.session.merge_environment_settings(url, {}, True, None, None)
-            # Through the adapter, because a session reads a redirect's whole body, however long.
-            response = self.session.get_adapter(url).send(
-                request, timeout=limits.SERVER_SILENCE_SECONDS, **settings
+        """The last response of a chain of redirects, each of which has passed the checks."""
+        outer, self.crawling = self.crawling, crawling  # robots.txt is fetched within a request
+        try:
+            return self.session.get(
+                url,
+                headers=headers,
+                stream=True,
+                timeout=limits.SERVER_SILENCE_SECONDS,
+                hooks={"response": self._after_response},
             )
-            self.last_request = time.monotonic()
-            if not response.is_redirect:
-                return response
-            response.close()
-            url = urljoin(url, response.headers["Location"])
-        raise DescantError(f"it redirects more than {limits.REDIRECTS} times. Check the address.")
+        except requests.TooManyRedirects as error:
+            raise DescantError(
+                f"it redirects more than {limits.REDIRECTS} times. Check the address."
+            ) from error
+        finally:
+            self.crawling = outer
+
+    def _before_request(self, url: str) -> None:
+        self._check_address(url)
+        if self.crawling:
+            self._obey_robots(url)
+
+    def _after_response(self, response: requests.Response, **_: object) -> None:
+        self.last_request = time.monotonic()
+        if response.is_redirect:
+            response.close()  # or else the session reads its whole body, however long
 
     def _check_address(self, url: str) -> None:
         """A page must not make Descant call at the user's own machine or network."""
         parts = urlsplit(url)
         if parts.scheme not in ("http", "https") or not parts.hostname:
             raise DescantError("it leads to no http or https address. Check the address.")
-        if parts.hostname != urlsplit(self.start).hostname:
+        start = requests.Request("GET", self.start).prepare().url  # with its host in IDNA
+        if parts.hostname != urlsplit(start).hostname:
             with suppress(OSError):  # behind a proxy, names may not resolve here
                 found = socket.getaddrinfo(parts.hostname, None)
                 if not all(ipaddress.ip_address(each[4][0]).is_global for each in found):
@@ -201,6 +228,12 @@ class _Links(HTMLParser):
                     self.base = url
                 elif urlsplit(url).scheme in ("http", "https") and is_music(file_name(url)):
                     self.found[url] = None
+
+
+def _meta_charset(page: Path) -> str:
+    """The encoding that a page names in a `<meta>` tag of either form, or else UTF-8."""
+    found = _META_CHARSET.search(files.read_bytes(page))
+    return found[1].decode() if found else "utf-8"
 
 
 def _save(response: requests.Response, path: Path, name: str, limit: int) -> None:
