@@ -1,4 +1,5 @@
 import multiprocessing
+import os
 import subprocess
 import sys
 import time
@@ -53,3 +54,31 @@ def test_ctrl_c_does_not_wait_for_the_items_under_way():
         list(mapped(time.sleep, items(), jobs=2))
 
     assert not multiprocessing.active_children()
+
+
+def test_ctrl_c_while_the_workers_start_prints_nothing(tmp_path):
+    # Each worker sends Ctrl-C to the whole group from its start-up, before any of Descant runs.
+    (tmp_path / "sitecustomize.py").write_text(
+        "import os, signal, sys\n"
+        "if '--process-name' in sys.orig_argv: os.killpg(0, signal.SIGINT)\n"
+    )
+    script = (
+        "import signal, time\n"
+        "from descant.corpus.executor import mapped\n"
+        "def once(*_): signal.signal(2, lambda *_: None); raise KeyboardInterrupt\n"
+        "signal.signal(2, once)\n"
+        "try: list(mapped(time.sleep, [60, 60], jobs=2))\n"
+        "except KeyboardInterrupt: print('stopped')\n"
+    )
+    path = os.pathsep.join([str(tmp_path), *sys.path])
+
+    result = subprocess.run(
+        [sys.executable, "-c", script],
+        env=os.environ | {"PYTHONPATH": path},
+        start_new_session=True,
+        capture_output=True,
+        text=True,
+        timeout=50,
+    )
+
+    assert (result.stdout, result.stderr) == ("stopped\n", "")

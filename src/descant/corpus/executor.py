@@ -1,6 +1,7 @@
 """One function over many items: in this process, in a pool of processes, or on a Dask cluster."""
 
 import os
+import signal
 import sys
 import threading
 import time
@@ -8,7 +9,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import chain, islice
 from operator import length_hint
@@ -115,6 +116,8 @@ def _pool(workers: int) -> Iterator[cluster.Workers]:
         return future
 
     try:
+        with _sigint_deferred():
+            submit(os.getpid)  # the first call starts all workers
         yield submit, lambda: workers
     except GeneratorExit:  # the caller has what it wanted
         for future in list(futures):
@@ -133,9 +136,29 @@ def _pool(workers: int) -> Iterator[cluster.Workers]:
         pool.shutdown()
 
 
+@contextmanager
+def _sigint_deferred() -> Iterator[None]:
+    """Hold Ctrl-C back until the block ends. Processes that it starts have SIGINT blocked.
+
+    A worker cannot ignore the signal itself until it has imported Descant.
+    """
+    received: list[int] = []
+    with ExitStack() as stack:
+        stack.callback(lambda: received and signal.raise_signal(signal.SIGINT))
+        if threading.current_thread() is threading.main_thread():
+            handler = signal.signal(signal.SIGINT, lambda number, _: received.append(number))
+            stack.callback(signal.signal, signal.SIGINT, handler)
+        if sys.platform != "win32":
+            from multiprocessing import resource_tracker
+
+            resource_tracker.ensure_running()  # loky would start it, which unblocks the signal
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
+        yield
+
+
 def _follow(parent: int) -> None:
     """Leave Ctrl-C to the parent, and end this worker if the parent is killed."""
-    import signal
 
     def watch() -> None:
         while os.getppid() == parent:
