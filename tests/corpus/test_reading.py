@@ -216,3 +216,25 @@ def test_a_row_that_matches_no_file_may_differ_from_one_in_case(heap, tmp_path):
 
     found = labels(folder, "name", "split", splits=tmp_path / "list.csv")
     assert found == [("b.mid", "valid"), ("chg.mid", "test")]
+
+
+@pytest.mark.parametrize(
+    "row", ["heap/blus.mid,test", "heap/blues,test", "haep/blues.mid,valid", "heap/blues.mid test"]
+)
+def test_a_mistyped_row_does_not_make_its_file_training_data(heap, tmp_path, row):
+    folder = heap("air.mid", "blues.mid", "reel.mid")
+    (tmp_path / "splits.csv").write_text(f"file,split\nheap/air.mid,train\n{row}\n")
+
+    with pytest.raises(DescantError, match=r"line 3 of .*blues\.mid has no row"):
+        list(descant.corpus.read_pieces(folder, splits=tmp_path / "splits.csv"))
+
+
+def test_a_list_may_name_test_files_that_are_not_among_the_inputs(heap, tmp_path):
+    folder = heap("air.mid", "blues.mid", "reel.mid")
+    (tmp_path / "splits.csv").write_text("file,split\nheap/air.mid,train\nheap/blues.mid,test\n")
+    inputs = [folder / "air.mid", folder / "reel.mid"]
+
+    with pytest.warns(match="has no row for 1"):
+        pieces = list(descant.corpus.read_pieces(inputs, splits=tmp_path / "splits.csv"))
+
+    assert [piece.split for piece in pieces] == ["train", None]

@@ -1,9 +1,11 @@
 """Lists of splits: CSV files that say which file belongs to which split, work and style."""
 
 import csv
+import difflib
 import io
 import os
 import unicodedata
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import PurePath
@@ -34,6 +36,7 @@ class SplitList:
         self.folder = os.path.dirname(os.path.abspath(path))
         self.rows: dict[tuple[str, ...], dict[str, str]] = {}
         self.paths: dict[str, dict[str, str]] = {}
+        self.origins: dict[tuple[str, ...], tuple[int, str]] = {}  # each row's line and file cell
         self.spellings: dict[tuple[str, str], str] = {}  # "Rock" and "rock" are one, as first given
         try:
             text = files.read_bytes(path, limits.LIST_BYTES).decode("utf-8-sig")
@@ -72,6 +75,7 @@ class SplitList:
             row["split"] = spelled(row["split"])
         file = file.replace("\\", "/")
         earlier = self.rows.setdefault(_parts(file), row)
+        self.origins.setdefault(_parts(file), (line, file))
         if earlier.get("split") != row.get("split"):
             raise DescantError(
                 f"line {line} of {self.shown} puts {file} in a second split. Keep one of its rows."
@@ -115,11 +119,20 @@ class SplitList:
                 rows[number] = like[0]
         return rows
 
+    def dangling(self, matched: Iterable[dict[str, str]]) -> Iterator[tuple[int, str]]:
+        """The line and file of each row that may hold a piece out of training but names no file."""
+        used = set(map(id, matched))
+        for parts, row in self.rows.items():
+            unmatched = id(row) not in used and row.get("split") != "train"
+            if unmatched and not os.path.isfile(os.path.join(self.folder, *parts)):
+                yield self.origins[parts]
+
 
 def label_sources(found: list[Source], lists: list[SplitList]) -> None:
     """Add what `lists` say of each file. A later list overrules an earlier one."""
     by_subfolder = True
     listed: set[int] = set()
+    dangling: list[tuple[str, int, str]] = []
     for each in lists:
         rows = each.rows_of([source.shown for source in found])
         if rows and by_subfolder and "style" in each.columns:
@@ -130,6 +143,7 @@ def label_sources(found: list[Source], lists: list[SplitList]) -> None:
             found[number].labels |= row
         if "split" in each.columns:
             listed |= rows.keys()
+            dangling += [(each.shown, *origin) for origin in each.dangling(rows.values())]
         elif not rows:
             warn(f"{each.shown} names none of the files.")
     if names := listing(each.shown for each in lists if "split" in each.columns):
@@ -139,7 +153,20 @@ def label_sources(found: list[Source], lists: list[SplitList]) -> None:
                 "In the column file, give their paths from the list's folder."
             )
         if missing := [source.shown for n, source in enumerate(found) if n not in listed]:
+            if dangling:
+                raise _mistyped(*dangling[0], missing)
             warn(f"{names} has no row for {len(missing):,} of the files, such as {missing[0]}.")
+
+
+def _mistyped(shown: str, line: int, file: str, unlisted: list[str]) -> DescantError:
+    """The error for a row that may mean one of the `unlisted` files, which would be trained on."""
+    by_name = {os.path.basename(path): path for path in unlisted}
+    nearest = difflib.get_close_matches(os.path.basename(file), by_name, n=1, cutoff=0)[0]
+    return DescantError(
+        f'line {line} of {shown} names "{file}", which is none of the files, while '
+        f"{by_name[nearest]} has no row and could become training data. "
+        "Correct or remove that line, or give every file a row."
+    )
 
 
 def gives_splits(path: StrPath) -> bool:
