@@ -247,3 +247,32 @@ def test_a_single_line_is_never_split():
         pytest.raises(DescantError, match="none of the songs"),
     ):
         descant.evolve(Score([tune]), **SMALL)
+
+
+def test_a_further_run_keeps_what_the_user_added_or_changed(tmp_path):
+    options = SMALL | {"output": tmp_path, "jobs": 1, "generations": 0}
+    descant.evolve(**options)
+    mine = ("best-01.mid", "best-01.wav", "best-02.flac", "map.png", "songs/0001.mid")
+    for name in mine:
+        (tmp_path / name).write_text("mine")
+
+    with pytest.warns(descant.errors.DescantWarning, match="so it stays"):
+        result = descant.evolve(**options | {"generations": 1, "count": 1})
+
+    assert [(tmp_path / name).read_text() for name in mine] == ["mine"] * len(mine)
+    assert (result.best[0].file, result.best[0].audio) == ("best-01-2.mid", "best-01.flac")
+    assert all((tmp_path / song.file).read_bytes() == song.midi for song in result.songs)
+    assert not (tmp_path / "best-02.mid").exists()  # its own, unchanged and outdated
+
+
+@pytest.mark.filterwarnings("ignore:.*so it stays")
+def test_a_folder_without_checksums_goes_on_and_loses_nothing(tmp_path):
+    options = SMALL | {"output": tmp_path, "jobs": 1, "generations": 0}
+    descant.evolve(**options)
+    (tmp_path / ".descant-checksums").unlink(missing_ok=True)
+    before = {path: path.read_bytes() for path in tmp_path.glob("[!.]*.*")}
+
+    result = descant.evolve(**options | {"generations": 1, "count": 1})
+
+    assert {path: path.read_bytes() for path in before} == before
+    assert (tmp_path / result.best[0].file).read_bytes() == result.best[0].midi

@@ -28,11 +28,6 @@ def is_index(path: files.StrPath) -> bool:
     return False
 
 
-def is_own(path: str) -> bool:
-    """Whether `path` is that of a score or a shard, from the top of a prepared folder."""
-    return bool(_SCORE.match(path) or _SHARD.fullmatch(path))
-
-
 def read_index(path: files.StrPath, shown: str) -> dict[str, Any]:
     """The checked content of a `dataset.json`."""
     if not os.path.exists(path):

@@ -12,17 +12,19 @@ import re
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from descant import limits, progress
+from descant import files, limits, progress
 from descant.corpus import prepared
-from descant.corpus.journal import Journal
+from descant.corpus.journal import ItemJournal
 from descant.corpus.lists import COLUMNS, SPLITS
 from descant.corpus.splitting import Entry, Row
-from descant.errors import DescantError
+from descant.errors import DescantError, warn
+from descant.ownership import OwnFiles, checksum
 from descant.text import printable
 
 MANIFEST = (
@@ -32,6 +34,7 @@ MANIFEST = (
 _LEAKS = ("file", "split", "other", "other_split", "cause")
 _SHARD_BYTES = 256 * limits.MIB
 _WORKSPACE = ".descant-work"
+_BACKUP = ".earlier-result"
 _FOLDERS = (*(f"scores/{split}" for split in SPLITS), "scores", "shards")
 _REPORTS = ("manifest.csv", "leaks.csv", prepared.SUMMARY, "summary.png")
 
@@ -45,20 +48,46 @@ def check_folder(folder: Path, inputs: Iterable[Any]) -> None:
             raise DescantError(f"{folder} holds the input {path}. Give -o another folder.")
     if os.path.lexists(folder) and not folder.is_dir():
         raise DescantError(f"{folder} is a file. Give -o a new or empty folder.")
-    ours = _earlier_paths(folder) or (folder / prepared.JOURNAL).exists()
+    own = OwnFiles(folder)
+    unverified = _unverified_result(own)
+    ours = unverified or own.checksums or (folder / prepared.JOURNAL).exists()
     if not ours and folder.is_dir() and any(name[0] != "." for name in os.listdir(folder)):
         raise DescantError(f"{folder} has other files in it. Give -o a new or empty folder.")
     for place in (folder / name for name in ("", *_FOLDERS, *_REPORTS, prepared.INDEX)):
         if place.exists() and not os.access(place, os.W_OK):
             raise DescantError(f"cannot write {place}: it is read-only. Choose another place.")
+    _refuse_changed(own, {*_REPORTS, prepared.INDEX}.difference(unverified))
 
 
-def _earlier_paths(folder: Path) -> set[str]:
-    """The scores and shards of the result that `folder` holds, if any."""
-    index = folder / prepared.INDEX
-    if not prepared.is_index(index):
-        return set()
-    return _paths(prepared.read_index(index, str(index))["pieces"])
+def _unverified_result(own: OwnFiles) -> list[str]:
+    """The files of an earlier result that has no checksums, as those of 0.2.0; the index last."""
+    index = own.folder / prepared.INDEX
+    if prepared.INDEX in own.checksums or not prepared.is_index(index):
+        return []
+    pieces = prepared.read_index(index, str(index))["pieces"]
+    return [*_paths(pieces), *_REPORTS, prepared.INDEX]
+
+
+def _refuse_changed(own: OwnFiles, names: Iterable[str]) -> None:
+    if changed := [name for name in sorted(names) if not own.may_replace(name)]:
+        more = f" and {len(changed) - 1:,} more" if changed[1:] else ""
+        raise DescantError(
+            f"prepare would write over files that were changed or added: "
+            f"{own.folder / changed[0]}{more}. Move or delete them, or give -o another folder."
+        )
+
+
+def _back_up(folder: Path, names: Sequence[str]) -> None:
+    """Move an earlier result into a hidden folder, since any of its files may have been edited."""
+    places = (folder / f"{_BACKUP}-{number}" for number in count(1))
+    backup = next(place for place in places if not place.exists())
+    for name in names:
+        if os.path.lexists(folder / name):
+            files.move(folder / name, backup / name)
+    warn(
+        f"the earlier result has no checksums to show whether you changed it, so it is kept in "
+        f"{backup}. Delete that folder if you do not need it."
+    )
 
 
 @contextmanager
@@ -74,13 +103,13 @@ def workspace(folder: Path) -> Iterator[Path]:
 
 def write_folder(
     folder: Path,
-    journal: Journal,
+    journal: ItemJournal,
     entries: Sequence[Entry],
     card: dict[str, Any],
     summary: dict[str, Any],
     picture: bytes,
 ) -> None:
-    """Write everything, in place of an earlier result. Files that the user added stay."""
+    """Replace an earlier result with this one. Files that the user added or changed stay."""
     kept = [
         each
         for split in SPLITS
@@ -114,19 +143,28 @@ def write_folder(
     index = new / prepared.INDEX
     index.write_text(f'{json.dumps(head)[:-1]}, "pieces": [\n{lines}\n]}}\n', "utf-8")
 
-    stale = journal.claim(paths | _earlier_paths(folder)) - paths
+    names = (*paths, *_REPORTS, prepared.INDEX)
+    checksums = {name: digest for name in names if (digest := checksum(new / name))}
+    own = OwnFiles(folder)
+    unverified = _unverified_result(own)
+    differing = {name for name in names if checksum(folder / name) != checksums[name]}
+    _refuse_changed(own, differing.difference(unverified))
+    if unverified and differing:
+        _back_up(folder, unverified)
+    own.record(checksums)
     try:
-        _move_in(new, folder, stale)
+        _move_in(new, own)
     finally:
         if index.exists():  # Ctrl-C must not leave half of each result
-            _move_in(new, folder, stale)
+            _move_in(new, own)
+        own.forget_earlier_runs()
 
 
-def _move_in(new: Path, folder: Path, stale: set[str]) -> None:
-    """Move what is left in `new` to `folder`, whose `stale` files go. That takes no room."""
+def _move_in(new: Path, own: OwnFiles) -> None:
+    """Move what is left in `new` to the output folder, in place of outdated files."""
+    folder = own.folder
     (folder / prepared.INDEX).unlink(missing_ok=True)
-    for path in filter(prepared.is_own, stale):
-        (folder / path).unlink(missing_ok=True)
+    own.remove_outdated()
     for name in _FOLDERS:
         with suppress(OSError):
             (folder / name).rmdir()

@@ -18,8 +18,8 @@ from descant.corpus.reading import read_sources
 from descant.errors import DescantError, warn
 from descant.files import StrPath
 from descant.formats.sound import ENCODINGS
-from descant.jobs.evolution import journal as journals
 from descant.jobs.evolution import selection
+from descant.jobs.evolution.journal import SongJournal
 from descant.jobs.evolution.records import Evolution, Song
 from descant.jobs.evolution.work import Plan, Portable, Setting, workers
 from descant.jobs.evolve_options import Options
@@ -28,8 +28,9 @@ from descant.midi import encode_midi
 from descant.models.base import Generator, Model
 from descant.models.critic.model import Critic, Verdict
 from descant.options import build, resolve_seed
+from descant.ownership import OwnFiles
 from descant.plots.evolution import fitness_by_generation, song_map
-from descant.plots.figure import save_figure
+from descant.plots.figure import figure_bytes
 from descant.score import Score
 from descant.text import printable
 from descant.theory.texture import is_lone_line
@@ -66,13 +67,13 @@ def evolve(
     controls |= _style_for(writer, styles or [target.nearest_style if target else None], judge)
     build(writer.Options, controls, f"the {writer.kind} model")
     if folder:
-        best_files = (path for path in folder.glob("best-*") if _BEST.fullmatch(path.name))
-        files.check_outputs([*(folder / name for name in _REPORTS), *best_files])
+        own = OwnFiles(folder)
+        files.check_outputs(folder / n for n in (*_REPORTS, *own.checksums) if own.may_replace(n))
     given = _given(songs, folder)
 
-    with journals.opened(folder) as journal:
+    with SongJournal.open(folder) as journal:
         if folder and not len(journal):
-            _refuse_strangers(folder)
+            _refuse_taken_names(folder)
         if len(journal):
             seed = journal.settings["seed"] if seed is None else seed
         setting = Setting(
@@ -90,9 +91,9 @@ def evolve(
         result = Evolution(setting.seed, best, born, generations, judge.landmarks)
         if folder:
             _write(result, folder, asked.audio)
-    if result.given and (own := result.given[0]).fitness >= best[0].fitness:
+    if result.given and (fittest := result.given[0]).fitness >= best[0].fitness:
         progress.note(
-            f"no child is fitter than {own.detail}, at {own.fitness:.3f}. "
+            f"no child is fitter than {fittest.detail}, at {fittest.fitness:.3f}. "
             "Try a larger --population or more --generations."
         )
     return result
@@ -100,7 +101,7 @@ def evolve(
 
 def _generations(
     run: Callable[[list[Plan]], Iterator[Song]],
-    journal: journals.Journal,
+    journal: SongJournal,
     given: list[tuple[str, bytes]],
     asked: Options,
     seed: int,
@@ -185,7 +186,7 @@ def _given(songs: corpus.Inputs | None, folder: Path | None) -> list[tuple[str, 
     return given
 
 
-def _refuse_strangers(folder: Path) -> None:
+def _refuse_taken_names(folder: Path) -> None:
     for path in sorted(folder.iterdir()):
         if path.name in ("songs", *_REPORTS) or _BEST.fullmatch(path.name):
             raise DescantError(f"evolve would write over {path}. Give -o another folder.")
@@ -211,22 +212,24 @@ def _summary(generation: int, members: list[Song], kept: int) -> dict[str, Any]:
 
 
 def _write(result: Evolution, folder: Path, audio: str) -> None:
+    """Write the result in place of an earlier one. Files that the user added or changed stay."""
+    own = OwnFiles(folder)
+
+    def write(name: str, data: bytes) -> str:
+        name = own.write_bytes(name, data)
+        progress.wrote(folder / name)
+        return name
+
     for song in result.songs:
-        song.file = f"songs/{song.number:04}.mid"
-        if not (folder / song.file).exists():
-            files.write_bytes(folder / song.file, song.midi)
+        song.file = own.write_bytes(f"songs/{song.number:04}.mid", song.midi)
     for rank, song in enumerate(progress.tracked(result.best, "Writing", len(result.best)), 1):
-        song.file, song.audio = f"best-{rank:02}.mid", f"best-{rank:02}.{audio}"
-        files.write_bytes(folder / song.file, song.midi)
-        progress.wrote(folder / song.file)
-        formats.write(song.score, folder / song.audio)
-    # What an earlier run of this evolution ranked is now out of date, and its notes are in songs/.
-    current = {name for song in result.best for name in (song.file, song.audio)}
-    for path in folder.iterdir():
-        if _BEST.fullmatch(path.name) and path.name not in current:
-            path.unlink()
+        song.file = write(f"best-{rank:02}.mid", song.midi)
+        with own.writing(f"best-{rank:02}.{audio}") as path:
+            formats.write(song.score, path)
+        song.audio = path.name
     report = result.report()
-    progress.wrote(save_figure(fitness_by_generation(report), folder / "fitness.png"))
-    progress.wrote(save_figure(song_map(report), folder / "map.png"))
-    files.write_bytes(folder / "evolution.json", json.dumps(report, indent=1).encode())
-    progress.wrote(folder / "evolution.json")
+    write("fitness.png", figure_bytes(fitness_by_generation(report), ".png"))
+    write("map.png", figure_bytes(song_map(report), ".png"))
+    write("evolution.json", json.dumps(report, indent=1).encode())
+    own.remove_outdated()
+    own.forget_earlier_runs()

@@ -61,8 +61,13 @@ class Outputs:
         files.check_outputs(self.files, inputs)
 
     def write(self, score: Score, index: int = 0) -> list[Path]:
-        """Write result `index` (from 0) in every format asked for."""
-        return formats.write_each(score, self.paths[index], **self.options)
+        """Write result `index` (from 0) in every format; on resuming, in the missing ones."""
+        paths, options = self.paths[index], self.options
+        if self.resume:
+            paths = [path for path in paths if not path.is_file()]
+            heeded = {name for path in paths for name in _heeded_by(path)}
+            options = {name: value for name, value in options.items() if name in heeded}
+        return formats.write_each(score, paths, **options)
 
     def series(self, make: Callable[[int], S], seed: int, task: str) -> S | list[S]:
         """Write each result as soon as `make` has made it from its seed, which counts up.

@@ -13,11 +13,12 @@ import numpy as np
 
 import descant
 from descant import corpus, encodings, files, progress
-from descant.corpus import items, journal, summary, writing
+from descant.corpus import items, summary, writing
 from descant.corpus.cleaning import Cleaner
 from descant.corpus.duplicates import Sketch
 from descant.corpus.executor import mapped
 from descant.corpus.items import Task
+from descant.corpus.journal import ItemJournal
 from descant.corpus.options import CleanOptions, SplitOptions
 from descant.corpus.reading import content
 from descant.corpus.source import Source
@@ -54,21 +55,23 @@ def prepare(
     with files.blamed(output):
         writing.check_folder(folder, given + corpus.as_list(splits))
         with (
-            journal.opened(folder) as book,
+            ItemJournal.open(folder) as journal,
             writing.workspace(folder) as scratch,
             corpus.gathered(given, splits=splits, without=folder, scratch=scratch) as sources,
         ):
-            entries = plan.entries(sources, book)
+            entries = plan.entries(sources, journal)
             if not any(entry.sketch for entry in entries):
                 raise _nothing_kept(entries)
             if plan.shares and all(e.row["split"] for e in entries if e.sketch):
                 warn(f"every piece has a given split, so {listing(plan.shares)} changed nothing.")
             leaks = deal(entries, plan.dealing)
-            plan.add_variants(entries, book)
+            plan.add_variants(entries, journal)
             report = summary.summarise(entries, leaks)
             if plan.encoder is not None:
                 report["loss"] = summary.loss(entries, plan.encoder.holds)
-            writing.write_folder(folder, book, entries, plan.card, report, summary.picture(report))
+            writing.write_folder(
+                folder, journal, entries, plan.card, report, summary.picture(report)
+            )
     _tell(entries, report, folder)
     return report
 
@@ -109,7 +112,7 @@ class _Plan:
         }
         self.run = run
 
-    def entries(self, sources: Sequence[Source], book: journal.Journal) -> list[Entry]:
+    def entries(self, sources: Sequence[Source], journal: ItemJournal) -> list[Entry]:
         """An entry for each piece of `sources`, and for each file that gives none."""
         faults: dict[str, str] = {}
 
@@ -122,11 +125,11 @@ class _Plan:
                     faults[source.name] = source.fault or cause
 
         examine = partial(items.examine, cleaner=self.cleaner, encoding=self.encoding)
-        keys = iter(book.complete(tasks(), json.dumps(self.card), partial(self.run, examine)))
+        keys = iter(journal.complete(tasks(), json.dumps(self.card), partial(self.run, examine)))
         entries = []
         for source in sources:
             key = b"" if source.name in faults else next(keys)
-            found = book.outlines(key) if key else [items.skipped(faults[source.name])]
+            found = journal.outlines(key) if key else [items.skipped(faults[source.name])]
             for number, item in enumerate(found):
                 name = source.name + (f"#{number + 1}" if len(found) > 1 else "")
                 row: dict[str, Any] = {"file": name} | item.facts | source.labels
@@ -137,20 +140,20 @@ class _Plan:
                     entry.sketch = Sketch(bytes.fromhex(notes), bytes.fromhex(shape), runs, size)
         return entries
 
-    def add_variants(self, entries: Sequence[Entry], book: journal.Journal) -> None:
+    def add_variants(self, entries: Sequence[Entry], journal: ItemJournal) -> None:
         """Augment the pieces that are kept for training."""
         if not self.dealing.augment:
             return
         train = [e for e in entries if e.row["fate"] == "kept" and e.row["split"] == "train"]
         tasks = (
-            Task(entry.row["file"], book.item(entry.key, entry.number).midi)
+            Task(entry.row["file"], journal.item(entry.key, entry.number).midi)
             for entry in progress.tracked(train, "Augmenting", len(train))
         )
         vary = partial(items.augment, options=self.dealing, encoding=self.encoding)
-        keys = book.complete(tasks, json.dumps([self.card, "variants"]), partial(self.run, vary))
+        keys = journal.complete(tasks, json.dumps([self.card, "variants"]), partial(self.run, vary))
         for entry, key in zip(train, keys, strict=True):
             name = entry.row["file"]
-            for number, item in enumerate(book.outlines(key)):
+            for number, item in enumerate(journal.outlines(key)):
                 if item.facts["fate"] == "kept":
                     own = {"file": f"{name}+{number + 1}", "variant_of": name}
                     entry.variants.append(Entry(entry.row | item.facts | own, key, number))
