@@ -16,7 +16,7 @@ from descant.encodings.setting import Setting
 from descant.encodings.steps import Array, check_size
 from descant.errors import DescantError
 from descant.files import StrPath
-from descant.text import listing
+from descant.text import decode, listing
 
 FORMAT_VERSION = 1
 SUFFIXES = (".npy", ".txt", ".npz")
@@ -74,9 +74,9 @@ def read(path: StrPath) -> Encoded | Array | str:
     suffix = suffix_of(path)
     limit = limits.TOKEN_TEXT_BYTES if suffix == ".txt" else limits.ARRAY_BYTES + limits.MIB
     data = files.read_bytes(path, limit)
-    with blamed(path, "UTF-8 text" if suffix == ".txt" else "an array of numbers or words"):
+    with blamed(path, "text" if suffix == ".txt" else "an array of numbers or words"):
         if suffix == ".txt":
-            return data.decode("utf-8-sig")
+            return decode(data)
         if suffix == ".npy":
             return _sound(np.lib.format.read_array(io.BytesIO(data), allow_pickle=False))
         archive: Any = np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False)

@@ -19,7 +19,7 @@ from descant.jobs.outputs import Outputs, Paths, as_score
 from descant.jobs.sing_options import SingOptions
 from descant.options import build
 from descant.score import Score, Track, find_track
-from descant.text import listing
+from descant.text import decode, listing
 from descant.theory import find_roles
 from descant.theory.tune import tune_notes
 
@@ -108,10 +108,11 @@ def _text(lyrics: StrPath) -> str:
         raise DescantError(
             f"there is no file {lyrics}. Check the path, or give the words with spaces."
         )
+    data = files.read_bytes(os.path.expanduser(lyrics), limits.LYRICS_BYTES)
     try:
-        return files.read_bytes(os.path.expanduser(lyrics), limits.LYRICS_BYTES).decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise DescantError(f"{lyrics} is not UTF-8 text. Save it as UTF-8.") from error
+        return decode(data)
+    except DescantError as error:
+        raise DescantError(f"cannot read {lyrics}: {error}") from error
 
 
 def _singer(score: Score, name: str) -> int:

@@ -8,7 +8,7 @@ from descant.midi.messages import scan
 from descant.midi.metas import Metas
 from descant.midi.reader import clock
 from descant.score import Key, Score, instrument_name, pitch_name
-from descant.text import from_bytes, printable
+from descant.text import printable
 
 _CHANNEL_MESSAGES = {
     codes.NOTE_OFF: "note off", codes.NOTE_ON: "note on", codes.KEY_PRESSURE: "key pressure",
@@ -58,7 +58,7 @@ def list_messages(data: bytes) -> list[dict[str, Any]]:
         name, value = (
             _channel_message(status, first, second)
             if channel
-            else _other_message(status, first, next(payloads))
+            else _other_message(status, first, next(payloads), metas)
         )
         place = {"tick": tick, "seconds": time, "bar": bar, "beat": beat, "track": track + 1}
         rows.append(place | {"channel": channel, "message": name, "value": value})
@@ -91,11 +91,11 @@ def _channel_message(status: int, first: int, second: int) -> tuple[str, str]:
     return _CHANNEL_MESSAGES[kind], value
 
 
-def _other_message(status: int, kind: int, data: bytes) -> tuple[str, str]:
+def _other_message(status: int, kind: int, data: bytes, metas: Metas) -> tuple[str, str]:
     if status != codes.META:
         return _SYSTEM.get(status, f"system {status:02X}"), data.hex(" ")
     if kind in _TEXTS:
-        return _TEXTS[kind], printable(from_bytes(data))
+        return _TEXTS[kind], printable(metas.text(data))
     value = data.hex(" ")
     if kind == codes.TEMPO and len(data) >= 3 and any(data[:3]):
         value = f"{6e7 / int.from_bytes(data[:3]):.6g}"

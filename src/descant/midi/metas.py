@@ -1,11 +1,12 @@
 """The meta and system-exclusive events of a file: tempo, meter, key and words."""
 
 from collections import Counter, defaultdict
+from functools import cached_property
 
 from descant.midi import codes
 from descant.midi.messages import Messages
 from descant.score.columns import Keys, Meters, Tempos, Texts
-from descant.text import from_bytes
+from descant.text import LegacyText, detect_encoding
 
 Row = tuple[int, int, bytes]  # track, tick, data
 
@@ -49,9 +50,22 @@ class Metas:
         named = sorted(self.first_of_each_track(codes.DEVICE).items())
         return {track: ports.setdefault(name, len(ports)) for track, name in named}
 
+    def text(self, data: bytes) -> str:
+        """The text of an event. MIDI declares no encoding, and no file is refused for its text."""
+        return data.decode() if _is_utf8(data) else LegacyText.of(data, self._legacy_encoding)
+
+    @cached_property
+    def _legacy_encoding(self) -> str:
+        """The one encoding of the events that are not UTF-8: a syllable alone does not show it."""
+        events = (
+            data for kind in range(codes.TEXT, codes.DEVICE + 1) for *_, data in self.rows[kind]
+        )
+        legacy = b"".join(data.strip(b"\0") for data in events if not _is_utf8(data))
+        return detect_encoding(legacy) or "cp1252"
+
     def texts(self, *kinds: int) -> Texts:
         """The text of all events of `kinds`."""
-        return Texts.of(*((t, from_bytes(data)) for k in kinds for _, t, data in self.rows[k]))
+        return Texts.of(*((t, self.text(data)) for k in kinds for _, t, data in self.rows[k]))
 
     def private(self, tag: bytes) -> list[Row]:
         """Descant's own events of one kind, without the tag."""
@@ -95,3 +109,7 @@ class Metas:
             if tick <= opening + 1 and tick < lengths[second]:
                 return meters[second:].retimed(lambda ticks: ticks * (ticks > tick)), tick
         return meters, 0
+
+
+def _is_utf8(data: bytes) -> bool:
+    return data.isascii() or data.decode(errors="ignore").encode() == data

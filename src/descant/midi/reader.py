@@ -1,5 +1,6 @@
 """MIDI bytes to a score that sounds as a player would play them."""
 
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from descant.midi.pairing import pair_notes
 from descant.score.columns import Controls, Ints, Tempos, Texts, Values, frozen
 from descant.score.score import Score
 from descant.score.track import Track
-from descant.text import from_bytes, listing
+from descant.text import listing
 
 
 def decode_midi(data: bytes, name: str = "the file") -> Score:
@@ -53,24 +54,27 @@ def decode_midi(data: bytes, name: str = "the file") -> Score:
 
     names = metas.first_of_each_track(codes.NAME, codes.INSTRUMENT)
     titled = chunk_of.count(0) != 1 and (len(file.tracks) == 1 or 0 not in chunk_of)
-    title = from_bytes(names.pop(0, b"")) if titled else ""
+    title = metas.text(names.pop(0, b"")) if titled else ""
     words = _words(tracks, chunk_of, names, metas)
-    notes = Texts.of(*((0, from_bytes(names[chunk])) for chunk in sorted(names.keys() - chunk_of)))
+    notes = Texts.of(*((0, metas.text(names[chunk])) for chunk in sorted(names.keys() - chunk_of)))
     tables = {
         "tempos": tempos,
         "meters": meters,
         "keys": metas.keys(),
         "markers": metas.texts(codes.MARKER, codes.CUE),
-        "chords": Texts.of(*((t, from_bytes(text)) for _, t, text in metas.private(codes.CHORD))),
+        "chords": Texts.of(*((t, metas.text(text)) for _, t, text in metas.private(codes.CHORD))),
         "texts": Texts.chained([metas.texts(codes.TEXT), notes]),
         "sysex": Texts.of(*(row for row in sysex if not switches_part(row[1]))),
     }
+    notices = dict.fromkeys(
+        data for *_, data in sorted(metas.rows[codes.COPYRIGHT], key=itemgetter(1))
+    )
     heard: dict[str, Any] = {key: _until(table, end_tick) for key, table in tables.items()}
     score = Score(
         tuple(Track(**track, **extra) for track, extra in zip(tracks, words, strict=True)),
         ticks_per_quarter=ticks_per_quarter,
         title=title,
-        copyright="\n".join(dict.fromkeys(metas.texts(codes.COPYRIGHT).text)),
+        copyright=metas.text(b"\n".join(notices)),
         pickup=pickup,
         end_tick=end_tick,
         loop=bool(metas.private(codes.LOOP)),
@@ -182,14 +186,14 @@ def _words(
     fermatas = metas.private(codes.FERMATA)
     words: list[dict[str, Any]] = [
         {
-            "name": from_bytes(names.get(chunk, b"")),
+            "name": metas.text(names.get(chunk, b"")),
             "fermatas": tuple(tick for track, tick, _ in fermatas if track == chunk),
         }
         for chunk in chunk_of
     ]
     syllables: dict[int, list[tuple[int, str]]] = {}
     for chunk, tick, data in metas.rows[codes.LYRIC] if tracks else ():
-        syllables.setdefault(chunk, []).append((tick, from_bytes(data)))
+        syllables.setdefault(chunk, []).append((tick, metas.text(data)))
     for chunk, rows in syllables.items():
         lyrics = Texts.of(*rows)
         singers = [i for i, own in enumerate(chunk_of) if own == chunk] or range(len(tracks))

@@ -1,11 +1,16 @@
 """Tunes in ABC 2.1."""
 
+import codecs
+import re
+
 from descant.errors import DescantError, warn
 from descant.formats.abc.lines import Line, tunes
 from descant.formats.abc.tune import Tune
 from descant.formats.sheet import perform
 from descant.score import Piece, Score
-from descant.text import printable
+from descant.text import decode, printable
+
+_CHARSET = re.compile(rb"(?im)^(?:I:|%%) *abc-charset +(utf-8|(?:iso-8859-|windows-|cp)[0-9]+)")
 
 
 def read(data: bytes, name: str) -> list[Piece]:
@@ -32,7 +37,8 @@ def read_one(data: bytes, name: str, number: int) -> Score | None:
 
 
 def _written(data: bytes) -> list[list[Line]]:
-    text = data.decode("utf-8-sig", "surrogateescape")
+    declared = None if data.startswith(codecs.BOM_UTF8) else _CHARSET.search(data)
+    text = decode(data, declared[1].decode() if declared else None)
     if not text.strip():
         raise DescantError("it is empty. Download or save it again.")
     return tunes(text)
@@ -51,9 +57,7 @@ def _read_tune(lines: list[Line], name: str) -> Score:
             words, tune.unsung = printable(" ".join(tune.unsung))[:40], []
             warn(f'{name}: line {number} has more syllables than notes, so "{words}" is left out.')
     if not tune.in_body:
-        raise DescantError(
-            "it is not an ABC tune: it has no K: line. Add one, such as K:C, and save it as UTF-8."
-        )
+        raise DescantError("it is not an ABC tune: it has no K: line. Add one, such as K:C.")
     for voice in tune.voices.values():
         voice.close_bar()
     tune.sheet.parts = [voice.part for voice in tune.voices.values()]

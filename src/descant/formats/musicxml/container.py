@@ -1,6 +1,5 @@
 """The zip around a compressed MusicXML file."""
 
-import codecs
 import html
 import io
 import re
@@ -9,11 +8,14 @@ from xml.etree import ElementTree
 
 from descant import files, limits
 from descant.errors import DescantError
+from descant.text import decode
 
 _INDEX = "META-INF/container.xml"
 _ASIDE = re.compile("META-INF/|__MACOSX/")
 # A quotation mark ends the path only where the tag ends or another attribute follows.
 _FULL_PATH = re.compile(r"""full-path\s*=\s*(["'])(.{1,1000}?)\1(?=\s*/?>|\s+[\w-]+\s*=)""")
+# A declaration that can be read as ASCII is not in UTF-16, whatever it says.
+_DECLARATION = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["'](?!(?i:utf-?16))([\w.:-]{1,40})""")
 _INDEX_TEXT = (
     '<?xml version="1.0" encoding="UTF-8"?>\n<container><rootfiles><rootfile '
     'full-path="score.musicxml" media-type="application/vnd.recordare.musicxml+xml"/>'
@@ -66,8 +68,10 @@ def _member(archive: zipfile.ZipFile, name: str) -> bytes:
 
 
 def _parse(xml: bytes) -> ElementTree.Element:
+    declared = _DECLARATION.match(xml)
+    text = decode(xml, declared[1].decode() if declared else None).lstrip()
     try:
-        return ElementTree.fromstring(xml.removeprefix(codecs.BOM_UTF8).lstrip())
-    except (ElementTree.ParseError, LookupError, ValueError) as error:
-        cause = f"it is not whole XML ({error})" if xml.strip() else "it is empty"
+        return ElementTree.fromstring(text)
+    except (ElementTree.ParseError, ValueError) as error:
+        cause = f"it is not whole XML ({error})" if text else "it is empty"
         raise DescantError(f"{cause}. Download or export it again.") from error

@@ -1,7 +1,7 @@
 """Which instruments go together: as seen in the training songs, and as a table says."""
 
-import csv
 import math
+import re
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +10,15 @@ from descant import files
 from descant.errors import DescantError
 from descant.models.band.library import Library
 from descant.score import DRUMS, Floats, parse_instrument
+from descant.tables import read_table
+from descant.text import decode
 
 FAMILIES = (
     "pianos", "mallets", "organs", "guitars", "basses", "strings", "ensembles", "brass", "reeds",
     "pipes", "synth leads", "synth pads", "synth effects", "folk", "percussion", "sound effects",
 )  # fmt: skip
 _COLUMNS = ("first", "second", "weight")
+_ADVICE = "write two instruments and a weight of 0 or more"
 _OURS = Path(__file__).with_name("pairings.csv")
 
 
@@ -31,30 +34,48 @@ def pairings(library: Library, table: str | None) -> Floats:
 def _read(path: files.StrPath) -> Floats:
     """A CSV of two instruments or families a row, and a weight: above 1 is good, 0 is never."""
     weights = np.ones((DRUMS + 1, DRUMS + 1))
-    lines = files.read_bytes(path).decode("utf-8-sig", "replace").splitlines()
-    delimiter = max(",;\t", key="".join(lines[:3]).count)
+    data = files.read_bytes(path)
+    try:
+        rows = read_table(decode(data), _starts_table)
+    except DescantError as error:
+        raise DescantError(f"cannot read {path}: {error}") from error
+    if not rows:
+        raise DescantError(f"{path} has no pairings. In each row, {_ADVICE}, like flute,harp,2.")
     header: list[str] = []
-    for number, line in enumerate(lines, 1):
+    for number, cells in rows:
+        names = [cell.lower() for cell in cells]
+        if "first" in names and "second" in names:
+            header = names
+            continue
         try:
-            cells = [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter), [])]
-            names = [cell.lower() for cell in cells]
-            if "first" in names and "second" in names:
-                header = names
-            if names == header or not any(cells):
-                continue
             if set(_COLUMNS) <= set(header) and len(cells) == len(header):
                 cells = [cells[header.index(name)] for name in _COLUMNS]
             first, second, weight = filter(None, cells)
             if not 0 <= (value := float(weight.replace(",", "."))) < math.inf:
                 raise ValueError
             one, other = _programs(first), _programs(second)
-        except (ValueError, csv.Error, DescantError) as error:
-            cause = str(error) if isinstance(error, DescantError) else f'It reads "{line[:60]}".'
-            raise DescantError(
-                f"{path}, line {number}: write two instruments and a weight of 0 or more. {cause}"
-            ) from error
+        except (ValueError, DescantError) as error:
+            shown = f'It reads "{",".join(cells)[:60]}".'
+            cause = str(error) if isinstance(error, DescantError) else shown
+            raise DescantError(f"{path}, line {number}: {_ADVICE}. {cause}") from error
         weights[one, other] = weights[other, one] = value
     return weights
+
+
+def _starts_table(cells: list[str]) -> bool:
+    """Whether a row is the header or a pairing, if only a mistyped one, and so not a title."""
+    names = [cell.lower() for cell in cells if cell]
+    weighted = len(names) == 3 and re.fullmatch(r"-?[0-9]{0,3}([.,][0-9]+)?", names[2])
+    header = {"first", "second"} <= set(names)
+    return bool(header or weighted or (len(names) > 1 and _is_instrument(names[0])))
+
+
+def _is_instrument(name: str) -> bool:
+    try:
+        _programs(name)
+    except DescantError:
+        return False
+    return True
 
 
 def _programs(name: str) -> slice:
