@@ -6,15 +6,15 @@ from descant.score import parse_chord, parse_progression
 
 
 def target(data: bytes) -> None:
-    for bars in parse_progression(data.decode(errors="surrogateescape")).values():
-        for chord in {chord for bar in bars for chord in bar}:
-            again = parse_chord(str(chord))
-            assert again.pitch_classes == chord.pitch_classes, f"{chord!r} is written as {again!r}"
+    for chord in set(parse_progression(data.decode(errors="surrogateescape")).chords):
+        again = parse_chord(str(chord))
+        assert again.pitch_classes == chord.pitch_classes, f"{chord!r} is written as {again!r}"
 
 
 def seeds() -> list[str]:
     return [
         "Am | F G | C",
+        "I-vi | ii7 V7/V@4.5 | N.C. | bVII/3 . viiø65 /",
         "verse: Am F C G; chorus: F G C C",
         "|: Dm7 / G7(b9, #11) / | CΔ9 | % :|",
         "Bb, f♯m7b5, C/E - Gsus4 - E7#9",

@@ -43,12 +43,7 @@ def test_chords(text, tones):
 
 @pytest.mark.parametrize("text", ["Am F C G", "Am, F, C, G", "Am-F-C-G", "| Am | F | C | G |"])
 def test_each_chord_gets_a_bar(text):
-    assert [[str(c) for c in bar] for bar in parse_progression(text)[""]] == [
-        ["Am"],
-        ["F"],
-        ["C"],
-        ["G"],
-    ]
+    assert bars_of(text) == "Am | F | C | G"
 
 
 @pytest.mark.parametrize(
@@ -84,7 +79,9 @@ def test_nonsense_gets_our_error(parse, text):
 
 
 def bars_of(text):
-    return " | ".join(" ".join(map(str, bar)) for bar in parse_progression(text)[""])
+    return " | ".join(
+        " ".join(map(str, bar.chords)) for bar in parse_progression(text).sections[""]
+    )
 
 
 @pytest.mark.parametrize(
@@ -107,7 +104,6 @@ def test_ways_of_typing_chords(text, bars):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("Am | N.C. | G", "write % to repeat"),
         ("Am / F / C", "between bars"),
         ("EB9", "not a chord"),
     ],
@@ -122,9 +118,7 @@ def test_an_altered_triad_keeps_its_root_when_written(text):
     assert str(parse_chord(text)) == text
 
 
-def test_a_mode_is_a_key_or_says_which_to_write():
+def test_a_mode_is_a_key():
     assert (parse_key("A aeolian"), parse_key("G Ionian")) == (Key(0, True), Key(1))
-    with pytest.raises(DescantError, match=r'"E minor" for its tonic, or "D major" for its notes'):
-        parse_key("E dorian")
-    with pytest.raises(DescantError, match=r'"Bb major" for its tonic, or "F major"'):
-        parse_key("Bb lydian")
+    assert parse_key("E dorian") == parse_key("Edor") == Key(2, mode="dorian")
+    assert (parse_key("Bb lydian").sharps, parse_key("Bb lydian").tonic) == (-1, 10)

@@ -22,9 +22,9 @@ from descant.score import PEDAL, Controls, Key, Keys, Meters, Score, Tempos, Tex
 from descant.score.articulation import apply_dynamics
 from descant.score.key import MODES
 from descant.score.marks import ARTICULATIONS, DYNAMICS, STRAIGHT, Strings, Swings
+from descant.score.score import mode_texts
 from descant.score.swing import apply_swing
 from descant.score.track import Verses
-from descant.theory.modes import mode_texts
 
 FINE_RESOLUTION = 10_080
 """Ticks a quarter that every tuplet from 2 to 10 divides."""

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from descant import progress
 from descant.errors import DescantError, warn
 from descant.files import StrPath
 from descant.jobs.convert_options import ConvertOptions
@@ -17,6 +18,7 @@ from descant.score import (
     Score,
     Track,
     Values,
+    change_mode,
     cut,
     find_span,
     find_tracks,
@@ -25,8 +27,10 @@ from descant.score import (
     stretch,
     transpose,
 )
+from descant.score.key import names_mode
 from descant.score.typed import parse_notes
 from descant.theory import find_key
+from descant.theory.modes import find_mode
 
 
 def convert(song: Score | StrPath | None = None, *, output: Paths = None, **options: Any) -> Score:
@@ -66,7 +70,11 @@ def _changed(whole: Score, settings: ConvertOptions) -> Score:
             warn(f"no note sounds in --span {settings.span}, so the result is silent.")
     if settings.key is not None:
         wanted = parse_key(settings.key)
-        score = _into_key(score, _key_to_leave(whole, wanted), wanted)
+        source = _key_to_leave(whole, wanted, names_mode(settings.key))
+        if source.mode != wanted.mode:
+            progress.note(f"turning {source} into {wanted}")
+            score, source = change_mode(score, source, wanted.mode), source.parallel(wanted.mode)
+        score = _into_key(score, source, wanted)
     if settings.transpose:
         score = transpose(score, settings.transpose)
     if settings.tempo is not None:
@@ -88,28 +96,35 @@ def _looped(score: Score) -> Score:
     return cut(score, 0, end).replace(end_tick=end, loop=True)
 
 
-def _key_to_leave(score: Score, wanted: Key) -> Key:
-    """The key of `score`, which has to be of the mode of `wanted`."""
+def _key_to_leave(score: Score, wanted: Key, mode_is_named: bool) -> Key:
+    """The key of `score`, which may differ in mode from `wanted` only if the user named that."""
     if not any(len(track) and not track.is_drum for track in score.tracks):
         raise DescantError("it has no pitched notes, and so no key. Leave out --key.")
-    found, written = find_key(score), score.key_signature
-    if found.minor == wanted.minor:
+    found, written = find_key(score), score.key
+    if written and written.is_modal:
+        found = written
+    elif found.mode != wanted.mode:
+        # Relative keys are hard to tell apart, so a signature that someone chose has the last word.
+        if written and written != Key() and written == Key(found.sharps, mode=wanted.mode):
+            warn(
+                f"the notes suggest {found}, but the piece is moved as the {written} it is marked."
+            )
+            return written
+        found = find_mode(score, found) or found
+    if found.mode == wanted.mode or mode_is_named:
         return found
-    # Relative keys are hard to tell apart, so a signature that someone chose has the last word.
-    if written and written != Key() and written == Key(found.sharps, wanted.minor):
-        warn(f"the notes suggest {found}, but the piece is moved as the {written} it is marked.")
-        return written
     raise DescantError(
         f"it is in {found}, and transposing cannot make that {wanted}. Give "
-        f'--key "{Key.on(wanted.tonic, found.minor)}" for that tonic, '
-        f'--key "{Key(wanted.sharps, found.minor)}" for that signature, or --transpose.'
+        f'--key "{Key.on(wanted.tonic, mode=found.mode)}" for that tonic, '
+        f'--key "{Key(wanted.sharps, mode=found.mode)}" for that signature, or '
+        f'--key "{wanted}" to change the mode.'
     )
 
 
 def _into_key(score: Score, source: Key, wanted: Key) -> Score:
     """`score` moved by the shortest way, with its signature spelled as `wanted` is."""
-    keys = score.keys if len(score.keys) > 1 else Keys.of((0, source.sharps, source.minor))
-    moved = transpose(score.replace(keys=keys), (wanted.tonic - source.tonic + 6) % 12 - 6)
+    marked = score if len(score.keys) > 1 else score.with_key(source)
+    moved = transpose(marked, (wanted.tonic - source.tonic + 6) % 12 - 6)
     tick, sharps, minor = moved.keys.columns
     respelled = np.where((sharps - wanted.sharps) % 12, sharps, wanted.sharps)
     return moved.replace(keys=Keys(tick, respelled, minor))

@@ -18,6 +18,7 @@ from descant.options import build, resolve_seed
 from descant.score import (
     PAN,
     Controls,
+    Key,
     Meters,
     Score,
     Tempos,
@@ -28,6 +29,7 @@ from descant.score import (
 )  # fmt: skip
 from descant.score.typed import parse_notes
 from descant.text import listing, printable
+from descant.theory.voice_leading import keys_at
 
 _TYPED_TEMPO = 80
 _TRIES = 6  # for a setting that differs from those before it
@@ -78,7 +80,7 @@ def harmonize(
         written = written_voices(score, track, asked.voice)
         if asked.chords is not None:
             score = score.replace(tracks=tuple(written.values()))
-            score = score.replace(chords=_laid_out(asked.chords, score))
+            score = score.replace(chords=_laid_out(asked.chords, score, key))
             report_clashes(score)
         for index in range(len(outputs.paths)):
             for attempt in range(_TRIES):
@@ -120,9 +122,9 @@ def _melody(
     return score.replace(tempos=Tempos.of((0, asked.tempo))) if asked.tempo else score
 
 
-def _laid_out(text: str, score: Score) -> Texts:
+def _laid_out(text: str, score: Score, key: Key | None) -> Texts:
     """Typed chords as symbols, from bar 1 or from each section that has a list of its own."""
-    lists = parse_progression(text)
+    lists = parse_progression(text, key or keys_at(score, np.array([score.end_tick]))[0]).sections
     marks = {
         int(score.bar_at(tick)): printable(name).strip().lower() for tick, name in score.markers
     }
@@ -143,11 +145,13 @@ def _laid_out(text: str, score: Score) -> Texts:
     for bar in range(score.first_bar, score.bars + 1):
         if bar in marks and list(lists) != [""]:
             bars, began = lists.get(marks[bar], lists.get("", [])), max(bar, opening)
-        start, end = score.bar_start(bar), score.bar_start(bar + 1)
+        start = score.bar_start(bar)
         if bar >= opening and bars:
-            chords = bars[(bar - began) % len(bars)]
-            ticks = (start + (end - start) * index // len(chords) for index in range(len(chords)))
-            rows += zip(ticks, (chord.symbol(score.key_signature) for chord in chords), strict=True)
+            typed = bars[(bar - began) % len(bars)]
+            rows += [
+                (start + offset, chord.symbol(score.key_signature) if chord else "N.C.")
+                for offset, chord in typed.placed(score.meter_at(start), score.ticks_per_quarter)
+            ]
         elif rows:
             rows.append((start, "N.C."))
     return Texts.of(*rows).between(0, score.end_tick).changes()

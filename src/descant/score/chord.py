@@ -1,16 +1,25 @@
-"""Chord symbols, and progressions typed as text."""
+"""Chord symbols: their tones, and how they are read and written."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from descant.errors import DescantError
 from descant.score.key import NOTE_NAME, Key, fifths_of, plain_accidentals
 
-_NO_CHORD = re.compile(r"\(?N\.?C\.?\)?", re.IGNORECASE)
-_NEXT_LIST = re.compile(r";|[,\r\n](?= *[A-Za-z][\w -]{0,30}:(?!\|))")
-_REPEAT = re.compile(r"\|:([^:]*):\|")
-_DASH = re.compile(r"\s[-–—]\s|[-–—](?!add|aug|alt|dim|b[0-9])(?=[A-Ga-g])")
-_SYMBOL = re.compile(r"(?:\([^()]*\)|[^\s,])+")
+NO_CHORD = "N.C."
+FAMILIES = (
+    "major", "minor", "dominant", "half-diminished", "diminished", "augmented", "suspended",
+    "power",
+)  # fmt: skip
+COMMON_QUALITIES = (
+    "", "m", "dim", "7", "maj7", "m7", "m7b5", "dim7", "6", "m6", "sus4", "sus2", "7sus4", "aug",
+    "5", "mmaj7", "7#5", "7b5", "add9", "madd9", "6add9", "m6add9", "9", "maj9", "m9", "9sus4",
+    "7b9", "7#9", "7#11", "maj7#11", "11", "m11", "13", "maj13", "m13", "7b13",
+)  # fmt: skip
+"""The qualities by which a set of tones is named, commonest first. Many more can be typed."""
+
 _ALIASES = (
     (r"[()\s,]", ""),
     (r"[Δ△∆^](?=[0-9])", "maj"),
@@ -35,35 +44,95 @@ _SEMITONES = {2: 2, 3: 4, 4: 5, 5: 7, 6: 9, 9: 2, 11: 5, 13: 9}
 
 @dataclass(frozen=True)
 class Chord:
-    """A root and bass as pitch classes, and a quality such as "m7"."""
+    """A root and bass as pitch classes, and a quality such as "m7".
+
+    `third`, `fifth`, `seventh`, `sixth`, `tensions` and the two `intervals` are in semitones
+    above the root, within an octave.
+
+    >>> chord = parse_chord("G13")
+    >>> chord.family, chord.third, chord.seventh, chord.tensions, chord.defining_intervals
+    ('dominant', 4, 10, (2, 9), (4, 10, 9))
+    """
 
     root: int
     quality: str = ""
     bass: int | None = None
 
     @property
+    def degrees(self) -> dict[int, int]:
+        """The semitones of each degree: 1, 3, 5, 7, 9 and so on. A suspension stands as the 3."""
+        return dict(_tones(self.quality))
+
+    @property
     def intervals(self) -> tuple[int, ...]:
-        """Semitones above the root, within an octave: root, third, fifth, seventh, then colours."""
-        parts = _QUALITY.fullmatch(self.quality)
-        if not parts:
-            raise DescantError(f'"{self.quality}" is not a kind of chord, such as m7 or sus4.')
-        triad, top = parts["triad"], int(parts["top"] or 0)
-        tones = {1: 0, 3: 3 if triad in ("m", "dim") else 4, 5: {"dim": 6, "aug": 8}.get(triad, 7)}
-        if top >= 7:
-            tones[7] = 11 if parts["maj"] else 9 if triad == "dim" else 10
-        tones |= {degree: _SEMITONES[degree] for degree in {min(top, 9), top} & {2, 6, 9, 11, 13}}
-        changes = parts["changes"] + {5: "no3", 4: "sus4"}.get(top, "")
-        for word, sign, number in filter(any, _CHANGE.findall(changes)):
-            degree = int(number or 4)
-            if word == "sus":
-                tones[3] = _SEMITONES[degree]
-            elif word in ("aug", "alt"):
-                tones[5] = 8
-            elif word in ("no", "omit"):
-                tones.pop(degree, None)
-            else:
-                tones[degree] = _SEMITONES[degree] + {"#": 1, "b": -1, "": 0}[sign]
-        return tuple(dict.fromkeys(tones.values()))
+        """Every tone: root, third, fifth, seventh, then the tensions."""
+        return tuple(dict.fromkeys(semitones for _, semitones in _tones(self.quality)))
+
+    @property
+    def third(self) -> int | None:
+        """3 or 4; 2 or 5 for the suspension that replaces it; None in a power chord."""
+        return self.degrees.get(3)
+
+    @property
+    def fifth(self) -> int | None:
+        """6, 7 or 8, unless it is omitted."""
+        return self.degrees.get(5)
+
+    @property
+    def sixth(self) -> int | None:
+        """The added sixth of a chord such as C6 or Cm6."""
+        return self.degrees.get(6)
+
+    @property
+    def seventh(self) -> int | None:
+        """9 (diminished), 10 or 11, if there is one."""
+        return self.degrees.get(7)
+
+    @property
+    def tensions(self) -> tuple[int, ...]:
+        """The ninths, elevenths and thirteenths, and added seconds and fourths."""
+        core = (0, self.third, self.fifth, self.sixth, self.seventh)
+        return tuple(interval for interval in self.intervals if interval not in core)
+
+    @property
+    def family(self) -> str:
+        """One of `FAMILIES`. C6 and Cmaj7 are major, C7#5 is dominant, and C11 is suspended."""
+        third, fifth, seventh = self.third, self.fifth, self.seventh
+        if third is None:
+            return "power"
+        if third == 3:
+            return "minor" if fifth != 6 else "half-diminished" if seventh == 10 else "diminished"
+        if third != 4 or (seventh == 10 and self.degrees.get(11) == 5):
+            return "suspended"
+        return "dominant" if seventh == 10 else "augmented" if fifth == 8 else "major"
+
+    @property
+    def defining_intervals(self) -> tuple[int, ...]:
+        """What must sound over the root for the chord to be heard as itself, most needed first.
+
+        That is the third, the seventh or sixth, an altered fifth, and the tensions that the symbol
+        names. The ninth that a 13 only implies is left out, and so is the third of a dominant 11.
+        """
+        implied = 2 if self.degrees.keys() & {11, 13} and "9" not in self.quality else None
+        third = None if self.third == 4 and self.family == "suspended" else self.third
+        fifth = self.fifth if self.fifth != 7 or self.third is None else None
+        named = (tension for tension in self.tensions if tension != implied)
+        tones = (third, self.seventh, self.sixth, fifth, *named)
+        return tuple(dict.fromkeys(tone for tone in tones if tone is not None))
+
+    @property
+    def defining_tones(self) -> tuple[int, ...]:
+        """The `defining_intervals` as pitch classes."""
+        return tuple((self.root + interval) % 12 for interval in self.defining_intervals)
+
+    @property
+    def triad(self) -> "Chord":
+        """The plain major, minor, diminished or augmented triad; major where there is no third."""
+        family = self.family
+        quality = (
+            "dim" if "diminished" in family else {"minor": "m", "augmented": "aug"}.get(family)
+        )
+        return Chord(self.root, quality or "")
 
     @property
     def pitch_classes(self) -> tuple[int, ...]:
@@ -92,6 +161,60 @@ class Chord:
         return self.symbol()
 
 
+@lru_cache(maxsize=1024)
+def _tones(quality: str) -> tuple[tuple[int, int], ...]:
+    """Each degree of `quality` and its semitones. A degree comes twice in a chord like 7b9#9."""
+    parts = _QUALITY.fullmatch(quality)
+    if not parts:
+        raise DescantError(f'"{quality}" is not a kind of chord, such as m7 or sus4.')
+    triad, top = parts["triad"], int(parts["top"] or 0)
+    tones = {1: 0, 3: 3 if triad in ("m", "dim") else 4, 5: {"dim": 6, "aug": 8}.get(triad, 7)}
+    if top >= 7:
+        tones[7] = 11 if parts["maj"] else 9 if triad == "dim" else 10
+    tones |= {
+        degree: _SEMITONES[degree] for degree in sorted({min(top, 9), top} & {2, 6, 9, 11, 13})
+    }
+    altered: set[int] = set()
+    doubled: list[tuple[int, int]] = []
+    changes = parts["changes"] + {5: "no3", 4: "sus4"}.get(top, "")
+    for word, sign, number in filter(any, _CHANGE.findall(changes)):
+        degree = int(number or 4)
+        if word == "sus":
+            tones[3] = _SEMITONES[degree]
+        elif word == "aug":
+            tones[5] = 8
+        elif word == "alt":
+            tones |= {5: 8, 7: tones.get(7, 10), 9: 3}
+        elif word in ("no", "omit"):
+            tones.pop(degree, None)
+        else:
+            if degree in altered and degree in tones:
+                doubled.append((degree, tones[degree]))
+            tones[degree] = _SEMITONES[degree] + {"#": 1, "b": -1, "": 0}[sign]
+            altered.add(degree)
+    return (*tones.items(), *doubled)
+
+
+def parse_quality(text: str) -> str | None:
+    """The usual spelling of what follows a chord's root, such as "m7" for "-7"; None if unknown."""
+    for pattern, usual in _ALIASES:
+        text = re.sub(pattern, usual, text)
+    quality = "" if text == "maj" else text.lower()
+    return quality if _QUALITY.fullmatch(quality) else None
+
+
+def quality_of(intervals: Iterable[int]) -> str | None:
+    """The one of `COMMON_QUALITIES` that has just these `intervals` above its root, if any.
+
+    >>> quality_of([0, 3, 6, 10])
+    'm7b5'
+    """
+    wanted = {interval % 12 for interval in intervals}
+    return next(
+        (name for name in COMMON_QUALITIES if set(Chord(0, name).intervals) == wanted), None
+    )
+
+
 def parse_chord(text: str) -> Chord:
     """Read a symbol such as "Bb", "f#m7", "C/E" or "G7(b9)".
 
@@ -100,11 +223,8 @@ def parse_chord(text: str) -> Chord:
     """
     plain = plain_accidentals(text).strip()
     if found := re.fullmatch(rf"({NOTE_NAME})(?!B)(.{{0,32}}?)(?:/({NOTE_NAME}))?", plain):
-        quality = found[2]
-        for pattern, usual in _ALIASES:
-            quality = re.sub(pattern, usual, quality)
-        quality = "" if quality == "maj" else quality.lower()
-        if _QUALITY.fullmatch(quality):
+        quality = parse_quality(found[2])
+        if quality is not None:
             bass = fifths_of(found[3]) * 7 % 12 if found[3] else None
             return Chord(fifths_of(found[1]) * 7 % 12, quality, bass)
     raise DescantError(f'"{text}" is not a chord. Write one like Am, Bb, F#m7, Gsus4 or C/E.')
@@ -116,56 +236,3 @@ def chord_or_none(text: str) -> Chord | None:
         return parse_chord(text)
     except DescantError:
         return None
-
-
-def parse_progression(text: str) -> dict[str, list[list[Chord]]]:
-    """Read typed chords as bars of chords, by section name; "" stands for every other section.
-
-    >>> {name: [[str(c) for c in bar] for bar in bars]
-    ...  for name, bars in parse_progression("Am | F G; chorus: F G").items()}
-    {'': [['Am'], ['F', 'G']], 'chorus': [['F'], ['G']]}
-    """
-    sections: dict[str, list[list[Chord]]] = {}
-    for part in filter(str.strip, _NEXT_LIST.split(text.lstrip("\ufeff"))):
-        unfolded = re.sub(r"\|:|:\|", "|", _REPEAT.sub(r"|\1|\1|", part))
-        label, _, body = unfolded.rpartition(":")
-        name = label.strip().lower()
-        bars: list[list[Chord]] = []
-        for symbols in _symbols_by_bar(_DASH.sub(" ", body)):
-            bars.append(bars[-1] if bars and symbols == ["%"] else _bar(symbols, bars))
-        if not bars or name in sections:
-            raise DescantError(
-                f"--chords has {'two lists' if bars else 'no chords'} for {name or 'the song'}. "
-                'Write "Am F C G", or "verse: Am F C G; chorus: F G C C".'
-            )
-        sections[name] = bars
-    if not sections:
-        raise DescantError('--chords is empty. Write chords like "Am | F G | C".')
-    return sections
-
-
-def _symbols_by_bar(text: str) -> list[list[str]]:
-    """With barlines, the end of a line is one too. Without them, each symbol has a bar."""
-    if "|" in text:
-        return list(filter(None, map(_SYMBOL.findall, re.split(r"[|\r\n]", text))))
-    symbols = _SYMBOL.findall(text)
-    if len(symbols) % 2 and set(symbols[1::2]) == {"/"} and "/" not in symbols[::2]:
-        raise DescantError(
-            "--chords has / between its chords, which may part them or hold one. Write | between "
-            'bars, as in "Am | F G | C / / G".'
-        )
-    return [[symbol] for symbol in symbols]
-
-
-def _bar(symbols: list[str], before: list[list[Chord]]) -> list[Chord]:
-    """The chords of one bar, in which a slash holds the last chord."""
-    chords = before[-1][-1:] if before else []
-    carried = len(chords)
-    for symbol in symbols:
-        if _NO_CHORD.fullmatch(symbol):
-            raise DescantError(
-                f'--chords has "{symbol}", and every bar needs a chord. Name one, or write % to '
-                "repeat the bar before."
-            )
-        chords.append(chords[-1] if symbol == "/" and chords else parse_chord(symbol))
-    return chords[carried:]

@@ -1,10 +1,11 @@
-"""Keys, meters and the names of pitches, as musicians spell them."""
+"""Keys, modes and the names of pitches, as musicians spell them."""
 
 import re
 import unicodedata
 from dataclasses import dataclass
 
 from descant.errors import DescantError
+from descant.text import listing
 
 _FIFTHS = "FCGDAEB"
 _SIGNS = str.maketrans({"♯": "#", "♭": "b", "♮": "", "𝄪": "##", "𝄫": "bb", "\ufeff": ""})
@@ -16,6 +17,12 @@ MODES = {
     "phrygian": 4, "locrian": 5,
 }  # fmt: skip
 """How many fifths the tonic of each mode lies above the major tonic of the same signature."""
+SCALES = {
+    mode: tuple(sorted((step - 7 * fifths) % 12 for step in MAJOR_SCALE))
+    for mode, fifths in MODES.items()
+}
+"""The semitones above the tonic of each mode's degrees."""
+_SYNONYMS = {"ionian": "major", "aeolian": "minor"}
 
 
 def plain_accidentals(text: str) -> str:
@@ -46,40 +53,66 @@ def signature(sharps: int) -> dict[str, int]:
 
 @dataclass(frozen=True)
 class Key:
-    """A major or minor key, by its signature.
+    """A key signature and a mode, which is major or minor unless `mode` names a church mode.
 
-    >>> Key(-3, minor=True)
-    Key('C minor')
+    >>> Key(-3, minor=True), Key(0, mode="dorian"), Key.on(7, mode="mixolydian").sharps
+    (Key('C minor'), Key('D dorian'), 0)
     """
 
     sharps: int = 0
+    """The signature, with flats below zero. That of D dorian is 0."""
     minor: bool = False
+    """Whether the third is minor, as it is in dorian, phrygian and locrian too."""
+    mode: str = ""
+    """One of `MODES`, with ionian and aeolian as "major" and "minor". If given, it sets `minor`."""
+
+    def __post_init__(self) -> None:
+        mode = _SYNONYMS.get(self.mode, self.mode) or ("minor" if self.minor else "major")
+        if mode not in MODES:
+            raise DescantError(f'"{mode}" is not a mode. Give {listing(MODES, "or")}.')
+        self.__dict__.update(mode=mode, minor=MODES[mode] >= MODES["dorian"])
 
     @classmethod
-    def on(cls, tonic: int, minor: bool = False) -> "Key":
+    def on(cls, tonic: int, minor: bool = False, mode: str = "") -> "Key":
         """The key on pitch class `tonic`, with the usual signature."""
-        flats = 6 if minor else 5
-        return cls(int((tonic * 7 - 3 * minor + flats) % 12 - flats), bool(minor))
+        kind = cls(0, minor, mode)
+        flats = 6 if kind.minor else 5
+        return cls(int((tonic * 7 - MODES[kind.mode] + flats) % 12 - flats), mode=kind.mode)
 
     @classmethod
-    def signed(cls, sharps: int, minor: bool = False) -> "Key":
+    def signed(cls, sharps: int, minor: bool = False, mode: str = "") -> "Key":
         """The key of that signature, spelled anew if it has over seven sharps or flats."""
-        key = cls(sharps, minor)
-        return key if abs(sharps) <= 7 else cls.on(key.tonic, minor)
+        key = cls(sharps, minor, mode)
+        return key if abs(sharps) <= 7 else cls.on(key.tonic, mode=key.mode)
+
+    @property
+    def is_modal(self) -> bool:
+        """Whether it is in a mode other than major and minor."""
+        return self.mode not in ("major", "minor")
 
     @property
     def tonic(self) -> int:
         """The pitch class of the tonic, where C is 0."""
-        return (self.sharps + 3 * self.minor) * 7 % 12
+        return (self.sharps + MODES[self.mode]) * 7 % 12
 
     @property
     def scale(self) -> tuple[int, ...]:
         """The seven pitch classes of the signature, from the tonic up."""
-        return tuple((self.tonic + s) % 12 for s in (MINOR_SCALE if self.minor else MAJOR_SCALE))
+        tonic = self.tonic
+        return tuple((tonic + step) % 12 for step in SCALES[self.mode])
+
+    @property
+    def major_or_minor(self) -> "Key":
+        """The major or minor key with the same tonic and third: D minor for D dorian."""
+        return self.parallel("minor" if self.minor else "major")
+
+    def parallel(self, mode: str) -> "Key":
+        """The key of `mode` on the same tonic."""
+        return Key.signed(self.sharps + MODES[self.mode] - MODES[Key(mode=mode).mode], mode=mode)
 
     def transposed(self, semitones: int) -> "Key":
         """The same mode, `semitones` higher."""
-        return Key.on(self.tonic + semitones, self.minor) if semitones % 12 else self
+        return Key.on(self.tonic + semitones, mode=self.mode) if semitones % 12 else self
 
     def spell(self, pitch: int) -> str:
         """The name, without octave, that `pitch` most likely has in this key."""
@@ -87,42 +120,37 @@ class Key:
         return name_of((pitch * 7 - lowest) % 12 + lowest)
 
     def __str__(self) -> str:
-        return f"{name_of(self.sharps + 3 * self.minor)} {'minor' if self.minor else 'major'}"
+        return f"{name_of(self.sharps + MODES[self.mode])} {self.mode}"
 
     def __repr__(self) -> str:
         return f"Key({str(self)!r})"
 
 
 def parse_key(text: str) -> Key:
-    """Read a key such as "A minor", "Bb", "f#m" or "E flat major". Without a mode it is major."""
+    """Read a key such as "A minor", "Bb", "f#m" or "D dorian". Without a mode it is major."""
+    tonic, mode = _tonic_and_mode(text)
+    mode = mode or "major"
+    return Key.signed(tonic - MODES[mode], mode=mode)
+
+
+def names_mode(text: str) -> bool:
+    """Whether a typed key gives its mode, as "C major" and "Cm" do and "C" does not."""
+    return bool(_tonic_and_mode(text)[1])
+
+
+def _tonic_and_mode(text: str) -> tuple[int, str]:
+    """The tonic's place on the line of fifths, and the mode, which is "" if none is given."""
     spaced = re.sub(r"[\s_-]+", " ", plain_accidentals(text)).strip()
     plain = re.sub(r" ?sharp", "#", re.sub(r" ?flat", "b", spaced.lower()))
-    found = re.fullmatch(rf"({NOTE_NAME}) ?({'|'.join(MODES)}|maj|min|m|)\.?", plain)
+    words = {word: mode for mode in MODES for word in (mode, mode[:3])}
+    words |= {"m": "major" if spaced.endswith("M") else "minor", "": ""}
+    found = re.fullmatch(rf"({NOTE_NAME}) ?({'|'.join(words)})(?: mode)?\.?", plain)
     if not found:
-        raise DescantError(f'"{text}" is not a major or minor key. Write "A minor", "Bb" or "f#m".')
-    short = {"m": "major" if spaced.endswith("M") else "minor", "min": "minor"}
-    tonic, above = fifths_of(found[1]), MODES.get(short.get(found[2], found[2]), 0)
-    minor = above >= MODES["dorian"]
-    key = Key.signed(tonic - 3 * minor, minor)
-    if above not in (MODES["major"], MODES["minor"]):
         raise DescantError(
-            f'"{text}" is a mode, and a key is major or minor. Write "{key}" for its tonic, or '
-            f'"{Key.signed(tonic - above)}" for its notes.'
+            f'"{text}" is not a major or minor key, or a mode. Write "A minor", "Bb", "f#m" or '
+            '"D dorian".'
         )
-    return key
-
-
-def parse_meter(text: str) -> tuple[int, int]:
-    """Read a meter such as "3/4" as its numerator and denominator."""
-    plain = "".join(plain_accidentals(text).split()).upper()
-    found = re.fullmatch(
-        r"([0-9]{1,2})[/⁄](1|2|4|8|16)", {"C": "4/4", "C|": "2/2"}.get(plain, plain)
-    )
-    if not found or not 1 <= int(found[1]) <= 32:
-        raise DescantError(
-            f'"{text}" is not a meter. Write one like 3/4 or 6/8: 1 to 32 over 1, 2, 4, 8 or 16.'
-        )
-    return int(found[1]), int(found[2])
+    return fifths_of(found[1]), words[found[2]]
 
 
 def pitch_name(pitch: int, key: Key | None = None) -> str:

@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 from descant import limits
 from descant.errors import DescantError
 from descant.score.columns import Events, Floats, Ints, Keys, Meters, Tempos, Texts, frozen
-from descant.score.key import Key
+from descant.score.key import MODES, Key
 from descant.score.marks import Repeats, Swings
+from descant.score.meter import Meter
 from descant.score.track import Track
 from descant.text import printable
 
@@ -26,6 +27,17 @@ SCORE_EVENTS = (
     "repeats",
     "swing",
 )
+# A MIDI key signature is major or minor, so a text says which church mode it stands for.
+_MODE_TEXTS = {f"Mode: {mode}": mode for mode in MODES if Key(mode=mode).is_modal}
+
+
+def mode_texts(mode: str) -> Texts:
+    """The text by which a score says that its key signature stands for `mode`, if it needs one.
+
+    >>> mode_texts("dorian"), mode_texts("major")
+    (Texts.of((0, 'Mode: dorian')), Texts.of())
+    """
+    return Texts.of(*((0, text) for text, named in _MODE_TEXTS.items() if named == mode))
 
 
 @dataclass(frozen=True, repr=False)
@@ -148,6 +160,29 @@ class Score:
     def key_signature(self) -> Key | None:
         """The first key signature. `descant.theory.find_key` goes by the notes instead."""
         return next((Key(sharps, minor) for _, sharps, minor in self.keys), None)
+
+    @property
+    def mode(self) -> str:
+        """The church mode that a text of the score names, or ""."""
+        return next((_MODE_TEXTS[text] for text in self.texts.text if text in _MODE_TEXTS), "")
+
+    @property
+    def key(self) -> Key | None:
+        """The key as written: the first key signature, in the church mode that the score names."""
+        return next((Key(sharps, minor, self.mode) for _, sharps, minor in self.keys), None)
+
+    def with_key(self, key: Key) -> Self:
+        """A copy that is marked as in `key` throughout, mode included. No note moves."""
+        others = Texts.of(*(row for row in self.texts if row[1] not in _MODE_TEXTS))
+        return self.replace(
+            keys=Keys.of((0, key.sharps, key.mode == "minor")),
+            texts=Texts.chained([others, mode_texts(key.mode)]),
+        )
+
+    def meter_at(self, tick: int = 0) -> Meter:
+        """The meter in force at `tick`."""
+        row = self.meters.row_at(tick)
+        return Meter(int(self.meters.numerator[row]), int(self.meters.denominator[row]))
 
     @cached_property
     def _clock(self) -> tuple[Floats, Floats]:

@@ -7,7 +7,8 @@ from fractions import Fraction
 from descant import limits
 from descant.errors import DescantError
 from descant.score.columns import Meters
-from descant.score.key import parse_meter, parse_pitch
+from descant.score.key import parse_pitch
+from descant.score.meter import parse_meter
 from descant.score.score import Score
 from descant.score.track import Track
 

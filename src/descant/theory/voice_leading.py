@@ -119,7 +119,7 @@ def unresolved(before: Ints, after: Ints, tonic: Ints | int) -> Bools:
 def keys_at(score: Score, ticks: Ints) -> list[Key]:
     """The key at each of `ticks`: that of the notes under the key signature in force.
 
-    The last is a `Mode` where the piece closes in one.
+    The last is modal where the piece closes in a church mode.
     """
     edges = [0, *score.keys.between(1, score.end_tick).tick.tolist(), score.end_tick]
     spans = list(pairwise(edges))

@@ -16,7 +16,6 @@ from descant.formats.musicxml.notes import StaffWriter
 from descant.formats.musicxml.staves import Staff, lay_out
 from descant.score import PAN, VOLUME, Ints, Key, Score, Track, rescale
 from descant.theory import find_key, has_grid
-from descant.theory.modes import named_mode
 from descant.theory.pulse import follow_pulse
 
 _PROLOGUE = (
@@ -45,7 +44,7 @@ def to_xml(score: Score) -> str:
     keys = _keys(score, grid.bars)
     tracks = [_fitted(track, grid) for track in score.tracks or [Track.of()]]
     overhead = marks.tempos(score) + marks.sections(score) + marks.chords(score, keys[0])
-    mode = named_mode(score)
+    mode = score.mode
     parts = [
         _part(f"P{n}", track, grid.bars, keys, overhead if n == 1 else [], played, mode)
         for n, track in enumerate(tracks, 1)

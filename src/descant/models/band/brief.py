@@ -15,11 +15,13 @@ from descant.score import (
     DRUMS,
     Chord,
     Key,
+    key_of_chords,
     parse_instrument,
     parse_key,
     parse_meter,
     parse_progression,
 )
+from descant.score.progression import foreignness
 from descant.text import listing
 
 Bar = list[Chord]
@@ -52,18 +54,23 @@ def read_brief(options: Options, styles: list[str]) -> Brief:
     """Read `options` for a model that knows `styles`."""
     if options.bars and options.seconds:
         raise DescantError("--bars and --seconds both give the length. Leave one out.")
-    chords = {} if options.chords is None else parse_progression(options.chords)
     key = None if options.key is None else parse_key(options.key)
+    typed = {} if options.chords is None else parse_progression(options.chords, key).sections
+    if any(None in bar.chords or bar.beats for bars in typed.values() for bar in bars):
+        raise DescantError('--chords has "N.C." or "@", and band needs plain bars. Use % or /.')
+    chords = {
+        name: [list(filter(None, bar.chords)) for bar in bars] for name, bars in typed.items()
+    }
     every = [chord for bars in chords.values() for bar in bars for chord in bar]
-    if key and every and 2 * sum(_misfit(chord, key) >= 1 for chord in every) > len(every):
+    if key and every and 2 * sum(foreignness(chord, key) >= 1 for chord in every) > len(every):
         raise DescantError(
-            f"most of --chords lie outside {key}; they suggest {_key_of(every)}. "
+            f"most of --chords lie outside {key}; they suggest {key_of_chords(every)}. "
             "Change --key, or leave it out."
         )
     brief = Brief(
         options,
         style=None if options.style is None else _style(options.style, styles),
-        key=key or (_key_of(every) if every else None),
+        key=key or (key_of_chords(every) if every else None),
         meter=None if options.meter is None else Meter(*parse_meter(options.meter)),
         form=None if options.form is None else _form(options.form, options.loop),
         chords=chords,
@@ -115,26 +122,6 @@ def _instruments(text: str) -> list[tuple[str, int | None]]:
             "separated by commas."
         )
     return [(name, None if name in ROLE_WORDS else parse_instrument(name)) for name in names]
-
-
-def _misfit(chord: Chord, key: Key) -> float:
-    """How foreign `chord` is to `key`: 2 for its root, 1 for a third or fifth, less for others."""
-    scale = {*key.scale, (key.tonic + 11) % 12} if key.minor else set(key.scale)
-    weights = (2, 1, 1, 0.4)
-    return sum(
-        w for w, tone in zip(weights, chord.pitch_classes, strict=False) if tone not in scale
-    )
-
-
-def _key_of(chords: list[Chord]) -> Key:
-    """The key that holds `chords` best; of equals, the one that they open or close on."""
-
-    def cost(key: Key) -> float:
-        home = np.array([c.root == key.tonic and (3 in c.intervals) == key.minor for c in chords])
-        foreign = sum(_misfit(chord, key) for chord in chords) / len(chords)
-        return float(3 * foreign - 0.8 * home[0] - 0.4 * home[-1] - home.mean())
-
-    return min((Key.on(tonic, minor) for minor in (False, True) for tonic in range(12)), key=cost)
 
 
 def _form(text: str, loop: bool) -> list[tuple[str, str]]:

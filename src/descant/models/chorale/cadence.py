@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from descant.models.chorale.slots import Slot
 from descant.score import Chord, Key
-from descant.theory.modes import Mode
 
 _EARLIEST = 4  # pulses before the last note at which the closing chord may arrive
 
@@ -54,7 +53,7 @@ def cadences(slots: list[Slot], key: Key) -> Iterator[Cadence]:
 def _closes(note: int, key: Key) -> list[Chord]:
     """The chords that a tune in `key` may end on, if its last pitch class is `note`."""
     tonic, dominant = _triad(key.tonic, key), Chord((key.tonic + 7) % 12)
-    relative = _triad(Key(key.sharps, not key.minor).tonic, key)
+    relative = _triad(Key(key.major_or_minor.sharps, not key.minor).tonic, key)
     first = [relative] if note == relative.root and key.minor else []
     others = [_triad(root, key) for root in (note, *key.scale)]
     return list(dict.fromkeys([*first, tonic, dominant, *others, Chord(note)]))
@@ -64,7 +63,7 @@ def _approaches(last: Chord, key: Key) -> list[tuple[float, Chord]]:
     """The chords that lead to `last`, each with how much weaker a close it makes."""
     fourth, below = (_triad((last.root + step) % 12, key) for step in (5, 10))
     dominant = Chord((last.root + 7) % 12, "7")
-    if isinstance(key, Mode) and not set(dominant.pitch_classes[:3]) <= set(key.scale):
+    if key.is_modal and not set(dominant.pitch_classes[:3]) <= set(key.scale):
         return [(0.1, below), (1.3, fourth), (2.5, dominant)]  # it has no leading note of its own
     return [(0, dominant), (1.3, fourth), (1.4, below)]
 

@@ -15,7 +15,6 @@ from descant.models.chorale.search import DeadEndError, search
 from descant.models.chorale.slots import Slot, cut_slots
 from descant.models.chorale.words import with_words
 from descant.score import EXPRESSION, VOLUME, Ints, Key, Keys, Score, Track, chord_or_none
-from descant.theory.modes import Mode
 from descant.theory.voice_leading import keys_at
 from descant.theory.voices import VOICES, sung_line
 
@@ -82,13 +81,13 @@ def set_voices(
         with_words(track, written[tune], quarter, restrike=voice not in written)
         for voice, track in enumerate(tracks)
     ]
-    signatures = Keys.of((0, key.sharps, key.minor)) if key else _signatures(score, keys[0])
-    return score.replace(tracks=tuple(tracks), keys=signatures)
+    marked = score.with_key(key) if key else score.replace(keys=_signatures(score, keys[0]))
+    return marked.replace(tracks=tuple(tracks))
 
 
 def _signatures(score: Score, found: Key) -> Keys:
     """The score's own, unless it has none, or only a C major that its notes do not bear out."""
-    found = Key(found.signature) if isinstance(found, Mode) else found
+    found = Key(found.sharps) if found.is_modal else found
     written, classes = score.key_signature, score.all_notes()[:, 2] % 12
     fits = np.isin(classes, Key().scale).sum() >= np.isin(classes, found.scale).sum()
     if written and (written != Key() or len(score.keys) > 1 or (fits and found.sharps)):

@@ -13,7 +13,6 @@ from descant.models.chorale.predictors import Reals
 from descant.models.chorale.slots import Slot
 from descant.score import Bools, Chord, Floats, Ints, Key, Track
 from descant.theory import voice_leading as rules
-from descant.theory.modes import Mode
 
 _PITCHES = np.arange(128)
 _UPPER, _LOWER = np.array(rules.PAIRS).T
@@ -97,7 +96,7 @@ class Taste:
         mode = int(key.minor)
         price += strength * (_UNSTEADY[over_bass] + 1.5 * _WEAK[mode][degrees])
         price += strength * 0.6 * (~_PRIMARY[mode][degrees] & ~incomplete)
-        if isinstance(key, Mode):  # the network would hear the major key of the same notes
+        if key.is_modal:  # the network would hear the major key of the same notes
             price += _OFF_FINAL * (~_TONIC[mode][degrees] + 0.5 * ~_MODAL[mode][degrees])
         # JSB cannot tell a repeated chord from a held one, so the network likes to stand still.
         stays = chords == pulse
@@ -121,7 +120,7 @@ def busyness(slots: list[Slot], tune: Track) -> float:
 
 def _accidentals(key: Key) -> Floats:
     """The price of each pitch class. A mode lives by its own notes, so all others are dear."""
-    if isinstance(key, Mode):
+    if key.is_modal:
         return np.asarray(_OUT_OF_MODE * np.isin(np.arange(12), key.scale, invert=True))
     return np.roll(ACCIDENTALS[key.minor], key.tonic)
 

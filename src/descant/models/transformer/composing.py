@@ -10,9 +10,8 @@ from descant.models.transformer.options import Options
 from descant.models.transformer.players import Player, parse_players, with_tracks
 from descant.models.transformer.progressions import draw_chords
 from descant.models.transformer.sheet import read_sheet
-from descant.score import Key, Keys, Meters, Score, Tempos, Track, parse_key, parse_meter
+from descant.score import Key, Keys, Meters, Score, Tempos, parse_key, parse_meter
 from descant.score import parse_progression as progression
-from descant.theory import find_key
 
 _SECTION = 8
 _SINGER = 68  # the program that most training songs give their voice
@@ -84,17 +83,7 @@ def _key(options: Options, drawn: Key) -> Key:
     """The key that was asked for, or that the chords spell, or else `drawn`."""
     if options.key is not None:
         return parse_key(options.key)
-    if options.chords is None:
-        return drawn
-    chords = [
-        chord for bars in progression(options.chords).values() for bar in bars for chord in bar
-    ]
-    notes = [
-        (480 * n, 480 * n + 480, tone + 48 + 12 * (tone != chord.root), 80)
-        for n, chord in enumerate([*chords, chords[0]])
-        for tone in chord.pitch_classes
-    ]
-    return find_key(Score((Track.of(notes),)))
+    return drawn if options.chords is None else progression(options.chords).key
 
 
 def _form(bars: int) -> dict[int, int]:

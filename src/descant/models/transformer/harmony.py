@@ -4,11 +4,9 @@ from itertools import cycle, pairwise
 
 import numpy as np
 
-from descant.errors import DescantError
 from descant.models.transformer.grid import Grid
 from descant.models.transformer.sheet import chord_rows
-from descant.score import Chord, Ints, Key, Score, Texts, chord_or_none, cut, parse_progression
-from descant.text import listing, printable
+from descant.score import Ints, Key, Score, Texts, chord_or_none, cut, parse_progression
 from descant.theory import find_chords, find_key, find_roles
 from descant.theory.texture import is_line
 from descant.theory.tune_chords import chords_under
@@ -16,40 +14,10 @@ from descant.theory.tune_chords import chords_under
 _FORM = 16  # the most bars of chords that come round again
 
 
-def _symbols(score: Score, text: str, start: int, end: int) -> list[tuple[int, Chord]]:
-    """The tick of each chord of `text`, repeated over the bars from tick `start` up to `end`.
-
-    The list starts over in each section that has one of its own. A pickup gets no chord.
-    """
-    lists = parse_progression(text)
-    names = [printable(name).strip().lower() for name in score.markers.text]
-    if unknown := [name for name in lists if name and name not in names]:
-        known = listing(dict.fromkeys(names))
-        raise DescantError(
-            f'--chords names the section "{unknown[0]}", and the song has {known or "none"}. '
-            'Give chords for its sections, or one list for all, such as "Am F C G".'
-        )
-    lines = score.barlines[1 - score.first_bar :]
-    found, bars, section = [], None, None
-    for low, high in pairwise(lines.tolist()):
-        if high <= start or low >= end:
-            continue
-        row = int(score.markers.row_at(low))
-        name = names[row] if row >= 0 and names[row] in lists else ""
-        if name not in lists:
-            lacking = names[row] if row >= 0 else "the bars before the first section"
-            raise DescantError(f"--chords has none for {lacking}. Add a list without a name.")
-        if bars is None or section != (row if name else None):
-            bars, section = cycle(lists[name]), row if name else None
-        chords = next(bars)
-        found += [(low + (high - low) * n // len(chords), c) for n, c in enumerate(chords)]
-    return found
-
-
 def with_chords(score: Score, text: str, start: int, end: int) -> Score:
     """`score` with the chords of `text` as its symbols from tick `start` up to `end`."""
-    own, key = score.chords, score.key_signature
-    typed = [(tick, chord.symbol(key)) for tick, chord in _symbols(score, text, start, end)]
+    own, key = score.chords, score.key or (find_key(score) if score.note_count else None)
+    typed = list(parse_progression(text, key).symbols(score, start, end))
     first = typed[0][0] if typed else end
     after = []
     if end < score.end_tick and end not in own.tick:
