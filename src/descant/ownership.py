@@ -57,10 +57,11 @@ class OwnFiles:
     def write_bytes(self, name: str, data: bytes) -> str:
         """Write `data` as `name`, or beside a user's file of that name. Return the name used."""
         digest = hashlib.sha256(data).hexdigest()
-        if checksum(self.folder / name) != digest:
-            name = self._free_name(name)
-            files.write_bytes(self.folder / name, data)
+        is_there = checksum(self.folder / name) == digest
+        name = name if is_there else self._free_name(name)
         self.record({name: digest})
+        if not is_there:
+            files.write_bytes(self.folder / name, data)
         return name
 
     @contextmanager

@@ -103,7 +103,8 @@ def test_a_stopped_conversion_leaves_the_earlier_file(songs, faulty, tmp_path, f
 )
 def test_an_evolution_resumes(cli, faulty, tmp_path, fault, task, done):
     faulty(fault, task, done, EVOLVE)
-    assert not [name for name in contents(tmp_path / "é") if not name.startswith(".evolve.sqlite")]
+    records = ".evolve.sqlite", ".descant-checksums"
+    assert not [name for name in contents(tmp_path / "é") if not name.startswith(records)]
 
     resumed = cli(*EVOLVE.split())
 

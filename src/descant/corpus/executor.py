@@ -143,8 +143,13 @@ def _sigint_deferred() -> Iterator[None]:
     A worker cannot ignore the signal itself until it has imported Descant.
     """
     received: list[int] = []
+
+    def deliver() -> None:
+        if received:
+            signal.raise_signal(signal.SIGINT)
+
     with ExitStack() as stack:
-        stack.callback(lambda: received and signal.raise_signal(signal.SIGINT))
+        stack.callback(deliver)
         if threading.current_thread() is threading.main_thread():
             handler = signal.signal(signal.SIGINT, lambda number, _: received.append(number))
             stack.callback(signal.signal, signal.SIGINT, handler)

@@ -5,6 +5,8 @@ from typing import Annotated
 
 from descant.options import Help
 
+Parquet = Annotated[bool, Help("Also write Parquet and a tokenizer, for Hugging Face.")]
+
 
 @dataclass(frozen=True)
 class CleanOptions:

@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 
 from descant import files, limits, progress
-from descant.corpus import prepared
+from descant.corpus import huggingface, prepared
 from descant.corpus.journal import ItemJournal
 from descant.corpus.lists import COLUMNS, SPLITS
 from descant.corpus.splitting import Entry, Row
@@ -35,7 +35,7 @@ _LEAKS = ("file", "split", "other", "other_split", "cause")
 _SHARD_BYTES = 256 * limits.MIB
 _WORKSPACE = ".descant-work"
 _BACKUP = ".earlier-result"
-_FOLDERS = (*(f"scores/{split}" for split in SPLITS), "scores", "shards")
+_FOLDERS = (*(f"scores/{split}" for split in SPLITS), "scores", "shards", huggingface.FOLDER)
 _REPORTS = ("manifest.csv", "leaks.csv", prepared.SUMMARY, "summary.png")
 
 
@@ -108,6 +108,7 @@ def write_folder(
     card: dict[str, Any],
     summary: dict[str, Any],
     picture: bytes,
+    exporter: huggingface.Exporter | None,
 ) -> None:
     """Replace an earlier result with this one. Files that the user added or changed stay."""
     kept = [
@@ -132,6 +133,16 @@ def write_folder(
                     form = {"descr": item.facts["dtype"], "shape": (sizes[piece["shard"]],)}
                     np.lib.format.write_array_header_1_0(shard, form | {"fortran_order": False})
                 shard.write(item.raw_array())
+
+    if exporter:
+        paths.update(exporter.write_tokenizer(new))
+        for split in dict.fromkeys(piece["split"] for piece in pieces):
+            rows = (
+                (piece, journal.item(entry.key, entry.number))
+                for entry, piece in zip(kept, pieces, strict=True)
+                if piece["split"] == split
+            )
+            paths.add(exporter.write_split(new, split, rows))
 
     manifest, leaks, figures, chart = (new / name for name in _REPORTS)
     _write_table(manifest, MANIFEST, [entry.row for entry in entries])
@@ -168,7 +179,7 @@ def _move_in(new: Path, own: OwnFiles) -> None:
     for name in _FOLDERS:
         with suppress(OSError):
             (folder / name).rmdir()
-    for name in ("scores", "shards", *_REPORTS, prepared.INDEX):
+    for name in sorted(os.listdir(new), key=lambda name: name == prepared.INDEX):
         _merge(new / name, folder / name)
 
 

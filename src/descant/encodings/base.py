@@ -126,9 +126,13 @@ class Encoding(ABC):
         The options are those of `DecodeOptions`.
         """
         score, skipped = self.read(data, **options)
-        if skipped:
-            warn(f"skipped {skipped:,} ill-formed {self.name} token{'s' * (skipped > 1)}.")
+        self.warn_of_skipped(skipped)
         return score
+
+    def warn_of_skipped(self, count: int) -> None:
+        """Warn that decoding skipped `count` tokens, unless that is none."""
+        if count:
+            warn(f"skipped {count:,} ill-formed {self.name} token{'s' * (count > 1)}.")
 
     def read(self, data: ArrayLike | str, **options: Any) -> Decoded:
         """Like `decode`, but it returns the count of skipped tokens and does not warn."""
@@ -163,11 +167,8 @@ class Encoding(ABC):
         """`data` as a checked array of this form, and how many of its words are unknown."""
         if isinstance(data, str):
             return self.from_text(data)
-        if hasattr(data, "detach"):  # a tensor, perhaps with a gradient or on a GPU
-            tensor = data.detach().cpu()
-            data = (tensor.float() if tensor.is_floating_point() else tensor).numpy()
         try:
-            array = np.asarray(data)
+            array = as_numpy(data)
             if array.dtype.kind == "O":  # words, as `tokens` gives them, or a column of a table
                 array = np.array(array.tolist())
         except ValueError as error:
@@ -268,6 +269,14 @@ class Encoding(ABC):
         if len(set(map(len, rows))) > 1:
             raise self.misshapen("lines of different lengths")
         return np.array(rows, object)
+
+
+def as_numpy(data: Any) -> Array:
+    """`data` as an array. It may be a PyTorch tensor, also with a gradient or on a GPU."""
+    if hasattr(data, "detach"):
+        tensor = data.detach().cpu()
+        data = (tensor.float() if tensor.is_floating_point() else tensor).numpy()
+    return np.asarray(data)
 
 
 def as_one_hot(ids: Array, size: int) -> Array:

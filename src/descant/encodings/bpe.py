@@ -62,7 +62,7 @@ class BytePairs(EventEncoding):
         super().__init__(plain.name, plain.options)
 
     def words(self) -> Sequence[Sequence[str]]:
-        plain = [*self.plain.vocabulary, "|"]  # a stream of rows has an id that closes each
+        plain = self.plain.stream_vocabulary
         return [["+".join(plain[ord(c) - _FIRST_LETTER] for c in run) for run in self.runs]]
 
     def describe(self) -> dict[str, Any]:

@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from descant.encodings.base import Encoding, as_one_hot
+from descant.encodings.base import Encoding, as_numpy, as_one_hot
 from descant.encodings.steps import Array, check_tokens
 from descant.errors import DescantError
 from descant.score import Ints, Score, parse_pitch, pitch_name
 
 PITCHES = tuple(pitch_name(pitch) for pitch in range(128))
+PAD, BOS, EOS = SPECIAL_TOKENS = ("<pad>", "<bos>", "<eos>")
 
 
 class Lane(NamedTuple):
@@ -63,10 +64,9 @@ class TokenEncoding(Encoding):
         return np.moveaxis(array, self.lane_axis, 0) if len(self.lanes) > 1 else [array]
 
     def checked(self, array: Array) -> Array:
-        if array.ndim > len(self.axes) and array.shape[-1] == len(self.vocabulary):
-            whole = array.dtype.kind in "iu" and array.max(initial=0) > 1
-            if not whole:  # one-hot rows, probabilities or logits
-                return self._likeliest(self.shaped(array[..., 0]).shape, array)
+        over_vocabulary = array.ndim > len(self.axes) and array.shape[-1] == len(self.vocabulary)
+        if over_vocabulary and _holds_scores(array):
+            return self._likeliest(self.shaped(array[..., 0]).shape, array)
         array = self.shaped(array)
         for lane, values in zip(self.lanes, self._split(array), strict=True):
             low, high = lane.lowest, lane.lowest + len(lane.words) - 1
@@ -140,12 +140,51 @@ class TokenEncoding(Encoding):
 
     @property
     def stream_size(self) -> int:
-        """How many ids a stream draws on."""
+        """How many ids a stream draws on. The special tokens come after them."""
         return len(self.vocabulary)
 
-    def stream(self, score: Score) -> Ints:
-        """`score` as one sequence of ids below `stream_size`, for a language model."""
-        return self.to_stream(self.to_array(score)[0])
+    @cached_property
+    def stream_vocabulary(self) -> Sequence[str]:
+        """The token of each id of a stream, with the special tokens: a language model's."""
+        row_end = ("|",) * (self.stream_size - len(self.vocabulary))
+        return (*self.vocabulary, *row_end, *SPECIAL_TOKENS)
+
+    @property
+    def pad_id(self) -> int:
+        """The id of the padding token."""
+        return self.stream_size + SPECIAL_TOKENS.index(PAD)
+
+    @property
+    def bos_id(self) -> int:
+        """The id of the token that starts a sequence."""
+        return self.stream_size + SPECIAL_TOKENS.index(BOS)
+
+    @property
+    def eos_id(self) -> int:
+        """The id of the token that ends a sequence."""
+        return self.stream_size + SPECIAL_TOKENS.index(EOS)
+
+    def stream(self, score: Score, *, special_tokens: bool = False) -> Ints:
+        """`score` as one sequence of ids, with `special_tokens` between `bos_id` and `eos_id`."""
+        ids = self.to_stream(self.to_array(score)[0])
+        return self.with_special_tokens(ids) if special_tokens else ids
+
+    def with_special_tokens(self, ids: Ints) -> Ints:
+        """A stream between `bos_id` and `eos_id`."""
+        return np.concatenate([[self.bos_id], ids, [self.eos_id]])
+
+    def decode_stream(self, ids: ArrayLike, **options: Any) -> Score:
+        """The score in a language model's ids, less the special tokens. Options as in `decode`."""
+        given = np.atleast_1d(as_numpy(ids).squeeze())
+        if given.ndim > 1 or not np.isin(given, np.arange(len(self.stream_vocabulary))).all():
+            raise DescantError(
+                f"a {self.name} stream is one sequence of whole numbers from 0 to {self.eos_id}. "
+                "Decode one at a time, with the encoding and options that made it."
+            )
+        array, misplaced = self.from_stream(given[given < self.stream_size].astype(np.int64))
+        score, skipped = self.read(array, **options)
+        self.warn_of_skipped(misplaced + skipped)
+        return score
 
     def to_stream(self, array: Array) -> Ints:
         """A checked array as one sequence: step after step, each with all its lanes."""
@@ -185,6 +224,23 @@ class EventEncoding(TokenEncoding):
     def lanes(self) -> Sequence[Lane]:
         return [Lane([word for block in self.blocks for word in block])]
 
+    def checked(self, array: Array) -> Array:
+        """As for any tokens, but special tokens are left out, and logits may cover them."""
+        if (
+            array.shape[1:]
+            and array.shape[-1] == len(self.stream_vocabulary)
+            and _holds_scores(array)
+        ):
+            array = array.argmax(-1)
+        if self.fits(array.shape) or (array.shape[:-1] == (1,) and not _holds_scores(array)):
+            special = (array >= self.pad_id) & (array <= self.eos_id)
+            array = array[~special] if special.any() else array
+        return super().checked(array)
+
+    def from_tokens(self, words: Array) -> tuple[Array, int]:
+        words = self.shaped(words)
+        return super().from_tokens(words[~np.isin(words, SPECIAL_TOKENS)])
+
     def from_word_ids(self, ids: Ints) -> tuple[Array, int]:
         ids = self.shaped(ids)
         return ids[ids >= 0], int((ids < 0).sum())
@@ -196,3 +252,8 @@ class EventEncoding(TokenEncoding):
 
     def to_stream(self, array: Array) -> Ints:
         return np.asarray(array, np.int64)
+
+
+def _holds_scores(array: Array) -> bool:
+    """Whether `array` can be one-hot rows, probabilities or logits, rather than ids."""
+    return not (array.dtype.kind in "iu" and array.max(initial=0) > 1)

@@ -17,9 +17,10 @@ from descant.corpus import items, summary, writing
 from descant.corpus.cleaning import Cleaner
 from descant.corpus.duplicates import Sketch
 from descant.corpus.executor import mapped
+from descant.corpus.huggingface import Exporter
 from descant.corpus.items import Task
 from descant.corpus.journal import ItemJournal
-from descant.corpus.options import CleanOptions, SplitOptions
+from descant.corpus.options import CleanOptions, Parquet, SplitOptions
 from descant.corpus.reading import content
 from descant.corpus.source import Source
 from descant.corpus.sources import Inputs, Lists
@@ -39,6 +40,7 @@ def prepare(
     output: StrPath,
     *,
     as_: str | None = None,
+    parquet: bool = False,
     splits: Lists = None,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -46,11 +48,13 @@ def prepare(
 ) -> dict[str, Any]:
     """Clean, deduplicate, split and augment `inputs` into the folder `output`; return a summary.
 
-    `as_` names an encoding to write shards of. `options` are the fields of `CleanOptions` and
-    `SplitOptions`, and that encoding's own. The same call resumes a run that was stopped.
+    `as_` names an encoding to write shards of, and `parquet` adds files for Hugging Face's
+    libraries. `options` are the fields of `CleanOptions` and `SplitOptions`, and that encoding's
+    own. The same call resumes a run that was stopped.
     """
     checked("jobs", Jobs, jobs)
     plan = _Plan(as_, options, partial(mapped, jobs=jobs, scheduler=scheduler, batch=_BATCH))
+    exporter = Exporter(plan.encoder) if checked("parquet", Parquet, parquet) else None
     folder, given = Path(output).expanduser(), corpus.as_list(inputs)
     with files.blamed(output):
         writing.check_folder(folder, given + corpus.as_list(splits))
@@ -69,9 +73,8 @@ def prepare(
             report = summary.summarise(entries, leaks)
             if plan.encoder is not None:
                 report["loss"] = summary.loss(entries, plan.encoder.holds)
-            writing.write_folder(
-                folder, journal, entries, plan.card, report, summary.picture(report)
-            )
+            picture = summary.picture(report)
+            writing.write_folder(folder, journal, entries, plan.card, report, picture, exporter)
     _tell(entries, report, folder)
     return report
 

@@ -11,13 +11,20 @@ from descant.cli.commands.collection import Inputs, Splits, remarks_only
 from descant.cli.declare import Folder, Json, with_options
 from descant.cli.terminal import print_json, print_report
 from descant.corpus.executor import Scheduler
-from descant.corpus.options import CleanOptions, SplitOptions
+from descant.corpus.options import CleanOptions, Parquet, SplitOptions
 from descant.options import Jobs
 
 _SHOWN = ("pieces", "kept", "duplicate", "filtered", "skipped", "loss", "splits", "styles")
 
 
-@with_options(CleanOptions, SplitOptions, encodings.declarations(), jobs=Jobs, scheduler=Scheduler)
+@with_options(
+    CleanOptions,
+    SplitOptions,
+    encodings.declarations(),
+    parquet=Parquet,
+    jobs=Jobs,
+    scheduler=Scheduler,
+)
 def command(
     inputs: Inputs,
     output: Folder,
