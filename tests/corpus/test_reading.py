@@ -162,8 +162,16 @@ def test_a_folders_own_list_is_never_overlooked(heap):
     assert labels(folder, "split") == [("test",)]
 
     (folder / "Manifest.csv").write_bytes(text.encode("utf-16"))
-    with pytest.raises(DescantError, match="Save it as CSV in UTF-8"):
-        labels(folder, "split")
+    assert labels(folder, "split") == [("test",)]
+
+
+@pytest.mark.parametrize("top", ["sep=;\r\n", "Our songs, 2026\r\n\r\n"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_a_list_is_read_as_a_spreadsheet_saves_it(heap, top, encoding):
+    folder = heap("étude.mid")
+    (folder / "manifest.csv").write_bytes(f"{top}file;split\r\nétude.mid;test\r\n".encode(encoding))
+
+    assert labels(folder, "split") == [("test",)]
 
 
 def test_later_lists_add_columns_and_a_style_column_replaces_the_subfolders(heap, tmp_path):

@@ -1,22 +1,20 @@
 """Lists of splits: CSV files that say which file belongs to which split, work and style."""
 
-import csv
 import difflib
-import io
 import os
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
 from pathlib import PurePath
-from typing import Annotated, Any
+from typing import Annotated
 
 from descant import files, limits
 from descant.corpus.source import Source
 from descant.errors import DescantError, warn
 from descant.files import StrPath
 from descant.options import Help
-from descant.text import listing
+from descant.tables import Row, read_table
+from descant.text import decode, listing
 
 SPLITS = ("train", "valid", "test")
 SplitName = Annotated[str | None, Help("Only the pieces of this split.", choices=SPLITS)]
@@ -38,31 +36,29 @@ class SplitList:
         self.paths: dict[str, dict[str, str]] = {}
         self.origins: dict[tuple[str, ...], tuple[int, str]] = {}  # each row's line and file cell
         self.spellings: dict[tuple[str, str], str] = {}  # "Rock" and "rock" are one, as first given
+        data = files.read_bytes(path, limits.LIST_BYTES)
         try:
-            text = files.read_bytes(path, limits.LIST_BYTES).decode("utf-8-sig")
-            self.columns = self._read(text)
-        except (UnicodeDecodeError, csv.Error) as error:
-            raise DescantError(
-                f"cannot read {self.shown}: {error}. Save it as CSV in UTF-8."
-            ) from error
+            table = read_table(decode(data), _is_header)
+        except DescantError as error:
+            raise DescantError(f"cannot read {self.shown}: {error}") from error
+        self.columns = self._read(table)
 
-    def _read(self, text: str) -> list[str]:
-        """Take in the rows of `text`, and return which of `COLUMNS` it has."""
-        if (found := _header(text)) is None:
+    def _read(self, table: list[Row]) -> list[str]:
+        """Take in the rows of `table`, and return which of `COLUMNS` it has."""
+        if not table:
             raise DescantError(
                 f"{self.shown} is not a list of splits. Its header must name the column file, "
                 f"and one or more of {listing(COLUMNS)}."
             )
-        skipped, delimiter, header = found
+        header = list(map(spelled, table[0].cells))
         file = next(name for name in _FILE_COLUMNS if name in header)
         columns = [name for name in COLUMNS if name in header]
         if twice := [name for name in (file, *columns) if header.count(name) > 1]:
             raise DescantError(f"{self.shown} has two columns called {twice[0]}. Remove one.")
-        table = _table(text, delimiter)
-        for cells in islice(table, skipped, None):
-            row = {name: cell.strip() for name, cell in zip(header, cells, strict=False)}
+        for line, cells in table[1:]:
+            row = dict(zip(header, cells, strict=False))
             if row.get(file) and spelled(row[file]) != file:  # joined lists repeat their header
-                self._add(row[file], {n: row[n] for n in columns if row.get(n)}, table.line_num)
+                self._add(row[file], {n: row[n] for n in columns if row.get(n)}, line)
         return columns
 
     def _add(self, file: str, row: dict[str, str], line: int) -> None:
@@ -171,24 +167,16 @@ def _mistyped(shown: str, line: int, file: str, unlisted: list[str]) -> DescantE
 
 def gives_splits(path: StrPath) -> bool:
     """Whether the file at `path` has the columns of a list of splits, in whatever encoding."""
-    with suppress(OSError, csv.Error), open(path, "rb") as file:
-        found = _header(file.read(2**14).replace(b"\0", b"").decode("ascii", "ignore"))
-        return found is not None and "split" in found[2]
+    with suppress(OSError, DescantError), open(path, "rb") as file:
+        # The header is ASCII. A list that cannot be decoded must be refused, and not passed over.
+        head = file.read(2**14).replace(b"\0", b"").decode("ascii", "ignore")
+        return any("split" in map(spelled, row.cells) for row in read_table(head, _is_header)[:1])
     return False
 
 
-def _table(text: str, delimiter: str) -> Any:
-    return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-
-
-def _header(text: str) -> tuple[int, str, list[str]] | None:
-    """The header, which may have a title above it: its row, its delimiter and its columns."""
-    for delimiter in ",;\t|":
-        for row, cells in enumerate(_table(text[: 2**14], delimiter), 1):
-            header = list(map(spelled, cells))
-            if set(header) & set(_FILE_COLUMNS) and set(header) & set(COLUMNS):
-                return row, delimiter, header
-    return None
+def _is_header(cells: list[str]) -> bool:
+    names = set(map(spelled, cells))
+    return bool(names & set(_FILE_COLUMNS) and names & set(COLUMNS))
 
 
 def spelled(word: str) -> str:
