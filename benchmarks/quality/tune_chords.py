@@ -1,9 +1,9 @@
-"""How often the chords for a bare tune are a songbook's.
+"""How often the chords for a bare melody have the root that its lead sheet gives.
 
     python benchmarks/quality/tune_chords.py [SPLIT]
 
-The chord track is taken out of each Nottingham folk tune of the split, by default test. The figure
-is the share of half bars in which the chord for the melody has that track's root.
+The chord symbols are taken out of each lead sheet of the split (by default test); the model finds
+the key too. The figure is the share of half bars (whole bars in 3/4) with the sheet's root.
 """
 
 import sys
@@ -11,26 +11,31 @@ from pathlib import Path
 
 import numpy as np
 
-import descant
-from descant.theory import find_chords, find_key
-from descant.theory.tune_chords import chords_under
+from descant.score import Texts
+from descant.theory.tune_chords import VOCABULARIES, chords_under, tune_key
 
-sys.path.append(str(Path(__file__).parents[1]))
-from harness import data_files
+sys.path.append(str(Path(__file__).parents[2] / "training"))
+from tune_corpora import half_bar_chords, labelled_key, lead_sheets
+
+
+def roots(sheet):
+    return np.array([chord.root if chord else -1 for chord in half_bar_chords(sheet)])
 
 
 def main():
-    found = {"chords_under": [], "find_chords": [], "always the tonic": []}
-    for path in data_files("copyleft", split=(sys.argv[1:] or ["test"])[0]):
-        song = descant.read(path)
-        if len(song.tracks) == 2:
-            tune, book = (song.replace(tracks=[track]) for track in song.tracks)
-            key, real = find_key(tune), find_chords(book).root
-            ours = chords_under(tune, key).root, find_chords(tune, key=key).root, key.tonic
-            for shares, roots in zip(found.values(), ours, strict=True):
-                shares.append(np.mean(roots == real))
-    for name, shares in found.items():
-        print(f"{name}: {np.mean(shares):.0%} in {len(shares)} tunes")
+    sheets = lead_sheets((sys.argv[1:] or ["test"])[0])
+    hits = {name: [] for name in [*VOCABULARIES, "always the tonic"]}
+    for sheet in sheets:
+        real, bare = roots(sheet), sheet.replace(chords=Texts.none())
+        for name in VOCABULARIES:
+            found = roots(bare.replace(chords=chords_under(bare, vocabulary=name)))
+            hits[name].append((found == real)[real >= 0])
+        hits["always the tonic"].append(real[real >= 0] == tune_key(bare).tonic)
+    for name, tunes in hits.items():
+        by_tune = np.mean([tune.mean() for tune in tunes])
+        print(f"{name}: {np.concatenate(tunes).mean():.1%} of half bars, {by_tune:.1%} by tune")
+    right = sum(tune_key(sheet).scale == labelled_key(sheet).scale for sheet in sheets)
+    print(f"the key that the chords suggest: {right} of {len(sheets)} tunes")
 
 
 if __name__ == "__main__":

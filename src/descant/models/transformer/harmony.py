@@ -67,6 +67,9 @@ def with_suggested_chords(score: Score, start: int, end: int, key: Key | None = 
     passage = cut(score, start, end)
     if not len(passage.all_notes(drums=False)):
         return score
-    key = key or find_key(passage)
-    found = (chords_under if is_bare(passage) else find_chords)(passage, key=key).changes()
+    if is_bare(passage):
+        return score.replace(
+            chords=chords_under(passage, key, "triads").retimed(lambda tick: tick + start)
+        )
+    found = find_chords(passage, key=key).changes()
     return score.replace(chords=Texts(found.tick + start, [*map(str, found.chords())]))
