@@ -29,9 +29,9 @@ from descant.measures.pitch_rhythm import pitch_measures, rhythm_measures
 from descant.measures.windows import song_measures
 from descant.models.chain.backoff import Chain, contexts
 from descant.models.transformer import features
-from descant.models.transformer.examples import plain_examples
-from descant.models.transformer.grid import Grid
-from descant.models.transformer.sheet import read_sheet
+from descant.models.transformer.examples import evaluation_examples
+from descant.models.transformer.quantized import quantize_score
+from descant.models.transformer.step_grid import StepGrid
 from descant.score import Track, cut
 from descant.theory import chroma, find_roles
 
@@ -145,20 +145,20 @@ def music(model, split, **options):
             )
             continued.append(cut(longer, start, longer.end_tick))
             real.append(cut(song, start, longer.end_tick))
-    fresh = descant.generate(model, count=20, seed=0, **options)
-    theirs, ours, new = spread(real), spread(continued), spread(fresh)
+    is_new = descant.generate(model, count=20, seed=0, **options)
+    theirs, ours, new = spread(real), spread(continued), spread(is_new)
     names = ("real 10%", "real", "real 90%", "continued", "from nothing")
     rows = {n: dict(zip(names, (*theirs[n], ours[n][1], new[n][1]), strict=True)) for n in theirs}
     print_table(f"medians, {len(real)} songs", rows)
     known = [lines_of(descant.read(path)) for path in data_files(*FOLDERS, split="train")]
-    copies = longest_copies([lines_of(score) for score in (*continued, *fresh)], known)
+    copies = longest_copies([lines_of(score) for score in (*continued, *is_new)], known)
     print("\nlongest copy:", max(copy.notes for copy in copies if copy), "notes")
 
 
 def events(paths):
     """What the network reads and answers for every note and rest of these files, by name."""
     scores = [score for score in map(descant.read, paths) if score.note_count]
-    windows = [w for s in scores for w in plain_examples(read_sheet(s, Grid(s)))]
+    windows = [w for s in scores for w in evaluation_examples(quantize_score(s, StepGrid(s)))]
     labels = np.concatenate([w.labels.astype(np.int16) for w in windows])
     answers = np.concatenate([w.answers.astype(np.int16) for w in windows])
     names = [*features.EVENT, *features.MOMENT, *features.PASSAGE]

@@ -10,15 +10,15 @@ import descant
 from descant import DescantError, Score, Track
 from descant.models.neural.runtime import Session
 from descant.models.transformer import features, likelihood
-from descant.models.transformer.canvas import Canvas, Passage, Rows
 from descant.models.transformer.decoder import Decoder
-from descant.models.transformer.examples import plain_examples, random_example
-from descant.models.transformer.features import WAIT, Habits
-from descant.models.transformer.grid import Grid
-from descant.models.transformer.players import Player
-from descant.models.transformer.rules import Limits
-from descant.models.transformer.sheet import analysed_sheet
-from descant.models.transformer.writer import Writer, gap_logits
+from descant.models.transformer.examples import evaluation_examples, random_example
+from descant.models.transformer.feature_builder import EventRows, FeatureBuilder, Passage
+from descant.models.transformer.features import WAIT, ControlAttributes
+from descant.models.transformer.masks import SamplingSettings
+from descant.models.transformer.part_specs import PartSpec
+from descant.models.transformer.quantized import analyse_score
+from descant.models.transformer.sampler import NoteSampler, gap_logits
+from descant.models.transformer.step_grid import StepGrid
 from descant.score import Meters, Piece, cut
 
 TINY = {"width": 32, "layers": 1, "batch_size": 1, "steps": 12, "seed": 1}
@@ -50,7 +50,7 @@ def scale(step):
 def test_sixteenths_triplets_and_thirty_seconds_keep_their_ticks():
     ticks = np.unique([*range(0, 2400, 60), *range(0, 2400, 80)])
     notes = [(tick, tick + 20, 60, 80) for tick in [*ticks, *range(2400, 9600, 120)]]
-    grid = Grid(Score([Track.of(notes)], meters=Meters.of((0, 7, 8)), pickup=240))
+    grid = StepGrid(Score([Track.of(notes)], meters=Meters.of((0, 7, 8)), pickup=240))
 
     assert grid.ticks(grid.steps(ticks)).tolist() == ticks.tolist()
     assert grid.lines[:3].tolist() == [0, 42, 84]
@@ -59,9 +59,9 @@ def test_sixteenths_triplets_and_thirty_seconds_keep_their_ticks():
 
 def test_a_passage_is_spelled_with_rests_and_an_open_end():
     notes = [(0, 480, 60, 80), (0, 480, 64, 80), (2400, 2640, 67, 40), (5760, 6000, 60, 80)]
-    sheet = analysed_sheet(Score([Track.of(notes)]))
+    music = analyse_score(Score([Track.of(notes)]))
 
-    rows = Canvas(sheet, range(2)).lay(Passage(0, 0, 96), Habits())
+    rows = FeatureBuilder(music, range(2)).encode(Passage(0, 0, 96), ControlAttributes())
 
     assert rows.answers.tolist() == [
         [0, 0, 0, 0, 1],
@@ -81,22 +81,28 @@ def test_the_gaps_share_all_probability(steps_left):
 
 
 def test_examples_stay_within_the_vocabulary(song):
-    sheet, rng = analysed_sheet(song), np.random.default_rng(0)
+    music, rng = analyse_score(song), np.random.default_rng(0)
 
-    labels = np.concatenate([random_example(sheet, rng).labels for _ in range(60)])
+    labels = np.concatenate([random_example(music, rng).labels for _ in range(60)])
 
     assert labels.min() == 0
     assert (labels < features.SIZES).all()
-    assert sum((rows.answers[:, 1] > 0).sum() for rows in plain_examples(sheet)) == sheet.note_count
+    assert (
+        sum((rows.answers[:, 1] > 0).sum() for rows in evaluation_examples(music))
+        == music.note_count
+    )
 
 
 def guessed_pitches(guess, *tunes):
     """What `guess` makes of each note of the last of `tunes`, which are in quarter notes."""
     rows = [[(480 * n, 480 * n + 480, p, 80) for n, p in enumerate(tune)] for tune in tunes]
-    sheet = analysed_sheet(Score(tuple(map(Track.of, rows))))
-    canvas = Canvas(sheet, range(sheet.bars))
-    laid = [canvas.lay(Passage(n, 0, int(sheet.lines[-1])), Habits()) for n in range(len(tunes))]
-    return laid[-1].guesses[1:-1, features.GUESSES.index(guess), 0].tolist()
+    music = analyse_score(Score(tuple(map(Track.of, rows))))
+    builder = FeatureBuilder(music, range(music.bars))
+    known_notes = [
+        builder.encode(Passage(n, 0, int(music.lines[-1])), ControlAttributes())
+        for n in range(len(tunes))
+    ]
+    return known_notes[-1].candidates[1:-1, features.CANDIDATES.index(guess), 0].tolist()
 
 
 def test_guesses_find_a_repeat_a_sequence_a_like_bar_and_a_doubling():
@@ -109,15 +115,15 @@ def test_guesses_find_a_repeat_a_sequence_a_like_bar_and_a_doubling():
 
 
 def test_no_row_is_told_its_own_answer(song):
-    sheet = analysed_sheet(cut(song, 0, song.bar_start(9)))
-    part = int(np.argmax([len(each.notes) for each in sheet.parts]))
-    notes, passage = sheet.parts[part].notes, Passage(part, 0, int(sheet.lines[-1]))
-    before = Canvas(sheet, range(sheet.bars)).lay(passage, Habits())
+    music = analyse_score(cut(song, 0, song.bar_start(9)))
+    part = int(np.argmax([len(each.notes) for each in music.parts]))
+    notes, passage = music.parts[part].notes, Passage(part, 0, int(music.lines[-1]))
+    before = FeatureBuilder(music, range(music.bars)).encode(passage, ControlAttributes())
     middle = len(notes) // 2
     notes[middle:, 1:] += 1
     notes[middle + 1 :, 0] = (notes[middle + 1 :, 0] + 1).clip(max=passage.end - 1)
 
-    after = Canvas(sheet, range(sheet.bars)).lay(passage, Habits())
+    after = FeatureBuilder(music, range(music.bars)).encode(passage, ControlAttributes())
 
     row = np.flatnonzero(before.answers[:, 1])[middle]
     assert (before.answers[row, :4] != after.answers[row, :4]).all()
@@ -131,19 +137,23 @@ def test_writing_shows_the_network_what_training_would(model, song):
             shown.append({name: rows.copy() for name, rows in inputs.items()})
             return super().step(**inputs)
 
-    shown, sheet = [], analysed_sheet(cut(song, 0, song.bar_start(3)))
-    last = sheet.parts[-1]
+    shown, music = [], analyse_score(cut(song, 0, song.bar_start(3)))
+    last = music.parts[-1]
     last.notes = last.notes[:0]
     sessions = {name: Session(graph) for name, graph in model.content.graphs.items()}
     decoder = Recorder(sessions["advance"], model.layers)
-    writer = Writer(decoder, sessions["after_pitch"], Limits([]), np.random.default_rng(0))
-    sheet.parts = [last, sheet.parts[0]]
+    sampler = NoteSampler(
+        decoder, sessions["after_pitch"], SamplingSettings([]), np.random.default_rng(0)
+    )
+    music.parts = [last, music.parts[0]]
 
-    writer.fill(sheet, {0: Player.new(last.role, last.program)}, 0, 96)
+    sampler.fill(music, {0: PartSpec.new(last.role, last.program)}, 0, 96)
 
-    canvas = Canvas(sheet, range(2))
-    laid = Rows.joined([canvas.lay(Passage(part, 0, 96), Habits()) for part in (1, 0)])
-    for name, rows in laid.read().items():
+    builder = FeatureBuilder(music, range(2))
+    known_notes = EventRows.joined(
+        [builder.encode(Passage(part, 0, 96), ControlAttributes()) for part in (1, 0)]
+    )
+    for name, rows in known_notes.read().items():
         written = np.concatenate([inputs[name] for inputs in shown])
         assert np.array_equal(written[-len(rows) :], rows), name
 
@@ -151,20 +161,20 @@ def test_writing_shows_the_network_what_training_would(model, song):
 def test_the_export_is_within_two_hundredths_of_a_nat_of_pytorch(torch, model, song):
     from descant.models.neural.weights import load_weights
     from descant.models.transformer.batches import batch_of
-    from descant.models.transformer.layers import Shape
+    from descant.models.transformer.layers import NetworkSize
     from descant.models.transformer.network import Network
 
-    network = Network(Shape(model.content.settings["width"], model.layers)).eval()
+    network = Network(NetworkSize(model.content.settings["width"], model.layers)).eval()
     load_weights(network, model.content)
-    rows = next(plain_examples(analysed_sheet(song)))
+    rows = next(evaluation_examples(analyse_score(song)))
     graphs = model.content.graphs
 
-    exported = likelihood.surprise(
+    exported = likelihood.negative_log_likelihood(
         Decoder(Session(graphs["advance"]), model.layers), Session(graphs["after_pitch"]), rows
     )
 
     with torch.no_grad():
-        exact = network.surprise(*batch_of([rows]))[0, : len(exported)].numpy()
+        exact = network.negative_log_likelihood(*batch_of([rows]))[0, : len(exported)].numpy()
     assert exported.mean(0) == pytest.approx(exact.mean(0), abs=0.02)
 
 

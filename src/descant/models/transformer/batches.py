@@ -1,4 +1,4 @@
-"""Batches of examples, drawn fast enough to keep a GPU busy."""
+"""Training batches of random examples, built in worker processes when there is a GPU."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -10,16 +10,16 @@ from torch.utils.data import DataLoader, Dataset
 
 from descant.encodings.tokens import TokenEncoding
 from descant.errors import DescantError
-from descant.models.transformer.canvas import Rows
 from descant.models.transformer.examples import is_band, random_example
+from descant.models.transformer.feature_builder import EventRows
 from descant.models.transformer.features import CONTEXT
-from descant.models.transformer.sheet import Sheet
-from descant.models.transformer.streams import marked
+from descant.models.transformer.quantized import QuantizedScore
+from descant.models.transformer.token_streams import marked
 from descant.score import Floats, Score, transpose
 
 
-def batch_of(examples: Sequence[Rows]) -> list[torch.Tensor]:
-    """`examples` side by side, cut to the context and padded with rows that answer nothing."""
+def batch_of(examples: Sequence[EventRows]) -> list[torch.Tensor]:
+    """Stack `examples`, truncated to the context and padded with rows that have no target."""
     length = min(-(-max(len(each.labels) for each in examples) // 64) * 64, CONTEXT)
     batch = []
     for columns in zip(*examples, strict=True):
@@ -31,26 +31,30 @@ def batch_of(examples: Sequence[Rows]) -> list[torch.Tensor]:
     return batch
 
 
-def shares(sheets: Sequence[Sheet], band_weight: float) -> Floats:
-    """How often each piece is drawn: by the root of its notes, so no symphony drowns a song."""
-    weights = np.array([s.note_count**0.5 * (band_weight if is_band(s) else 1) for s in sheets])
+def sampling_weights(corpus: Sequence[QuantizedScore], band_weight: float) -> Floats:
+    """Each piece's probability: by the square root of its notes, so long works do not dominate."""
+    weights = np.array([s.note_count**0.5 * (band_weight if is_band(s) else 1) for s in corpus])
     return np.asarray(weights / weights.sum())
 
 
 class Batches(Dataset[list[torch.Tensor]]):
     """A batch of random examples for each seed."""
 
-    def __init__(self, sheets: Sequence[Sheet], band_weight: float, size: int) -> None:
-        self.sheets, self.shares, self.size = sheets, shares(sheets, band_weight), size
+    def __init__(self, corpus: Sequence[QuantizedScore], band_weight: float, size: int) -> None:
+        self.corpus, self.sampling_weights, self.size = (
+            corpus,
+            sampling_weights(corpus, band_weight),
+            size,
+        )
 
     def __getitem__(self, seed: int) -> list[torch.Tensor]:
         rng = np.random.default_rng(seed)
-        chosen = rng.choice(len(self.sheets), self.size, p=self.shares)
-        return batch_of([random_example(self.sheets[index], rng) for index in chosen])
+        chosen = rng.choice(len(self.corpus), self.size, p=self.sampling_weights)
+        return batch_of([random_example(self.corpus[index], rng) for index in chosen])
 
 
 class TokenBatches(Dataset[list[torch.Tensor]]):
-    """For each seed, stretches of the tokens of the pieces that `plain` would draw, transposed."""
+    """For each seed, transposed token windows of the pieces that `plain` would sample."""
 
     def __init__(self, plain: Batches, scores: Sequence[Score], encoding: TokenEncoding) -> None:
         self.plain, self.scores, self.encoding = plain, scores, encoding
@@ -59,7 +63,9 @@ class TokenBatches(Dataset[list[torch.Tensor]]):
         rng, size = np.random.default_rng(seed), self.plain.size
         ids, answers = np.zeros((size, CONTEXT), np.int64), np.full((size, CONTEXT), -1)
         notes = np.zeros(size, np.float32)
-        for row, index in enumerate(rng.choice(len(self.scores), size, p=self.plain.shares)):
+        for row, index in enumerate(
+            rng.choice(len(self.scores), size, p=self.plain.sampling_weights)
+        ):
             score = self.scores[index]
             try:
                 stream = marked(self.encoding, transpose(score, int(rng.integers(-5, 7))))
@@ -72,10 +78,10 @@ class TokenBatches(Dataset[list[torch.Tensor]]):
         return [torch.from_numpy(each) for each in (ids, answers, notes)]
 
 
-class Feed:
-    """The loop's `draw`. With `ahead`, other processes build the batches before they are needed.
+class BatchLoader:
+    """The training loop's source of batches. With `ahead`, worker processes prefetch them.
 
-    The batches depend on the generator alone, however many processes there are.
+    The batches depend on the random generator alone, however many processes there are.
     """
 
     def __init__(self, batches: Dataset[list[torch.Tensor]], *, ahead: bool) -> None:

@@ -1,4 +1,4 @@
-"""More bars for a song."""
+"""`continue`: more bars after the end of a song, for the tracks that were playing."""
 
 from dataclasses import replace
 from typing import Any
@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 
 from descant.errors import DescantError
-from descant.models.transformer.desk import Desk
-from descant.models.transformer.editing import player_of
-from descant.models.transformer.grid import Grid
-from descant.models.transformer.harmony import (
+from descant.models.transformer.chord_symbols import (
     chords_of,
     with_chords,
-    with_chords_again,
-    with_suggested_chords,
+    with_chords_repeated,
+    with_detected_chords,
 )
-from descant.models.transformer.sheet import read_sheet
+from descant.models.transformer.generation_context import GenerationContext
+from descant.models.transformer.note_insertion import spec_of
+from descant.models.transformer.quantized import quantize_score
+from descant.models.transformer.step_grid import StepGrid
 from descant.score import (
     EXPRESSION,
     PEDAL,
@@ -30,23 +30,23 @@ from descant.score import (
 )
 from descant.theory import find_key
 
-_RECENT = 8  # the bars whose players go on, in their manner
-_SETTLED = 16  # the bars whose key and tempo go on
-_FORM = 32  # the bars whose chords may come round again
+_RECENT_BARS = 8  # the tracks that play in these last bars continue, with their attributes
+_KEY_BARS = 16  # the last bars, which set the key and the tempo
+_FORM_BARS = 32  # the last bars, whose chords may repeat
 
 
-def continue_(desk: Desk, score: Score, bars: int) -> Score:
+def continue_(context: GenerationContext, score: Score, bars: int) -> Score:
     """`score` with `bars` more bars after its last note, by the tracks that were playing."""
     if not score.note_count:
         raise DescantError("the song has no notes to go on from. Use `generate` for a new piece.")
     notes = score.all_notes()
     # A last note that rings a little over a barline does not claim that bar.
-    little = min(score.ticks_per_quarter, int(np.diff(score.barlines).min())) // 2
-    final = max(notes[-1, 0], notes[:, 1].max() - 1 - little)
+    overhang = min(score.ticks_per_quarter, int(np.diff(score.barlines).min())) // 2
+    final = max(notes[-1, 0], notes[:, 1].max() - 1 - overhang)
     start = score.bar_start(min(int(score.bar_at(final)), score.bars) + 1)
-    earlier = score.barlines[score.barlines < start][-_SETTLED:]
+    earlier = score.barlines[score.barlines < start][-_KEY_BARS:]
     like = cut(score, int(earlier[0]), start)
-    score = _going_on(score, like, start, desk.controls.key)
+    score = _restore_tempo_and_meter(score, like, start, context.controls.key)
     longest = (
         4 * score.ticks_per_quarter * (score.meters.numerator / score.meters.denominator).max()
     )
@@ -54,42 +54,42 @@ def continue_(desk: Desk, score: Score, bars: int) -> Score:
     first = int(lines.searchsorted(start))
     end = int(lines[first + bars])
     score = score.replace(end_tick=max(end, score.end_tick))
-    if desk.controls.chords is not None:
-        score = with_chords(score, desk.controls.chords, start, end)
+    if context.controls.chords is not None:
+        score = with_chords(score, context.controls.chords, start, end)
     elif len(score.chords) and score.chords.tick[-1] < start:
         # Symbols that stopped long ago, or belong to another key, say nothing of the new bars.
-        current = score.chords.tick[-1] >= earlier[-_RECENT:][0]
-        key = desk.controls.key
+        current = score.chords.tick[-1] >= earlier[-_RECENT_BARS:][0]
+        key = context.controls.key
         if current and (key is None or set(parse_key(key).scale) == set(find_key(like).scale)):
-            score = with_chords_again(score, start, end)
+            score = with_chords_repeated(score, start, end)
         else:
             score = score.replace(chords=score.chords.of(*score.chords, (start, "N.C.")))
 
-    grid = Grid(score)
-    sheet = read_sheet(score, grid)
-    unsaid = not len(score.chords) and desk.controls.key is None
-    if unsaid and not sheet.free and len(like.all_notes(drums=False)):
+    grid = StepGrid(score)
+    music = quantize_score(score, grid)
+    chords_unknown = not len(score.chords) and context.controls.key is None
+    if chords_unknown and not music.free and len(like.all_notes(drums=False)):
         # The network sees too few bars of a dense song to know where its harmony goes next.
-        since = int(score.barlines[score.barlines < start][-_FORM:][0])
-        foreseen = with_chords_again(with_suggested_chords(score, since, start), start, end)
-        sheet = replace(sheet, chords=chords_of(foreseen, grid), binding=False)
+        since = int(score.barlines[score.barlines < start][-_FORM_BARS:][0])
+        predicted = with_chords_repeated(with_detected_chords(score, since, start), start, end)
+        music = replace(music, chords=chords_of(predicted, grid), chords_enforced=False)
     struck = int(grid.barlines.searchsorted(notes[-1, 0], side="right"))
-    recent = grid.lines[max(struck - _RECENT, 0) : struck + 1]
-    counts = [len(part.between(recent[0], recent[-1] + 1)) for part in sheet.parts]
-    players = {
-        n: player_of(score.tracks[n], sheet.parts[n], recent)
-        for n in np.flatnonzero(counts).tolist()
+    recent = grid.lines[max(struck - _RECENT_BARS, 0) : struck + 1]
+    counts = [len(part.between(recent[0], recent[-1] + 1)) for part in music.parts]
+    specs = {
+        n: spec_of(score.tracks[n], music.parts[n], recent) for n in np.flatnonzero(counts).tolist()
     }
     busiest = int(np.argmax(counts))
-    players[busiest] = replace(players[busiest], habits=players[busiest].habits._replace(cover=3))
+    specs[busiest] = replace(specs[busiest], attributes=specs[busiest].attributes._replace(cover=3))
     tracks = [
-        _ready(track, start) if n in players else track for n, track in enumerate(score.tracks)
+        _reset_controllers(track, start) if n in specs else track
+        for n, track in enumerate(score.tracks)
     ]
-    return desk.write(score.replace(tracks=tracks), grid, sheet, players, (start, end), like=like)
+    return context.write(score.replace(tracks=tracks), grid, music, specs, (start, end), like=like)
 
 
-def _going_on(score: Score, like: Score, start: int, key: str | None) -> Score:
-    """`score` set to go on from `start`, with a closing ritardando or short bar left behind."""
+def _restore_tempo_and_meter(score: Score, like: Score, start: int, key: str | None) -> Score:
+    """`score` with a closing ritardando or short bar undone at `start`, in `key` if given."""
     changes: dict[str, Any] = {}
     tempos, meters = score.tempos, score.meters
     two_bars = score.barlines[score.barlines <= start][-3:]
@@ -104,7 +104,7 @@ def _going_on(score: Score, like: Score, start: int, key: str | None) -> Score:
     return score.replace(**changes)
 
 
-def _ready(track: Track, start: int) -> Track:
+def _reset_controllers(track: Track, start: int) -> Track:
     """`track` with a fade-out, a held pedal and a bent pitch undone at `start`."""
     resets = []
     for number in (VOLUME, EXPRESSION, PEDAL):

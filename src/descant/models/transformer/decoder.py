@@ -1,4 +1,4 @@
-"""The exported network with its cache of keys and values."""
+"""Incremental decoding with the exported network and a key-value cache."""
 
 from typing import Any
 
@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from descant.models.neural.runtime import Session
 from descant.models.transformer.features import CONTEXT, HEAD
 
-_BLOCK = 64  # events read in one call: more would only add to the hidden half of the attention
+_BLOCK = 64  # events read in one call: larger blocks waste work on masked attention scores
 _MASK = np.triu(np.full((_BLOCK, _BLOCK), -1e9, np.float32), 1)[:, None]
 
 
 class Decoder:
-    """Reads events in turn. Past its context, it forgets the oldest."""
+    """Feeds events to the network in order. Beyond its context length, the oldest are dropped."""
 
     def __init__(self, session: Session, layers: int) -> None:
         self.session = session

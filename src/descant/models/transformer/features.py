@@ -1,8 +1,8 @@
-"""The network's vocabulary: what it is told at each step, and what it answers.
+"""The network's input features and output vocabulary.
 
-A part is a row of events. Each has a pitch, a length, a velocity and the gap to the next event.
-Since the gap comes last, the network knows when a note starts, and so what sounds around it,
-before it picks the pitch. Saved models depend on every number here.
+A part is a sequence of events, each with a pitch, a length, a velocity and the gap to the next
+event. Since the gap comes last, the network knows when a note starts, and so what sounds around it,
+before it predicts the pitch. Saved models depend on every number here.
 """
 
 import math
@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from descant.models.transformer.grid import QUARTER
-from descant.models.transformer.sheet import LENGTHS, VELOCITY_STEP
+from descant.models.transformer.quantized import LENGTHS, VELOCITY_STEP
+from descant.models.transformer.step_grid import QUARTER
 from descant.score import Ints
 
 WAIT = 4 * QUARTER
@@ -49,24 +49,26 @@ CUES = (
     "barline", "beat", "eighth", "sixteenth", "triplet", "kick", "snare", "drum", "bass", "chords",
     "tune", "change",
 )  # fmt: skip
-"""What happens on a step."""
+"""Binary features of a step: its metrical position, who starts a note, and a chord change."""
 CUE = {name: 1 << index for index, name in enumerate(CUES)}
 ONSETS = sum(CUE[name] for name in ("kick", "snare", "drum", "bass", "chords", "tune"))
 STRONG = CUE["barline"] | CUE["change"]
 CLOCKS = ("bars", "quarters", "events", "part")
-"""Attention sees only differences on these."""
-GUESSES = ("same", "shape", "rhythm", "place", "beside", "last", "pitch")
-"""Earlier notes that the coming one may repeat: what followed the same notes, the same leaps or the
-same rhythm; what stood at this place in the bar; what another part does now; the last note; and the
-last of this pitch. See `memory`."""
-PITCH_GUESSES = 5
-"""The first so many guess the pitch too."""
-HINTS = PITCH_GUESSES + len(GUESSES)
-"""Twelve bits each: how sure and fitting each pitch guess is, and how each guess has fared."""
+"""The axes of the rotary position encoding."""
+CANDIDATES = ("same", "shape", "rhythm", "place", "beside", "last", "pitch")
+"""Copy candidates from `repetition_cache`: earlier notes that the coming one may repeat.
+
+They are what followed the same notes, intervals or rhythm; what stood at this position in the bar;
+what another part plays now; the last note; and the last note of this pitch.
+"""
+PITCH_CANDIDATES = 5
+"""How many of the candidates, from the first, also predict the pitch."""
+HINTS = PITCH_CANDIDATES + len(CANDIDATES)
+"""Twelve bits each: a pitch candidate's confidence and fit, then each candidate's hit history."""
 
 
-class Habits(NamedTuple):
-    """How a part plays in a passage. A zero leaves the matter to the network."""
+class ControlAttributes(NamedTuple):
+    """Labels that condition how a part plays in a passage. Zero means unspecified."""
 
     density: int = 0
     voices: int = 0
@@ -77,31 +79,31 @@ class Habits(NamedTuple):
 
 
 def density_label(onsets_a_quarter: float) -> int:
-    """The `Habits.density` of so many notes or chords a quarter: two labels to a doubling."""
+    """The `density` label of so many notes or chords a quarter: two labels to a doubling."""
     return min(max(round(2 * np.log2(onsets_a_quarter)) + 8, 1), PASSAGE["density"] - 1)
 
 
-def pace_of(habits: Habits) -> float:
-    """The notes or chords a step of a part that plays throughout with `habits`; else 0."""
-    steady = habits.density > 0 and habits.cover == 3
-    return steady * math.pow(2, (habits.density - 8) / 2) / QUARTER
+def onset_rate_of(attributes: ControlAttributes) -> float:
+    """Onsets per step of a part that plays in every bar with `attributes`; otherwise 0."""
+    steady = attributes.density > 0 and attributes.cover == 3
+    return steady * math.pow(2, (attributes.density - 8) / 2) / QUARTER
 
 
 def voices_label(notes_an_onset: float) -> int:
-    """The `Habits.voices` of chords of this mean size; 1 is a single line."""
+    """The `ControlAttributes.voices` of chords of this mean size; 1 is a single line."""
     return 1 + int(np.searchsorted((1.02, 1.4, 1.9, 2.5, 3.3, 4.5), notes_an_onset))
 
 
-def habits_of(notes: Ints, lines: Ints) -> Habits:
-    """The habits of `notes`, which lie between the first and the last of the barlines `lines`."""
+def attributes_of(notes: Ints, lines: Ints) -> ControlAttributes:
+    """The control attributes of `notes`, which lie between the outer barlines of `lines`."""
     if not len(notes):
-        return Habits()
+        return ControlAttributes()
     steps = notes[:, 0]
     onsets = 1 + np.count_nonzero(steps[1:] != steps[:-1])
     before = steps.searchsorted(lines)
     cover = np.count_nonzero(before[1:] != before[:-1]) / (len(lines) - 1)
     _, pitch, _, velocity = (notes.sum(0) // len(notes)).tolist()
-    return Habits(
+    return ControlAttributes(
         density_label(onsets * QUARTER / (cover * (lines[-1] - lines[0]))),
         voices_label(len(notes) / onsets),
         1 + pitch // 4,
@@ -115,8 +117,13 @@ def event_labels(event: Any, earlier_pitch: Any, sets: Any, drums: bool) -> tupl
     pitch, length, velocity, gap = event
     tone, pitched = pitch % 12, (length > 0) * (not drums)
     leap = pitch - earlier_pitch
-    within_octave = (abs(leap + 12) - abs(leap - 12)) // 2
-    doubling = (sets[0] >> tone & 1) + 2 * (sets[1] >> tone & 1) + 4 * (sets[2] >> tone & 1)
+    within_octave = (abs(leap + 12) - abs(leap - 12)) // 2  # clips scalars and arrays to ±12
+    is_sounding, is_struck, is_lowest = (
+        sets[0] >> tone & 1,
+        sets[1] >> tone & 1,
+        sets[2] >> tone & 1,
+    )
+    doubling = is_sounding + 2 * is_struck + 4 * is_lowest
     return (
         pitch + 128 * drums,
         (1 + tone) * pitched,

@@ -1,4 +1,4 @@
-"""The transformer as a model: it composes, continues, accompanies and rewrites."""
+"""The transformer's model class, with `compose`, `continue_`, `accompany` and `redo`."""
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
@@ -12,15 +12,15 @@ from descant.models import neural
 from descant.models.base import Generator, Likelihood
 from descant.models.model_file import Content
 from descant.models.neural.runtime import Session
-from descant.models.transformer import arranging, composing, continuing, likelihood
+from descant.models.transformer import composing, continuing, infilling, likelihood
 from descant.models.transformer.decoder import Decoder
-from descant.models.transformer.desk import Desk
 from descant.models.transformer.ensembles import Ensembles
-from descant.models.transformer.examples import plain_examples
-from descant.models.transformer.grid import Grid
+from descant.models.transformer.examples import evaluation_examples
+from descant.models.transformer.generation_context import GenerationContext
 from descant.models.transformer.options import Controls, Options, TrainOptions
-from descant.models.transformer.sheet import read_sheet
-from descant.models.transformer.writer import Writer
+from descant.models.transformer.quantized import quantize_score
+from descant.models.transformer.sampler import NoteSampler
+from descant.models.transformer.step_grid import StepGrid
 from descant.options import Bars, build, checked, resolve_seed
 from descant.score import Piece, Score
 
@@ -47,7 +47,7 @@ class TransformerModel(Generator):
         self.encoding: TokenEncoding | None = None
         if "encoding" in settings:
             from descant.encodings import restore
-            from descant.models.transformer.streams import of_tokens
+            from descant.models.transformer.token_streams import of_tokens
 
             self.encoding = of_tokens(restore(settings["encoding"]))
         else:
@@ -78,32 +78,34 @@ class TransformerModel(Generator):
     def _decoder(self) -> Decoder:
         return Decoder(self._sessions["advance"], self.layers)
 
-    def _desk(self, controls: Controls, rng: np.random.Generator) -> Desk:
+    def _context(self, controls: Controls, rng: np.random.Generator) -> GenerationContext:
         if self.encoding:
             raise DescantError(
                 f"a transformer of {self.encoding.name} tokens only generates from nothing. "
                 "Give one that was trained without --as."
             )
-        writer = partial(Writer, self._decoder(), self._sessions["after_pitch"], rng=rng)
+        sampler = partial(NoteSampler, self._decoder(), self._sessions["after_pitch"], rng=rng)
         known = self.guards, self.ensembles, self.progressions, self.styles
-        return Desk(writer, *known, controls, rng)
+        return GenerationContext(sampler, *known, controls, rng)
 
-    def _job(self, seed: int | None, options: dict[str, Any]) -> Desk:
+    def _context_from(self, seed: int | None, options: dict[str, Any]) -> GenerationContext:
         controls = build(Controls, options, "the transformer model")
-        return self._desk(controls, np.random.default_rng(resolve_seed(seed)))
+        return self._context(controls, np.random.default_rng(resolve_seed(seed)))
 
     def compose(self, options: Any, rng: np.random.Generator) -> Score:
         if self.encoding:
-            from descant.models.transformer import streams
+            from descant.models.transformer import token_streams
 
-            return streams.compose(self.encoding, self._decoder, options, rng)
-        return composing.compose(self._desk(options, rng), options)
+            return token_streams.compose(self.encoding, self._decoder, options, rng)
+        return composing.compose(self._context(options, rng), options)
 
     def continue_(
         self, score: Score, *, bars: int = 8, seed: int | None = None, **options: Any
     ) -> Score:
         """`score` with `bars` more bars. The options are the fields of `Controls`."""
-        return continuing.continue_(self._job(seed, options), score, checked("bars", Bars, bars))
+        return continuing.continue_(
+            self._context_from(seed, options), score, checked("bars", Bars, bars)
+        )
 
     def accompany(
         self,
@@ -115,7 +117,7 @@ class TransformerModel(Generator):
         **options: Any,
     ) -> Score:
         """`score` with new tracks after its own, which play throughout or in `span` (ticks)."""
-        return arranging.accompany(self._job(seed, options), score, add, span)
+        return infilling.accompany(self._context_from(seed, options), score, add, span)
 
     def redo(
         self,
@@ -127,21 +129,22 @@ class TransformerModel(Generator):
         **options: Any,
     ) -> Score:
         """`score` with other notes in the ticks of `span`, in `tracks` (from 0) or in all."""
-        return arranging.redo(self._job(seed, options), score, tracks, span)
+        return infilling.redo(self._context_from(seed, options), score, tracks, span)
 
     def likelihood(self, score: Score) -> Likelihood:
         """The nats of every note's pitch, time, length and velocity, given the instruments."""
         if not score.note_count:
             return Likelihood(0.0, 0, "note")
         if self.encoding:
-            from descant.models.transformer import streams
+            from descant.models.transformer import token_streams
 
-            nats = streams.surprise(self.encoding, self._decoder(), score)
+            nats = token_streams.negative_log_likelihood(self.encoding, self._decoder(), score)
         else:
-            windows = plain_examples(read_sheet(score, Grid(score)))
+            windows = evaluation_examples(quantize_score(score, StepGrid(score)))
             heads = self._sessions["after_pitch"]
             nats = sum(
-                float(likelihood.surprise(self._decoder(), heads, rows).sum()) for rows in windows
+                float(likelihood.negative_log_likelihood(self._decoder(), heads, rows).sum())
+                for rows in windows
             )
         return Likelihood(nats, score.note_count, "note")
 

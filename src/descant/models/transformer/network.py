@@ -1,4 +1,7 @@
-"""What goes into the layers and what comes out. Shapes: B examples, T events."""
+"""The PyTorch network: input embeddings, output heads and loss.
+
+Shapes: B examples, T events. Attribute names are the names of the weights in model files.
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -8,14 +11,20 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from descant.models.transformer import features
-from descant.models.transformer.features import GUESSES, HINTS, PITCH_GUESSES, VELOCITIES, WAIT
-from descant.models.transformer.layers import Shape, Trunk
-from descant.models.transformer.sheet import LENGTHS
+from descant.models.transformer.features import (
+    CANDIDATES,
+    HINTS,
+    PITCH_CANDIDATES,
+    VELOCITIES,
+    WAIT,
+)
+from descant.models.transformer.layers import NetworkSize, Trunk
+from descant.models.transformer.quantized import LENGTHS
 
 _LEAP = 24  # wider intervals share a score
 _HIDDEN = 128
-_VELOCITY_WEIGHT = 0.5  # most of its surprise is noise
-# For each clock, the periods at which queries and keys turn. The pairs left over stand still.
+_VELOCITY_WEIGHT = 0.5  # most of the velocity loss is noise
+# The rotary encoding's periods on each of the `CLOCKS`. The remaining dimensions do not rotate.
 _PERIODS = (
     (1 / 2, 1, 1, 2, 2, 4, 4, 8, 16, 32, 64),
     (1 / 3, 1 / 2, 1, 2, 4, 11),
@@ -24,17 +33,17 @@ _PERIODS = (
 )
 
 
-class Trust(nn.Module):
-    """How far each guess of `memory` is believed. It starts at zero, where they change nothing."""
+class CopyGates(nn.Module):
+    """Learned weights of the copy candidates. They start at zero, where they have no effect."""
 
     spread: Tensor
     earlier: Tensor
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        count = len(GUESSES)
+        count = len(CANDIDATES)
         self.hints = nn.Linear(12 * HINTS, width, bias=False)
-        self.pitch = nn.Linear(width, PITCH_GUESSES)
+        self.pitch = nn.Linear(width, PITCH_CANDIDATES)
         self.given_pitch = nn.Linear(count, 3 * _HIDDEN, bias=False)
         self.given_gap = nn.Linear(count, _HIDDEN, bias=False)
         self.timing = nn.Linear(2 * _HIDDEN, 4 * count)
@@ -45,19 +54,19 @@ class Trust(nn.Module):
         self.register_buffer("spread", 4 * torch.exp(-apart.abs() / 3), persistent=False)
         self.register_buffer("earlier", torch.ones(WAIT + 1, WAIT).tril(-1), persistent=False)
 
-    def after_pitch(self, state: Tensor, guesses: Tensor) -> tuple[Tensor, Tensor]:
-        """For the velocities guessed and their neighbours; for the onsets and the steps before."""
-        exact, near, onset, before = self.timing(state).split(len(GUESSES), -1)
-        velocity, gap = guesses[..., 2], guesses[..., 3]
+    def after_pitch(self, state: Tensor, candidates: Tensor) -> tuple[Tensor, Tensor]:
+        """Logits for the candidates' velocities and onsets, and for values close to them."""
+        exact, near, onset, before = self.timing(state).split(len(CANDIDATES), -1)
+        velocity, gap = candidates[..., 2], candidates[..., 3]
         return (
             votes(exact, velocity, VELOCITIES) + votes(near, velocity, VELOCITIES) @ self.spread,
             votes(onset, gap, WAIT + 1)[..., :WAIT] + votes(before, gap, WAIT + 1) @ self.earlier,
         )
 
 
-def votes(weights: Tensor, guesses: Tensor, size: int) -> Tensor:
-    """For each of `size` values, the sum of the `weights` of those `guesses` that name it."""
-    named = guesses.unsqueeze(-1) == torch.arange(size, device=guesses.device)
+def votes(weights: Tensor, candidates: Tensor, size: int) -> Tensor:
+    """For each of `size` values, the sum of the `weights` of those `candidates` that name it."""
+    named = candidates.unsqueeze(-1) == torch.arange(size, device=candidates.device)
     return (weights.unsqueeze(-2) @ named.to(weights.dtype)).squeeze(-2)
 
 
@@ -68,7 +77,7 @@ class Network(nn.Module):
     unpacked: Tensor
     pitches: Tensor
 
-    def __init__(self, shape: Shape, dropout: float = 0) -> None:
+    def __init__(self, shape: NetworkSize, dropout: float = 0) -> None:
         super().__init__()
         sets, sizes = len(features.SETS), features.SIZES
         self.labels = nn.Embedding(int(sizes.sum()), shape.width)
@@ -83,7 +92,7 @@ class Network(nn.Module):
             nn.init.normal_(table.weight, std=0.3)
         self.timing = nn.Linear(2 * _HIDDEN, VELOCITIES + WAIT + len(features.CUES))
         self.length = nn.Linear(_HIDDEN, len(LENGTHS))
-        self.trust = Trust(shape.width)
+        self.trust = CopyGates(shape.width)
         for name, values in {
             "offsets": sizes.cumsum() - sizes,
             "unpacked": (np.arange(4096)[:, None] >> np.arange(12) & 1).astype(np.uint8),
@@ -92,60 +101,65 @@ class Network(nn.Module):
             self.register_buffer(name, torch.from_numpy(values), persistent=False)
 
     def pitch_logits(
-        self, state: Tensor, labels: Tensor, sets: Tensor, guessed: Tensor
+        self, state: Tensor, labels: Tensor, sets: Tensor, candidate_pitches: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """Scores for each pitch by itself, by its interval, by the sets that hold it and by guess.
+        """Pitch logits: a sum of terms by pitch, interval, pitch-class set and copy candidate.
 
-        The second result is what `after_pitch` needs of the state.
+        The second result is the part of the state that `after_pitch` needs.
         """
-        plain, leap, gates, rest = self.out(state).split([*self.widths[:3], 3 * _HIDDEN], -1)
+        direct, leap, gates, rest = self.out(state).split([*self.widths[:3], 3 * _HIDDEN], -1)
         classes = (gates.unsqueeze(-1) * sets).sum(-2)
         leaps = (self.pitches - labels[..., :1] % 128).clamp(-_LEAP, _LEAP) + _LEAP
-        plain = plain + votes(self.trust.pitch(state), guessed, 128)
-        return plain + leap.gather(-1, leaps) + torch.cat([classes] * 11, -1)[..., :128], rest
+        direct = direct + votes(self.trust.pitch(state), candidate_pitches, 128)
+        by_class = torch.cat([classes] * 11, -1)[..., :128]  # (..., 12) repeated over the octaves
+        return direct + leap.gather(-1, leaps) + by_class, rest
 
     def after_pitch(
-        self, rest: Tensor, pitch: Tensor, cues: Tensor, guesses: Tensor, gap: Tensor
+        self, rest: Tensor, pitch: Tensor, cues: Tensor, candidates: Tensor, gap: Tensor
     ) -> list[Tensor]:
         """Logits of the velocity, of an onset on each coming step, and of the length by `gap`.
 
         An onset's odds hold if none came before it. They rise and fall with the step's cues,
         which is how a bass finds the kick.
         """
-        trust = self.trust
-        right = (guesses[..., 0] == pitch.unsqueeze(-1)).to(rest.dtype)
-        rest = rest + self.given_pitch(pitch) + trust.given_pitch(right)
+        copy_gates = self.trust
+        matches = (candidates[..., 0] == pitch.unsqueeze(-1)).to(rest.dtype)
+        rest = rest + self.given_pitch(pitch) + copy_gates.given_pitch(matches)
         timing, length = rest.split(self.widths[3:], -1)
         timing = timing.relu()
-        velocity, plain, gates = self.timing(timing).split([VELOCITIES, WAIT, 12], -1)
+        velocity, direct, gates = self.timing(timing).split([VELOCITIES, WAIT, 12], -1)
         cued = functional.embedding(cues, self.unpacked).to(gates.dtype) * gates.unsqueeze(-2)
-        loudness, onsets = trust.after_pitch(timing, guesses)
-        right = (guesses[..., 3] == gap.unsqueeze(-1)).to(rest.dtype)
-        length = (length + self.given_gap(gap) + trust.given_gap(right)).relu()
-        lengths = self.length(length) + votes(trust.length(length), guesses[..., 1], len(LENGTHS))
-        return [velocity + loudness, plain + cued.sum(-1) + onsets, lengths]
+        loudness, onsets = copy_gates.after_pitch(timing, candidates)
+        matches = (candidates[..., 3] == gap.unsqueeze(-1)).to(rest.dtype)
+        length = (length + self.given_gap(gap) + copy_gates.given_gap(matches)).relu()
+        lengths = self.length(length) + votes(
+            copy_gates.length(length), candidates[..., 1], len(LENGTHS)
+        )
+        return [velocity + loudness, direct + cued.sum(-1) + onsets, lengths]
 
-    def _told(self, sets: Tensor, hints: Tensor) -> tuple[Tensor, Tensor]:
+    def _embed_sets(self, sets: Tensor, hints: Tensor) -> tuple[Tensor, Tensor]:
         """`sets` as bits, and what they and `hints` add to the input."""
         sets, hints = (functional.embedding(each, self.unpacked).float() for each in (sets, hints))
         rows = sets.shape[:2] if sets.ndim > 3 else (-1,)
-        told = self.sets(sets.view(*rows, self.sets.in_features))
-        return sets, told + self.trust.hints(hints.view(*rows, 12 * HINTS))
+        embedded = self.sets(sets.view(*rows, self.sets.in_features))
+        return sets, embedded + self.trust.hints(hints.view(*rows, 12 * HINTS))
 
-    def surprise(self, *rows: Tensor) -> Tensor:
-        """Nats (B, T, 4) for pitch, gap, length and velocity, from a batch of `Rows`."""
-        labels, sets, clocks, cues, hints, guesses, answers = (
+    def negative_log_likelihood(self, *rows: Tensor) -> Tensor:
+        """Nats (B, T, 4) for pitch, gap, length and velocity, from a batch of `EventRows`."""
+        labels, sets, clocks, cues, hints, candidates, answers = (
             r if r.is_floating_point() else r.long() for r in rows
         )
         pitch, length, velocity, gap, hit = answers.unbind(-1)
-        sets, told = self._told(sets, hints)
+        sets, embedded = self._embed_sets(sets, hints)
         # As a product, since the gradient of a lookup is slow where all rows share labels.
-        hot = told.new_zeros(*labels.shape[:2], self.labels.num_embeddings)
+        hot = embedded.new_zeros(*labels.shape[:2], self.labels.num_embeddings)
         x = hot.scatter_(-1, labels + self.offsets, 1) @ self.labels.weight
-        state = self.trunk(x + told, clocks)
-        pitches, rest = self.pitch_logits(state, labels, sets, guesses[..., :PITCH_GUESSES, 0])
+        state = self.trunk(x + embedded, clocks)
+        pitches, rest = self.pitch_logits(
+            state, labels, sets, candidates[..., :PITCH_CANDIDATES, 0]
+        )
         read_gap = torch.where(hit > 0, gap, WAIT)
-        velocities, onsets, lengths = self.after_pitch(rest, pitch, cues, guesses, read_gap)
+        velocities, onsets, lengths = self.after_pitch(rest, pitch, cues, candidates, read_gap)
         step = torch.arange(WAIT, device=gap.device)
         onsets = functional.binary_cross_entropy_with_logits(
             onsets.float(), (step == gap[..., None]).float(), reduction="none"
@@ -159,17 +173,25 @@ class Network(nn.Module):
 
     def loss(self, *rows: Tensor) -> tuple[Tensor, Tensor]:
         """The loss of a batch, summed, and the number of its notes."""
-        nats = sum((self.surprise(*each).sum((0, 1)) for each in _unpadded(rows)), torch.zeros(()))
+        nats = sum(
+            (self.negative_log_likelihood(*each).sum((0, 1)) for each in _unpadded(rows)),
+            torch.zeros(()),
+        )
         return nats[:3].sum() + _VELOCITY_WEIGHT * nats[3], (rows[-1][..., 1] > 0).sum()
 
     def advance(
-        self, labels: Tensor, sets: Tensor, hints: Tensor, guessed: Tensor, *timing: Tensor
+        self,
+        labels: Tensor,
+        sets: Tensor,
+        hints: Tensor,
+        candidate_pitches: Tensor,
+        *timing: Tensor,
     ) -> list[Tensor]:
         """`pitch_logits` of new events, and their rows for the cache; see `Trunk.advance`."""
-        sets, told = self._told(sets, hints)
+        sets, embedded = self._embed_sets(sets, hints)
         x = self.labels(labels + self.offsets).float().sum(-2)
-        state, rows = self.trunk.advance(x + told, *timing)
-        return [*self.pitch_logits(state, labels, sets, guessed), rows]
+        state, rows = self.trunk.advance(x + embedded, *timing)
+        return [*self.pitch_logits(state, labels, sets, candidate_pitches), rows]
 
 
 def _unpadded(rows: Sequence[Tensor]) -> Iterator[Sequence[Tensor]]:
@@ -185,7 +207,7 @@ def _unpadded(rows: Sequence[Tensor]) -> Iterator[Sequence[Tensor]]:
 class TokenNetwork(nn.Module):
     """The same layers over any stream of tokens. The id after the last marks both of its ends."""
 
-    def __init__(self, shape: Shape, dropout: float, words: int) -> None:
+    def __init__(self, shape: NetworkSize, dropout: float, words: int) -> None:
         super().__init__()
         self.labels = nn.Embedding(words + 1, shape.width)
         nn.init.normal_(self.labels.weight, std=0.2)

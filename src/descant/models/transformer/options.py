@@ -1,4 +1,4 @@
-"""What can be asked of the transformer."""
+"""The options of the transformer's generation and training."""
 
 from dataclasses import dataclass
 from typing import Annotated

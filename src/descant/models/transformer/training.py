@@ -1,4 +1,4 @@
-"""From pieces to a trained network and all that is saved with it."""
+"""Training of the transformer, and the arrays that are saved beside its weights."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -17,29 +17,29 @@ from descant.measures.copy_guard import CopyGuard, guarded_runs
 from descant.measures.fingerprint import Hashes
 from descant.models.model_file import Content
 from descant.models.neural import loop, validation, weights
-from descant.models.transformer.batches import Batches, Feed, TokenBatches
+from descant.models.transformer.batches import Batches, BatchLoader, TokenBatches
 from descant.models.transformer.ensembles import ensemble_rows
 from descant.models.transformer.features import STYLES
-from descant.models.transformer.graphs import graphs
-from descant.models.transformer.layers import Shape
-from descant.models.transformer.network import Network, TokenNetwork, Trust
+from descant.models.transformer.layers import NetworkSize
+from descant.models.transformer.network import CopyGates, Network, TokenNetwork
+from descant.models.transformer.onnx_export import graphs
 from descant.models.transformer.options import LEARNING_RATE, TUNING_RATE, TrainOptions
 from descant.models.transformer.progressions import progression_rows
-from descant.models.transformer.sheet import Sheet, analysed_sheet
-from descant.models.transformer.streams import of_tokens
+from descant.models.transformer.quantized import QuantizedScore, analyse_score
+from descant.models.transformer.token_streams import of_tokens
 from descant.options import flag
 from descant.score import Piece, Score, cut
 
 _MEASURED_PIECES = 50
 _MEASURED_BARS = 32
-_CHECKS = 16  # examples that validate on a CPU
+_CPU_VALIDATION_EXAMPLES = 16  # examples that validate on a CPU
 
 
 @dataclass
-class _Lesson:
+class _TrainingPiece:
     """What is kept of a piece."""
 
-    sheet: Sheet
+    music: QuantizedScore
     score: Score
     """The opening bars, or for an encoding the whole."""
     runs: Hashes
@@ -58,27 +58,32 @@ def fit(
     encoding = (
         of_tokens(encodings.restore(settings["encoding"])) if "encoding" in settings else None
     )
-    train, valid = validation.split(_lessons(pieces, encoding))
+    train, valid = validation.split(_training_pieces(pieces, encoding))
     settings["styles"] = (
         {} if encoding else _styles(train, parent.settings["styles"] if parent else {})
     )
-    for lesson in (*train, *valid):
-        lesson.sheet.style = settings["styles"].get(lesson.style, 0)
+    for example in (*train, *valid):
+        example.music.style = settings["styles"].get(example.style, 0)
 
-    shape = Shape(settings["width"], settings["layers"])
+    shape = NetworkSize(settings["width"], settings["layers"])
     build: Callable[[], Any] = partial(Network, shape, options.dropout)
     arrays = {}
     if encoding:
         build = partial(TokenNetwork, shape, options.dropout, encoding.stream_size)
     else:
-        arrays = _knowledge(train, parent)
-        if parent and parent.settings["version"] == 1:  # it had no guesses, and so trusted none
-            parent.arrays = {**parent.arrays, **weights.half_weights(Trust(shape.width), "trust")}
+        arrays = _stored_arrays(train, parent)
+        if (
+            parent and parent.settings["version"] == 1
+        ):  # it had no copy gates, so they start at zero
+            parent.arrays = {
+                **parent.arrays,
+                **weights.half_weights(CopyGates(shape.width), "trust"),
+            }
 
-    def batches(lessons: Sequence[_Lesson], band_weight: float) -> Batches | TokenBatches:
-        plain = Batches([lesson.sheet for lesson in lessons], band_weight, options.batch_size)
+    def batches(examples: Sequence[_TrainingPiece], band_weight: float) -> Batches | TokenBatches:
+        plain = Batches([example.music for example in examples], band_weight, options.batch_size)
         return (
-            TokenBatches(plain, [each.score for each in lessons], encoding) if encoding else plain
+            TokenBatches(plain, [each.score for each in examples], encoding) if encoding else plain
         )
 
     def package(network: Network | TokenNetwork) -> Content:
@@ -87,10 +92,13 @@ def fit(
         )
 
     on_gpu = loop.device().type == "cuda"
-    # Band songs are the first to be learned by heart, so they all but decide when to stop.
-    checks = batches(valid, options.band_weight**4)
-    feed = Feed(batches(train, options.band_weight), ahead=on_gpu)
-    held_out = [checks[n] for n in range(10 if on_gpu else -(-_CHECKS // options.batch_size))]
+    # Band songs are the first to be overfitted, so they dominate early stopping.
+    valid_batches = batches(valid, options.band_weight**4)
+    feed = BatchLoader(batches(train, options.band_weight), ahead=on_gpu)
+    held_out = [
+        valid_batches[n]
+        for n in range(10 if on_gpu else -(-_CPU_VALIDATION_EXAMPLES // options.batch_size))
+    ]
     task = loop.Task(build, feed, held_out, package, parent, lambda n: n.trunk.parameters())
     content = loop.train(task, options)
     content.training["valid_pieces"] = len(valid)
@@ -109,7 +117,7 @@ def _settings(options: TrainOptions, parent: Content | None) -> dict[str, Any]:
     elif options.bpe is not None:
         raise DescantError("--bpe needs --as, with the encoding that the pairs were learned over.")
     if parent is None:
-        return {"width": Shape.width, "layers": Shape.layers} | asked
+        return {"width": NetworkSize.width, "layers": NetworkSize.layers} | asked
     for name, value in asked.items():
         if value != parent.settings.get(name):
             option = flag(name.replace("encoding", "as"))
@@ -120,12 +128,12 @@ def _settings(options: TrainOptions, parent: Content | None) -> dict[str, Any]:
     return dict(parent.settings)
 
 
-def _lessons(
+def _training_pieces(
     pieces: Iterable[Piece], encoding: TokenEncoding | None
-) -> Iterable[tuple[_Lesson, str | None]]:
+) -> Iterable[tuple[_TrainingPiece, str | None]]:
     for piece in pieces:
         try:
-            sheet = analysed_sheet(piece.score)
+            music = analyse_score(piece.score)
             if encoding:
                 encoding.stream(piece.score)
         except DescantError as error:
@@ -133,7 +141,7 @@ def _lessons(
             continue
         score = piece.score if encoding else _opening(piece.score)
         yield (
-            _Lesson(sheet, score, guarded_runs(piece.score), piece.style, piece.credit),
+            _TrainingPiece(music, score, guarded_runs(piece.score), piece.style, piece.credit),
             piece.split,
         )
 
@@ -143,20 +151,22 @@ def _opening(score: Score) -> Score:
     return cut(score, 0, score.bar_start(min(score.bar_at(first) + _MEASURED_BARS, score.bars + 1)))
 
 
-def _styles(lessons: Sequence[_Lesson], inherited: dict[str, int]) -> dict[str, int]:
+def _styles(examples: Sequence[_TrainingPiece], inherited: dict[str, int]) -> dict[str, int]:
     """A number for each of the commonest styles; one that the parent knows keeps its own."""
-    common = Counter(each.style for each in lessons if each.style).most_common(
+    common = Counter(each.style for each in examples if each.style).most_common(
         STYLES - len(inherited)
     )
     unused = (number for number in count(1) if number not in inherited.values())
     return {name: inherited.get(name) or next(unused) for name in sorted(dict(common))}
 
 
-def _knowledge(lessons: Sequence[_Lesson], parent: Content | None) -> dict[str, NDArray[Any]]:
+def _stored_arrays(
+    examples: Sequence[_TrainingPiece], parent: Content | None
+) -> dict[str, NDArray[Any]]:
     """The ensembles of the pieces, and guards against copying them and what `parent` learned."""
     guards = [parent.arrays[n] for n in parent.arrays if n.startswith("guards/")] if parent else []
-    own = CopyGuard.of(each.runs for each in lessons).bits
+    own = CopyGuard.of(each.runs for each in examples).bits
     guards += [own] * (not any(np.array_equal(own, bits) for bits in guards))
-    sheets = [each.sheet for each in lessons]
-    starts = {"ensembles": ensemble_rows(sheets), "progressions": progression_rows(sheets)}
+    corpus = [each.music for each in examples]
+    starts = {"ensembles": ensemble_rows(corpus), "progressions": progression_rows(corpus)}
     return starts | {f"guards/{n}": bits for n, bits in enumerate(guards)}

@@ -1,4 +1,4 @@
-"""The ONNX graphs of a network, which `decoder` runs."""
+"""Export of a trained network to the ONNX graphs that `decoder` runs."""
 
 import copy
 from collections.abc import Callable
@@ -33,14 +33,14 @@ def graphs(network: Network | TokenNetwork) -> dict[str, bytes]:
             "labels": _ones(rows, len(features.SIZES)),
             "sets": _ones(rows, len(features.SETS)),
             "hints": _ones(rows, features.HINTS),
-            "guessed": _ones(rows, features.PITCH_GUESSES),
+            "guessed": _ones(rows, features.PITCH_CANDIDATES),
         }
         outputs = ["logits", "rest", "rows"]
         heads = {
             "rest": torch.ones(rows, network.given_pitch.embedding_dim),
             "pitch": _ones(rows),
             "cues": _ones(rows, features.WAIT),
-            "guesses": _ones(rows, len(features.GUESSES), 4),
+            "guesses": _ones(rows, len(features.CANDIDATES), 4),
             "gap": _ones(rows),
         }
         found["after_pitch"] = export.to_onnx(

@@ -1,4 +1,4 @@
-"""The steps on which the network counts time, and their ticks."""
+"""Conversion between ticks and the network's time steps, twelve to a quarter note."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,14 +10,15 @@ QUARTER = 12
 """Steps a quarter note."""
 
 # Sixteenths and their triplets take eight of the steps. The other four stand for thirty-seconds.
-_PLACES = np.array([0, 1.5, 2, 3, 4, 4.5, 6, 7.5, 8, 9, 10, 10.5, 12])
-# A loosely played note goes to the plainer place, unless it is this much nearer to the other.
-_RARITY = np.array([0, 1, 0.7, 0.15, 0.4, 0.88, 0, 0.88, 0.4, 0.15, 0.7, 1, 0])
+_POSITIONS = np.array([0, 1.5, 2, 3, 4, 4.5, 6, 7.5, 8, 9, 10, 10.5, 12])
+# Added to the distance in steps, so that a loosely played note snaps to the commoner position.
+_SNAP_PENALTY = np.array([0, 1, 0.7, 0.15, 0.4, 0.88, 0, 0.88, 0.4, 0.15, 0.7, 1, 0])
 _FINE = 16  # the table below has this many entries a step
-_NEAREST = (np.abs(np.arange(QUARTER * _FINE)[:, None] / _FINE - _PLACES) + _RARITY).argmin(1)
+_DISTANCES = np.abs(np.arange(QUARTER * _FINE)[:, None] / _FINE - _POSITIONS)  # (fine, positions)
+_NEAREST = (_DISTANCES + _SNAP_PENALTY).argmin(1)
 
 
-class Grid:
+class StepGrid:
     """The bars of a score in steps. A pickup counts as the end of a whole bar."""
 
     def __init__(self, score: Score) -> None:
@@ -53,7 +54,7 @@ class Grid:
         """The tick of each of `steps`."""
         line = self.lines[self.lines.searchsorted(steps, side="right") - 1]
         slot = (steps - line) % QUARTER
-        exact = steps if self.free else steps - slot + _PLACES[slot]
+        exact = steps if self.free else steps - slot + _POSITIONS[slot]
         return np.asarray(np.rint(np.interp(exact, self.lines, self.barlines)).astype(np.int64))
 
     def edges(self, span: tuple[int, int]) -> tuple[int, int]:

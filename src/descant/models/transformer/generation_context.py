@@ -1,4 +1,4 @@
-"""One job of the transformer: a score, the players of some tracks, and the user's controls."""
+"""The state of one generation call: the model's data, the user's options and the random stream."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -8,29 +8,29 @@ import numpy as np
 
 from descant.errors import DescantError
 from descant.measures.copy_guard import CopyGuard
-from descant.models.transformer.editing import with_notes
+from descant.models.transformer.chord_symbols import chords_of
 from descant.models.transformer.ensembles import Ensembles
 from descant.models.transformer.features import PASSAGE, density_label
-from descant.models.transformer.grid import QUARTER, Grid
-from descant.models.transformer.harmony import chords_of
+from descant.models.transformer.masks import SamplingSettings
+from descant.models.transformer.note_insertion import with_notes
 from descant.models.transformer.options import Controls
-from descant.models.transformer.players import Player
-from descant.models.transformer.rules import Limits
-from descant.models.transformer.sheet import Sheet, bits
-from descant.models.transformer.writer import Writer
+from descant.models.transformer.part_specs import PartSpec
+from descant.models.transformer.quantized import QuantizedScore, bits
+from descant.models.transformer.sampler import NoteSampler
+from descant.models.transformer.step_grid import QUARTER, StepGrid
 from descant.score import DRUMS, Ints, Key, Score, parse_key, parse_pitch
 from descant.text import listing
 from descant.theory import find_key
 
-_USED = 0.015  # a pitch class with this share of a song's notes belongs to its key
+_IN_KEY_SHARE = 0.015  # a pitch class with this share of a song's notes belongs to its key
 _PITCH = r"[A-Ga-g][#b♯♭]{0,2}(?:-1|[0-9])|[0-9]{1,3}"
 
 
 @dataclass(frozen=True)
-class Desk:
-    """All that the jobs need of a model, and of the user."""
+class GenerationContext:
+    """What `compose`, `continue_`, `accompany` and `redo` need in order to write notes."""
 
-    writer: Callable[[Limits], Writer]
+    sampler: Callable[[SamplingSettings], NoteSampler]
     guards: Sequence[CopyGuard]
     ensembles: Ensembles
     progressions: Ints
@@ -52,14 +52,14 @@ class Desk:
     def write(
         self,
         score: Score,
-        grid: Grid,
-        sheet: Sheet,
-        players: Mapping[int, Player],
+        grid: StepGrid,
+        music: QuantizedScore,
+        specs: Mapping[int, PartSpec],
         span: tuple[int, int],
         *,
         like: Score,
     ) -> Score:
-        """`score` with notes by `players` in the ticks of `span`, in the key of `like`."""
+        """`score` with notes by `specs` in the ticks of `span`, in the key of `like`."""
         controls = self.controls
         key, scale = _key_of(like) if controls.key is None else _named_key(controls.key)
         start, end = grid.edges(span)
@@ -71,37 +71,39 @@ class Desk:
                 f"--density is {controls.density:g}, and these bars hold {bar * 2 // 3} "
                 "thirty-second notes. Give that many at most."
             )
-        if all(player.program == DRUMS for player in players.values()) and controls.range:
+        if all(spec.program == DRUMS for spec in specs.values()) and controls.range:
             raise DescantError("--range does not apply to drums. Leave it out.")
-        players = {n: self._controlled(player, scale, bar) for n, player in players.items()}
-        chords = chords_of(score, grid) if len(score.chords) else sheet.chords
-        sheet = replace(sheet, key=key, style=self.style or sheet.style, chords=chords)
+        specs = {n: self._with_controls(spec, scale, bar) for n, spec in specs.items()}
+        chords = chords_of(score, grid) if len(score.chords) else music.chords
+        music = replace(music, key=key, style=self.style or music.style, chords=chords)
         strict = controls.key is not None
-        draws = controls.density, controls.temperature, controls.top_p
-        written = self.writer(Limits(self.guards, scale, strict, *draws)).fill(
-            sheet, players, start, end
+        sampling = controls.density, controls.temperature, controls.top_p
+        written = self.sampler(SamplingSettings(self.guards, scale, strict, *sampling)).fill(
+            music, specs, start, end
         )
-        return with_notes(score, grid, written, players, span)
+        return with_notes(score, grid, written, specs, span)
 
-    def _controlled(self, player: Player, scale: int, bar: int) -> Player:
-        """`player` within the user's limits, and with habits that agree with them."""
-        controls, wishes = self.controls, {}
-        if controls.range is not None and player.program != DRUMS:
+    def _with_controls(self, spec: PartSpec, scale: int, bar: int) -> PartSpec:
+        """`spec` limited by the user's range, polyphony and density, with matching attributes."""
+        controls, requested = self.controls, {}
+        if controls.range is not None and spec.program != DRUMS:
             low, high = _range(controls.range)
             if not any(scale >> pitch % 12 & 1 for pitch in range(low, high + 1)):
                 raise DescantError(f"--range {controls.range} has no note of the key. Widen it.")
             # The instrument's own range still counts, where they share an octave.
-            if min(high, player.high) - max(low, player.low) >= 12:
-                low, high = max(low, player.low), min(high, player.high)
-            player = replace(player, low=low, high=high)
-            if not low + 4 <= 4 * player.habits.register - 2 <= high - 4:
-                wishes["register"] = min(1 + (low + high) // 8, PASSAGE["register"] - 1)
-        if controls.polyphony is not None and controls.polyphony < player.voices:
-            player = replace(player, voices=controls.polyphony)
-            wishes["voices"] = min(player.habits.voices, (1, 3, 5, 6, 7)[min(player.voices, 5) - 1])
+            if min(high, spec.high) - max(low, spec.low) >= 12:
+                low, high = max(low, spec.low), min(high, spec.high)
+            spec = replace(spec, low=low, high=high)
+            if not low + 4 <= 4 * spec.attributes.register - 2 <= high - 4:
+                requested["register"] = min(1 + (low + high) // 8, PASSAGE["register"] - 1)
+        if controls.polyphony is not None and controls.polyphony < spec.voices:
+            spec = replace(spec, voices=controls.polyphony)
+            requested["voices"] = min(
+                spec.attributes.voices, (1, 3, 5, 6, 7)[min(spec.voices, 5) - 1]
+            )
         if controls.density is not None:
-            wishes |= {"density": density_label(controls.density * QUARTER / bar), "cover": 3}
-        return replace(player, habits=player.habits._replace(**wishes), wishes=wishes)
+            requested |= {"density": density_label(controls.density * QUARTER / bar), "cover": 3}
+        return replace(spec, attributes=spec.attributes._replace(**requested), requested=requested)
 
 
 def _named_key(text: str) -> tuple[Key, int]:
@@ -115,7 +117,7 @@ def _key_of(score: Score) -> tuple[Key | None, int]:
     key = find_key(score) if len(tones) else score.key_signature
     if key is None:
         return None, bits(range(12))
-    used = np.bincount(tones, minlength=12) > _USED * len(tones)
+    used = np.bincount(tones, minlength=12) > _IN_KEY_SHARE * len(tones)
     return key, bits([*key.scale, *used.nonzero()[0].tolist()])
 
 

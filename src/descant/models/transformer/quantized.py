@@ -1,11 +1,11 @@
-"""A score as the network reads it: parts on a grid of steps, with key and chords."""
+"""A score quantized to the network's steps: its parts as note rows, with key and chords."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from descant.models.transformer.grid import Grid
+from descant.models.transformer.step_grid import StepGrid
 from descant.score import DRUMS, Chord, Floats, Ints, Key, Score, Track, apply_pedal
 from descant.theory import find_chords, find_key, find_roles
 
@@ -17,8 +17,8 @@ _LENGTH_OF = 1 + np.abs(np.arange(LENGTHS[-1] + 1)[:, None] - LENGTHS[1:]).argmi
 
 
 @dataclass
-class Part:
-    """One track."""
+class QuantizedPart:
+    """The notes, instrument and role of one track."""
 
     notes: Ints
     """Rows of step, pitch, index in `LENGTHS` and velocity over `VELOCITY_STEP`, in order."""
@@ -31,16 +31,16 @@ class Part:
         low, high = self.notes[:, 0].searchsorted((start, end))
         return self.notes[low:high]
 
-    def plus(self, notes: Ints) -> "Part":
+    def plus(self, notes: Ints) -> "QuantizedPart":
         """The part with `notes` added."""
         return replace(self, notes=_in_order(np.concatenate([self.notes, notes])))
 
 
 @dataclass
-class Sheet:
-    """A piece, and what the network is told of it. What is None or empty is not told."""
+class QuantizedScore:
+    """A piece and what the network is conditioned on. A field that is None or empty is unknown."""
 
-    parts: list[Part]
+    parts: list[QuantizedPart]
     lines: Ints
     beats: Ints
     tempos: Floats
@@ -50,16 +50,16 @@ class Sheet:
     key: Key | None = None
     chords: Ints = field(default_factory=lambda: np.zeros((0, 3), np.int64))
     """Rows of step, pitch classes as bits, and the bass as a bit."""
-    binding: bool = True
-    """Whether new notes have to obey the chords, which are otherwise only told to the network."""
+    chords_enforced: bool = True
+    """Whether masks enforce the chords, which otherwise only condition the network."""
     style: int = 0
     """The number of the style, from 1."""
     ends: bool = False
     """Whether the last bar is the piece's ending."""
     closes: bool = False
     """Whether new parts hold one chord through that bar."""
-    echoes: dict[int, int] = field(default_factory=dict)
-    """For some bars, counted from 0, the earlier bar whose notes a new part should bring back."""
+    repeated_bars: dict[int, int] = field(default_factory=dict)
+    """For some bars, counted from 0, the earlier bar whose notes a new part repeats."""
 
     @property
     def bars(self) -> int:
@@ -82,13 +82,13 @@ def bits(pitch_classes: Sequence[int]) -> int:
     return sum(1 << each for each in set(pitch_classes))
 
 
-def turned(sets: Ints, semitones: int) -> Ints:
+def transposed_sets(sets: Ints, semitones: int) -> Ints:
     """`sets` of pitch classes, as bits, transposed."""
     return np.asarray((sets << semitones % 12 | sets >> 12 - semitones % 12) & 0xFFF)
 
 
 def chord_rows(steps: Ints, chords: Sequence[Chord | None]) -> Ints:
-    """`chords`, which start at `steps`, in the form of `Sheet.chords`."""
+    """`chords`, which start at `steps`, in the form of `QuantizedScore.chords`."""
     sets = {c: (bits(c.pitch_classes), 1 << c.lowest) if c else (0, 0) for c in set(chords)}
     return np.column_stack([steps, np.array([sets[c] for c in chords], np.int64).reshape(-1, 2)])
 
@@ -97,20 +97,22 @@ def _in_order(notes: Ints) -> Ints:
     return notes[np.unique(notes[:, 0] * 128 + notes[:, 1], return_index=True)[1]]
 
 
-def _part(track: Track, role: str, grid: Grid) -> Part:
+def _part(track: Track, role: str, grid: StepGrid) -> QuantizedPart:
     steps = grid.steps(track.start).clip(max=grid.lines[-1] - 1)
     # Sequencers release a note a little early, so its end is rounded up.
     lengths = (grid.exact(track.end) - steps + 0.75).astype(np.int64).clip(1, LENGTHS[-1])
     kinds = np.full(len(track), 3) if track.is_drum else _LENGTH_OF[lengths]
     notes = np.column_stack([steps, track.pitch, kinds, track.velocity // VELOCITY_STEP])
-    return Part(_in_order(notes), DRUMS if track.is_drum else track.program, role)
+    return QuantizedPart(_in_order(notes), DRUMS if track.is_drum else track.program, role)
 
 
-def read_sheet(score: Score, grid: Grid, roles: Sequence[str] | None = None) -> Sheet:
+def quantize_score(
+    score: Score, grid: StepGrid, roles: Sequence[str] | None = None
+) -> QuantizedScore:
     """The notes of `score`, a part a track, without key or chords."""
     tracks = apply_pedal(score).tracks
     roles = find_roles(score) if roles is None else roles
-    return Sheet(
+    return QuantizedScore(
         [_part(track, role, grid) for track, role in zip(tracks, roles, strict=True)],
         grid.lines,
         grid.beats,
@@ -120,13 +122,13 @@ def read_sheet(score: Score, grid: Grid, roles: Sequence[str] | None = None) -> 
     )
 
 
-def analysed_sheet(score: Score) -> Sheet:
+def analyse_score(score: Score) -> QuantizedScore:
     """A piece to learn from: its sounding tracks, with the key and chords that they spell."""
     score = score.replace(tracks=[track for track in score.tracks if len(track)], end_tick=0)
-    grid = Grid(score)
-    sheet = replace(read_sheet(score, grid), ends=True)
+    grid = StepGrid(score)
+    music = replace(quantize_score(score, grid), ends=True)
     if not all(track.is_drum for track in score.tracks):
-        sheet.key = find_key(score)
-        harmony = find_chords(score, key=sheet.key).changes()
-        sheet.chords = chord_rows(grid.steps(harmony.tick), harmony.chords())
-    return sheet
+        music.key = find_key(score)
+        harmony = find_chords(score, key=music.key).changes()
+        music.chords = chord_rows(grid.steps(harmony.tick), harmony.chords())
+    return music

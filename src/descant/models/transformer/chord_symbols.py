@@ -1,11 +1,11 @@
-"""The chords that a user gives, or that their notes suggest, laid over a score."""
+"""Chord symbols to condition on: typed by the user, detected in the notes, or repeated."""
 
 from itertools import cycle, pairwise
 
 import numpy as np
 
-from descant.models.transformer.grid import Grid
-from descant.models.transformer.sheet import chord_rows
+from descant.models.transformer.quantized import chord_rows
+from descant.models.transformer.step_grid import StepGrid
 from descant.score import Ints, Key, Score, Texts, chord_or_none, cut, parse_progression
 from descant.theory import find_chords, find_key, find_roles
 from descant.theory.texture import is_line
@@ -27,7 +27,7 @@ def with_chords(score: Score, text: str, start: int, end: int) -> Score:
     return score.replace(chords=own.of(*kept, *(row for row in typed if row[0] < end), *after))
 
 
-def with_chords_again(score: Score, start: int, end: int) -> Score:
+def with_chords_repeated(score: Score, start: int, end: int) -> Score:
     """`score` with the chord symbols before tick `start` coming round again up to `end`.
 
     What returns is the longest stretch that has just been played twice, or else all of a short
@@ -47,14 +47,14 @@ def with_chords_again(score: Score, start: int, end: int) -> Score:
     return score.replace(chords=own.of(*own, *again))
 
 
-def chords_of(score: Score, grid: Grid) -> Ints:
-    """The chord symbols of `score` as `Sheet.chords`."""
+def chords_of(score: Score, grid: StepGrid) -> Ints:
+    """The chord symbols of `score` as `QuantizedScore.chords`."""
     symbols = {text: chord_or_none(text) for text in set(score.chords.text)}
     steps = grid.steps(np.asarray(score.chords.tick))
     return chord_rows(steps, [symbols[text] for text in score.chords.text])
 
 
-def is_bare(score: Score) -> bool:
+def is_unaccompanied(score: Score) -> bool:
     """Whether `score` is a tune with nothing under it, drums apart."""
     pitched = [n for n, track in enumerate(score.tracks) if len(track) and not track.is_drum]
     if len(pitched) != 1 or not is_line(score.tracks[pitched[0]]):
@@ -62,12 +62,12 @@ def is_bare(score: Score) -> bool:
     return find_roles(score)[pitched[0]] != "bass"
 
 
-def with_suggested_chords(score: Score, start: int, end: int, key: Key | None = None) -> Score:
+def with_detected_chords(score: Score, start: int, end: int, key: Key | None = None) -> Score:
     """`score` with symbols for the chords that its notes suggest from tick `start` up to `end`."""
     passage = cut(score, start, end)
     if not len(passage.all_notes(drums=False)):
         return score
-    if is_bare(passage):
+    if is_unaccompanied(passage):
         return score.replace(
             chords=chords_under(passage, key, "triads").retimed(lambda tick: tick + start)
         )

@@ -1,62 +1,62 @@
-"""New notes in a user's score, around which nothing else changes."""
+"""Insertion of sampled notes into the user's score, which is otherwise left unchanged."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from descant.models.transformer.features import habits_of
-from descant.models.transformer.grid import Grid
-from descant.models.transformer.players import Player
-from descant.models.transformer.sheet import LENGTHS, VELOCITY_STEP, Part
+from descant.models.transformer.features import attributes_of
+from descant.models.transformer.part_specs import PartSpec
+from descant.models.transformer.quantized import LENGTHS, VELOCITY_STEP, QuantizedPart
+from descant.models.transformer.step_grid import StepGrid
 from descant.score import Ints, Score, Track
 
-_LEEWAY = 4  # semitones beyond those that a track has played
+_RANGE_MARGIN = 4  # semitones beyond those that a track has played
 
 
-def player_of(track: Track, part: Part, lines: Ints) -> Player:
-    """A player who goes on as `part` plays between the barlines `lines`, or else anywhere."""
-    player = Player.new(part.role, part.program)
+def spec_of(track: Track, part: QuantizedPart, lines: Ints) -> PartSpec:
+    """A spec for continuing `part` as it plays between the barlines `lines`."""
+    spec = PartSpec.new(part.role, part.program)
     if not len(track):
-        return player
+        return spec
     low, high = int(track.pitch.min()), int(track.pitch.max())
     if track.is_drum:
-        low, high = min(low, player.low), max(high, player.high)
+        low, high = min(low, spec.low), max(high, spec.high)
     else:
-        leeway = max(_LEEWAY, (18 - high + low) // 2)
-        low = min(low, max(low - leeway, player.low))
-        high = max(high, min(high + leeway, player.high))
+        margin = max(_RANGE_MARGIN, (18 - high + low) // 2)
+        low = min(low, max(low - margin, spec.low))
+        high = max(high, min(high + margin, spec.high))
     size = int(np.unique(part.notes[:, 0], return_counts=True)[1].max())
-    habits = habits_of(part.between(lines[0], lines[-1]), lines)
-    return replace(player, low=low, high=high, voices=size, habits=habits, fresh=False)
+    attributes = attributes_of(part.between(lines[0], lines[-1]), lines)
+    return replace(spec, low=low, high=high, voices=size, attributes=attributes, is_new=False)
 
 
 def with_notes(
     score: Score,
-    grid: Grid,
+    grid: StepGrid,
     written: Mapping[int, Ints],
-    players: Mapping[int, Player],
+    specs: Mapping[int, PartSpec],
     span: tuple[int, int],
 ) -> Score:
     """`score` with the notes `written` for each track, all within the ticks of `span`."""
-    feel = _feel(score, grid)
+    step_ticks = _step_ticks(score, grid)
     tracks = list(score.tracks)
     for index, notes in written.items():
         track, (steps, pitch, length, velocity) = tracks[index], notes.T
-        ticks, sung = feel.copy(), players[index].sung
-        ticks[list(sung)] = list(sung.values())
+        ticks, lyric_onsets = step_ticks.copy(), specs[index].lyric_onsets
+        ticks[list(lyric_onsets)] = list(lyric_onsets.values())
         start = ticks[steps].clip(span[0], span[1] - 1)
         end = ticks[np.minimum(steps + LENGTHS[length], len(ticks) - 1)]
         end = end.clip(start + 1, span[1])
-        end = _within_voices(track, start, end, pitch, players[index].voices)
+        end = _within_voices(track, start, end, pitch, specs[index].voices)
         loudness = velocity * VELOCITY_STEP + VELOCITY_STEP // 2
         new = np.column_stack([start, end, pitch, loudness])[end > start]
         tracks[index] = track.with_notes(*np.concatenate([track.notes, new]).T)
     return score.replace(tracks=tracks)
 
 
-def _feel(score: Score, grid: Grid) -> Ints:
-    """The tick of every step. Where the user's notes start, it is theirs, so that swing stays."""
+def _step_ticks(score: Score, grid: StepGrid) -> Ints:
+    """The tick of every step. Steps on which the user's notes start keep their microtiming."""
     ticks = grid.ticks(np.arange(grid.lines[-1] + 1))
     starts = score.all_notes()[:, 0]
     steps, first, counts = np.unique(grid.steps(starts), return_index=True, return_counts=True)
@@ -79,8 +79,10 @@ def _within_voices(track: Track, start: Ints, end: Ints, pitch: Ints, voices: in
         now = starts[note]
         sounding = [n for n in sounding if ends[n] > now] + [note]
         same = [n for n in sounding if pitches[n] == pitches[note]]
-        for crowd, room in ((same, 1), (sounding, voices)):
-            crowd = [n for n in crowd if ends[n] > now]
-            for other in [n for n in crowd if n >= len(near)][: max(len(crowd) - room, 0)]:
+        for overlapping, room in ((same, 1), (sounding, voices)):
+            overlapping = [n for n in overlapping if ends[n] > now]
+            for other in [n for n in overlapping if n >= len(near)][
+                : max(len(overlapping) - room, 0)
+            ]:
                 ends[other] = now
     return np.array(ends[len(near) :])

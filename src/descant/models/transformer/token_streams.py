@@ -1,4 +1,4 @@
-"""The transformer over the tokens of an encoding, for comparing encodings."""
+"""Sampling and likelihood for a transformer over an encoding's tokens, to compare encodings."""
 
 from collections.abc import Callable
 
@@ -17,9 +17,9 @@ from descant.options import flag, options_of
 from descant.score import Ints, Score, cut
 from descant.text import listing
 
-_HEEDED = ("bars", "temperature", "top_p")
+_SUPPORTED = ("bars", "temperature", "top_p")
 _MOST_TOKENS_A_BAR = 1024
-_STRETCH = 4096
+_BLOCK = 4096
 
 
 def of_tokens(encoding: Encoding) -> TokenEncoding:
@@ -42,11 +42,11 @@ def _clocks(first: int, count: int) -> NDArray[np.float32]:
     return np.arange(first, first + count, dtype=np.float32).repeat(2).reshape(-1, 2, 1)
 
 
-def surprise(encoding: TokenEncoding, decoder: Decoder, score: Score) -> float:
+def negative_log_likelihood(encoding: TokenEncoding, decoder: Decoder, score: Score) -> float:
     """The nats of all tokens of `score`."""
     ids, nats = marked(encoding, score), 0.0
-    for at in range(0, len(ids) - 1, _STRETCH):
-        answers = ids[at + 1 : at + 1 + _STRETCH]
+    for at in range(0, len(ids) - 1, _BLOCK):
+        answers = ids[at + 1 : at + 1 + _BLOCK]
         (logits,) = decoder.read(ids=ids[at : at + len(answers)], clocks=_clocks(at, len(answers)))
         nats -= float(log_softmax(logits)[np.arange(len(answers)), answers].sum())
     return nats
@@ -60,10 +60,10 @@ def compose(
 ) -> Score:
     """Draw tokens until they spell the bars asked for. Those that make no sense are skipped."""
     asked = [o.name for o in options_of(Options) if getattr(options, o.name) != o.default]
-    if unheeded := [flag(name) for name in asked if name not in _HEEDED]:
+    if unsupported := [flag(name) for name in asked if name not in _SUPPORTED]:
         raise DescantError(
-            f"a transformer of {encoding.name} tokens cannot honour {listing(unheeded)}. "
-            f"It takes {listing(map(flag, _HEEDED))}."
+            f"a transformer of {encoding.name} tokens cannot honour {listing(unsupported)}. "
+            f"It takes {listing(map(flag, _SUPPORTED))}."
         )
     bars, reader, ids = options.bars or 1, decoder(), [encoding.stream_size]
     score = Score()

@@ -1,4 +1,4 @@
-"""Who plays a new part: its role, instrument and limits."""
+"""The specification of a part to write: its role, instrument, range and control attributes."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -6,8 +6,8 @@ from itertools import count
 
 from descant import limits
 from descant.errors import DescantError
-from descant.models.transformer.features import Habits
-from descant.models.transformer.sheet import Part
+from descant.models.transformer.features import ControlAttributes
+from descant.models.transformer.quantized import QuantizedPart
 from descant.score import (
     DRUMS,
     PAN,
@@ -45,7 +45,7 @@ _KIT = (35, 59)  # the drum kit proper, without General MIDI's whistles and hand
 
 
 @dataclass(frozen=True)
-class Player:
+class PartSpec:
     """How one track is to be written."""
 
     role: str
@@ -54,26 +54,26 @@ class Player:
     high: int
     voices: int
     """The most notes at once."""
-    habits: Habits = Habits()
-    fresh: bool = True
-    """Whether the track is new, and so has no earlier bars to take its manner from."""
-    wishes: Mapping[str, int] = field(default_factory=dict)
-    """The habits that the user has asked for."""
-    was: Part | None = None
-    """The notes that are being rewritten: the new ones keep their manner, and differ."""
-    sung: Mapping[int, int] = field(default_factory=dict)
+    attributes: ControlAttributes = ControlAttributes()
+    is_new: bool = True
+    """Whether the track is new, and so has no earlier bars to imitate."""
+    requested: Mapping[str, int] = field(default_factory=dict)
+    """The control attributes that the user's options set."""
+    replaced: QuantizedPart | None = None
+    """The notes being rewritten. The new ones keep their attributes, but must differ."""
+    lyric_onsets: Mapping[int, int] = field(default_factory=dict)
     """Where words fix the rhythm: the tick of each step on which a note must start."""
     name: str = ""
     """The name of a new track, if it is not to be the instrument's."""
 
     @property
-    def goes_on(self) -> bool:
+    def continues(self) -> bool:
         """Whether it carries a track on into bars where that had no notes."""
-        return not self.fresh and self.was is None
+        return not self.is_new and self.replaced is None
 
     @classmethod
-    def new(cls, role: str, program: int) -> "Player":
-        """A player of `role` who keeps to what the instrument can do."""
+    def new(cls, role: str, program: int) -> "PartSpec":
+        """A spec for `role`, within the instrument's range and polyphony."""
         low, high, voices = (*_KIT, 4) if program == DRUMS else compass(program)
         if role == "bass":
             high = min(high, max(low + 24, 60))
@@ -82,19 +82,19 @@ class Player:
         return cls(role, program, low, high, 1 if role in ("bass", "lead", "counter") else voices)
 
 
-def with_tracks(score: Score, players: Sequence[Player]) -> Score:
-    """`score` with an empty track for each of `players`, mixed so that a tune is heard."""
+def with_tracks(score: Score, specs: Sequence[PartSpec]) -> Score:
+    """`score` with an empty track for each of `specs`, mixed so that a tune is heard."""
     tracks = list(score.tracks)
-    for player in players:
-        drums = player.program == DRUMS
-        bass = 32 <= player.program < 40
-        name = player.name or ("Bass" if bass else instrument_name(player.program))
+    for spec in specs:
+        drums = spec.program == DRUMS
+        bass = 32 <= spec.program < 40
+        name = spec.name or ("Bass" if bass else instrument_name(spec.program))
         taken = {track.label for track in tracks}
         names = (f"{name} {n}" if n > 1 else name for n in count(1))
-        volume, pan = _MIX[player.role] if len(score.tracks) + len(players) > 1 else _MIX["lead"]
+        volume, pan = _MIX[spec.role] if len(score.tracks) + len(specs) > 1 else _MIX["lead"]
         track = Track.of(
             name=next(each for each in names if each not in taken),
-            program=0 if drums else player.program,
+            program=0 if drums else spec.program,
             is_drum=drums,
             controls=Controls.of((0, VOLUME, volume), (0, PAN, pan)),
         )
@@ -106,7 +106,7 @@ def with_tracks(score: Score, players: Sequence[Player]) -> Score:
     return score.replace(tracks=tracks)
 
 
-def missing(present: Sequence[str]) -> list[Player]:
+def missing(present: Sequence[str]) -> list[PartSpec]:
     """The players who make a band of the roles that are `present`."""
     roles = [role for role in ("chords", "bass", "drums") if role not in present]
     if not {"lead", "counter", "chords"} & set(present):
@@ -114,11 +114,11 @@ def missing(present: Sequence[str]) -> list[Player]:
     return [_usual(role) for role in roles]
 
 
-def _usual(role: str) -> Player:
-    return replace(Player.new(role, _PROGRAMS[role]), name="Chords" if role == "chords" else "")
+def _usual(role: str) -> PartSpec:
+    return replace(PartSpec.new(role, _PROGRAMS[role]), name="Chords" if role == "chords" else "")
 
 
-def parse_players(text: str | Sequence[str], present: Sequence[str], option: str) -> list[Player]:
+def parse_specs(text: str | Sequence[str], present: Sequence[str], option: str) -> list[PartSpec]:
     """Read roles ("bass"), instruments ("cello"), both ("lead:flute"), or "band" for what lacks.
 
     An instrument takes the role that suits it beside the roles that are `present`.
@@ -130,14 +130,14 @@ def parse_players(text: str | Sequence[str], present: Sequence[str], option: str
     names = [name for entry in entries if (name := str(entry).strip())]
     if not names:
         raise DescantError(f'{option} is empty. Give roles or instruments, such as "bass, drums".')
-    players: list[Player] = []
+    specs: list[PartSpec] = []
     for name in names:
-        roles = [*present, *(player.role for player in players)]
-        players += missing(roles) if name.lower() == "band" else [_player(name, roles, option)]
-    return players
+        roles = [*present, *(spec.role for spec in specs)]
+        specs += missing(roles) if name.lower() == "band" else [_spec(name, roles, option)]
+    return specs
 
 
-def _player(name: str, present: Sequence[str], option: str) -> Player:
+def _spec(name: str, present: Sequence[str], option: str) -> PartSpec:
     first, colon, instrument = name.partition(":")
     role = _ROLE_NAMES.get(" ".join(first.lower().replace("-", " ").split()))
     if role and not colon:
@@ -152,7 +152,7 @@ def _player(name: str, present: Sequence[str], option: str) -> Player:
         raise DescantError(f"{option}: {error} The roles are {listing(ROLES)}.") from error
     if role and (role == "drums") != (program == DRUMS):
         raise DescantError(f'{option} has "{name}", but only drums play drums. Give "drums" alone.')
-    return Player.new(role or _role_of(program, name, present), program)
+    return PartSpec.new(role or _role_of(program, name, present), program)
 
 
 def _role_of(program: int, name: str, present: Sequence[str]) -> str:
