@@ -16,11 +16,11 @@ from torch.nn import functional
 
 import descant
 from descant import corpus
+from descant.models.riff.dataset import read_songs
 from descant.models.riff.options import PRESET_LOOP, PRESETS
-from descant.models.riff.songs import read_songs
 from descant.models.riff.training import word_task
+from descant.models.riff.vocabulary import Vocabulary
 from descant.models.riff.word_network import IGNORED
-from descant.models.riff.words import Words
 
 SECONDS = 45
 BFLOAT16 = torch.cpu._is_amx_tile_supported() or torch.cpu._is_avx512_bf16_supported()
@@ -63,10 +63,13 @@ def main():
     torch.set_num_threads(1)
     pieces = corpus.read_pieces(DATA / "band", splits=DATA / "MANIFEST.csv")
     songs, held_out = read_songs(piece for piece in pieces if piece.split != "test")
-    takes, valid = [song.takes[0] for song in songs[::2]], [song.takes[0] for song in held_out]
-    words = Words.of(takes)
-    task = word_task(3, words, takes, valid, PRESET_LOOP["batch_size"])
-    ids = [words.ids(take.fields) for take in valid]
+    sequences, valid = (
+        [song.sequences[0] for song in songs[::2]],
+        [song.sequences[0] for song in held_out],
+    )
+    words = Vocabulary.of(sequences)
+    task = word_task(3, words, sequences, valid, PRESET_LOOP["batch_size"])
+    ids = [words.ids(sequence.fields) for sequence in valid]
     view = np.lib.stride_tricks.sliding_window_view
     windows = np.concatenate([view(each, PRESETS[3].window + 1) for each in ids])
     windows = torch.as_tensor(np.random.default_rng(0).choice(windows, 1024, replace=False))

@@ -21,9 +21,9 @@ from descant import corpus
 from descant.measures.fingerprint import line
 from descant.measures.windows import song_measures
 from descant.models.chain.backoff import Chain, contexts, history
-from descant.models.riff.songs import read_songs
-from descant.models.riff.takes import codes
-from descant.models.riff.words import ESCAPE, Words
+from descant.models.riff.dataset import read_songs
+from descant.models.riff.fields import codes
+from descant.models.riff.vocabulary import ESCAPE, Vocabulary
 from descant.score import Piece
 
 sys.path.append(str(Path(__file__).parents[1]))
@@ -74,7 +74,7 @@ def copies(riff, guard):
 
 def rhythm_takes(pieces):
     marked = [Piece(piece.score, split=split) for piece in pieces for split in ("train", "valid")]
-    return [song.takes[0] for song in read_songs(marked)[0]]
+    return [song.sequences[0] for song in read_songs(marked)[0]]
 
 
 def ngram_keys(songs, order):
@@ -83,23 +83,23 @@ def ngram_keys(songs, order):
     return contexts([0 * ids], *levels), ids
 
 
-def ngram_surprises(words, train, takes, order, smoothing):
+def ngram_losses(words, train, sequences, order, smoothing):
     """An interpolated n-gram that, like the presets, learns the escape from single-song words."""
-    songs = [words.ids(take.fields) for take in train]
+    songs = [words.ids(sequence.fields) for sequence in train]
     rare = sum(np.bincount(ids, minlength=len(words)) > 0 for ids in songs) == 1
     keys, ids = ngram_keys(songs + [np.where(rare[ids], ESCAPE, ids) for ids in songs], order)
     chain = Chain.count(keys, ids, len(words), np.repeat([0.75, 0.25], len(ids) // 2), smoothing)
     return [
-        chain.negative_log_likelihood(*ngram_keys([words.ids(take.fields)], order))
-        + words.spelled(take.fields)
-        for take in takes
+        chain.negative_log_likelihood(*ngram_keys([words.ids(sequence.fields)], order))
+        + words.escape_cost(sequence.fields)
+        for sequence in sequences
     ]
 
 
-def with_memory(take, surprises, order, smoothing):
-    """The nats when an n-gram of the song so far is laid over the one that gave `surprises`."""
-    rows, counts, nats = [*map(bytes, codes(take.fields))], defaultdict(Counter), 0.0
-    for step, (row, chance) in enumerate(zip(rows, np.exp(-surprises), strict=True)):
+def with_memory(sequence, losses, order, smoothing):
+    """The nats when an n-gram of the song so far is laid over the one that gave `losses`."""
+    rows, counts, nats = [*map(bytes, codes(sequence.fields))], defaultdict(Counter), 0.0
+    for step, (row, chance) in enumerate(zip(rows, np.exp(-losses), strict=True)):
         for back in (n for n in (0, 1, 2, 4, 8, 16, 32) if n <= min(step, order)):
             seen = counts[tuple(rows[step - back : step])]
             if seen:
@@ -113,27 +113,31 @@ def with_memory(take, surprises, order, smoothing):
 
 def ngrams(splits):
     """Order and smoothing are those that do best on the valid split."""
-    takes = {split: rhythm_takes(pieces) for split, pieces in splits.items()}
-    words = Words.of(takes["train"])
-    unknown = np.concatenate([words.ids(take.fields) == ESCAPE for take in takes["test"]])
+    sequences = {split: rhythm_takes(pieces) for split, pieces in splits.items()}
+    words = Vocabulary.of(sequences["train"])
+    unknown = np.concatenate(
+        [words.ids(sequence.fields) == ESCAPE for sequence in sequences["test"]]
+    )
     print(f"{len(words):,} words; {unknown.mean():.1%} of {len(unknown):,} test rows are unknown")
 
     def plain(split, *settings):
-        return ngram_surprises(words, takes["train"], takes[split], *settings)
+        return ngram_losses(words, sequences["train"], sequences[split], *settings)
 
     tried = [(order, smoothing) for order in (2, 3, 4, 6) for smoothing in (2, 8, 32, 128)]
     best = min(tried, key=lambda each: np.concatenate(plain("valid", *each)).mean())
-    surprises = {split: plain(split, *best) for split in ("valid", "test")}
-    losses = ", ".join(f"{s} {np.concatenate(each).mean():.3f}" for s, each in surprises.items())
+    losses = {split: plain(split, *best) for split in ("valid", "test")}
+    losses = ", ".join(f"{s} {np.concatenate(each).mean():.3f}" for s, each in losses.items())
     print(f"n-gram of order {best[0]}, doubt {best[1]}: {losses}")
 
     def adaptive(split, *settings):
-        pairs = zip(takes[split], surprises[split], strict=True)
-        return sum(with_memory(*pair, *settings) for pair in pairs) / sum(map(len, takes[split]))
+        pairs = zip(sequences[split], losses[split], strict=True)
+        return sum(with_memory(*pair, *settings) for pair in pairs) / sum(
+            map(len, sequences[split])
+        )
 
     tried = [(order, smoothing) for order in (8, 16, 32) for smoothing in (1, 2, 4)]
     best = min(tried, key=lambda each: adaptive("valid", *each))
-    losses = ", ".join(f"{split} {adaptive(split, *best):.3f}" for split in surprises)
+    losses = ", ".join(f"{split} {adaptive(split, *best):.3f}" for split in losses)
     print(f"with the song so far, {best[0]} rows back, doubt {best[1]}: {losses}")
 
 

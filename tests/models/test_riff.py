@@ -10,8 +10,8 @@ from descant import DescantError, DescantWarning, Score, Track, encoding
 from descant.measures.copy_guard import CopyGuard, guarded_runs
 from descant.measures.originality import lines_of, longest_copies
 from descant.measures.windows import song_measures
-from descant.models.riff import takes
-from descant.models.riff.echoes import cues_of
+from descant.models.riff import fields as riff_fields
+from descant.models.riff.copy_candidates import copy_features
 from descant.score import Controls, Key, Meters, Tempos, parse_key
 from descant.theory.fretboard import shapes
 
@@ -131,23 +131,25 @@ def test_fields_spell_the_rows_of_the_encoding(data):
     for path in sorted((data / "band/cc0_midis").glob("*.mid")):
         rows = np.array(encoding("riff").encode(descant.read(path)))
 
-        assert np.array_equal(takes.rows_of(takes.fields_of(rows)), rows)
+        assert np.array_equal(riff_fields.rows_of(riff_fields.fields_of(rows)), rows)
 
 
 def test_the_likelihood_is_that_of_the_rows_as_they_are_drawn(model):
     """So no cue and no field can know of a later one."""
-    take = takes.take_of(users_riff(3), [[0], [1]], Key(-1, True))
-    blind = takes.Take(0 * take.fields, take.places, take.mood)
-    state, nats = model.reader.start, 0.0
-    for step, row in enumerate(take.fields):
-        so_far = takes.Take(blind.fields[: step + 1], take.places[: step + 1], take.mood)
-        speller, state = model.reader.advance(so_far, step, state)
-        for field, is_chosen in enumerate(takes.chosen(row)):
-            nats -= speller(blind.fields[step], field)[row[field]] * is_chosen
+    sequence = riff_fields.sequence_of(users_riff(3), [[0], [1]], Key(-1, True))
+    blind = riff_fields.RiffSequence(0 * sequence.fields, sequence.places, sequence.condition)
+    state, nats = model.predictor.start, 0.0
+    for step, row in enumerate(sequence.fields):
+        so_far = riff_fields.RiffSequence(
+            blind.fields[: step + 1], sequence.places[: step + 1], sequence.condition
+        )
+        predict_field, state = model.predictor.advance(so_far, step, state)
+        for field, is_chosen in enumerate(riff_fields.choice_mask(row)):
+            nats -= predict_field(blind.fields[step], field)[row[field]] * is_chosen
             blind.fields[step, field] = row[field]
 
     assert model.likelihood(users_riff(3)).nats == pytest.approx(nats, rel=1e-4)
-    assert np.array_equal(cues_of(take).echoes[32, 4], take.fields[0])
+    assert np.array_equal(copy_features(sequence).candidates[32, 4], sequence.fields[0])
 
 
 def test_inspect_shows_the_most_played_chords(cli):

@@ -3,9 +3,9 @@ import pytest
 
 import descant
 from descant import DescantError, Score, Track
+from descant.models.riff.fields import sequence_of
 from descant.models.riff.options import PRESETS
-from descant.models.riff.takes import take_of
-from descant.models.riff.words import Words
+from descant.models.riff.vocabulary import Vocabulary
 from descant.score import Key, Piece
 
 torch = pytest.importorskip("torch")
@@ -86,12 +86,12 @@ def test_unseen_rows_cost_more_the_stranger_they_are(trained):
 
 
 def test_spelling_is_a_distribution_and_only_unknown_rows_pay_it():
-    seen, other = (take_of(song(0, low), [[0], [1]], Key(0, True)) for low in (45, 46))
-    words = Words.of([seen])
+    seen, other = (sequence_of(song(0, low), [[0], [1]], Key(0, True)) for low in (45, 46))
+    words = Vocabulary.of([seen])
 
-    assert not words.spelled(seen.fields).any()
-    assert (words.spelled(other.fields) > 0).all()
-    assert words.next_letter(seen.fields[0], seen.fields[1], 1).sum() == pytest.approx(1)
+    assert not words.escape_cost(seen.fields).any()
+    assert (words.escape_cost(other.fields) > 0).all()
+    assert words.field_probabilities(seen.fields[0], seen.fields[1], 1).sum() == pytest.approx(1)
 
 
 def test_a_folder_without_guitar_and_bass_says_so():

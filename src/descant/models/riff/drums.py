@@ -1,9 +1,9 @@
-"""A rock beat that locks with a riff."""
+"""A rule-based rock beat whose kick follows the riff's bass."""
 
 import numpy as np
 
 from descant.encodings.steps import Array
-from descant.models.riff.takes import BASS, BASS_PITCH, STRIKE
+from descant.models.riff.fields import BASS, BASS_PITCH, STRIKE
 from descant.score import Track
 
 KICK, SNARE, HAT, RIDE, CRASH = 36, 38, 42, 51, 49
@@ -26,15 +26,17 @@ def drums_for(fields: Array, places: Array, unit: int, step_ticks: int) -> Track
     kick = ((struck & (accented | (within % beat == 0))) | (within == 0)) & ~snare
 
     left = length - within
-    rings = steps >= struck.nonzero()[0].max(initial=0)
-    ends = rings & (rings.sum() >= 6)  # a last chord that is left to ring
+    after_last_onset = steps >= struck.nonzero()[0].max(initial=0)
+    final_chord = after_last_onset & (
+        after_last_onset.sum() >= 6
+    )  # a last chord that is left to ring
     fill = (bar % 4 == 3) & (bar < bar[-1]) & (left <= np.where(bar % 8 == 7, 4, 2))
-    crash = ((within == 0) & (bar % 4 == 0) & ~ends) | (ends & struck)
-    keeping = ~fill & ~ends
+    crash = ((within == 0) & (bar % 4 == 0) & ~final_chord) | (final_chord & struck)
+    keeps_time = ~fill & ~final_chord
     hits: list[tuple[Array, Array | int]] = [
-        ((kick & keeping) | crash, KICK),
-        (snare & keeping, SNARE),
-        ((within % 2 == 0) & keeping & ~crash, np.where(bar // 8 % 2, RIDE, HAT)),
+        ((kick & keeps_time) | crash, KICK),
+        (snare & keeps_time, SNARE),
+        ((within % 2 == 0) & keeps_time & ~crash, np.where(bar // 8 % 2, RIDE, HAT)),
         (crash, CRASH),
         (fill, _FILL[-left % 4]),
     ]

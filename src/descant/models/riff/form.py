@@ -1,4 +1,4 @@
-"""A riff's form: a figure that is picked from several, repeated, varied and answered."""
+"""The form of a riff: two-bar figures, each the best of several samples, repeated and answered."""
 
 from collections.abc import Callable, Sequence
 from itertools import cycle
@@ -7,8 +7,8 @@ import numpy as np
 
 from descant import progress
 from descant.encodings.steps import Array
-from descant.models.riff.player import Player, Rules, Wish
-from descant.models.riff.takes import BASS, BASS_PITCH, GUITAR, HOLD, MUTE, ROOT, STRIKE
+from descant.models.riff.fields import BASS, BASS_PITCH, GUITAR, HOLD, MUTE, ROOT, STRIKE
+from descant.models.riff.sampler import RiffConstraints, RowRequest, RowSampler
 from descant.score import Key
 from descant.theory.fretboard import STANDARD
 
@@ -20,14 +20,14 @@ _ANSWER_DEGREES = {False: (3, 4, 5), True: (2, 3, 5, 6)}  # by mode, from 0 for 
 _FIGURES, _ENDINGS = 16, 5  # how many are tried
 
 
-def perform(player: Player, key: Key, figure: Array | None = None) -> Player:
-    """Fill the rest of the player's take. A `figure` that the user has just played is the riff."""
-    rng, places = player.rules.rng, player.take.places
+def write_form(sampler: RowSampler, key: Key, figure: Array | None = None) -> RowSampler:
+    """Fill the rest of the sampler's sequence. The user's last `figure`, if any, is the riff."""
+    rng, places = sampler.constraints.rng, sampler.sequence.places
     bar = int(places[-1, 1])
     size = 2 * bar * max(round(14 / bar), 1) if bar <= 32 else 32
     size = size if figure is None else len(figure)
     known = {} if figure is None else {"A": figure}
-    count = -(-(len(places) - player.step) // size)
+    count = -(-(len(places) - sampler.step) // size)
     statement = str(rng.choice(_STATEMENTS)).split()
     if figure is not None:
         plan = ["A", "A'"][-count:]
@@ -38,94 +38,103 @@ def perform(player: Player, key: Key, figure: Array | None = None) -> Player:
 
     closes = figure is None and count >= 4
     for index, name in enumerate(progress.tracked(plan[:count], "Playing", count)):
-        start, steps = player.step, min(size, len(places) - player.step)
+        start, steps = sampler.step, min(size, len(places) - sampler.step)
         if name == "B" and plan[index - 1][0] == "A":
             known = {name: rows for name, rows in known.items() if name[0] == "A"}
         if closes and index == count - 1:
-            _close(player, known["A"][:steps], min(bar, 32), key)
+            _close(sampler, known["A"][:steps], min(bar, 32), key)
         elif name in known:
-            _repeat(player, known[name][:steps])
+            _repeat(sampler, known[name][:steps])
         elif name[0] in known:
-            player = _vary(player, known[name[0]][:steps], key)
+            sampler = _vary(sampler, known[name[0]][:steps], key)
         else:
-            player = _invent(player, steps, key, known.get("A"))
+            sampler = _new_figure(sampler, steps, key, known.get("A"))
         if figure is None or name != "A":  # a change that the copy guard made stays
-            known[name] = player.take.fields[start : player.step].copy()
-    return player
+            known[name] = sampler.sequence.fields[start : sampler.step].copy()
+    return sampler
 
 
-def _best(
-    player: Player, count: int, write: Callable[[Player], None], worth: Callable[[Array], float]
-) -> Player:
-    """The best of `count` attempts. Each loses worth for choices that surprise the network."""
-    attempts = [player.fork() for _ in range(count)]
+def _best_of(
+    sampler: RowSampler,
+    count: int,
+    write: Callable[[RowSampler], None],
+    score_of: Callable[[Array], float],
+) -> RowSampler:
+    """The best of `count` samples by `score_of`, less their loss above one nat a row."""
+    attempts = [sampler.fork() for _ in range(count)]
     for attempt in attempts:
         write(attempt)
 
-    def rank(attempt: Player) -> float:
-        rows = attempt.take.fields[player.step : attempt.step]
-        return worth(rows) - max(attempt.nats / len(rows) - 1.0, 0)
+    def rank(attempt: RowSampler) -> float:
+        rows = attempt.sequence.fields[sampler.step : attempt.step]
+        return score_of(rows) - max(attempt.nats / len(rows) - 1.0, 0)
 
     return max(attempts, key=rank)
 
 
-def _repeat(player: Player, rows: Array) -> None:
+def _repeat(sampler: RowSampler, rows: Array) -> None:
     for row in rows:
-        player.play(Wish(row))
+        sampler.write_row(RowRequest(row))
 
 
-def _invent(player: Player, steps: int, key: Key, riff: Array | None) -> Player:
+def _new_figure(sampler: RowSampler, steps: int, key: Key, riff: Array | None) -> RowSampler:
     """The riff, on the tonic, or an answer to `riff` that starts on another degree."""
-    degree = 0 if riff is None else player.rules.rng.choice(_ANSWER_DEGREES[key.minor])
+    degree = 0 if riff is None else sampler.constraints.rng.choice(_ANSWER_DEGREES[key.minor])
 
-    def write(attempt: Player) -> None:
-        attempt.play(Wish(roots=(key.scale[degree],)))
+    def write(attempt: RowSampler) -> None:
+        attempt.write_row(RowRequest(roots=(key.scale[degree],)))
         for _ in range(steps - 1):
-            attempt.play()
+            attempt.write_row()
 
-    def worth(rows: Array) -> float:
+    def score_of(rows: Array) -> float:
         if riff is None:
-            return _catchiness(rows) + _homing(rows, key) + _on_open_string(rows, player.rules, key)
-        unlike = _outside(_likeness(rows, riff[:steps]), 0, 0.25)
+            return (
+                _figure_score(rows)
+                + _tonic_score(rows, key)
+                + _open_string_score(rows, sampler.constraints, key)
+            )
+        unlike = _outside(_root_similarity(rows, riff[:steps]), 0, 0.25)
         unused = 0.5 * len(set(key.scale) - _classes(rows) - _classes(riff))
-        return _catchiness(rows) - 4 * unlike - unused - abs(_thickness(rows) - _thickness(riff))
+        return (
+            _figure_score(rows) - 4 * unlike - unused - abs(_chord_size(rows) - _chord_size(riff))
+        )
 
-    return _best(player, _FIGURES, write, worth)
+    return _best_of(sampler, _FIGURES, write, score_of)
 
 
-def _vary(player: Player, rows: Array, key: Key) -> Player:
+def _vary(sampler: RowSampler, rows: Array, key: Key) -> RowSampler:
     """`rows` with another last quarter or three eighths, which starts on another root."""
-    kept = len(rows) - max(len(rows) * int(player.rules.rng.choice([2, 2, 3])) // 8, 1)
+    kept = len(rows) - max(len(rows) * int(sampler.constraints.rng.choice([2, 2, 3])) // 8, 1)
     kept += int(np.append(rows[kept:-1, GUITAR] == STRIKE, False).argmax())
-    _repeat(player, rows[:kept])
-    others = tuple(set(player.rules.classes) - {key.tonic, int(rows[kept, ROOT]) % 12})
-    heard = _classes(player.take.fields[max(player.step - 8 * len(rows), 0) : player.step])
-    roots = cycle([tuple(set(others) - heard) or others, others])  # an ending may bring a new note
+    _repeat(sampler, rows[:kept])
+    others = tuple(set(sampler.constraints.classes) - {key.tonic, int(rows[kept, ROOT]) % 12})
+    used = _classes(sampler.sequence.fields[max(sampler.step - 8 * len(rows), 0) : sampler.step])
+    roots = cycle([tuple(set(others) - used) or others, others])  # an ending may bring a new note
 
-    def write(attempt: Player) -> None:
-        attempt.play(Wish(roots=next(roots)))
+    def write(attempt: RowSampler) -> None:
+        attempt.write_row(RowRequest(roots=next(roots)))
         for _ in rows[kept + 1 :]:
-            attempt.play()
+            attempt.write_row()
 
-    def worth(ending: Array) -> float:
-        fresh = bool(_classes(ending) - heard)
+    def score_of(ending: Array) -> float:
+        has_new_note = bool(_classes(ending) - used)
         whole = np.concatenate([rows[:kept], ending])
-        return _catchiness(whole) - _likeness(ending, rows[kept:]) + fresh
+        return _figure_score(whole) - _root_similarity(ending, rows[kept:]) + has_new_note
 
-    return _best(player, _ENDINGS, write, worth)
+    return _best_of(sampler, _ENDINGS, write, score_of)
 
 
-def _close(player: Player, rows: Array, bar: int, key: Key) -> None:
+def _close(sampler: RowSampler, rows: Array, bar: int, key: Key) -> None:
     """The riff, with its opening chord left to ring through the last half bar."""
     kept = len(rows) - max(bar // 8 * 4 if bar % 6 else bar // (2 if bar % 12 else 1), 1)
-    _repeat(player, rows[:kept])
-    player.play(Wish(rows[0], roots=(key.tonic,)))
-    ringing = player.take.fields[player.step - 1].copy()
+    _repeat(sampler, rows[:kept])
+    sampler.write_row(RowRequest(rows[0], roots=(key.tonic,)))
+    ringing = sampler.sequence.fields[sampler.step - 1].copy()
     ringing[[GUITAR, BASS]] = HOLD
-    _repeat(player, np.tile(ringing, (len(rows) - kept - 1, 1)))
+    _repeat(sampler, np.tile(ringing, (len(rows) - kept - 1, 1)))
 
 
-def _likeness(rows: Array, others: Array) -> float:
+def _root_similarity(rows: Array, others: Array) -> float:
     return float((rows[:, ROOT] == others[:, ROOT]).mean())
 
 
@@ -135,7 +144,7 @@ def _classes(rows: Array) -> set[int]:
     return set((pitches % 12).tolist())
 
 
-def _thickness(rows: Array) -> float:
+def _chord_size(rows: Array) -> float:
     """The guitar's notes to a chord."""
     return float((rows[:, ROOT:BASS] > 0).sum(axis=1).mean())
 
@@ -144,23 +153,23 @@ def _outside(value: float, low: float, high: float) -> float:
     return max(low - value, value - high, 0)
 
 
-def _homing(rows: Array, key: Key) -> float:
+def _tonic_score(rows: Array, key: Key) -> float:
     """0 where the tonic carries the figure, and less where it does not."""
     shares = [(rows[:, field] % 12 == key.tonic).mean() for field in (ROOT, BASS_PITCH)]
     return -5 * sum(_outside(share, 0.35, 0.8) for share in shares)
 
 
-def _on_open_string(rows: Array, rules: Rules, key: Key) -> float:
+def _open_string_score(rows: Array, constraints: RiffConstraints, key: Key) -> float:
     """Below 0 where the guitar is retuned to the tonic, and the figure neglects that string."""
-    string = rules.tuning[0] - rules.shift
-    if rules.tuning == STANDARD or string % 12 != key.tonic:
+    string = constraints.tuning[0] - constraints.shift
+    if constraints.tuning == STANDARD or string % 12 != key.tonic:
         return 0.0
     roots = rows[rows[:, GUITAR] == STRIKE, ROOT]
     return -15 * _outside(float((roots == string).mean()), 0.35, 1)
 
 
-def _catchiness(rows: Array) -> float:
-    """How much a figure is like a riff that one would keep: about 0 at best."""
+def _figure_score(rows: Array) -> float:
+    """A rule-based score of a figure as a riff: 0 at best, and negative otherwise."""
     struck, bass = (rows[:, field] == STRIKE for field in (GUITAR, BASS))
     roots, lows = rows[struck, ROOT].astype(np.int64), rows[bass, BASS_PITCH].astype(np.int64)
     if len(roots) < 2 or len(lows) < 2:
@@ -170,7 +179,7 @@ def _catchiness(rows: Array) -> float:
     sizes = (rows[struck, ROOT:BASS] > 0).sum(axis=1)
     sounds = rows[:, GUITAR] != MUTE
     unison = (rows[:, ROOT] % 12 == rows[:, BASS_PITCH] % 12)[sounds].mean()
-    faults: Sequence[float] = (
+    penalties: Sequence[float] = (
         0.7 * _outside(len(set(roots % 12)), 3, 5),  # a few roots
         0.4 * _outside(len(set(lows % 12)), 3, 5),
         4 * _outside((moves != 0).mean(), 0.3, 0.8),
@@ -182,9 +191,9 @@ def _catchiness(rows: Array) -> float:
         3 * _outside(sounds.mean(), 0.7, 1),
         0.4 * _outside(len(set(gaps)), 2, 3),  # a rhythm, which the second half takes up
         4 * _outside((struck[:half] == struck[half : 2 * half]).mean(), 0.8, 1),
-        2 * _outside(_likeness(rows[:half], rows[half : 2 * half]), 0, 0.85),
+        2 * _outside(_root_similarity(rows[:half], rows[half : 2 * half]), 0, 0.85),
         0.4 * _outside(len(set(sizes)), 1, 2),
         3 * _outside((struck & bass).sum() / (struck | bass).sum(), 0.7, 1),  # the bass goes along
         3 * _outside(unison, 0.7, 1),
     )
-    return -float(sum(faults))
+    return -float(sum(penalties))

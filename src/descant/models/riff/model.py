@@ -1,4 +1,4 @@
-"""The riff model."""
+"""The riff model's class: training, likelihood, `compose` and `continue_`."""
 
 from collections.abc import Iterable
 from typing import Any, Self
@@ -10,9 +10,9 @@ from descant.models import neural
 from descant.models.base import Generator, Likelihood
 from descant.models.model_file import Content
 from descant.models.riff import options
-from descant.models.riff.readers import EchoReader, Reader, WordReader
-from descant.models.riff.takes import take_of
-from descant.models.riff.writing import Writer
+from descant.models.riff.composing import RiffComposer
+from descant.models.riff.fields import sequence_of
+from descant.models.riff.predictors import PointerPredictor, RowPredictor, WordPredictor
 from descant.options import Bars, build, checked, resolve_seed
 from descant.score import Chord, Piece, Score, pitch_name
 from descant.theory import find_key
@@ -34,7 +34,9 @@ class RiffModel(Generator):
         super().__init__(content)
         settings = content.settings
         content.check_version("layout", LAYOUT)
-        self.reader: Reader = (WordReader if settings["preset"] else EchoReader)(content)
+        self.predictor: RowPredictor = (WordPredictor if settings["preset"] else PointerPredictor)(
+            content
+        )
         names = [name for name in content.arrays if name.startswith("guard/")]
         self.guards = [CopyGuard(content.arrays[name]) for name in names]
         self.slow, self.fast = map(float, settings["tempos"])
@@ -56,16 +58,16 @@ class RiffModel(Generator):
         return super().describe(top) | {"network": network, "most_played_chords": chords}
 
     def likelihood(self, score: Score) -> Likelihood:
-        """The surprise of the rhythm guitar and the bass, in nats a sixteenth."""
-        players = [guitars(score)[:1], basses(score)[:1]]
-        if not all(players):
+        """The negative log-likelihood of the rhythm guitar and the bass, by sixteenths."""
+        track_groups = [guitars(score)[:1], basses(score)[:1]]
+        if not all(track_groups):
             return Likelihood(0.0, 0, "sixteenth")
-        take = take_of(score, players, find_key(score))
-        nats = sum(float(rows.sum()) for rows in self.reader.surprise(take))
-        return Likelihood(nats, len(take), "sixteenth")
+        sequence = sequence_of(score, track_groups, find_key(score))
+        nats = sum(float(rows.sum()) for rows in self.predictor.negative_log_likelihood(sequence))
+        return Likelihood(nats, len(sequence), "sixteenth")
 
     def compose(self, options: Any, rng: np.random.Generator) -> Score:
-        return Writer(self.reader, self.guards, options, rng).riff(self.slow, self.fast)
+        return RiffComposer(self.predictor, self.guards, options, rng).riff(self.slow, self.fast)
 
     def continue_(self, score: Score, *, bars: int, seed: int | None = None, **given: Any) -> Score:
         """`score`, and after its last bar `bars` more of its rhythm guitar and its bass.
@@ -74,7 +76,7 @@ class RiffModel(Generator):
         """
         asked = build(options.ContinueOptions, given, "continuing with the riff model")
         bars, rng = checked("bars", Bars, bars), np.random.default_rng(resolve_seed(seed))
-        return Writer(self.reader, self.guards, asked, rng).continuation(score, bars)
+        return RiffComposer(self.predictor, self.guards, asked, rng).continuation(score, bars)
 
 
 def _chord_name(pitches: list[int]) -> str:

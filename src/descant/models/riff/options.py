@@ -1,4 +1,4 @@
-"""What can be asked of the riff model, and of its training."""
+"""The options of the riff model's generation and training, and the preset networks."""
 
 from dataclasses import dataclass
 from typing import Annotated, NamedTuple

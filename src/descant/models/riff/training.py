@@ -1,4 +1,4 @@
-"""Windows, batches and export, for the default network and for the presets."""
+"""Training of the default and the preset networks: windows, batches and ONNX export."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -12,14 +12,22 @@ from descant.errors import DescantError
 from descant.measures.copy_guard import CopyGuard
 from descant.models.model_file import Content
 from descant.models.neural import export, loop, weights
-from descant.models.riff import echoes
-from descant.models.riff.echo_network import EchoNetwork
+from descant.models.riff import copy_candidates
+from descant.models.riff.dataset import TrainingSong, chord_counts, read_songs
+from descant.models.riff.fields import (
+    BASS,
+    FIELDS,
+    GUITAR,
+    STRIKE,
+    RiffSequence,
+    choice_mask,
+    codes,
+)
 from descant.models.riff.model import LAYOUT
 from descant.models.riff.options import DEFAULT_LOOP, PRESET_LOOP, PRESETS, TUNING, TrainOptions
-from descant.models.riff.songs import Song, chord_counts, read_songs
-from descant.models.riff.takes import BASS, FIELDS, GUITAR, STRIKE, Take, chosen, codes
+from descant.models.riff.pointer_network import PointerNetwork
+from descant.models.riff.vocabulary import ESCAPE, Vocabulary
 from descant.models.riff.word_network import IGNORED, WordNetwork
-from descant.models.riff.words import ESCAPE, Words
 from descant.score import Piece
 
 HIDDEN, DROPOUT, WINDOW = 160, 0.3, 96
@@ -38,13 +46,15 @@ def train(pieces: Iterable[Piece], options: TrainOptions) -> Content:
     usual: dict[str, Any] = (PRESET_LOOP if preset else DEFAULT_LOOP) | (TUNING if parent else {})
     options = replace(options, **{n: v for n, v in usual.items() if getattr(options, n) is None})
     batch_size: Any = options.batch_size
-    valid = [song.takes[0] for song in held_out]
+    valid = [song.sequences[0] for song in held_out]
     if preset:
-        takes = [song.takes[0] for song in songs]
-        words = Words.restore(parent.arrays) if parent else Words.of(takes)
-        task = word_task(preset, words, takes, valid, batch_size)
+        sequences = [song.sequences[0] for song in songs]
+        words = Vocabulary.restore(parent.arrays) if parent else Vocabulary.of(sequences)
+        task = word_task(preset, words, sequences, valid, batch_size)
     else:
-        task = echo_task([take for song in songs for take in song.takes], valid, batch_size)
+        task = pointer_task(
+            [sequence for song in songs for sequence in song.sequences], valid, batch_size
+        )
     common = _common(songs, len(held_out), preset, parent)
 
     def package(network: Any) -> Content:
@@ -57,7 +67,7 @@ def train(pieces: Iterable[Piece], options: TrainOptions) -> Content:
 
 
 def _common(
-    songs: list[Song], held_out: int, preset: int | None, parent: Content | None
+    songs: list[TrainingSong], held_out: int, preset: int | None, parent: Content | None
 ) -> Content:
     """All of a model but its network. It keeps a parent's guards, as it keeps its knowledge."""
     guards = (
@@ -81,28 +91,30 @@ def _common(
 
 
 class Windows:
-    """Columns of several takes, end to end, from which windows are cut."""
+    """Columns of several sequences, end to end, from which windows are cut."""
 
     def __init__(
-        self, takes: Sequence[Sequence[Array]], length: int, blanks: Sequence[int]
+        self, sequences: Sequence[Sequence[Array]], length: int, blanks: Sequence[int]
     ) -> None:
         self.length = length
-        self.sizes = np.array([len(take[0]) for take in takes])
+        self.sizes = np.array([len(sequence[0]) for sequence in sequences])
         self.firsts = self.sizes.cumsum() - self.sizes
         self.columns = [
             np.concatenate([*column, np.full_like(column[0][:1], blank)])
-            for column, blank in zip(zip(*takes, strict=True), blanks, strict=True)
+            for column, blank in zip(zip(*sequences, strict=True), blanks, strict=True)
         ]
 
     def starts(self, stride: int, *, whole: bool = True) -> Array:
-        """Rows of a window's first step and its take's end. Only a short take has a short one."""
+        """Rows of a window's first step and its sequence's end, every `stride` steps."""
         lasts = np.maximum(self.sizes - self.length + 1, 1) if whole else self.sizes
-        take = np.arange(len(lasts)).repeat(-(-lasts // stride))
-        first = np.concatenate([np.arange(0, last, stride) for last in lasts]) + self.firsts[take]
-        return np.column_stack([first, (self.firsts + self.sizes)[take]])
+        sequence = np.arange(len(lasts)).repeat(-(-lasts // stride))
+        first = (
+            np.concatenate([np.arange(0, last, stride) for last in lasts]) + self.firsts[sequence]
+        )
+        return np.column_stack([first, (self.firsts + self.sizes)[sequence]])
 
     def cut(self, starts: Array) -> list[Array]:
-        """The windows at `starts`, blank past the end of a take."""
+        """The windows at `starts`, padded past the end of a sequence."""
         steps = starts[:, :1] + np.arange(self.length)
         return [column[np.where(steps < starts[:, 1:], steps, -1)] for column in self.columns]
 
@@ -113,21 +125,31 @@ class Windows:
 
 
 def word_task(
-    preset: int, words: Words, takes: Sequence[Take], valid: Sequence[Take], batch_size: int
+    preset: int,
+    words: Vocabulary,
+    sequences: Sequence[RiffSequence],
+    valid: Sequence[RiffSequence],
+    batch_size: int,
 ) -> loop.Task:
     """A preset's network, which learns to predict every word of a window from those before it."""
     window, stride, layers = PRESETS[preset]
 
-    def columns(take: Take) -> list[Array]:
-        ids = words.ids(take.fields)
-        return [np.append(ESCAPE, ids[:-1]), ids, words.spelled(take.fields).astype(np.float32)]
+    def columns(sequence: RiffSequence) -> list[Array]:
+        ids = words.ids(sequence.fields)
+        return [
+            np.append(ESCAPE, ids[:-1]),
+            ids,
+            words.escape_cost(sequence.fields).astype(np.float32),
+        ]
 
     blanks = ESCAPE, IGNORED, 0
-    train = Windows([columns(take) for take in takes], window, blanks)
+    train = Windows([columns(sequence) for sequence in sequences], window, blanks)
     starts = train.starts(stride)
     # The words of a single song show what unknown words are like, so some windows hide them.
-    songs = sum(np.bincount(words.ids(take.fields), minlength=len(words)) > 0 for take in takes)
-    rare = np.append(songs == 1, False) & (len(takes) > 1)
+    songs = sum(
+        np.bincount(words.ids(sequence.fields), minlength=len(words)) > 0 for sequence in sequences
+    )
+    rare = np.append(songs == 1, False) & (len(sequences) > 1)
 
     def draw(rng: np.random.Generator) -> list[Array]:
         before, ids, spelling = train.cut(rng.choice(starts, batch_size))
@@ -142,19 +164,32 @@ def word_task(
         graph = export.to_onnx(network, inputs, ["logits", "after"], {"words": {1: "steps"}})
         return Content("riff", arrays=words.arrays, graphs={"words": graph})
 
-    validation = Windows([columns(take) for take in valid], _VALIDATION_WINDOW, blanks).batches()
+    validation = Windows(
+        [columns(sequence) for sequence in valid], _VALIDATION_WINDOW, blanks
+    ).batches()
     return loop.Task(lambda: WordNetwork(len(words), layers), draw, validation, package)
 
 
-def echo_task(takes: Sequence[Take], valid: Sequence[Take], batch_size: int) -> loop.Task:
+def pointer_task(
+    sequences: Sequence[RiffSequence], valid: Sequence[RiffSequence], batch_size: int
+) -> loop.Task:
     """The default network. Half its windows are from within songs, and half open a riff."""
 
-    def windows(takes: Sequence[Take], length: int) -> Windows:
-        columns = [[*echoes.cues_of(take), take.fields, chosen(take.fields)] for take in takes]
+    def windows(sequences: Sequence[RiffSequence], length: int) -> Windows:
+        columns = [
+            [
+                *copy_candidates.copy_features(sequence),
+                sequence.fields,
+                choice_mask(sequence.fields),
+            ]
+            for sequence in sequences
+        ]
         return Windows(columns, length, [0] * 5)
 
-    openings = [take.part(step, step + WINDOW) for take in takes for step in _openings(take)]
-    train = windows([*takes, *openings], WINDOW)
+    openings = [
+        sequence.part(step, step + WINDOW) for sequence in sequences for step in _openings(sequence)
+    ]
+    train = windows([*sequences, *openings], WINDOW)
     starts = train.starts(1)
     within, opening = np.split(starts, [len(starts) - len(openings)])
     halves = (within, (batch_size + 1) // 2), (opening if openings else within, batch_size // 2)
@@ -163,36 +198,38 @@ def echo_task(takes: Sequence[Take], valid: Sequence[Take], batch_size: int) -> 
         return train.cut(np.concatenate([rng.choice(pool, count) for pool, count in halves]))
 
     validation = windows(valid, _VALIDATION_WINDOW).batches()
-    return loop.Task(lambda: EchoNetwork(HIDDEN, DROPOUT), draw, validation, _export_echoes)
+    return loop.Task(
+        lambda: PointerNetwork(HIDDEN, DROPOUT), draw, validation, _export_pointer_network
+    )
 
 
-def _openings(take: Take) -> list[int]:
+def _openings(sequence: RiffSequence) -> list[int]:
     """The steps of the bars where both strike and the guitar plays something new, one in two."""
-    lines = np.append((take.places[:, 0] == 0).nonzero()[0], len(take))
-    guitar, heard, found = codes(take.fields)[:, 0], set[bytes](), list[int]()
+    lines = np.append((sequence.places[:, 0] == 0).nonzero()[0], len(sequence))
+    guitar, seen, found = codes(sequence.fields)[:, 0], set[bytes](), list[int]()
     for bar in range(len(lines) - 1):
         content = guitar[lines[bar] : lines[bar + 1]].tobytes()
-        strikes = (take.fields[lines[bar], [GUITAR, BASS]] == STRIKE).all()
-        if strikes and content not in heard and bar - 1 not in found[-1:]:
+        strikes = (sequence.fields[lines[bar], [GUITAR, BASS]] == STRIKE).all()
+        if strikes and content not in seen and bar - 1 not in found[-1:]:
             found.append(bar)
-        heard.add(content)
+        seen.add(content)
     return [int(lines[bar]) for bar in found]
 
 
-def _export_echoes(network: EchoNetwork) -> Content:
-    rows = torch.zeros((1, 2, echoes.ECHOES, FIELDS), dtype=torch.int64)
-    cues = {
+def _export_pointer_network(network: PointerNetwork) -> Content:
+    rows = torch.zeros((1, 2, copy_candidates.CANDIDATES, FIELDS), dtype=torch.int64)
+    features = {
         "echoes": rows,
-        "fits": torch.zeros((1, 2, echoes.ECHOES, echoes.FITS)),
+        "fits": torch.zeros((1, 2, copy_candidates.CANDIDATES, copy_candidates.FITS)),
         "places": torch.zeros((1, 2, 4), dtype=torch.int64),
     }
-    steps = {name: {1: "steps"} for name in cues}
+    steps = {name: {1: "steps"} for name in features}
     state = {"state": torch.zeros((2, 1, 1, HIDDEN))}
-    read = network.body(*cues.values())[0][0]
+    read = network.body(*features.values())[0][0]
     spelled = {"read": read, "echoes": rows[0], "rows": rows[0, :, 0], "asked": torch.arange(3)}
     sizes = {name: {0: "choices" if name == "asked" else "steps"} for name in spelled}
     graphs = {
-        "body": export.to_onnx(network.body, cues | state, ["read", "after"], steps),
+        "body": export.to_onnx(network.body, features | state, ["read", "after"], steps),
         "head": export.to_onnx(network.head, spelled, ["logits"], sizes),
     }
     return Content("riff", {"hidden": HIDDEN}, graphs=graphs)

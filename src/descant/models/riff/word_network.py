@@ -1,4 +1,4 @@
-"""The classic network: a word in, LSTM layers, and a softmax over the words."""
+"""The presets' network: an LSTM language model whose words are whole rows."""
 
 import math
 from collections.abc import Sequence
@@ -22,9 +22,11 @@ def _recurrence(gates: Tensor, weights: Tensor) -> tuple[Tensor, tuple[Tensor, T
     output = cell = gates.new_zeros(len(gates), weights.shape[1])
     outputs = []
     for step in gates.unbind(1):
-        admit, keep, new, show = torch.addmm(step, output, weights.T).chunk(4, 1)
-        cell = torch.addcmul(keep.sigmoid() * cell, admit.sigmoid(), new.tanh())
-        output = show.sigmoid() * cell.tanh()
+        input_gate, forget_gate, cell_input, output_gate = torch.addmm(
+            step, output, weights.T
+        ).chunk(4, 1)
+        cell = torch.addcmul(forget_gate.sigmoid() * cell, input_gate.sigmoid(), cell_input.tanh())
+        output = output_gate.sigmoid() * cell.tanh()
         outputs.append(output)
     return torch.stack(outputs, 1), (output[None], cell[None])
 

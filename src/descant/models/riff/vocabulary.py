@@ -1,4 +1,4 @@
-"""Rows as words, and the spelling that pays in full for a row that is no known word."""
+"""The word network's vocabulary of rows, with an escape that spells unknown rows by field."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
@@ -7,7 +7,16 @@ import numpy as np
 
 from descant.encodings.steps import Array
 from descant.models.chain.backoff import Chain, contexts
-from descant.models.riff.takes import FIELDS, MUTE, PARTS, ROOT, VALUES, Take, chosen, codes
+from descant.models.riff.fields import (
+    FIELDS,
+    MUTE,
+    PARTS,
+    ROOT,
+    VALUES,
+    RiffSequence,
+    choice_mask,
+    codes,
+)
 from descant.score import Floats, Ints
 
 ESCAPE = 0
@@ -28,12 +37,12 @@ def _spelling_contexts(field: Any, before: Any, root: Any, last: Any) -> list[An
 def _spelling_events(fields: Array) -> tuple[list[Any], Ints, Ints]:
     """The contexts, values and steps of all choices in `fields`."""
     padded = np.pad(fields.astype(np.int64), [(1, 0), (1, 0)])
-    step, field = chosen(fields).nonzero()
+    step, field = choice_mask(fields).nonzero()
     columns = padded[step + 1, field], padded[step + 1, ROOT + 1], padded[step, field + 1]
     return _spelling_contexts(field, *columns), padded[step + 1, field + 1], step
 
 
-class Words:
+class Vocabulary:
     """The distinct rows of the training songs, numbered from 1, and how to spell any other."""
 
     def __init__(self, fields: Array, spelling: Chain) -> None:
@@ -42,9 +51,9 @@ class Words:
         self.fields, self.spelling, self.keys = fields, spelling, _keys(fields)
 
     @classmethod
-    def of(cls, takes: Sequence[Take]) -> Self:
-        """The words of `takes`."""
-        fields = np.concatenate([take.fields for take in takes])
+    def of(cls, sequences: Sequence[RiffSequence]) -> Self:
+        """The words of `sequences`."""
+        fields = np.concatenate([sequence.fields for sequence in sequences])
         _, first, counts = np.unique(_keys(fields), return_index=True, return_counts=True)
         words = fields[first[np.sort((-counts).argsort(kind="stable")[:MOST_WORDS])]]
         for part in PARTS:
@@ -72,13 +81,13 @@ class Words:
         at = self.keys.searchsorted(keys).clip(max=len(self.keys) - 1)
         return np.where(self.keys[at] == keys, at + 1, ESCAPE)
 
-    def spelled(self, fields: Array) -> Floats:
+    def escape_cost(self, fields: Array) -> Floats:
         """For each row, the nats of its spelling if it is no word, and otherwise 0."""
         keys, values, step = _spelling_events(fields)
         nats = np.bincount(step, self.spelling.negative_log_likelihood(keys, values), len(fields))
         return np.where(self.ids(fields) == ESCAPE, nats, 0.0)
 
-    def next_letter(self, last: Array, row: Array, field: int) -> Floats:
+    def field_probabilities(self, last: Array, row: Array, field: int) -> Floats:
         """The distribution of one field of a spelled `row`, which follows the row `last`."""
         values = int(row[field - 1]) if field else 0, int(row[ROOT]), int(last[field])
         return self.spelling.probabilities(_spelling_contexts(field, *values))

@@ -1,8 +1,8 @@
-"""A song's guitar and bass as the model reads them: in C major or A minor, a row a sixteenth.
+"""The network's representation of guitar and bass: in C major or A minor, a row a sixteenth.
 
-A row of the `riff` encoding is spelled as nine fields, each below 128: what the guitar does, its
-lowest pitch, the five intervals up its chord (0 ends the chord), what the bass does, and its pitch.
-An instrument that does not strike keeps the pitch fields of its last strike.
+A row of the `riff` encoding becomes nine fields, each below 128: the guitar's action, its lowest
+pitch, the five intervals up its chord (0 ends the chord), the bass's action, and its pitch. An
+instrument that does not strike keeps the pitch fields of its last strike.
 """
 
 from dataclasses import dataclass
@@ -22,47 +22,51 @@ DISTORTED = (29, 30)
 
 
 @dataclass(frozen=True)
-class Take:
-    """Fields (steps, 9), where each step lies, and the take's `mood`."""
+class RiffSequence:
+    """The fields (steps, 9), each step's metrical position, and a label from `condition_of`."""
 
     fields: Array
     places: Array
     """(steps, 3): the step within its bar, the steps of that bar, and the bar from 0."""
-    mood: int
+    condition: int
 
     def __len__(self) -> int:
         return len(self.fields)
 
-    def part(self, start: int, end: int) -> "Take":
+    def part(self, start: int, end: int) -> "RiffSequence":
         """The steps from `start` up to `end`, as if nothing had come before them."""
         places = self.places[start:end]
         places = places - [0, 0, places[0, 2] if len(places) else 0]
-        return Take(fields_of(rows_of(self.fields[start:end])), places, self.mood)
+        return RiffSequence(fields_of(rows_of(self.fields[start:end])), places, self.condition)
 
 
-def mood_of(key: Key, program: int, *, rhythm: bool = True) -> int:
+def condition_of(key: Key, program: int, *, rhythm: bool = True) -> int:
     """The mode, whether the guitar is distorted, and whether it is the rhythm guitar."""
     return key.minor + 2 * (program in DISTORTED) + 4 * rhythm
 
 
-def places_of(lines: Ints) -> Array:
+def positions_of(lines: Ints) -> Array:
     """The places of all steps between the barlines `lines`."""
     steps = np.diff(lines)
     bars = np.arange(len(steps)).repeat(steps)
     return np.column_stack([spread(0 * steps, steps), steps[bars], bars])
 
 
-def take_of(score: Score, players: Groups, key: Key, *, rhythm: bool = True) -> Take:
+def sequence_of(
+    score: Score, track_groups: Groups, key: Key, *, rhythm: bool = True
+) -> RiffSequence:
     """Whole bars of the tracks of a guitar and a bass, moved from `key` to C or A minor."""
-    rows = riff.rows_of(score, players)
+    rows = riff.rows_of(score, track_groups)
     lines = Grid(score, SIXTEENTHS).barlines(len(rows))
     rows = np.concatenate([rows, rows_of(np.zeros((lines[-1] - len(rows), FIELDS), np.int16))])
     pitches = rows[:, : riff.BASS + 1]
     moved = pitches + semitones_to(key, Key())
     moved += 12 * (moved < 0) - 12 * (moved > 127)
     pitches[...] = np.where(pitches < 0, pitches, moved)
-    program = score.tracks[players[0][0]].program if players[0] else DISTORTED[0]
-    return Take(fields_of(rows), places_of(lines), mood_of(key, program, rhythm=rhythm))
+    program = score.tracks[track_groups[0][0]].program if track_groups[0] else DISTORTED[0]
+    return RiffSequence(
+        fields_of(rows), positions_of(lines), condition_of(key, program, rhythm=rhythm)
+    )
 
 
 def fields_of(rows: Array) -> Array:
@@ -91,7 +95,7 @@ def rows_of(fields: Array) -> Array:
     return rows
 
 
-def chosen(fields: Array) -> Bools:
+def choice_mask(fields: Array) -> Bools:
     """Which of `fields` are choices. The others follow from them and from the row before."""
     mask = np.ones(fields.shape, bool)
     mask[..., ROOT:BASS] = fields[..., GUITAR, None] == STRIKE

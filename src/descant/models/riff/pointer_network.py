@@ -1,11 +1,14 @@
-"""The default network: an LSTM that spells each row field by field, and can point at an echo."""
+"""The default network: an LSTM that predicts each row field by field, with a pointer for copying.
+
+Attribute names are the names of the weights in model files.
+"""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from descant.models.riff.echoes import BEST_GUITAR, ECHOES, FITS, PLACES
-from descant.models.riff.takes import BASS, FIELDS, GUITAR, ROOT, STRIKE, VALUES
+from descant.models.riff.copy_candidates import BEST_GUITAR, CANDIDATES, FITS, PLACES
+from descant.models.riff.fields import BASS, FIELDS, GUITAR, ROOT, STRIKE, VALUES
 
 _EMBEDDING, _HEAD = 48, 128
 _LEAP = 24  # semitones; wider ones share a weight
@@ -26,27 +29,27 @@ class _Fields(nn.Module):
 
 
 class Body(nn.Module):
-    """From the cues of some steps to what the LSTM makes of each."""
+    """The LSTM: from the copy features of some steps to a context vector for each."""
 
     def __init__(self, hidden: int, dropout: float) -> None:
         super().__init__()
         self.fields = _Fields()
         self.places = nn.Embedding(4 * PLACES, _EMBEDDING)
         nn.init.normal_(self.places.weight, std=0.4)
-        inputs = 3 * _EMBEDDING + ECHOES * (FITS + 4)
+        inputs = 3 * _EMBEDDING + CANDIDATES * (FITS + 4)
         self.lstm = nn.LSTM(inputs, hidden, batch_first=True)
         self.out = nn.Linear(hidden + inputs, _HEAD)
         self.dropout = nn.Dropout(dropout)
 
     def forward(
-        self, echoes: Tensor, fits: Tensor, places: Tensor, state: Tensor | None = None
+        self, candidates: Tensor, fits: Tensor, places: Tensor, state: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
-        # echoes (batch, steps, ECHOES, FIELDS); state (2, 1, batch, hidden)
-        rows = self.fields(echoes[:, :, [0, BEST_GUITAR]]).sum(3).flatten(2)
+        # candidates (batch, steps, CANDIDATES, FIELDS); state (2, 1, batch, hidden)
+        rows = self.fields(candidates[:, :, [0, BEST_GUITAR]]).sum(3).flatten(2)
         place = self.places(places + torch.arange(4, device=places.device) * PLACES).sum(2)
-        actions = echoes[..., [GUITAR, BASS]]
-        signs = torch.cat([(actions > 0).float(), (actions == STRIKE).float(), fits / 32], 3)
-        inputs = torch.cat([self.dropout(rows), place, signs.flatten(2)], 2).float()
+        actions = candidates[..., [GUITAR, BASS]]
+        flags = torch.cat([(actions > 0).float(), (actions == STRIKE).float(), fits / 32], 3)
+        inputs = torch.cat([self.dropout(rows), place, flags.flatten(2)], 2).float()
         with torch.autocast("cuda", enabled=False):  # cuDNN would take it down to float16
             read, after = self.lstm(inputs, None if state is None else (state[0], state[1]))
         return self.out(torch.cat([self.dropout(read), inputs], 2)), torch.stack(after)
@@ -64,9 +67,9 @@ class Head(nn.Module):
         super().__init__()
         self.fields = _Fields()
         self.which = nn.Embedding(FIELDS, _HEAD)
-        self.so_far = nn.Linear(2 * _EMBEDDING + 3 * ECHOES, _HEAD)
+        self.so_far = nn.Linear(2 * _EMBEDDING + 3 * CANDIDATES, _HEAD)
         self.mix = nn.Sequential(nn.GELU(), nn.Dropout(dropout), nn.Linear(_HEAD, _HEAD), nn.GELU())
-        self.out = nn.Linear(_HEAD, VALUES + ECHOES + 2 * _LEAP + 1 + 12)
+        self.out = nn.Linear(_HEAD, VALUES + CANDIDATES + 2 * _LEAP + 1 + 12)
         closed = torch.zeros(FIELDS, VALUES)
         closed[[GUITAR, BASS], STRIKE + 1 :] = -1e4
         earlier = torch.ones(FIELDS, FIELDS).tril(-1)
@@ -77,24 +80,24 @@ class Head(nn.Module):
         for name, buffer in tables.items():
             self.register_buffer(name, buffer, persistent=False)
 
-    def forward(self, read: Tensor, echoes: Tensor, rows: Tensor, asked: Tensor) -> Tensor:
-        # read (rows, _HEAD); echoes (rows, ECHOES, FIELDS); rows (rows, FIELDS);
+    def forward(self, read: Tensor, candidates: Tensor, rows: Tensor, asked: Tensor) -> Tensor:
+        # read (rows, _HEAD); candidates (rows, CANDIDATES, FIELDS); rows (rows, FIELDS);
         # asked (choices), each a row's index times FIELDS plus a field
         step, field = asked // FIELDS, asked % FIELDS
-        offered = echoes.transpose(1, 2).flatten(0, 1)[asked]  # (choices, ECHOES)
-        differs = (echoes != rows[:, None]).transpose(1, 2).float()
-        last = offered[:, :1]
+        proposed = candidates.transpose(1, 2).flatten(0, 1)[asked]  # (choices, CANDIDATES)
+        differs = (candidates != rows[:, None]).transpose(1, 2).float()
+        last = proposed[:, :1]
         so_far = [
             (self.earlier @ self.fields(rows)).flatten(0, 1).index_select(0, asked),
             self.fields(last[:, 0], field),
             ((self.earlier @ differs).flatten(0, 1)[asked] == 0).float(),
             ((self.own @ differs).flatten(0, 1)[asked] == 0).float(),
-            (offered == last).float(),
+            (proposed == last).float(),
         ]
         given = read.index_select(0, step) + self.which(field) + self.so_far(torch.cat(so_far, 1))
         outputs = self.out(self.mix(given)).float()
-        plain, gates, leaps, degrees = outputs.split([VALUES, ECHOES, 2 * _LEAP + 1, 12], 1)
-        # An interval is heard as the pitch class that it reaches, and the bass against the root.
+        plain, gates, leaps, degrees = outputs.split([VALUES, CANDIDATES, 2 * _LEAP + 1, 12], 1)
+        # An interval is also scored by the pitch class it reaches, and the bass against the root.
         reached = rows[:, ROOT:BASS].cumsum(1)
         nothing = reached[:, :1] * 0
         base = torch.cat([nothing, nothing, reached[:, :-1], nothing, 132 - reached[:, :1]], 1)
@@ -102,23 +105,23 @@ class Head(nn.Module):
         value = torch.arange(VALUES, device=rows.device)
         leap = leaps.gather(1, (value - last).clamp(-_LEAP, _LEAP) + _LEAP)
         logits: Tensor = plain + leap + degree + self.closed[field]
-        return logits.scatter_add(1, offered, 2 * gates)
+        return logits.scatter_add(1, proposed, 2 * gates)
 
 
-class EchoNetwork(nn.Module):
-    """The two together, for training."""
+class PointerNetwork(nn.Module):
+    """`Body` and `Head` together, for training."""
 
     def __init__(self, hidden: int, dropout: float) -> None:
         super().__init__()
         self.body, self.head = Body(hidden, dropout), Head(dropout / 2)
 
     def loss(
-        self, echoes: Tensor, fits: Tensor, places: Tensor, fields: Tensor, chosen: Tensor
+        self, candidates: Tensor, fits: Tensor, places: Tensor, fields: Tensor, choice_mask: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """The nats of the `chosen` fields, and the count of rows that have any."""
-        echoes, rows = echoes.long(), fields.long().flatten(0, 1)
-        read = self.body(echoes, fits.float(), places.long())[0]
-        asked = chosen.flatten().nonzero()[:, 0]
-        logits = self.head(read.flatten(0, 1), echoes.flatten(0, 1), rows, asked)
+        """The nats of the `choice_mask` fields, and the count of rows that have any."""
+        candidates, rows = candidates.long(), fields.long().flatten(0, 1)
+        read = self.body(candidates, fits.float(), places.long())[0]
+        asked = choice_mask.flatten().nonzero()[:, 0]
+        logits = self.head(read.flatten(0, 1), candidates.flatten(0, 1), rows, asked)
         nats = functional.cross_entropy(logits, rows.flatten()[asked], reduction="sum")
-        return nats, chosen[..., GUITAR].sum()
+        return nats, choice_mask[..., GUITAR].sum()

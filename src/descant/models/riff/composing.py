@@ -1,4 +1,4 @@
-"""From options, or the user's bars, to a finished score."""
+"""`generate riff` and `continue`: from options, or the user's bars, to a finished score."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -12,12 +12,13 @@ from descant.errors import DescantError, warn
 from descant.formats.tab import parse_tuning
 from descant.measures.copy_guard import LONGEST_COPY, CopyGuard
 from descant.measures.fingerprint import line
-from descant.models.riff import form, takes
+from descant.models.riff import fields as riff_fields
+from descant.models.riff import form
+from descant.models.riff.copy_candidates import REACH
 from descant.models.riff.drums import drums_for
-from descant.models.riff.echoes import REACH
-from descant.models.riff.player import HIGHEST, Player, Rules
-from descant.models.riff.readers import Reader
-from descant.models.riff.takes import BASS, BASS_PITCH, FIELDS, GUITAR, ROOT, Take
+from descant.models.riff.fields import BASS, BASS_PITCH, FIELDS, GUITAR, ROOT, RiffSequence
+from descant.models.riff.predictors import RowPredictor
+from descant.models.riff.sampler import HIGHEST, RiffConstraints, RowSampler
 from descant.score import (
     DRUMS,
     Key,
@@ -44,10 +45,10 @@ _LEVEL = 96
 
 
 @dataclass(frozen=True)
-class Writer:
-    """A network and its copy guards, at work on one piece."""
+class RiffComposer:
+    """A predictor, its copy guards, the options and the random stream of one piece."""
 
-    reader: Reader
+    predictor: RowPredictor
     guards: Sequence[CopyGuard]
     options: Any
     rng: np.random.Generator
@@ -60,12 +61,16 @@ class Writer:
         key = parse_key(options.key or str(rng.choice(keys)))
         beats, unit = parse_meter(options.meter or "4/4")
         tempo = options.tempo or round(rng.uniform(slow, fast))
-        guitar, bass, drums = _band(options.instruments)
+        guitar, bass, drums = _programs(options.instruments)
         # The tonic falls on the lowest string, where the riffs that were learned have theirs.
         shift = tuning[0] + (key.tonic - tuning[0]) % 12 - (45 if key.minor else 48)
-        places = takes.places_of(np.arange((options.bars or _BARS) + 1) * (16 * beats // unit))
-        take = Take(np.zeros((len(places), FIELDS), np.uint8), places, takes.mood_of(key, guitar))
-        fields = self._played(take, 0, key, shift, [Track.of(), Track.of()], tuning=tuning)
+        places = riff_fields.positions_of(
+            np.arange((options.bars or _BARS) + 1) * (16 * beats // unit)
+        )
+        sequence = RiffSequence(
+            np.zeros((len(places), FIELDS), np.uint8), places, riff_fields.condition_of(key, guitar)
+        )
+        fields = self._sample(sequence, 0, key, shift, [Track.of(), Track.of()], tuning=tuning)
 
         pairs = zip(_tracks(fields, shift), (guitar, bass), strict=True)
         tracks = [track.replace(program=program) for track, program in pairs]
@@ -85,8 +90,8 @@ class Writer:
 
     def continuation(self, score: Score, bars: int) -> Score:
         """`score` with `bars` more bars."""
-        players = [guitars(score)[:1], basses(score)[:1]]
-        if not any(players):
+        track_groups = [guitars(score)[:1], basses(score)[:1]]
+        if not any(track_groups):
             raise DescantError(
                 "the riff model continues a guitar or a bass, and this song has neither. "
                 "Give a track one of these instruments, or use --model transformer."
@@ -99,53 +104,58 @@ class Writer:
                 f"a riff cannot fill {beats}/{unit} with sixteenths. Re-bar the song."
             )
         key = parse_key(self.options.key) if self.options.key else find_key(score)
-        shift, given = -semitones_to(key, Key()), _last_bars(takes.take_of(score, players, key))
-        places = takes.places_of(np.arange(bars + 1) * bar)
-        take = Take(
+        shift, given = (
+            -semitones_to(key, Key()),
+            _last_bars(riff_fields.sequence_of(score, track_groups, key)),
+        )
+        places = riff_fields.positions_of(np.arange(bars + 1) * bar)
+        sequence = RiffSequence(
             np.concatenate([given.fields, np.zeros((len(places), FIELDS), np.uint8)]),
             np.concatenate([given.places, places + np.array([0, 0, given.places[-1, 2] + 1])]),
-            given.mood,
+            given.condition,
         )
         figure = _figure(given, bar)
         if self.options.key and figure is not None:  # the user's riff may lie in another
-            pitches = takes.rows_of(figure)[:, : len(STANDARD) + 1]
+            pitches = riff_fields.rows_of(figure)[:, : len(STANDARD) + 1]
             figure = figure if set(pitches[pitches >= 0] % 12) <= set(Key().scale) else None
-        theirs = [score.tracks[each[0]] if each else Track.of() for each in players]
-        fields = self._played(take, len(given), key, shift, theirs, score.ticks_per_quarter, figure)
+        user_tracks = [score.tracks[each[0]] if each else Track.of() for each in track_groups]
+        fields = self._sample(
+            sequence, len(given), key, shift, user_tracks, score.ticks_per_quarter, figure
+        )
 
         new = _tracks(fields, shift)
         if self.options.drums:
             new.append(drums_for(fields, places, unit, _STEP_TICKS))
-            players.append([i for i, track in enumerate(score.tracks) if track.is_drum][:1])
+            track_groups.append([i for i, track in enumerate(score.tracks) if track.is_drum][:1])
         shaped = natural_dynamics(Score(tuple(new), meters=Meters.of((0, beats, unit))), _LEVEL)
-        return _appended(score, shaped, players, start, len(fields))
+        return _appended(score, shaped, track_groups, start, len(fields))
 
-    def _played(
+    def _sample(
         self,
-        take: Take,
+        sequence: RiffSequence,
         first: int,
         key: Key,
         shift: int,
-        theirs: Iterable[Track],
+        user_tracks: Iterable[Track],
         ticks_per_quarter: int = 480,
         figure: Array | None = None,
         tuning: Tuning = STANDARD,
     ) -> Array:
-        """The fields of `take` from step `first` on, after the user's guitar and bass, `theirs`."""
+        """The fields of `sequence` from step `first` on, after the user's guitar and bass."""
         home, free = Key(0, key.minor), self.options.free
-        heard, ranges = [], []
-        for track, low, high in zip(theirs, (tuning[0], tuning[0] - 12), HIGHEST, strict=True):
-            heard.append((line(track, ticks_per_quarter)[1][-LONGEST_COPY:] - shift).tolist())
+        top_lines, ranges = [], []
+        for track, low, high in zip(user_tracks, (tuning[0], tuning[0] - 12), HIGHEST, strict=True):
+            top_lines.append((line(track, ticks_per_quarter)[1][-LONGEST_COPY:] - shift).tolist())
             ranges.append((int(track.pitch.min(initial=low)), high))
         classes = tuple(range(12)) if free else home.scale
         temperature = self.options.temperature
-        rules = Rules(
-            self.reader, self.guards, self.rng, temperature, shift, classes, ranges, free, tuning
+        constraints = RiffConstraints(
+            self.predictor, self.guards, self.rng, temperature, shift, classes, ranges, free, tuning
         )
-        player = Player(rules, take, first, heard)
-        while free and player.step < len(take):
-            player.play()
-        return (player if free else form.perform(player, home, figure)).take.fields[first:]
+        sampler = RowSampler(constraints, sequence, first, top_lines)
+        while free and sampler.step < len(sequence):
+            sampler.write_row()
+        return (sampler if free else form.write_form(sampler, home, figure)).sequence.fields[first:]
 
 
 def _end_of(score: Score) -> int:
@@ -156,14 +166,14 @@ def _end_of(score: Score) -> int:
     )
 
 
-def _last_bars(take: Take) -> Take:
-    """As much of `take` as the network looks back on, up to the last bar in which it is struck."""
-    last = (take.fields[:, [GUITAR, BASS]] == takes.STRIKE).any(axis=1).nonzero()[0][-1]
-    end = int(last - take.places[last, 0] + take.places[last, 1])
-    return take.part(max(end - REACH, 0), end)
+def _last_bars(sequence: RiffSequence) -> RiffSequence:
+    """The part of `sequence` in the network's reach, up to its last bar with an onset."""
+    last = (sequence.fields[:, [GUITAR, BASS]] == riff_fields.STRIKE).any(axis=1).nonzero()[0][-1]
+    end = int(last - sequence.places[last, 0] + sequence.places[last, 1])
+    return sequence.part(max(end - REACH, 0), end)
 
 
-def _figure(given: Take, bar: int) -> Array | None:
+def _figure(given: RiffSequence, bar: int) -> Array | None:
     """The user's last riff: two bars, or four if those are what repeats or all that there is."""
     whole = int(np.append(given.places[::-1, 1] == bar, False).argmin()) // bar
     rows = given.fields[len(given) - min(whole, 8) * bar :]
@@ -176,7 +186,7 @@ def _figure(given: Take, bar: int) -> Array | None:
     return np.tile(last, (2 if whole == 1 else 1, 1))
 
 
-def _band(instruments: str | None) -> tuple[int, int, bool]:
+def _programs(instruments: str | None) -> tuple[int, int, bool]:
     """The guitar's and the bass's programs, and whether drums are asked for."""
     programs = [parse_instrument(name) for name in instruments.split(",")] if instruments else []
     low = [program for program in programs if program in BASSES]
@@ -192,30 +202,30 @@ def _band(instruments: str | None) -> tuple[int, int, bool]:
 def _tracks(fields: Array, shift: int) -> list[Track]:
     """The guitar and the bass. Eighths and sixteenths are damped early, as a palm mutes them."""
     tracks = []
-    for track in encodings.encoding("riff").decode(takes.rows_of(fields)).tracks:
+    for track in encodings.encoding("riff").decode(riff_fields.rows_of(fields)).tracks:
         damped = track.duration // 4 * (track.duration <= 2 * _STEP_TICKS)
         tracks.append(track.replace(pitch=track.pitch + shift, end=track.end - damped))
     return tracks
 
 
-def _appended(score: Score, new: Score, players: Groups, start: int, steps: int) -> Score:
-    """`score` with the tracks of `new` from tick `start`, in those of `players` and as loud."""
+def _appended(score: Score, new: Score, track_groups: Groups, start: int, steps: int) -> Score:
+    """`score` with the tracks of `new` from tick `start`, in `track_groups` and as loud."""
 
     def moved(ticks: Any) -> Any:
         return start + ticks * score.ticks_per_quarter // (SIXTEENTHS * _STEP_TICKS)
 
     tracks = list(score.tracks)
-    for track, player in zip(new.tracks, players, strict=True):
+    for track, group in zip(new.tracks, track_groups, strict=True):
         added = track.replace(start=moved(track.start), end=moved(track.end))
-        if player and len(old := tracks[player[0]]) and len(added):
+        if group and len(old := tracks[group[0]]) and len(added):
             louder = round(old.velocity[-64:].mean() - added.velocity.mean())
             added = added.replace(velocity=(added.velocity + louder).clip(1, 127))
-        if player:
-            old = tracks[player[0]]
-            tracks[player[0]] = old.with_notes(*np.concatenate([old.notes, added.notes]).T)
+        if group:
+            old = tracks[group[0]]
+            tracks[group[0]] = old.with_notes(*np.concatenate([old.notes, added.notes]).T)
         elif track.is_drum:
             tracks.append(added)
-    playing = [index for player in players for index in player]
+    playing = [index for group in track_groups for index in group]
     if others := [t.label for i, t in enumerate(score.tracks) if len(t) and i not in playing]:
         warn(f"the riff model does not continue {listing(others)}. The transformer does.")
     return score.replace(tracks=tracks, end_tick=moved(steps * _STEP_TICKS))

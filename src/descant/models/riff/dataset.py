@@ -1,4 +1,4 @@
-"""What the model keeps of each training song."""
+"""The training data: each song's guitar and bass sequences, and its chord counts."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -11,7 +11,7 @@ from descant.errors import DescantError
 from descant.measures.copy_guard import guarded_runs
 from descant.measures.fingerprint import Hashes
 from descant.models.neural import validation
-from descant.models.riff.takes import BASS, GUITAR, ROOT, STRIKE, Take, take_of
+from descant.models.riff.fields import BASS, GUITAR, ROOT, STRIKE, RiffSequence, sequence_of
 from descant.score import Piece
 from descant.theory import find_key
 from descant.theory.strings import basses, guitars
@@ -20,27 +20,30 @@ _MOST_GUITARS = 4
 
 
 @dataclass(frozen=True)
-class Song:
-    """A take of each guitar with the bass, the rhythm guitar's first."""
+class TrainingSong:
+    """A sequence of each guitar with the bass, the rhythm guitar's first."""
 
-    takes: list[Take]
+    sequences: list[RiffSequence]
     runs: Hashes
     tempo: float
     notes: int
     credit: str | None
 
 
-def read_songs(pieces: Iterable[Piece]) -> tuple[list[Song], list[Song]]:
+def read_songs(pieces: Iterable[Piece]) -> tuple[list[TrainingSong], list[TrainingSong]]:
     """The songs to train and to validate on: those of `pieces` that have a guitar and a bass."""
     found, count = [], 0
     for piece in pieces:
         score, count = piece.score, count + 1
-        players, bass = guitars(score)[:_MOST_GUITARS], basses(score)[:1]
-        if players and bass:
+        track_groups, bass = guitars(score)[:_MOST_GUITARS], basses(score)[:1]
+        if track_groups and bass:
             key = find_key(score)
-            takes = [take_of(score, [[i], bass], key, rhythm=i == players[0]) for i in players]
-            notes = sum(len(score.tracks[index]) for index in players + bass)
-            song = Song(takes, guarded_runs(score), score.tempo, notes, piece.credit)
+            sequences = [
+                sequence_of(score, [[i], bass], key, rhythm=i == track_groups[0])
+                for i in track_groups
+            ]
+            notes = sum(len(score.tracks[index]) for index in track_groups + bass)
+            song = TrainingSong(sequences, guarded_runs(score), score.tempo, notes, piece.credit)
             found.append((song, piece.split))
     if all(split == "valid" for _, split in found):
         raise DescantError(
@@ -51,10 +54,10 @@ def read_songs(pieces: Iterable[Piece]) -> tuple[list[Song], list[Song]]:
     return validation.split(found)
 
 
-def chord_counts(songs: Iterable[Song]) -> Counter[tuple[int, ...]]:
+def chord_counts(songs: Iterable[TrainingSong]) -> Counter[tuple[int, ...]]:
     """How often the rhythm guitars strike each chord of two notes or more."""
     counts: Counter[tuple[int, ...]] = Counter()
-    for fields in (song.takes[0].fields for song in songs):
+    for fields in (song.sequences[0].fields for song in songs):
         struck = fields[(fields[:, GUITAR] == STRIKE) & (fields[:, ROOT + 1] > 0), ROOT:BASS]
         for chord, count in zip(*np.unique(struck, axis=0, return_counts=True), strict=True):
             counts[tuple(np.unique(chord.cumsum()).tolist())] += int(count)
