@@ -23,7 +23,7 @@ import descant
 from descant.audio.features import BANDS, COEFFICIENTS, FRAME, HOP
 from descant.audio.soundfont import SKETCH_RATE
 from descant.audio.synths import default_soundfont
-from descant.models.critic.hearing import score_times
+from descant.models.critic.audio_features import score_times
 from descant.score import cut, join
 
 SETTINGS = {"as it comes": [], "dry at 16 kHz": ["-r", str(SKETCH_RATE), "-R", "0", "-C", "0"]}

@@ -24,7 +24,7 @@ import numpy as np
 
 import descant
 from descant import formats
-from descant.models.chorale.grid import LOWEST, to_grid
+from descant.models.chorale.symbols import LOWEST, to_grid
 from descant.score import Chord, Track
 from descant.theory.voice_leading import KINDS, bits, classes
 from descant.theory.voices import four_voices, pitches_at
@@ -84,7 +84,7 @@ def alone(model, score):
     state = model.predictor.begin(rows, given)
     for row in rows[:, None]:
         for voice in (1, 2, 3):
-            row[0, voice] = model.predictor.logs(state, line, voice, row).argmax()
+            row[0, voice] = model.predictor.log_probabilities(state, line, voice, row).argmax()
         state = model.predictor.advance(state, line, row, 1)
     step = score.ticks_per_quarter // 4
     tracks = [

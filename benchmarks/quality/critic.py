@@ -19,7 +19,7 @@ import realism
 
 import descant
 from descant.corpus.executor import mapped
-from descant.models.critic.spoiling import SPOILERS, on_piano
+from descant.models.critic.corruptions import CORRUPTIONS, on_piano
 
 sys.path.append(str(Path(__file__).parents[1]))
 from harness import data_files
@@ -61,7 +61,7 @@ def wins(numbered):
     """Whether the piece outranks each spoiled copy, and its verdicts as a score and as a file."""
     number, path = numbered
     critic, score, rng = descant.load("critic"), descant.read(path), np.random.default_rng(number)
-    copies = {name: spoil(score, rng) for name, spoil in (SPOILERS | UNSEEN).items()}
+    copies = {name: corrupt(score, rng) for name, corrupt in (CORRUPTIONS | UNSEEN).items()}
     copies["--free song"] = descant.generate(free=True, seed=10**6 + number)
     own = critic.judge(score)["quality"]
     won = {name: own > critic.judge(copy)["quality"] for name, copy in copies.items()}

@@ -18,16 +18,16 @@ from harness import DATA, data_files
 
 import descant
 from descant.models.chain.transitions import Transitions
-from descant.models.hmm import learning
+from descant.models.hmm import estimation
+from descant.models.hmm.extraction import extract_elements
 from descant.models.hmm.pattern import PRESETS, parse_pattern
-from descant.models.hmm.playing import as_learned
-from descant.models.hmm.reading import read_elements
+from descant.models.hmm.rendering import as_learned
 from descant.models.sampling import sample_weighted
 from descant.theory import find_key
 
 
 def loss(counts, scores):
-    results = [learning.likelihood(counts, score) for score in scores]
+    results = [estimation.likelihood(counts, score) for score in scores]
     return sum(result.nats for result in results) / sum(result.count for result in results)
 
 
@@ -78,7 +78,7 @@ def main():
         )
         row(f"{name}, plain sampling", [plainly_sampled(model.counts, p, rng) for p, _ in runs])
         row(f"{name}, default", [model.generate(pattern=p, seed=s) for p, s in runs])
-    pieces = [read_elements(test[index]).elements for index in rng.integers(0, len(test), 100)]
+    pieces = [extract_elements(test[index]).elements for index in rng.integers(0, len(test), 100)]
     row("Real music", [as_score(p[rng.integers(len(p) - 15) + np.arange(15)]) for p in pieces])
 
 

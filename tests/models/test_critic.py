@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import descant
 from descant import DescantError, audio
-from descant.models.critic.spoiling import SPOILERS, on_piano
+from descant.models.critic.corruptions import CORRUPTIONS, on_piano
 from descant.score import Meters, Score, Track, cut
 
 MODERN = "band/freedoom/d_e1m1.mid"
@@ -31,11 +31,11 @@ def tune(seed, program, low):
     return Score([Track.of(notes, program=program)])
 
 
-@pytest.mark.parametrize("name", SPOILERS)
+@pytest.mark.parametrize("name", CORRUPTIONS)
 def test_a_song_outranks_its_spoiled_copy(critic, song, name):
-    spoiled = SPOILERS[name](song, np.random.default_rng(0))
+    corrupted = CORRUPTIONS[name](song, np.random.default_rng(0))
 
-    assert critic.judge(spoiled)["quality"] < critic.judge(song)["quality"]
+    assert critic.judge(corrupted)["quality"] < critic.judge(song)["quality"]
 
 
 def test_aimless_music_and_noise_rate_low(critic, song, tmp_path):
@@ -111,8 +111,8 @@ def test_any_score_can_be_judged_and_spoiled(critic, tracks, resolution, pickup)
     score = Score(tracks, ticks_per_quarter=resolution, pickup=pickup, meters=Meters.of((0, 5, 8)))
 
     assert 0 <= critic.judge(score)["quality"] <= 1
-    for spoil in SPOILERS.values() if score.note_count else ():
-        assert spoil(score, np.random.default_rng(0)).tempos == score.tempos
+    for corrupt in CORRUPTIONS.values() if score.note_count else ():
+        assert corrupt(score, np.random.default_rng(0)).tempos == score.tempos
 
 
 def test_it_learns_styles_from_subfolders(cli):

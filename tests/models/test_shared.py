@@ -93,7 +93,7 @@ def test_a_bug_keeps_its_traceback_where_the_model_is_sound(tmp_path, monkeypatc
     edited = descant.load(tmp_path / "sound.descant")
     edited.content.settings["tempo"] += 1
     edited.save(tmp_path / "edited.descant")
-    monkeypatch.setattr("descant.models.hmm.model.Composer", None)
+    monkeypatch.setattr("descant.models.hmm.model.PhraseComposer", None)
 
     for sound in (trained, "hmm", tmp_path / "sound.descant"):
         with pytest.raises(TypeError):

@@ -8,8 +8,8 @@ import pytest
 import descant
 from descant import DescantError, DescantWarning, Score, formats
 from descant.measures.copy_guard import CopyGuard, guarded_runs
-from descant.models.chorale.grid import GUARDS, to_grid, to_symbols
 from descant.models.chorale.model import ChoraleModel
+from descant.models.chorale.symbols import GUARDS, to_grid, to_symbols
 from descant.models.model_file import Content
 from descant.score import Key, cut
 

@@ -21,8 +21,8 @@ from descant.jobs.evolution import breeding
 from descant.jobs.evolution.records import Song
 from descant.midi import decode_midi, encode_midi
 from descant.models.base import Generator, Model
+from descant.models.critic.corruptions import in_parts
 from descant.models.critic.model import Critic, Verdict
-from descant.models.critic.spoiling import in_parts
 from descant.options import options_of
 from descant.score import Score
 from descant.theory import find_key, has_grid

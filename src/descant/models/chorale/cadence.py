@@ -1,17 +1,24 @@
-"""How a tune can close."""
+"""The final cadences that a melody admits, ranked from the most conclusive."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from descant.models.chorale.slots import Slot
+from descant.models.chorale.time_slices import TimeSlice
 from descant.score import Chord, Key
 
 _EARLIEST = 4  # pulses before the last note at which the closing chord may arrive
+# Costs that rank the cadences.
+_PLAGAL, _SUBTONIC = 1.3, 1.4  # beside 0 for the authentic cadence
+_MODAL_SUBTONIC, _BORROWED_DOMINANT = 0.1, 2.5  # in a mode without a leading note
+_OTHER_FINAL = 1.5  # for each place down the list of final chords
+_EARLY_ARRIVAL = 0.3  # for each pulse before the last note
+_NO_APPROACH = 9  # the final chord fills the piece, though a later arrival was possible
+_PASSING_NOTE, _FOREIGN_NOTE = 0.2, 4  # in the melody, over the approaching chord
 
 
 @dataclass(frozen=True)
 class Cadence:
-    """The chord `before` fills the slots from `approach`, and `last` those from `arrival` on."""
+    """The chord `before` fills the slices from `approach`, and `last` those from `arrival` on."""
 
     approach: int
     arrival: int
@@ -19,38 +26,46 @@ class Cadence:
     last: Chord
 
 
-def cadences(slots: list[Slot], key: Key) -> Iterator[Cadence]:
+def cadences(slices: list[TimeSlice], key: Key) -> Iterator[Cadence]:
     """The cadences that the given voices admit, the most final first.
 
     Perfect cadences come before plagal, modal and imperfect ones, and at last comes the dominant
     even under a note that is foreign to it.
     """
-    ends = slots[-1].notes
+    ends = slices[-1].notes
     closing = {notes[-1][2] % 12 for notes in ends.values()}
-    lasts = [chord for chord in _closes(ends[max(ends)][-1][2] % 12, key) if _holds(chord, closing)]
+    lasts = [
+        chord
+        for chord in _final_chords(ends[max(ends)][-1][2] % 12, key)
+        if _contains(chord, closing)
+    ]
     if 3 in ends:
         lasts = [chord for chord in lasts if chord.root == ends[3][-1][2] % 12]
-    starts = [index for index, slot in enumerate(slots) if slot.on_pulse][-1 - _EARLIEST :]
+    starts = [index for index, time_slice in enumerate(slices) if time_slice.on_pulse][
+        -1 - _EARLIEST :
+    ]
     options = []
     for rank, last in enumerate(lasts):
         for back, arrival in enumerate(reversed(starts)):
-            if back and not _holds(last, _sung(slots[arrival])):
+            if back and not _contains(last, _given_classes(slices[arrival])):
                 break
             pulse = max((start for start in starts if start < arrival), default=arrival - 1)
             for weakness, before in _approaches(last, key):
-                cost = weakness + 1.5 * rank + 0.3 * back
+                cost = weakness + _OTHER_FINAL * rank + _EARLY_ARRIVAL * back
                 if not arrival:
-                    options.append((cost + 9 * bool(back), Cadence(0, 0, before, last)))
-                elif _holds(before, _sung(slots[arrival - 1])):
+                    options.append((cost + _NO_APPROACH * bool(back), Cadence(0, 0, before, last)))
+                elif _contains(before, _given_classes(slices[arrival - 1])):
                     options.append((cost, Cadence(arrival - 1, arrival, before, last)))
-                elif _holds(before, _sung(slots[pulse])):
-                    options.append((cost + 0.2, Cadence(pulse, arrival, before, last)))
+                elif _contains(before, _given_classes(slices[pulse])):
+                    options.append((cost + _PASSING_NOTE, Cadence(pulse, arrival, before, last)))
                 elif not weakness:
-                    options.append((cost + 4, Cadence(arrival - 1, arrival, before, last)))
+                    options.append(
+                        (cost + _FOREIGN_NOTE, Cadence(arrival - 1, arrival, before, last))
+                    )
     return (cadence for _, cadence in sorted(options, key=lambda option: option[0]))
 
 
-def _closes(note: int, key: Key) -> list[Chord]:
+def _final_chords(note: int, key: Key) -> list[Chord]:
     """The chords that a tune in `key` may end on, if its last pitch class is `note`."""
     tonic, dominant = _triad(key.tonic, key), Chord((key.tonic + 7) % 12)
     relative = _triad(Key(key.major_or_minor.sharps, not key.minor).tonic, key)
@@ -64,8 +79,8 @@ def _approaches(last: Chord, key: Key) -> list[tuple[float, Chord]]:
     fourth, below = (_triad((last.root + step) % 12, key) for step in (5, 10))
     dominant = Chord((last.root + 7) % 12, "7")
     if key.is_modal and not set(dominant.pitch_classes[:3]) <= set(key.scale):
-        return [(0.1, below), (1.3, fourth), (2.5, dominant)]  # it has no leading note of its own
-    return [(0, dominant), (1.3, fourth), (1.4, below)]
+        return [(_MODAL_SUBTONIC, below), (_PLAGAL, fourth), (_BORROWED_DOMINANT, dominant)]
+    return [(0, dominant), (_PLAGAL, fourth), (_SUBTONIC, below)]
 
 
 def _triad(root: int, key: Key) -> Chord:
@@ -73,9 +88,9 @@ def _triad(root: int, key: Key) -> Chord:
     return Chord(root, "m" * minor)
 
 
-def _sung(slot: Slot) -> set[int]:
-    return {slot.main(voice) % 12 for voice in slot.notes}
+def _given_classes(time_slice: TimeSlice) -> set[int]:
+    return {time_slice.main(voice) % 12 for voice in time_slice.notes}
 
 
-def _holds(chord: Chord, classes: set[int]) -> bool:
+def _contains(chord: Chord, classes: set[int]) -> bool:
     return classes <= set(chord.pitch_classes)

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from descant.models.chorale.grid import REST, SYMBOLS, WINDOW
+from descant.models.chorale.symbols import REST, SYMBOLS, WINDOW
 
 _NEVER = -30.0  # the logit of a pitch outside a voice's range
 

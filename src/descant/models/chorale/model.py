@@ -1,4 +1,4 @@
-"""The chorale model."""
+"""The chorale model's class: training, likelihood, `harmonize` and `compose`."""
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
@@ -8,7 +8,7 @@ import numpy as np
 
 from descant.errors import DescantError, warn
 from descant.models.base import Generator, Likelihood
-from descant.models.chorale.grid import GUARDS, to_grid
+from descant.models.chorale.harmonizer import set_voices
 from descant.models.chorale.options import Options, TrainOptions
 from descant.models.chorale.predictors import (
     FeedforwardPredictor,
@@ -16,7 +16,7 @@ from descant.models.chorale.predictors import (
     RecurrentPredictor,
     predictions,
 )  # fmt: skip
-from descant.models.chorale.setting import set_voices
+from descant.models.chorale.symbols import GUARDS, to_grid
 from descant.models.model_file import Content
 from descant.models.neural import require_training, validation
 from descant.score import Ints, Key, Meters, Piece, Score, Tempos, Track, parse_key, parse_meter
@@ -82,7 +82,7 @@ class ChoraleModel(Generator):
     def harmonize(
         self, score: Score, written: Mapping[int, Track], rng: np.random.Generator, **options: Any
     ) -> Score:
-        """Add the voices that `written` lacks. The options are those of `setting.set_voices`."""
+        """Add the voices that `written` lacks. The options are those of `set_voices`."""
         if self.is_baseline and 0 not in written:
             raise DescantError(
                 "a feedforward model needs the tune in the soprano. Leave out --voice or --model."
@@ -92,7 +92,7 @@ class ChoraleModel(Generator):
     def compose(self, options: Any, rng: np.random.Generator) -> Score:
         """Draw a tune, and harmonize it."""
         from descant.measures.copy_guard import CopyGuard
-        from descant.models.chorale.tunes import draw_tune
+        from descant.models.chorale.melody import sample_melody
 
         if self.is_baseline:
             raise DescantError(
@@ -109,11 +109,11 @@ class ChoraleModel(Generator):
         )
         arrays = self.content.arrays
         guards = [CopyGuard(arrays[name]) for name in arrays if name.startswith(GUARDS)]
-        tune = draw_tune(self.predictor, frame, key, guards, rng, options.temperature)
+        tune = sample_melody(self.predictor, frame, key, guards, rng, options.temperature)
         return self.harmonize(frame, {0: tune}, rng, temperature=options.temperature, key=key)
 
     def likelihood(self, score: Score, *, soprano_given: bool = False) -> Likelihood:
-        """The surprise of each voice at each sixteenth, from what came before it alone.
+        """The negative log-likelihood of each voice at each sixteenth, given earlier ones.
 
         With `soprano_given`, as always for the baseline, it is that of the other three voices,
         knowing the whole soprano. A score that is not in four parts counts nothing.

@@ -1,4 +1,4 @@
-"""What a chorale model can be asked for."""
+"""The options of `generate chorale`, `harmonize` and `train chorale`."""
 
 from dataclasses import dataclass
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""The exported networks, run one sixteenth at a time over several lines of music at once."""
+"""The exported networks, run one sixteenth at a time over a batch of hypotheses (`lines`)."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Protocol
@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from descant.models.chorale.grid import (
+from descant.models.chorale.symbols import (
     AHEAD,
     CYCLE,
     DECAYS,
@@ -24,19 +24,19 @@ _REACH, _CHUNK = 64, 1024  # how far the network looks ahead, and how many steps
 
 
 class Predictor(Protocol):
-    """A state stands for a few lines of music at the same step, and never changes."""
+    """A network whose immutable states each hold several hypotheses at the same step."""
 
     def begin(self, rows: Ints, given: Ints) -> Any:
         """The state of one empty line. Of `rows` (steps, 4), only those `given` (4) are read."""
 
-    def logs(self, state: Any, lines: Ints, voice: int, rows: Ints) -> Reals:
+    def log_probabilities(self, state: Any, lines: Ints, voice: int, rows: Ints) -> Reals:
         """Log probabilities of `voice`'s symbol, for `lines` whose voices above it sing `rows`."""
 
     def advance(self, state: Any, lines: Ints, rows: Ints, steps: int) -> Any:
         """The state of `lines` after each has sung its one of `rows` for so many `steps`."""
 
 
-class _Lines(NamedTuple):
+class _BeamState(NamedTuple):
     ahead: Reals
     step: int
     history: Ints
@@ -56,7 +56,7 @@ class RecurrentPredictor:
         )
         self._memory = np.zeros((2 * layers, 1, width), np.float32)
 
-    def begin(self, rows: Ints, given: Ints) -> _Lines:
+    def begin(self, rows: Ints, given: Ints) -> _BeamState:
         ahead = np.zeros((len(rows), AHEAD), np.float32)
         for first in range(0, len(rows) if given.any() else 0, _CHUNK):
             lead = min(first, 1)
@@ -68,8 +68,8 @@ class RecurrentPredictor:
         misses = np.ones((1, len(DECAYS), LAGS * 4), np.float32)
         return self._read(ahead, 0, history, self._memory, misses)
 
-    def logs(self, state: _Lines, lines: Ints, voice: int, rows: Ints) -> Reals:
-        last = _sung(state.history[lines, 0])
+    def log_probabilities(self, state: _BeamState, lines: Ints, voice: int, rows: Ints) -> Reals:
+        last = _without_padding(state.history[lines, 0])
         (logs,) = self._choose(
             voices=np.array([voice], np.int64),
             row=np.concatenate([rows[:, :voice], last[:, voice:]], 1)[None],
@@ -81,7 +81,7 @@ class RecurrentPredictor:
         )
         return logs.reshape(len(lines), -1)
 
-    def advance(self, state: _Lines, lines: Ints, rows: Ints, steps: int) -> _Lines:
+    def advance(self, state: _BeamState, lines: Ints, rows: Ints, steps: int) -> _BeamState:
         history, memory, misses = state.history[lines], state.memory[:, lines], state.misses[lines]
         for step in range(state.step + 1, min(state.step + steps + 1, len(state.ahead))):
             history = np.concatenate([rows[:, None], history[:, :-1]], 1)
@@ -89,8 +89,10 @@ class RecurrentPredictor:
             memory, misses = state.memory, state.misses
         return state
 
-    def _read(self, ahead: Reals, step: int, history: Ints, memory: Reals, misses: Reals) -> _Lines:
-        latest = history[:, :2] if step > 1 else _sung(history[:, :2])
+    def _read(
+        self, ahead: Reals, step: int, history: Ints, memory: Reals, misses: Reals
+    ) -> _BeamState:
+        latest = history[:, :2] if step > 1 else _without_padding(history[:, :2])
         context, matched, memory, misses = self._advance(
             last=latest[:, 0],
             before=latest[:, 1],
@@ -102,15 +104,15 @@ class RecurrentPredictor:
             lagged_last=history[:, STEPS_A_BEAT::STEPS_A_BEAT],
             misses=misses,
         )
-        return _Lines(ahead, step, history, memory, misses, context, matched)
+        return _BeamState(ahead, step, history, memory, misses, context, matched)
 
 
-def _sung(rows: Ints) -> Ints:
+def _without_padding(rows: Ints) -> Ints:
     return np.where(rows == NOTHING, REST, rows)
 
 
 class FeedforwardPredictor:
-    """Runs the baseline, which hears the soprano alone, a window at a time."""
+    """Runs the baseline, which reads the soprano alone, a window at a time."""
 
     def __init__(self, graphs: Mapping[str, bytes]) -> None:
         self._windows = Session(graphs["windows"])
@@ -120,7 +122,9 @@ class FeedforwardPredictor:
         logs = np.concatenate(self._windows(soprano=soprano)[0])
         return np.pad(logs, ((0, 0), (1, 0), (0, 0))), 0  # it is sure of the soprano
 
-    def logs(self, state: tuple[Reals, int], lines: Ints, voice: int, rows: Ints) -> Reals:
+    def log_probabilities(
+        self, state: tuple[Reals, int], lines: Ints, voice: int, rows: Ints
+    ) -> Reals:
         logs, step = state
         return np.tile(logs[step, voice], (len(lines), 1))
 
@@ -136,6 +140,6 @@ def predictions(predictor: Predictor, rows: Ints, given: Ints) -> Reals:
     free = np.flatnonzero(given == 0).tolist()
     found = []
     for row in rows[:, None]:
-        found.append([predictor.logs(state, line, voice, row)[0] for voice in free])
+        found.append([predictor.log_probabilities(state, line, voice, row)[0] for voice in free])
         state = predictor.advance(state, line, row, 1)
     return np.array(found)

@@ -9,6 +9,7 @@ With a few hundred pieces to learn from, what it need not learn matters most:
 - A convolution that looks only forwards reads the voices that are given. Where none is, its output
   is zero, and each note is predicted from earlier notes alone.
 
+Attribute names are the names of the weights in model files.
 Shapes: B pieces, T steps, N = B * T, V voices to predict, L lags, D the width.
 """
 
@@ -18,7 +19,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from descant.models.chorale.grid import (
+from descant.models.chorale.symbols import (
     AHEAD,
     CYCLE,
     DECAYS,
@@ -43,7 +44,7 @@ def _interval_tables() -> tuple[Tensor, Tensor]:
     return classes, moves
 
 
-class Chord(nn.Module):
+class ChordEmbedding(nn.Module):
     """Embeds four symbols by their pitch classes, their intervals, their moves and their height."""
 
     table: Tensor
@@ -78,12 +79,12 @@ class Chord(nn.Module):
         return embedded
 
 
-class Ahead(nn.Module):
+class LookAhead(nn.Module):
     """What the given voices do in the 64 steps from each step on, and whether the piece ends."""
 
     def __init__(self, dropout: float) -> None:
         super().__init__()
-        self.chord, self.flags = Chord(AHEAD), nn.Linear(4, AHEAD)
+        self.chord, self.flags = ChordEmbedding(AHEAD), nn.Linear(4, AHEAD)
         self.layers = nn.ModuleList(nn.Linear(2 * AHEAD, 2 * AHEAD) for _ in range(6))
         self.dropout = nn.Dropout(dropout)
 
@@ -99,13 +100,13 @@ class Ahead(nn.Module):
         return functional.layer_norm(x, (AHEAD,)) * inside
 
 
-class Past(nn.Module):
+class PastEncoder(nn.Module):
     """Reads the steps so far."""
 
     def __init__(self, width: int, layers: int, dropout: float) -> None:
         super().__init__()
         self.dropout = dropout
-        self.chord, self.ahead = Chord(width), nn.Linear(AHEAD, width, bias=False)
+        self.chord, self.ahead = ChordEmbedding(width), nn.Linear(AHEAD, width, bias=False)
         self.places = nn.Parameter(torch.randn(4 + 12 + 16, width) * 0.15)
         self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(layers))
         self.lstms = nn.ModuleList(nn.LSTM(width, width, batch_first=True) for _ in range(layers))
@@ -167,14 +168,13 @@ def matches(
     time = torch.arange(steps, device=last.device)[:, None]
     age = time - time.T
     spread = (1 - decay) * decay ** age.clamp(min=0) * (age >= 0)  # (decays, T, T)
-    means = (spread * missed if steps == 1 else spread @ missed) + decay ** (time + 1) * misses[
-        :, :, None
-    ]
+    new = spread * missed if steps == 1 else spread @ missed  # (B, decays, T, L * 4)
+    means = new + decay ** (time + 1) * misses[:, :, None]
     logs = (torch.log(means + 0.002) / 3 + 0.5).view(pieces, len(DECAYS), steps, LAGS, 4)
     return torch.cat([*logs.unbind(1), (lagged != lagged_last).float()], -1), means[:, :, -1]
 
 
-class Choice(nn.Module):
+class VoiceHead(nn.Module):
     """Picks one voice's symbol, knowing the context and the voices above it."""
 
     columns: Tensor
@@ -193,7 +193,7 @@ class Choice(nn.Module):
         self.register_buffer("columns", columns.flatten(0, 1), False)
         self.register_buffer("references", torch.tensor(references), False)
         self.register_buffer("offsets", torch.arange(len(tables)) * SYMBOLS, False)
-        self.chord = Chord(width)
+        self.chord = ChordEmbedding(width)
         self.voices = nn.Parameter(torch.randn(4, 1, width) * 0.5)
         self.blocks = nn.ModuleList(_Block(width, dropout) for _ in range(2))
         self.query = nn.Linear(width, _LAG_WIDTH)
@@ -225,12 +225,16 @@ class Choice(nn.Module):
         x = self.blocks[0](context + self.chord(row, last, anchor) + self.voices[voices])
 
         same = (lagged == row[:, :, None]).to(matched.dtype)
-        clues = torch.cat([matched.expand(count, -1, -1, -1), same], -1).flatten(1, 2)
-        lags = (clues @ self.lag_weights[voices]).view(count, -1, LAGS, _LAG_WIDTH)
+        lag_features = torch.cat([matched.expand(count, -1, -1, -1), same], -1).flatten(1, 2)
+        lags = (lag_features @ self.lag_weights[voices]).view(count, -1, LAGS, _LAG_WIDTH)
         query = self.query(x * 0.25)[:, :, None]
         lags = torch.relu(lags + self.lag_biases.to(lags.dtype) + query)
-        heed = (3 * self.attention(lags)).transpose(2, 3).softmax(-1)  # (V, N, heads, L)
-        x = self.dropout(self.norm(self.blocks[1](x + self.found((heed @ lags).flatten(2)))))
+        attention_weights = (
+            (3 * self.attention(lags)).transpose(2, 3).softmax(-1)
+        )  # (V, N, heads, L)
+        x = self.dropout(
+            self.norm(self.blocks[1](x + self.found((attention_weights @ lags).flatten(2))))
+        )
 
         known = torch.cat([row, anchor], -1)
         known = known.gather(2, self.references[voices][:, None].expand(-1, row.shape[1], -1))
@@ -238,7 +242,7 @@ class Choice(nn.Module):
         parts = (x @ self.out[voices]).float().gather(2, columns)
         logits = parts.view(count, -1, len(self.offsets), SYMBOLS).sum(2)
         logits = logits + 4 * self.ranges.view(4, 1, SYMBOLS)[voices]
-        votes = ((self.trust(x) + 1)[..., None] * heed).sum(2).float()
+        votes = ((self.trust(x) + 1)[..., None] * attention_weights).sum(2).float()
         copied = lagged.index_select(2, voices).permute(2, 0, 1)
         logits = functional.pad(logits, (0, 1)).scatter_add(2, copied, 2 * votes)
         return logits[..., :NOTHING].log_softmax(-1)
@@ -263,8 +267,8 @@ class Recurrent(nn.Module):
     ) -> None:
         super().__init__()
         self.shape, self.consistency = (2 * layers, width), consistency
-        self.ahead, self.past = Ahead(dropout / 2), Past(width, layers, dropout)
-        self.choice = Choice(width, dropout)
+        self.ahead, self.past = LookAhead(dropout / 2), PastEncoder(width, layers, dropout)
+        self.choice = VoiceHead(width, dropout)
 
     def forward(self, rows: Tensor, given: Tensor) -> Tensor:
         """Log probabilities (B, T, 4, SYMBOLS) of `rows` (B, T, 4), with those `given` known."""

@@ -1,4 +1,4 @@
-"""From grids to a trained network and its graphs."""
+"""Training of the chorale networks: batches, augmentation and ONNX export."""
 
 import warnings
 from collections.abc import Sequence
@@ -13,7 +13,9 @@ from torch import Tensor, nn
 
 from descant.errors import DescantError
 from descant.models.chorale.feedforward import Feedforward
-from descant.models.chorale.grid import (
+from descant.models.chorale.options import TrainOptions
+from descant.models.chorale.recurrent import Recurrent, matches
+from descant.models.chorale.symbols import (
     AHEAD,
     DECAYS,
     GUARDS,
@@ -23,8 +25,6 @@ from descant.models.chorale.grid import (
     SYMBOLS,
     WINDOW,
 )
-from descant.models.chorale.options import TrainOptions
-from descant.models.chorale.recurrent import Recurrent, matches
 from descant.models.model_file import Content
 from descant.models.neural import export, loop, weights
 from descant.options import flag

@@ -1,4 +1,4 @@
-"""What a critic learns from: each piece as it is, in disguise, and spoiled in every way."""
+"""The critic's training examples: features of each piece, its corruptions and its augmentations."""
 
 import heapq
 import zlib
@@ -13,14 +13,14 @@ from descant.audio.features import resampled
 from descant.audio.sketch import sketch
 from descant.corpus.executor import mapped
 from descant.errors import DescantError, warn
-from descant.models.critic.hearing import is_heard, score_times, sound_traits
+from descant.models.critic.audio_features import audio_features, is_audible, score_times
+from descant.models.critic.corruptions import CORRUPTIONS, on_piano
 from descant.models.critic.options import TrainOptions
-from descant.models.critic.reading import note_traits
-from descant.models.critic.spoiling import SPOILERS, on_piano
+from descant.models.critic.symbolic_features import symbolic_features
 from descant.score import Floats, Ints, Piece, Score
 
-FAULTS = (*SPOILERS, "aimless")
-# The kinds of example are numbered: the piece, each fault, and the two disguises.
+FAULTS = (*CORRUPTIONS, "aimless")
+# The kinds of example are numbered: the piece, each corruption, and the two augmentations.
 REAL, AIMLESS, ON_PIANO, IN_FULL = 0, len(FAULTS), len(FAULTS) + 1, len(FAULTS) + 2
 _FULL_SECONDS = 8
 _MOST_ROUNDS = 3
@@ -49,9 +49,9 @@ class _Task:
 def collect(
     pieces: Iterable[Piece], options: TrainOptions, aimless: Callable[[int], Score] | None
 ) -> tuple[list[Examples], list[Piece]]:
-    """The examples of a sample of `pieces` and of some `aimless` songs, and the pieces heard.
+    """The examples of a sample of `pieces` and of some `aimless` songs, and the pieces used.
 
-    The pieces of a small style are spoiled several times over.
+    The pieces of a small style are corrupted several times over.
     """
     tasks: list[_Task] = []
     for group in _sample(pieces, options):
@@ -83,7 +83,7 @@ def _sample(pieces: Iterable[Piece], options: TrainOptions) -> list[list[Piece]]
 
 
 def _examples(task: _Task) -> Examples | None:
-    """Each version is heard for one passage a round."""
+    """The features of each version of a piece, from one audio passage a round."""
     rng, piece = np.random.default_rng(task.seed), task.piece
     score, rows = piece.score, []
     try:
@@ -91,20 +91,20 @@ def _examples(task: _Task) -> Examples | None:
         for start in np.resize(rng.permutation(starts), task.rounds).tolist():
             versions = {task.kind: score}
             if task.kind == REAL:
-                versions |= enumerate((spoil(score, rng) for spoil in SPOILERS.values()), 1)
+                versions |= enumerate((corrupt(score, rng) for corrupt in CORRUPTIONS.values()), 1)
                 versions[ON_PIANO] = on_piano(score)
             for kind, version in versions.items():
-                spoiled = REAL < kind <= AIMLESS
+                corrupted = REAL < kind <= AIMLESS
                 if version.note_count and (kind in (task.kind, ON_PIANO) or version != score):
                     (sound,) = sketch(version, [start], seconds)
-                    if spoiled or is_heard(sound):
-                        rows.append((kind, sound_traits(sound), note_traits(version)))
+                    if corrupted or is_audible(sound):
+                        rows.append((kind, audio_features(sound), symbolic_features(version)))
         if not rows or rows[0][0] != task.kind:
             raise DescantError("it is mostly silent.")
         if task.kind == REAL:
             full = audio.excerpt(score, start, min(seconds, _FULL_SECONDS)).mean(axis=1)
-            if is_heard(full):
-                rows.append((IN_FULL, sound_traits(resampled(full, audio.RATE)), rows[0][2]))
+            if is_audible(full):
+                rows.append((IN_FULL, audio_features(resampled(full, audio.RATE)), rows[0][2]))
     except DescantError as error:
         warn(f"skipped {piece.name}: {error}")
         return None

@@ -1,4 +1,4 @@
-"""The critic: what it learns, and how it is asked for a verdict."""
+"""The critic's model class: it scores the style and the quality of a score or an audio file."""
 
 import math
 import os
@@ -15,24 +15,29 @@ from descant.audio.soundfont import Mono
 from descant.errors import DescantError, warn
 from descant.files import StrPath
 from descant.models.base import Model
-from descant.models.critic import learning, options
+from descant.models.critic import options, training
+from descant.models.critic.audio_features import (
+    audio_features,
+    file_passages,
+    is_audible,
+    score_passages,
+)
 from descant.models.critic.examples import collect
-from descant.models.critic.hearing import file_passages, is_heard, score_passages, sound_traits
-from descant.models.critic.network import Network, softmax
+from descant.models.critic.network import Ensemble, softmax
 from descant.models.critic.quality import Quality
-from descant.models.critic.reading import note_traits
+from descant.models.critic.symbolic_features import symbolic_features
 from descant.models.model_file import Content
 from descant.score import Floats, Piece, Score
 from descant.text import listing
 from descant.theory.texture import is_lone_line
 
-# A model reads traits by their place, so a change to them needs a new number, and the old code.
-TRAITS_VERSION = 1
+# A model reads features by their index, so a change to them needs a new number, and the old code.
+FEATURES_VERSION = 1
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """All that the critic makes of a piece."""
+    """The critic's scores for a piece."""
 
     quality: float
     style: float
@@ -57,11 +62,14 @@ class Critic(Model):
     def __init__(self, content: Content) -> None:
         super().__init__(content)
         settings, arrays = content.settings, content.arrays
-        content.check_version("traits_version", TRAITS_VERSION)
+        content.check_version("traits_version", FEATURES_VERSION)
         self.styles = [str(style) for style in settings["styles"]]
         self.toward = [self.styles[self.styles.index(style)] for style in settings["toward"]]
-        self._style = Network.of(arrays, "style") if self.styles else None
-        self._by_ear, self._by_both = Quality.of(arrays, "ear"), Quality.of(arrays, "both")
+        self._style = Ensemble.of(arrays, "style") if self.styles else None
+        self._audio_quality, self._combined_quality = (
+            Quality.of(arrays, "ear"),
+            Quality.of(arrays, "both"),
+        )
         self._centre, self._axes = arrays["map.centre"], arrays["map.axes"]
         self.landmarks = [
             {"name": str(name), "style": style, "position": position}
@@ -70,7 +78,7 @@ class Critic(Model):
             )
         ]
         """The real pieces on the map: `name`, `style` and `position`."""
-        width = len(self._by_both.network.mean) - len(self._centre)
+        width = len(self._combined_quality.network.mean) - len(self._centre)
         if not all(np.isfinite(array).all() for array in arrays.values()):
             raise ValueError("some of its weights are not numbers")
         with np.errstate(divide="raise", invalid="raise"):
@@ -82,17 +90,17 @@ class Critic(Model):
     ) -> Self:
         """`aimless` turns a seed into a song without form or harmony, as one more kind of fault."""
         examples, sampled = collect(pieces, options, aimless)
-        settings, arrays = learning.learn_all(examples, options)
+        settings, arrays = training.fit_all(examples, options)
         learned = [piece for piece in sampled if piece.split != "valid"]
-        training = {
+        summary = {
             "pieces": len(learned),
             "notes": sum(piece.score.note_count for piece in learned),
             "valid_pieces": len(sampled) - len(learned),
             "credits": sorted({piece.credit for piece in learned if piece.credit}),
         }
-        settings["traits_version"] = TRAITS_VERSION
-        figures = learning.figures(examples, settings, arrays)
-        return cls(Content(cls.kind, settings, arrays, training=training, figures=figures))
+        settings["traits_version"] = FEATURES_VERSION
+        figures = training.figures(examples, settings, arrays)
+        return cls(Content(cls.kind, settings, arrays, training=summary, figures=figures))
 
     def judge(self, score: Score, name: str = "the piece") -> dict[str, Any]:
         """`style` and `quality`, each from 0 to 1, and the name of the `nearest_style`.
@@ -115,9 +123,9 @@ class Critic(Model):
         # Sums round differently on more threads, and a verdict must not depend on --jobs.
         with _thread_pools().limit(limits=1, user_api="blas"):
             if isinstance(music, str | os.PathLike):
-                return self._heard(file_passages(music), None)
-            notes = note_traits(music) if music.note_count else None
-            return self._heard(score_passages(music), notes)
+                return self._passage_verdict(file_passages(music), None)
+            notes = symbolic_features(music) if music.note_count else None
+            return self._passage_verdict(score_passages(music), notes)
 
     def styles_named(self, name: str) -> list[str]:
         """The styles that `name` stands for: one, or all those at an end of the `style` scale."""
@@ -133,21 +141,21 @@ class Critic(Model):
         if not (low := [style for style in self.styles if style not in self.toward]):
             return {}
         high = self.toward[0]
-        other = "modern" if high.casefold() == learning.CLASSICAL else f"not {high}"
+        other = "modern" if high.casefold() == training.CLASSICAL else f"not {high}"
         return {low[0] if len(low) == 1 else other: low, high: self.toward}
 
-    def _heard(self, passages: list[Mono], notes: Floats | None) -> Verdict:
-        heard = [sound_traits(sound) for sound in passages if is_heard(sound)]
-        if not heard:
+    def _passage_verdict(self, passages: list[Mono], notes: Floats | None) -> Verdict:
+        rows = [audio_features(sound) for sound in passages if is_audible(sound)]
+        if not rows:
             nowhere = [0.0] * self._axes.shape[1]
             return Verdict(0.0, math.nan, None, [0.0] * len(self.styles), nowhere)
-        return self._verdict(np.array(heard), notes, len(heard) / len(passages))
+        return self._verdict(np.array(rows), notes, len(rows) / len(passages))
 
     def _verdict(self, sound: Floats, notes: Floats | None, share: float = 1) -> Verdict:
         if notes is None:
-            quality = self._by_ear(sound)
+            quality = self._audio_quality(sound)
         else:
-            quality = self._by_both(np.hstack([sound, np.tile(notes, (len(sound), 1))]))
+            quality = self._combined_quality(np.hstack([sound, np.tile(notes, (len(sound), 1))]))
         place = ((sound.mean(axis=0) - self._centre) @ self._axes).tolist()
         if not self._style:
             return Verdict(share * quality, math.nan, None, [], place)

@@ -1,4 +1,4 @@
-"""A committee of small classifiers with one hidden layer, learned and run in NumPy."""
+"""An ensemble of small classifiers with one hidden layer, trained and run in NumPy."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
@@ -12,12 +12,12 @@ from descant.score import Floats, Ints
 Array = NDArray[Any]
 
 _MEMBERS, _HIDDEN, _BATCH = 4, 64, 128
-_REACH = 4  # standard deviations, beyond which an input says no more
+_CLIP = 4  # standard deviations, at which an input is clipped
 
 
 @dataclass(frozen=True)
-class Network:
-    """Weights have the members of the committee along their first axis."""
+class Ensemble:
+    """The first axis of each weight is the member. Field names are array names in model files."""
 
     mean: Array
     spread: Array
@@ -37,7 +37,7 @@ class Network:
 
     def scaled(self, rows: Floats) -> Array:
         """`rows` in standard deviations from the mean of what was learned."""
-        return np.asarray(((rows - self.mean) / self.spread).clip(-_REACH, _REACH), np.float32)
+        return np.asarray(((rows - self.mean) / self.spread).clip(-_CLIP, _CLIP), np.float32)
 
     def __call__(self, rows: Floats) -> Floats:
         """The logit of each class for each of `rows`, as the mean of the members'."""
@@ -61,7 +61,7 @@ def learn(
     steps: int = 1500,
     noise: float = 0.4,
     decay: float = 0.3,
-) -> Network:
+) -> Ensemble:
     """Fit `labels` by cross-entropy with AdamW. Rows are drawn by `weights`, and get `noise`."""
 
     def drawn(*shape: int) -> Array:
@@ -74,20 +74,27 @@ def learn(
         drawn(_HIDDEN, classes) / _HIDDEN**0.5 / 2,
         drawn(1, classes) / 100,
     ]
-    network = Network(rows.mean(axis=0), rows.std(axis=0) + 1e-3, *learned)
-    scaled, wanted = network.scaled(rows), np.eye(classes, dtype=np.float32)[labels]
+    network = Ensemble(rows.mean(axis=0), rows.std(axis=0) + 1e-3, *learned)
+    scaled, one_hot = network.scaled(rows), np.eye(classes, dtype=np.float32)[labels]
     jitter = noise * rng.standard_normal((4096, width), np.float32)
     moments = [np.zeros((2, *each.shape), np.float32) for each in learned]
     batches = rng.choice(len(rows), (steps, _MEMBERS, _BATCH), p=weights / weights.sum())
     for step, batch in enumerate(batches, 1):
         given = scaled[batch] + jitter[rng.integers(len(jitter), size=batch.shape)]
         hidden = np.maximum(given @ network.inner + network.inner_bias, 0)
-        miss = (softmax(hidden @ network.outer + network.outer_bias) - wanted[batch]) / _BATCH
-        back = miss @ network.outer.mT * (hidden > 0)
-        slopes = [given.mT @ back, back.sum(1)[:, None], hidden.mT @ miss, miss.sum(1)[:, None]]
+        output_gradient = (
+            softmax(hidden @ network.outer + network.outer_bias) - one_hot[batch]
+        ) / _BATCH
+        hidden_gradient = output_gradient @ network.outer.mT * (hidden > 0)
+        gradients = [
+            given.mT @ hidden_gradient,
+            hidden_gradient.sum(1)[:, None],
+            hidden.mT @ output_gradient,
+            output_gradient.sum(1)[:, None],
+        ]
         rate = 0.01 * min(step / 100, 1 - (step - 1) / steps)
-        for values, slope, (first, second) in zip(learned, slopes, moments, strict=True):
-            first += 0.1 * (slope - first)
-            second += 0.01 * (slope**2 - second)
+        for values, gradient, (first, second) in zip(learned, gradients, moments, strict=True):
+            first += 0.1 * (gradient - first)
+            second += 0.01 * (gradient**2 - second)
             values -= rate * (first / (np.sqrt(second) + 1e-7) + decay * values)
     return network

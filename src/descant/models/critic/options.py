@@ -1,4 +1,4 @@
-"""How a critic learns."""
+"""The options of the critic's training."""
 
 from dataclasses import dataclass
 from typing import Annotated

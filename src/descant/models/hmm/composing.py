@@ -1,4 +1,4 @@
-"""A path through the states: for a pattern, or in phrases."""
+"""The plan of a piece: phrases or a given pattern, with its chords, rhythm and contour."""
 
 import math
 from dataclasses import dataclass
@@ -9,28 +9,29 @@ import numpy as np
 from descant.models.hmm.counts import Counts
 from descant.models.hmm.harmony import DOMINANT, TONIC, progression
 from descant.models.hmm.pattern import CHORD, NOTE, REST
-from descant.models.hmm.rhythm import Rhythm, Shape
-from descant.models.hmm.walk import Slot, Walk
+from descant.models.hmm.rhythm import RhythmSampler, Shape
+from descant.models.hmm.state_sampler import StateSampler, Target
 from descant.score import Key
 
 PHRASE_BARS = 4
 _FORM = "AABACCDA"  # over and over, with new B, C and D each time
-_LIFT = {"A": 0, "B": 4, "C": -3, "D": 3}  # semitones
+_REGISTER = {"A": 0, "B": 4, "C": -3, "D": 3}  # semitones, so that each phrase has its own register
+_IMITATE_FIRST_BAR = 0.4  # the probability that a phrase's second bar imitates its first
 
 
 @dataclass(frozen=True)
 class Event:
-    """A state, and the slot that it fills."""
+    """A state, and the target that it was sampled for."""
 
     state: int
-    slot: Slot
+    target: Target
 
 
 Bar = list[Event]
 
 
-class Composer:
-    """Plans rhythm, chords and contour, and has a `Walk` find the states."""
+class PhraseComposer:
+    """Plans rhythm, chords and contour, and has a `StateSampler` choose the states."""
 
     def __init__(
         self,
@@ -41,8 +42,8 @@ class Composer:
         rng: np.random.Generator,
     ) -> None:
         self.counts, self.key, self.rng = counts, key, rng
-        self.rhythm = Rhythm(counts, meter, temperature, rng)
-        self.walk = Walk(counts, key, temperature, rng)
+        self.rhythm = RhythmSampler(counts, meter, temperature, rng)
+        self.sampler = StateSampler(counts, key, temperature, rng)
 
     def _chords(self, fixed: list[int | None]) -> list[int]:
         changes = self.counts.chord_changes[int(self.key.minor)]
@@ -61,7 +62,7 @@ class Composer:
         arch = max(min(starts[last], PHRASE_BARS * self.rhythm.bar), 1)
         events, harmonised = [], set()
         for index, ((kind, length), start) in enumerate(zip(shapes, starts, strict=False)):
-            slot = Slot(
+            target = Target(
                 kind,
                 length,
                 TONIC if index == last else degrees.get(start // span, TONIC),
@@ -72,22 +73,22 @@ class Composer:
                 leads=index == before_last,
             )
             harmonised |= {start // span} if kind == CHORD else set()
-            events.append(Event(self.walk.draw(slot), slot))
+            events.append(Event(self.sampler.draw(target), target))
         return events
 
     def phrases(self, bars: int) -> list[Event]:
         """Events that fill `bars` bars, in phrases that return, and close on the tonic."""
         sizes = [PHRASE_BARS] * max(bars // PHRASE_BARS, 1)
         sizes[-1] += bars - sum(sizes)
-        heard: dict[str, list[Bar]] = {}
+        first_statements: dict[str, list[Bar]] = {}
         events: list[Event] = []
         for number, size in enumerate(sizes):
             final = number == len(sizes) - 1
             letter = "A" if final else _FORM[number % len(_FORM)]
             name = letter if letter == "A" else f"{letter}{number // len(_FORM)}"
             closes = final or number % 2 == 1
-            phrase = self._phrase(size, letter, heard.get(name, []), closes, final)
-            heard.setdefault(name, phrase)
+            phrase = self._phrase(size, letter, first_statements.get(name, []), closes, final)
+            first_statements.setdefault(name, phrase)
             events += [event for bar in phrase for event in bar]
         return events
 
@@ -98,8 +99,8 @@ class Composer:
         rhythm = self.rhythm
         bars = earlier[: min(2, size - 2)]
         for event in (event for bar in bars for event in bar):
-            self.walk.take(event.state, event.slot.degree)
-        fixed: list[int | None] = [bar[0].slot.degree for bar in bars]
+            self.sampler.take(event.state, event.target.degree)
+        fixed: list[int | None] = [bar[0].target.degree for bar in bars]
         fixed += [None] * (size - len(bars))
         if not bars:
             fixed[0] = TONIC if letter == "A" else int(self.rng.choice([3, 5]))
@@ -113,16 +114,18 @@ class Composer:
         degrees = self._chords(fixed)
 
         for number in range(len(bars), size - 1):
-            echoed = bars[number - 2] if number >= 2 else None
-            if number == 1 and self.rng.random() < 0.4:
-                echoed = bars[0]
-            shapes = self._shapes(echoed) if echoed else rhythm.fill(0, rhythm.bar)
+            imitated = bars[number - 2] if number >= 2 else None
+            if number == 1 and self.rng.random() < _IMITATE_FIRST_BAR:
+                imitated = bars[0]
+            shapes = self._shapes(imitated) if imitated else rhythm.fill(0, rhythm.bar)
             leads = closes and number == size - 2
             if leads and halved:
                 shapes = self._split(shapes)
             second = DOMINANT if leads else degrees[number]
             heights = [self._height(letter, (number + n) / (size - 1), closes) for n in (0, 1)]
-            bars.append(self._bar(shapes, (degrees[number], second), heights, echoed, leads=leads))
+            bars.append(
+                self._bar(shapes, (degrees[number], second), heights, imitated, leads=leads)
+            )
 
         upbeat = 0 if final or rhythm.bar < 2 * rhythm.beat else rhythm.beat
         shapes = [(CHORD if rhythm.chordal else NOTE, rhythm.bar - upbeat)]
@@ -133,7 +136,7 @@ class Composer:
 
     @staticmethod
     def _shapes(bar: Bar) -> list[Shape]:
-        return [(event.slot.type, event.slot.length) for event in bar]
+        return [(event.target.type, event.target.length) for event in bar]
 
     def _split(self, shapes: list[Shape]) -> list[Shape]:
         """`shapes`, with something struck in the middle of the bar for its second chord."""
@@ -148,27 +151,29 @@ class Composer:
     @staticmethod
     def _height(letter: str, progress: float, closes: bool) -> float:
         """An arch that peaks past the middle of a phrase, and comes down further if it closes."""
-        return _LIFT[letter] + 6 * math.sin(math.pi * progress**1.3 * (1 if closes else 0.9)) - 2
+        return (
+            _REGISTER[letter] + 6 * math.sin(math.pi * progress**1.3 * (1 if closes else 0.9)) - 2
+        )
 
     def _bar(
         self,
         shapes: list[Shape],
         degrees: tuple[int, ...],
         heights: list[float],
-        echoed: Bar | None,
+        imitated: Bar | None,
         *,
         leads: bool = False,
         closes: bool = False,
     ) -> Bar:
-        """A bar under two `degrees`, one a half, whose top line follows that of `echoed`."""
+        """A bar under two `degrees`, one a half, whose top line follows that of `imitated`."""
         rhythm = self.rhythm
-        tops = [int(self.counts.states.tops[event.state]) for event in echoed or []]
+        tops = [int(self.counts.states.tops[event.state]) for event in imitated or []]
         last = max(index for index, (kind, _) in enumerate(shapes) if kind != REST)
         bar, place, degree = [], 0, -1
         for index, (kind, length) in enumerate(shapes):
             second_half = place >= rhythm.pulse
-            echoes = 0 < index < len(tops) and tops[index] and tops[index - 1]
-            slot = Slot(
+            imitates = 0 < index < len(tops) and tops[index] and tops[index - 1]
+            target = Target(
                 kind,
                 length,
                 degrees[second_half],
@@ -177,8 +182,10 @@ class Composer:
                 opens_chord=degrees[second_half] != degree,
                 closes=closes and not index,
                 leads=leads and index == last,
-                step=tops[index] - tops[index - 1] if echoes and not leads * second_half else None,
+                step=tops[index] - tops[index - 1]
+                if imitates and not leads * second_half
+                else None,
             )
-            bar.append(Event(self.walk.draw(slot), slot))
-            place, degree = place + length, slot.degree
+            bar.append(Event(self.sampler.draw(target), target))
+            place, degree = place + length, target.degree
         return bar

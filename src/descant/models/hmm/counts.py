@@ -1,4 +1,4 @@
-"""All that the model knows, and its form in a model file."""
+"""The model's parameters, as counts, and their layout in a model file."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,14 +15,14 @@ from descant.score import Floats, Ints, Key
 
 VERSION = 1
 WIDEST_STEP = 24
-_UNSEEN = 1e-6  # the count that a spare state is given
+_UNSEEN = 1e-6  # the count that a fallback state is given
 
 
 @dataclass(frozen=True)
 class Counts:
     """The states, commonest first, and how often they occur and follow each other.
 
-    The last few states are spares that were never seen. They let a model of any music follow any
+    The last few states are fallbacks that were never seen. They let a model of any music follow any
     pattern and close on the tonic.
     """
 

@@ -1,4 +1,4 @@
-"""Rests, notes and chords, each with its pitches and length."""
+"""The states of the model: rests, notes and chords, each with its pitches and length."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -55,7 +55,8 @@ class Elements:
 
     def __getitem__(self, rows: Ints) -> "Elements":
         sizes = self.sizes[rows]
-        at = (self._ends[rows] - sizes.cumsum()).repeat(sizes) + np.arange(sizes.sum())
+        offsets = self._ends[rows] - sizes.cumsum()  # from the new layout of pitches to the old
+        at = offsets.repeat(sizes) + np.arange(sizes.sum())
         return Elements(sizes, self.pitches[at], self.lengths[rows], self.velocities[rows])
 
     @cached_property

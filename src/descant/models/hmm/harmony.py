@@ -1,4 +1,4 @@
-"""The chords under the bars: which follows which, and a path to a cadence."""
+"""A Markov chain of diatonic triads: counted from the training bars, and sampled to a cadence."""
 
 import numpy as np
 
@@ -9,9 +9,9 @@ from descant.score import Bools, Floats, Ints, Key
 TONIC, DOMINANT = 0, 4
 DEGREES = 7
 
-# How readily the chord on one degree (a row) leads to another in tonal harmony. It steadies the
-# counts, which come from rough guesses at each bar's chord.
-_LEADS = np.array(
+# Prior weights of the transitions between degrees (from row to column) in tonal harmony. They
+# regularize the counts, which come from a rough estimate of each bar's chord.
+_PRIOR = np.array(
     [
         [0.2, 2.0, 0.5, 3.0, 2.0, 3.0, 0.5],
         [0.2, 0.1, 0.1, 0.2, 4.0, 0.2, 0.2],
@@ -47,11 +47,11 @@ def count_changes(elements: Elements, opens_bar: Bools, key: Key) -> Ints:
     """(degrees, degrees): how often the triad that fits a bar best leads to each in the next."""
     bar = opens_bar.cumsum() - 1
     cells = bar.repeat(elements.sizes) * 12 + elements.pitches % 12
-    heard = np.bincount(cells, elements.lengths.repeat(elements.sizes), 12 * (bar[-1] + 1))
+    durations = np.bincount(cells, elements.lengths.repeat(elements.sizes), 12 * (bar[-1] + 1))
     templates = np.zeros((12, DEGREES))
     for degree in range(DEGREES):
         templates[triad(key, degree), degree] = (1.2, 1, 1)
-    degrees = (heard.reshape(-1, 12) @ templates).argmax(1)
+    degrees = (durations.reshape(-1, 12) @ templates).argmax(1)
     pairs = degrees[:-1] * DEGREES + degrees[1:]
     return np.bincount(pairs, minlength=DEGREES**2).reshape(DEGREES, DEGREES)
 
@@ -60,7 +60,7 @@ def progression(
     changes: Ints, key: Key, fixed: list[int | None], rng: np.random.Generator
 ) -> list[int]:
     """A degree for each place of `fixed` that has none yet."""
-    matrix: Floats = _LEADS * np.sqrt((changes + 3) / (changes + 3).sum(1, keepdims=True))
+    matrix: Floats = _PRIOR * np.sqrt((changes + 3) / (changes + 3).sum(1, keepdims=True))
     free = np.arange(DEGREES) != (1 if key.minor else 6)  # the diminished triad is no resting place
     weights = [free if degree is None else np.arange(DEGREES) == degree for degree in fixed]
     return sample_path(matrix / matrix.sum(1, keepdims=True), np.array(weights, float), rng)

@@ -1,4 +1,4 @@
-"""The hidden Markov model."""
+"""The hidden Markov model's class: training, Viterbi decoding, `compose` and `describe`."""
 
 from collections.abc import Iterable
 from typing import Any, Self
@@ -8,8 +8,8 @@ import numpy as np
 from descant.errors import DescantError
 from descant.models.base import Generator, Likelihood
 from descant.models.chain.viterbi import Path, Viterbi
-from descant.models.hmm import harmony, playing
-from descant.models.hmm.composing import Composer
+from descant.models.hmm import harmony, rendering
+from descant.models.hmm.composing import PhraseComposer
 from descant.models.hmm.counts import Counts
 from descant.models.hmm.elements import QUARTER
 from descant.models.hmm.options import Options, TrainOptions
@@ -36,7 +36,7 @@ class HiddenMarkovModel(Generator):
 
     @classmethod
     def fit(cls, pieces: Iterable[Piece], options: Any) -> Self:
-        from descant.models.hmm import learning
+        from descant.models.hmm import estimation
 
         held_out: list[Score] = []
 
@@ -47,7 +47,7 @@ class HiddenMarkovModel(Generator):
                 else:
                     yield piece.score
 
-        model = cls(learning.learn(training(), one_key=options.one_key).content(cls.kind))
+        model = cls(estimation.learn(training(), one_key=options.one_key).content(cls.kind))
         results = [model.likelihood(score) for score in held_out]
         if elements := sum(result.count for result in results):
             nats = sum(result.nats for result in results)
@@ -55,9 +55,9 @@ class HiddenMarkovModel(Generator):
         return model
 
     def likelihood(self, score: Score) -> Likelihood:
-        from descant.models.hmm import learning
+        from descant.models.hmm import estimation
 
-        return learning.likelihood(self.counts, score)
+        return estimation.likelihood(self.counts, score)
 
     def viterbi(self, pattern: str, key: Key | None = None) -> Path:
         """The likeliest path of states that emits `pattern`, within the scale of `key` if given.
@@ -86,16 +86,16 @@ class HiddenMarkovModel(Generator):
         if options.decode == "viterbi":
             own = Key(counts.sharps, (wanted or counts.home).minor)
             path = self.viterbi(options.pattern, wanted and own)
-            track, end_tick = playing.as_learned(counts.states[path.states])
+            track, end_tick = rendering.as_learned(counts.states[path.states])
         else:
             own = Key(counts.sharps, wanted.minor if wanted else rng.random() < counts.minor_share)
-            composer = Composer(counts, own, meter, options.temperature, rng)
+            composer = PhraseComposer(counts, own, meter, options.temperature, rng)
             if options.pattern is None:
                 events = composer.phrases(options.bars or DEFAULT_BARS)
             else:
                 events = composer.follow(parse_pattern(options.pattern))
-            track, end_tick = playing.perform(counts.states, events, hold=options.pattern is None)
-            quarters = end_tick / playing.TICKS / QUARTER
+            track, end_tick = rendering.perform(counts.states, events, hold=options.pattern is None)
+            quarters = end_tick / rendering.TICKS / QUARTER
             tempo = round(min(tempo, 60 * _FASTEST * quarters / len(events)))
         key = wanted or own
         return Score(

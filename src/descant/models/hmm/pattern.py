@@ -1,4 +1,4 @@
-"""The observed sequence: what type of element comes at each step."""
+"""The parser of `--pattern`, the observed sequence of element types."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""The type and length of each element, drawn from the transitions so that they fit the bar."""
+"""Sampling of each element's type and length, from the transitions and within the meter."""
 
 import numpy as np
 
@@ -12,11 +12,16 @@ Shape = tuple[int, int]  # type and length
 
 _FLATTENING = 0.6  # most training music is long runs of one length, of which a phrase needs less
 # A short length is counted many times for the time that it fills, and dotted ones need a partner.
-_APPEAL = np.array([0.02, 0.02, 0.5, 0.25, 0.1, 1, 0.05, 1.5, 2.5, 0.2, 4, 2, 0.1, 0.5, 0.1])
+_LENGTH_WEIGHTS = np.array(
+    [0.02, 0.02, 0.5, 0.25, 0.1, 1, 0.05, 1.5, 2.5, 0.2, 4, 2, 0.1, 0.5, 0.1]
+)
 _UNSEEN = 1e-9
+_REST_WEIGHT = 0.15  # the data has more rests than a tune should
+_CHORD_ON_BEAT, _CHORD_OFF_BEAT = 0.5, 0.04  # weights that leave room for melody between chords
+_HIDDEN_MIDDLE = 0.1  # the weight of a length that ties over the middle of the bar
 
 
-class Rhythm:
+class RhythmSampler:
     """Draws shapes for one meter."""
 
     def __init__(
@@ -34,7 +39,9 @@ class Rhythm:
         shares = seen / seen.sum()
         moves = counts.shape_moves + 5 * shares
         moves = np.vstack([moves / moves.sum(1, keepdims=True), shares])  # the last row opens
-        self.moves = (moves**_FLATTENING + _UNSEEN).reshape(SHAPES + 1, len(TYPES), -1) * _APPEAL
+        self.moves = (moves**_FLATTENING + _UNSEEN).reshape(
+            SHAPES + 1, len(TYPES), -1
+        ) * _LENGTH_WEIGHTS
         self.chordal = shares.reshape(len(TYPES), -1)[CHORD].sum() > 0.1
         self.fits = self._fits(compound)
 
@@ -51,7 +58,7 @@ class Rhythm:
         within_beat = inside + length <= beat
         fits = (triplet | plain) & (end <= self.bar) & (within_beat | (inside == 0) & clean_end)
         hides_middle = (start % self.pulse > 0) & (start // self.pulse < (end - 1) // self.pulse)
-        return np.asarray(fits * np.where(hides_middle, 0.1, 1))
+        return np.asarray(fits * np.where(hides_middle, _HIDDEN_MIDDLE, 1))
 
     def fill(self, start: int, end: int) -> list[Shape]:
         """Shapes from `start` to `end` of a bar. Chords fall on beats, and rests seldom."""
@@ -59,8 +66,8 @@ class Rhythm:
         before = SHAPES
         while start < end:
             weights = self.moves[before] * self.fits[start] * (start + LENGTHS <= end)
-            weights[REST] *= 0.15 * (start % self.pulse > 0)
-            weights[CHORD] *= 0.04 if start % self.beat else 0.5
+            weights[REST] *= _REST_WEIGHT * (start % self.pulse > 0)
+            weights[CHORD] *= _CHORD_OFF_BEAT if start % self.beat else _CHORD_ON_BEAT
             if self.chordal and start % self.pulse == 0:
                 weights[NOTE] *= 0.1 if start else 0
             if not weights.any():

@@ -1,7 +1,8 @@
-"""What the neural models share.
+"""The training loop and the inference runtime that the neural models share.
 
-`options`, `runtime` and `validation` need no PyTorch. `loop`, `checkpoint`, `export` and
-`weights` do, so a model imports them inside `fit`, after `require_training()`.
+`validation` splits the pieces, `loop` trains with `checkpoint`s, `weights` and `export` store the
+result, and `runtime` runs it. Only `options`, `runtime` and `validation` work without PyTorch, so a
+model imports the others inside `fit`, after `require_training()`.
 """
 
 import os

@@ -1,4 +1,4 @@
-"""The state of a training run, kept so that it can go on after a kill."""
+"""Checkpoints: the state of a training run, from which it resumes after an interruption."""
 
 from collections.abc import Sequence
 from contextlib import suppress

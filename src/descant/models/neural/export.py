@@ -1,4 +1,4 @@
-"""From PyTorch to the bytes of an ONNX graph."""
+"""Export of a PyTorch module to ONNX, and its quantization to 8 bits."""
 
 import io
 import logging

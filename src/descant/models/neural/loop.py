@@ -102,7 +102,7 @@ class _Trainer:
         self.folder = Path(options.checkpoints) if options.checkpoints else None
         resuming = self.folder is not None and (self.folder / checkpoint.NAME).exists()
         draws = is_main_process() and not resuming
-        seed = self._agreed(resolve_seed(options.seed) if draws else 0)
+        seed = self._broadcast(resolve_seed(options.seed) if draws else 0)
 
         torch.manual_seed(seed % 2**63)
         self.network = task.build()
@@ -114,7 +114,7 @@ class _Trainer:
         self.weights, self.mean_weights = [*self.network.parameters()], [*self.mean.parameters()]
         self.optimizers = self._optimizers()
         identity = self._identity()
-        state = self._sets(), self.optimizers
+        state = self._state_dicts(), self.optimizers
         run = self.folder and checkpoint.resume(self.folder, identity, *state)
         if run and is_main_process():
             progress.note(f"resuming from step {run.step}, in {self.folder}")
@@ -140,8 +140,8 @@ class _Trainer:
     def finish(self) -> Content:
         if self.task.parent and not self.run.history:
             self._validate(None)  # so that fine-tuning never ends worse than it began
-        while self._spent() < 1 and not self._stalled():
-            self._validate(self._stretch())
+        while self._spent() < 1 and not self._should_stop_early():
+            self._validate(self._train_until_validation())
             if is_main_process():
                 self._record()
         if is_main_process():
@@ -157,7 +157,7 @@ class _Trainer:
         self.accelerator.wait_for_everyone()
         return content
 
-    def _stretch(self) -> float:
+    def _train_until_validation(self) -> float:
         """Train up to the next validation, and return the mean loss on the way."""
         run, rank = self.run, self.accelerator.process_index
         rng = np.random.default_rng([run.seed, run.step, rank])
@@ -167,7 +167,7 @@ class _Trainer:
         total = torch.zeros((), device=self.device)
         while True:
             total += self._step(self.task.draw(rng))
-            run.seconds = self._agreed(first_second + time.monotonic() - began)
+            run.seconds = self._broadcast(first_second + time.monotonic() - began)
             if is_main_process():
                 progress.report("Training", min(100 * self._spent(), 99), 100)
             if self._spent() >= goal or run.seconds - first_second > _CHECKPOINT_SECONDS:
@@ -176,7 +176,7 @@ class _Trainer:
     def _step(self, batch: Batch) -> torch.Tensor:
         """One update. Nothing in it waits for the GPU."""
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
-            loss: torch.Tensor = self.loss(*self._placed(batch))
+            loss: torch.Tensor = self.loss(*self._to_device(batch))
         self.accelerator.backward(loss)
         torch.nn.utils.clip_grad_norm_(self.weights, 1.0)
         for optimizer in self.optimizers:
@@ -193,9 +193,9 @@ class _Trainer:
     def _validate(self, train_loss: float | None) -> None:
         run, began = self.run, time.monotonic()
         with torch.no_grad():
-            sums = [self.mean.loss(*self._placed(batch)) for batch in self.task.validation]
+            sums = [self.mean.loss(*self._to_device(batch)) for batch in self.task.validation]
         loss = sum(float(nats) for nats, _ in sums) / max(1, sum(float(n) for _, n in sums))
-        loss, run.seconds = self._agreed(
+        loss, run.seconds = self._broadcast(
             (loss, run.seconds + (time.monotonic() - began) * (run.step > 0))
         )
         if not math.isfinite(loss):
@@ -209,7 +209,7 @@ class _Trainer:
         """Tell of the latest validation, and write its checkpoint and plot."""
         row = self.run.history[-1]
         if self.folder:
-            checkpoint.save(self.folder, self.run, self._sets(), self.optimizers)
+            checkpoint.save(self.folder, self.run, self._state_dicts(), self.optimizers)
             if self.options.keep:
                 path = self.folder / f"step-{self.run.step:07}.descant"
                 model_file.write(self._package(self.mean, row), path)
@@ -236,7 +236,7 @@ class _Trainer:
             return self.run.step / self.options.steps
         return self.run.seconds / (60 * self.options.minutes)
 
-    def _stalled(self) -> bool:
+    def _should_stop_early(self) -> bool:
         """Whether the run has stopped gaining. Fine-tuning often loses first, and then recovers."""
         losses = [row["valid"] for row in self.run.history if row["step"]]
         return bool(losses) and len(losses) - losses.index(min(losses)) > self.options.patience
@@ -246,17 +246,17 @@ class _Trainer:
             return bool(torch.cuda.is_bf16_supported(including_emulation=False))
         return bool(torch.cpu._is_amx_tile_supported() or torch.cpu._is_avx512_bf16_supported())
 
-    def _placed(self, batch: Batch) -> list[torch.Tensor]:
+    def _to_device(self, batch: Batch) -> list[torch.Tensor]:
         tensors = [torch.as_tensor(part) for part in batch]
         if self.on_gpu:  # a copy from pinned memory does not wait for the last step
             tensors = [t if t.is_cuda else t.pin_memory() for t in tensors]
         return [tensor.to(self.device, non_blocking=self.on_gpu) for tensor in tensors]
 
-    def _agreed(self, value: Any) -> Any:
+    def _broadcast(self, value: Any) -> Any:
         """The first process's `value`, so that all take the same turns."""
         return broadcast_object_list([value])[0] if self.accelerator.num_processes > 1 else value
 
-    def _sets(self) -> dict[str, checkpoint.Weights]:
+    def _state_dicts(self) -> dict[str, checkpoint.Weights]:
         networks = {"latest": self.network, "mean": self.mean, "best": self.best}
         return {name: network.state_dict() for name, network in networks.items()}
 

@@ -1,4 +1,4 @@
-"""Running an exported network, without PyTorch."""
+"""Inference with an exported network on ONNX Runtime, without PyTorch."""
 
 from typing import Any
 

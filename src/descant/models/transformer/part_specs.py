@@ -123,7 +123,7 @@ def parse_specs(text: str | Sequence[str], present: Sequence[str], option: str) 
 
     An instrument takes the role that suits it beside the roles that are `present`.
 
-    >>> [(p.role, p.program) for p in parse_players("flute, cello, pad:choir", [], "--add")]
+    >>> [(p.role, p.program) for p in parse_specs("flute, cello, pad:choir", [], "--add")]
     [('lead', 73), ('bass', 42), ('pad', 52)]
     """
     entries = text.replace(";", ",").split(",") if isinstance(text, str) else text

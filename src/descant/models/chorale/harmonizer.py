@@ -1,4 +1,4 @@
-"""From written voices to all four."""
+"""Harmonization: from a score with some voices written to one with all four."""
 
 from collections.abc import Mapping, Sequence
 from itertools import islice
@@ -7,13 +7,13 @@ import numpy as np
 
 from descant import limits
 from descant.errors import DescantError
+from descant.models.chorale.beam_search import DeadEndError, search
 from descant.models.chorale.cadence import Cadence, cadences
+from descant.models.chorale.harmonic_rhythm import find_pulses
+from descant.models.chorale.lyrics import with_lyrics
 from descant.models.chorale.predictors import Predictor
-from descant.models.chorale.problem import pose
-from descant.models.chorale.pulses import find_pulses
-from descant.models.chorale.search import DeadEndError, search
-from descant.models.chorale.slots import Slot, cut_slots
-from descant.models.chorale.words import with_words
+from descant.models.chorale.search_space import search_space
+from descant.models.chorale.time_slices import TimeSlice, cut_slices
 from descant.score import EXPRESSION, VOLUME, Ints, Key, Keys, Score, Track, chord_or_none
 from descant.theory.voice_leading import keys_at
 from descant.theory.voices import VOICES, sung_line
@@ -44,29 +44,29 @@ def set_voices(
             "Harmonize it in parts."
         )
     lines = {voice: sung_line(track, quarter) for voice, track in written.items()}
-    slots = cut_slots(score, lines, find_pulses(score, lines[tune]))
-    starts = np.array([slot.start for slot in slots])
-    keys = [key] * len(slots) if key else keys_at(score, starts)
+    slices = cut_slices(score, lines, find_pulses(score, lines[tune]))
+    starts = np.array([time_slice.start for time_slice in slices])
+    keys = [key] * len(slices) if key else keys_at(score, starts)
     symbols = [None, *map(chord_or_none, score.chords.text)]
     chords = [symbols[row + 1] for row in score.chords.row_at(starts + quarter // 8).tolist()]
-    problem = pose(slots, lines, tune, keys)
-    problem.fix(chords, keys, firm=firm_chords)
+    space = search_space(slices, lines, tune, keys)
+    space.apply_chords(chords, keys, firm=firm_chords)
 
-    closes: Sequence[Cadence | None] = (
-        [] if chords[-1] else list(islice(cadences(slots, keys[-1]), _CADENCES_TRIED))
+    endings: Sequence[Cadence | None] = (
+        [] if chords[-1] else list(islice(cadences(slices, keys[-1]), _CADENCES_TRIED))
     )
-    for close in closes or [None]:
+    for cadence in endings or [None]:
         try:
             pitches = search(
-                predictor, problem.closing_with(close) if close else problem, rng, temperature
+                predictor, space.closing_with(cadence) if cadence else space, rng, temperature
             )
             break
         except DeadEndError as dead_end:
             stuck = dead_end.index
-            if not close or close is closes[-1] or stuck < close.approach:
+            if not cadence or cadence is endings[-1] or stuck < cadence.approach:
                 changeable = "the chord" if chords[stuck] else "the notes"
                 raise DescantError(
-                    f"no harmony keeps the rules in bar {score.bar_at(slots[stuck].start)}: "
+                    f"no harmony keeps the rules in bar {score.bar_at(slices[stuck].start)}: "
                     "a voice would have to cross, move in parallel fifths or octaves, or leave "
                     f"its range or its neighbour. Change {changeable} there, or keep fewer voices."
                 ) from None
@@ -74,11 +74,11 @@ def set_voices(
     tracks = [
         written[voice].replace(name=name.title(), program=written[voice].program or CHOIR)
         if voice in written
-        else _track(voice, slots, pitches, written[tune])
+        else _track(voice, slices, pitches, written[tune])
         for voice, name in enumerate(VOICES)
     ]
     tracks = [
-        with_words(track, written[tune], quarter, restrike=voice not in written)
+        with_lyrics(track, written[tune], quarter, restrike=voice not in written)
         for voice, track in enumerate(tracks)
     ]
     marked = score.with_key(key) if key else score.replace(keys=_signatures(score, keys[0]))
@@ -95,20 +95,22 @@ def _signatures(score: Score, found: Key) -> Keys:
     return Keys.of((0, found.sharps, found.minor))
 
 
-def _track(voice: int, slots: list[Slot], pitches: Ints, tune: Track) -> Track:
+def _track(voice: int, slices: list[TimeSlice], pitches: Ints, tune: Track) -> Track:
     """An added voice. It repeats a pitch with the tune's syllables, but for a suspension."""
     line = [*pitches[:, voice].tolist(), -1]
     onsets = set(tune.start.tolist())
     notes: list[list[int]] = []
-    for index, slot in enumerate(slots):
+    for index, time_slice in enumerate(slices):
         pitch = line[index]
-        if notes and notes[-1][1:] == [slot.start, pitch]:
-            falls = 0 < pitch - line[index + 1] <= 2 and not slots[index + 1].on_pulse
+        if notes and notes[-1][1:] == [time_slice.start, pitch]:
+            falls = 0 < pitch - line[index + 1] <= 2 and not slices[index + 1].on_pulse
             chord = pitches[index].tolist()
-            if not (slot.on_pulse and slot.start in onsets) or (falls and _grates(pitch, chord)):
-                notes[-1][1] = slot.end
+            if not (time_slice.on_pulse and time_slice.start in onsets) or (
+                falls and _is_dissonant(pitch, chord)
+            ):
+                notes[-1][1] = time_slice.end
                 continue
-        notes.append([slot.start, slot.end, pitch])
+        notes.append([time_slice.start, time_slice.end, pitch])
     start, end, sung = np.array(notes).T
     loudness = tune.velocity[np.maximum(tune.start.searchsorted(start, side="right") - 1, 0)]
     return Track(
@@ -123,7 +125,7 @@ def _track(voice: int, slots: list[Slot], pitches: Ints, tune: Track) -> Track:
     )
 
 
-def _grates(pitch: int, chord: list[int]) -> bool:
+def _is_dissonant(pitch: int, chord: list[int]) -> bool:
     """Whether `pitch` makes a second or seventh with another voice, or a fourth with the bass."""
     seconds = any((pitch - other) % 12 in (1, 2, 10, 11) for other in chord if other >= 0)
     return seconds or (pitch - chord[3]) % 12 == 5

@@ -1,4 +1,4 @@
-"""Ways to spoil a piece. Each keeps its instruments, and draws how far it goes."""
+"""Random corruptions of a piece, the critic's negative examples. Each keeps the instruments."""
 
 from collections.abc import Callable
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from descant.score import Ints, Score, Track
 
-Spoiler = Callable[[Score, np.random.Generator], Score]
+Corruption = Callable[[Score, np.random.Generator], Score]
 
 
 def in_parts(score: Score) -> Score:
@@ -75,7 +75,7 @@ def silences(score: Score, rng: np.random.Generator) -> Score:
     return _from_bars(score, np.where(np.isin(run, lost), -1, np.arange(count)), clipped=False)
 
 
-SPOILERS: dict[str, Spoiler] = {
+CORRUPTIONS: dict[str, Corruption] = {
     "wrong notes": wrong_notes,
     "out of key": out_of_key,
     "out of time": out_of_time,
@@ -86,7 +86,7 @@ SPOILERS: dict[str, Spoiler] = {
 
 
 def on_piano(score: Score) -> Score:
-    """`score` without drums, and with every other track on the piano: no fault, but a disguise."""
+    """`score` without drums and all on the piano: an augmentation, not a corruption."""
     tracks = [t for t in score.tracks if not t.is_drum]
     return score.replace(tracks=[Track(*t.notes.T, controls=t.controls) for t in tracks])
 

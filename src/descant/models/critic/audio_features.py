@@ -1,4 +1,4 @@
-"""What the critic hears: passages of a score or an audio file, each summed up in numbers."""
+"""Audio features: passages of a score or an audio file, each summarized as a feature vector."""
 
 import os
 
@@ -62,22 +62,27 @@ def file_passages(path: StrPath) -> list[Mono]:
     return passages
 
 
-def is_heard(sound: Mono) -> bool:
+def is_audible(sound: Mono) -> bool:
     """Whether there is anything in `sound` to judge."""
     return bool(np.square(sound).mean() > _QUIET**2)
 
 
-def sound_traits(sound: Mono) -> Floats:
-    """The numbers by which the critic knows a passage. They do not depend on its overall level."""
+def audio_features(sound: Mono) -> Floats:
+    """The feature vector of a passage: timbre, dynamics, pulse and harmony, at unit level."""
     level = max(float(np.sqrt(np.square(sound).mean())), _QUIET)
-    heard = features(np.pad(sound / level, (0, max(_SHORTEST - len(sound), 0))))
-    decibels = 20 * np.log10(heard.rms + 1e-3)
+    frames = features(np.pad(sound / level, (0, max(_SHORTEST - len(sound), 0))))
+    decibels = 20 * np.log10(frames.rms + 1e-3)
     silent = decibels < -35
     sounding = ~silent if not silent.all() else silent
-    shape = [heard.centroid + 20, heard.bandwidth + 20, heard.rolloff + 20, heard.flatness + 1e-6]
-    timbre = np.column_stack([heard.mfcc[:, 1:], np.log(shape).T])[sounding]
-    octaves = heard.mel.reshape(len(silent), 5, -1)
-    rises = np.maximum(np.diff(heard.mel, axis=0), 0).reshape(len(silent) - 1, 5, -1).mean(axis=2)
+    shape = [
+        frames.centroid + 20,
+        frames.bandwidth + 20,
+        frames.rolloff + 20,
+        frames.flatness + 1e-6,
+    ]
+    timbre = np.column_stack([frames.mfcc[:, 1:], np.log(shape).T])[sounding]
+    octaves = frames.mel.reshape(len(silent), 5, -1)
+    rises = np.maximum(np.diff(frames.mel, axis=0), 0).reshape(len(silent) - 1, 5, -1).mean(axis=2)
     return np.hstack(
         [
             timbre.mean(axis=0),
@@ -88,9 +93,9 @@ def sound_traits(sound: Mono) -> Floats:
             np.log(rises.mean(axis=0) + 0.01),
             np.log(np.percentile(rises, 97, axis=0) + 0.01),
             _agreement(rises),
-            _pulse(heard.onsets),
-            _harmony(heard.chroma[sounding]),
-            *(_repeats(rows) for rows in (rises, heard.chroma, heard.mfcc[:, :8])),
+            _pulse(frames.onsets),
+            _harmony(frames.chroma[sounding]),
+            *(_repeats(rows) for rows in (rises, frames.chroma, frames.mfcc[:, :8])),
         ]
     ).astype(np.float64)
 

@@ -1,4 +1,4 @@
-"""From examples to the critic's three networks and its map."""
+"""Training of the critic: a style classifier, two quality classifiers, and a PCA of the sound."""
 
 from collections import Counter
 from typing import Any
@@ -8,7 +8,7 @@ import numpy as np
 from descant import progress
 from descant.errors import DescantError
 from descant.models.critic.examples import AIMLESS, FAULTS, IN_FULL, ON_PIANO, REAL, Examples
-from descant.models.critic.network import Array, Network, learn, softmax
+from descant.models.critic.network import Array, Ensemble, learn, softmax
 from descant.models.critic.options import TrainOptions
 from descant.models.critic.quality import Quality
 from descant.score import Floats, Ints
@@ -16,10 +16,11 @@ from descant.text import listing
 
 CLASSICAL = "classical"
 _DIMENSIONS = 12
+_CORRUPTED_WEIGHT = 0.15  # in learning style: there are six corrupted copies to a real piece
 _USUAL = (0.5, 99.5)  # percentiles
 
 
-def learn_all(
+def fit_all(
     examples: list[Examples], options: TrainOptions
 ) -> tuple[dict[str, Any], dict[str, Array]]:
     """The settings and the arrays of a critic."""
@@ -38,15 +39,17 @@ def learn_all(
     steps = int(np.clip(len(kinds) // 2, 200, 2000))
     style = np.array([styles.index(e.style) if e.style in styles else -1 for e in examples])
     style = style.repeat([len(each.kinds) for each in examples])
-    arrays = _map(np.array([each.sound[each.kinds == REAL].mean(axis=0) for each in real]))
+    arrays = _principal_components(
+        np.array([each.sound[each.kinds == REAL].mean(axis=0) for each in real])
+    )
     judged = kinds <= AIMLESS
     for done, (name, rows) in enumerate([("ear", sound), ("both", np.hstack([sound, notes]))]):
         progress.report("Learning", done, 3)
         arrays |= _quality(rows[judged], kinds[judged], rng, steps).arrays(name)
     if styles:
-        # A spoiled piece keeps its style, and counts a little. Each end counts the same.
+        # A corrupted piece keeps its style, and counts a little. Each end counts the same.
         known, high = style >= 0, np.isin(styles, toward)[style]
-        weights = np.where(np.isin(kinds, (REAL, ON_PIANO, IN_FULL)), 1, 0.15)[known]
+        weights = np.where(np.isin(kinds, (REAL, ON_PIANO, IN_FULL)), 1, _CORRUPTED_WEIGHT)[known]
         weights /= np.bincount(style[known], weights)[style[known]] ** 0.5
         weights /= np.bincount(high[known], weights)[high[known].astype(np.int64)]
         network = learn(sound[known], style[known], weights, len(styles), rng, steps=steps)
@@ -71,8 +74,8 @@ def figures(
             if REAL < kind < AIMLESS
         ]
         if each.style in styles:
-            chances = softmax(Network.of(arrays, "style")(each.sound[:1]))[0]
-            is_high = chances @ np.isin(styles, settings["toward"]) > 0.5
+            probabilities = softmax(Ensemble.of(arrays, "style")(each.sound[:1]))[0]
+            is_high = probabilities @ np.isin(styles, settings["toward"]) > 0.5
             outcomes.append(("style_accuracy", is_high == (each.style in settings["toward"])))
         tried.update(name for name, _ in outcomes)
         right.update(name for name, outcome in outcomes if outcome)
@@ -105,7 +108,7 @@ def _quality(rows: Floats, kinds: Ints, rng: np.random.Generator, steps: int) ->
     return Quality(network, usual + margin)
 
 
-def _map(sounds: Floats) -> dict[str, Array]:
+def _principal_components(sounds: Floats) -> dict[str, Array]:
     """The principal components, scaled so that two real pieces lie about 1.4 apart."""
     centre, spread = sounds.mean(axis=0), sounds.std(axis=0) + 0.01
     axes = np.linalg.svd((sounds - centre) / spread)[2][:_DIMENSIONS].T / spread[:, None]

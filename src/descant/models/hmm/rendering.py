@@ -1,4 +1,4 @@
-"""A path through the states as notes."""
+"""Rendering of a state sequence as notes, with dynamics and sustained chords."""
 
 from collections.abc import Sequence
 
@@ -11,6 +11,9 @@ from descant.score import Ints, Track
 
 TICKS = 480 // QUARTER
 _NAME = "Piano"
+_OWN_VELOCITY = 0.25  # weight of a state's own velocity; its neighbours' mean has the rest
+_SWELL, _ACCENT = 1.5, 4  # velocity for a semitone of contour, and for falling on a beat
+_INNER_VOICE = 0.8  # of the top note's velocity
 _SMOOTHING = np.array([1, 2, 3, 4, 3, 2, 1])
 
 
@@ -26,27 +29,32 @@ def perform(states: Elements, events: Sequence[Event], *, hold: bool) -> tuple[T
     With `hold`, the lower notes of a chord sound on under the melody that follows.
     """
     elements = states[np.array([event.state for event in events])]
-    slots = [event.slot for event in events]
+    targets = [event.target for event in events]
     sounding = elements.sizes > 0
     around, weight = (
         np.convolve(values, _SMOOTHING)[3:-3]
         for values in (elements.velocities * sounding, sounding)
     )
-    shaping = np.array([1.5 * slot.height + 4 * slot.on_beat - 3 for slot in slots])
-    levels = 0.25 * elements.velocities + 0.75 * around / weight.clip(1) + shaping
+    shaping = np.array(
+        [_SWELL * target.height + _ACCENT * target.on_beat - 3 for target in targets]
+    )
+    smoothed = (1 - _OWN_VELOCITY) * around / weight.clip(1)
+    levels = _OWN_VELOCITY * elements.velocities + smoothed + shaping
     under = elements.pitches < elements.tops.repeat(elements.sizes)
-    velocities = levels.repeat(elements.sizes) * np.where(under, 0.8, 1)
-    lengths = np.array([slot.length for slot in slots])
+    velocities = levels.repeat(elements.sizes) * np.where(under, _INNER_VOICE, 1)
+    lengths = np.array([target.length for target in targets])
     track, end_tick = _in_turn(elements, lengths, velocities.round().astype(np.int64))
     if not hold:
         return track, end_tick
 
     ends, finishes = track.end.copy(), (lengths.cumsum() * TICKS).tolist()
-    owner = np.arange(len(slots)).repeat(elements.sizes)
+    owner = np.arange(len(targets)).repeat(elements.sizes)
     for note in np.flatnonzero(under).tolist():
-        for later in range(owner[note] + 1, len(slots)):
-            slot, room = slots[later], elements.basses[later] - elements.pitches[note]
-            if slot.opens_chord or (slot.type != REST and room < (5 if slot.type == CHORD else 3)):
+        for later in range(owner[note] + 1, len(targets)):
+            target, room = targets[later], elements.basses[later] - elements.pitches[note]
+            if target.opens_chord or (
+                target.type != REST and room < (5 if target.type == CHORD else 3)
+            ):
                 break
             ends[note] = finishes[later]
     return track.replace(end=ends), end_tick

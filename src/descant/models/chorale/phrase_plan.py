@@ -1,4 +1,4 @@
-"""The plan of a new chorale: its phrases, their cadences, and the notes that can lead to them."""
+"""The plan of a new chorale melody: phrases, cadences, and masks of the pitches that lead there."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from descant.models.chorale.grid import LOWEST, STEPS_A_BEAT, SYMBOLS
-from descant.models.chorale.pulses import find_pulses
+from descant.models.chorale.harmonic_rhythm import find_pulses
+from descant.models.chorale.symbols import LOWEST, STEPS_A_BEAT, SYMBOLS
 from descant.score import Bools, Chord, Key, Score, Track
 
 PITCHES = np.arange(SYMBOLS) + LOWEST - 1
@@ -17,7 +17,7 @@ _LOWEST_TONIC = 61
 _HALF = STEPS_A_BEAT // 2
 
 
-class _Goal(NamedTuple):
+class _PhraseEnd(NamedTuple):
     """Where a phrase ends: a chord and the tune's note, in semitones above the tonic."""
 
     chord: Chord
@@ -33,7 +33,7 @@ _GOALS = (
 
 
 @dataclass(frozen=True)
-class Moment:
+class PlanStep:
     """A point at which the voices may move."""
 
     tick: int
@@ -43,21 +43,21 @@ class Moment:
     on_pulse: bool = True
     closes: bool = False
     back: int = 0
-    """How many moments ago an earlier phrase was at this point, or 0."""
+    """How many steps ago an earlier phrase was at this point, or 0."""
     repeats: bool = False
-    """Whether to sing what that phrase sang, or else rather not to."""
+    """Whether to repeat that phrase's note; otherwise repeating it is penalized."""
 
 
-def plan(frame: Score, key: Key, rng: np.random.Generator) -> list[Moment]:
+def plan(frame: Score, key: Key, rng: np.random.Generator) -> list[PlanStep]:
     """Phrases that fill the bars of `frame`. A long tune sings its first two twice, as hymns do."""
     pulses = find_pulses(frame, Track.of())
     in_bar = len(pulses) // frame.bars
     phrase_bars = 2 if in_bar >= 4 else 4 if in_bar > 1 else 8
     ends = [*range(phrase_bars, frame.bars - phrase_bars // 2, phrase_bars), frame.bars]
     held = in_bar if in_bar < 4 else in_bar // 2
-    voices, known = _Voices(key), [_Goal(*goal) for goal in _GOALS[key.minor]]
-    moments: list[Moment] = []
-    goals: list[_Goal] = []
+    voices, known = _VoiceMasks(key), [_PhraseEnd(*goal) for goal in _GOALS[key.minor]]
+    plan_steps: list[PlanStep] = []
+    goals: list[_PhraseEnd] = []
     peaks: list[int] = []
     length = 0
     for number, (first, last) in enumerate(pairwise([0, *ends])):
@@ -74,16 +74,16 @@ def plan(frame: Score, key: Key, rng: np.random.Generator) -> list[Moment]:
         for pulse, (on, off) in zip(
             moving, voices.towards(goal, peak, len(moving), not number), strict=True
         ):
-            moments.append(Moment(pulse.start, _HALF, on, back=back, repeats=repeats))
-            moments.append(Moment(pulse.middle, _HALF, off, False, back=back, repeats=repeats))
+            plan_steps.append(PlanStep(pulse.start, _HALF, on, back=back, repeats=repeats))
+            plan_steps.append(PlanStep(pulse.middle, _HALF, off, False, back=back, repeats=repeats))
         tick, steps = pulses[last * in_bar - held].start, STEPS_A_BEAT * min(max(held, 2), 4)
         allowed = voices.under(voices.degrees == goal.note, goal.chord)
-        moments.append(Moment(tick, steps, allowed, closes=True))
+        plan_steps.append(PlanStep(tick, steps, allowed, closes=True))
         length = 2 * len(moving) + 1
-    return moments
+    return plan_steps
 
 
-class _Voices:
+class _VoiceMasks:
     """Masks of what each voice may sing in a key."""
 
     def __init__(self, key: Key) -> None:
@@ -103,7 +103,7 @@ class _Voices:
         return np.array([soprano, anything, anything, anything])
 
     def towards(
-        self, goal: _Goal, peak: int, pulses: int, opens: bool
+        self, goal: _PhraseEnd, peak: int, pulses: int, opens: bool
     ) -> list[tuple[Bools, Bools]]:
         """On and after each pulse, masks that take the tune up to `peak` and by steps to `goal`."""
         masks: list[tuple[Bools, Bools]] = []

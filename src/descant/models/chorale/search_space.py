@@ -1,4 +1,4 @@
-"""What the search has to solve: for each slot, the pitches that are open, and at what price."""
+"""The search space of a harmonization: for each time slice, the cost of each voice's pitches."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -6,28 +6,30 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from descant.models.chorale.cadence import Cadence
-from descant.models.chorale.grid import to_symbols
+from descant.models.chorale.costs import ChordCosts, missing_tone_costs, ornateness_of, pitch_costs
 from descant.models.chorale.predictors import Reals
-from descant.models.chorale.slots import Slot
-from descant.models.chorale.taste import Taste, absence_prices, busyness, pitch_prices
+from descant.models.chorale.symbols import to_symbols
+from descant.models.chorale.time_slices import TimeSlice
 from descant.score import Bools, Chord, Ints, Key, Track
 from descant.theory.voice_leading import WIDEST, singable
 
 FORBIDDEN = 1e6
-"""Prices are in nats, like the network's surprise. This one stands for a hard rule."""
+"""Costs are in nats, like the network's loss. This one stands for a hard constraint."""
 _PITCHES = np.arange(128)
 _CLASSES = _PITCHES % 12
 _USUAL = (71, 65, 59, 50)  # the median pitch of each of Bach's voices
 _LEEWAY = 4  # semitones of its range that a voice keeps, however far its neighbour strays
-_LAST_RESORT = 25.0
-_INVERSION, _NO_THIRD, _NO_TONE, _PASSING = 5.0, 6.0, 2.0, 0.7
+_LAST_RESORT = 25.0  # above any sum of soft costs, so it is paid only to avoid a dead end
+_INVERSION = 5.0  # a given or cadential chord is meant in root position
+_NO_THIRD, _NO_TONE = 6.0, 2.0  # of a chord's tones, the third is missed most
+_PASSING_NOTE = 0.7  # a non-chord tone between pulses
 
 
 @dataclass(frozen=True)
-class Problem:
-    """Columns with a row for each slot. Pitches are -1 for voices that rest or are not given."""
+class SearchSpace:
+    """Arrays with a row for each slice. Pitches are -1 for voices that rest or are not given."""
 
-    slots: list[Slot]
+    slices: list[TimeSlice]
     given: Ints
     """1 for each voice that is written."""
     entering: Ints
@@ -35,36 +37,36 @@ class Problem:
     leaving: Ints
     """Its last pitch so far, which a rest does not wipe out."""
     main: Ints
-    heard: Ints
-    """What the network is told of `main`."""
-    taste: Taste
-    prices: Reals
-    """Of each voice singing each MIDI pitch: (slots, 4, 128)."""
+    network_pitches: Ints
+    """`main` as it is given to the network, without leaps inside a pulse."""
+    chord_costs: ChordCosts
+    costs: Reals
+    """Of each voice singing each MIDI pitch: (slices, 4, 128)."""
     missing: Reals
-    """Of each pitch class being absent from the chord: (slots, 12)."""
+    """Of each pitch class being absent from the chord: (slices, 12)."""
     symbols: Ints
-    """How the network hears each voice's pitches: (4, 129), a rest last."""
+    """The network's symbol for each voice's pitches: (4, 129), a rest last."""
 
     def symbols_of(self, index: int, chords: Ints) -> Ints:
-        """`chords` in slot `index`, as the network hears them."""
-        return self.symbols[np.arange(4), np.where(self.given, self.heard[index], chords)]
+        """The network's symbols for `chords` in slice `index`."""
+        return self.symbols[np.arange(4), np.where(self.given, self.network_pitches[index], chords)]
 
-    def closing_with(self, cadence: Cadence) -> "Problem":
-        """This problem, with `cadence` as a hard rule."""
-        problem = replace(self, prices=self.prices.copy(), missing=self.missing.copy())
+    def closing_with(self, cadence: Cadence) -> "SearchSpace":
+        """This search space, with `cadence` as a hard constraint."""
+        space = replace(self, costs=self.costs.copy(), missing=self.missing.copy())
         third = FORBIDDEN if self.given.sum() < 3 else _NO_THIRD
-        for index in range(cadence.approach, len(self.slots)):
+        for index in range(cadence.approach, len(self.slices)):
             chord = cadence.before if index < cadence.arrival else cadence.last
-            problem._spell(index, chord, FORBIDDEN, third)
-            problem.missing[index, list(chord.pitch_classes[3:])] = 0  # a seventh is optional
+            space._restrict_to(index, chord, FORBIDDEN, third)
+            space.missing[index, list(chord.pitch_classes[3:])] = 0  # a seventh is optional
             if index in (cadence.arrival - 1, cadence.arrival):
-                problem.prices[index, 3] += _INVERSION * (chord.root != _CLASSES)
-        problem.prices[-1, 3] += FORBIDDEN * (cadence.last.root != _CLASSES)
-        problem.prices[-1, 0] += _INVERSION / 2 * (cadence.last.root != _CLASSES)
-        return problem
+                space.costs[index, 3] += _INVERSION * (chord.root != _CLASSES)
+        space.costs[-1, 3] += FORBIDDEN * (cadence.last.root != _CLASSES)
+        space.costs[-1, 0] += _INVERSION / 2 * (cadence.last.root != _CLASSES)
+        return space
 
-    def fix(self, chords: list[Chord | None], keys: list[Key], *, firm: bool) -> None:
-        """Hold each slot to its chord. Between pulses a voice may pass through the scale.
+    def apply_chords(self, chords: list[Chord | None], keys: list[Key], *, firm: bool) -> None:
+        """Hold each slice to its chord. Between pulses a voice may pass through the scale.
 
         Unless `firm`, a chord gives way where the other rules leave nothing else.
         """
@@ -73,19 +75,19 @@ class Problem:
             if chord is None:
                 continue
             changed = not index or chord != chords[index - 1]
-            if self.slots[index].on_pulse or changed:
-                self._spell(index, chord, foreign, _NO_THIRD)
+            if self.slices[index].on_pulse or changed:
+                self._restrict_to(index, chord, foreign, _NO_THIRD)
                 slash = foreign * (chord.bass is not None)
                 closes = index == len(chords) - 1
-                price = slash + _INVERSION * (changed + closes)
-                self.prices[index, 3] += price * (chord.lowest != _CLASSES)
+                cost = slash + _INVERSION * (changed + closes)
+                self.costs[index, 3] += cost * (chord.lowest != _CLASSES)
             else:
-                self._spell(index, chord, _PASSING, 0)
-                self.prices[index] += foreign * ~_among([*chord.pitch_classes, *key.scale])
+                self._restrict_to(index, chord, _PASSING_NOTE, 0)
+                self.costs[index] += foreign * ~_among([*chord.pitch_classes, *key.scale])
 
-    def _spell(self, index: int, chord: Chord, foreign: float, third: float) -> None:
+    def _restrict_to(self, index: int, chord: Chord, foreign: float, third: float) -> None:
         tones = list(chord.pitch_classes)
-        self.prices[index] += foreign * ~_among(tones)
+        self.costs[index] += foreign * ~_among(tones)
         if third:
             self.missing[index] = 0
             self.missing[index, tones] = _NO_TONE
@@ -94,40 +96,56 @@ class Problem:
             self.missing[index, tones[1:2]] = third
 
 
-def pose(slots: list[Slot], lines: Mapping[int, Track], tune: int, keys: list[Key]) -> Problem:
-    """The problem of writing the voices that `lines` lacks, within range, order and spacing."""
-    entering, leaving, main, lowest, highest = np.full((5, len(slots), 4), -1)
-    for index, slot in enumerate(slots):
+def search_space(
+    slices: list[TimeSlice], lines: Mapping[int, Track], tune: int, keys: list[Key]
+) -> SearchSpace:
+    """The search space of the voices that `lines` lacks, within range, order and spacing."""
+    entering, leaving, main, lowest, highest = np.full((5, len(slices), 4), -1)
+    for index, time_slice in enumerate(slices):
         leaving[index] = leaving[index - 1] if index else -1
-        for voice, notes in slot.notes.items():
+        for voice, notes in time_slice.notes.items():
             pitches = [note[2] for note in notes]
             entering[index, voice], leaving[index, voice] = pitches[0], pitches[-1]
             lowest[index, voice], highest[index, voice] = min(pitches), max(pitches)
-            main[index, voice] = slot.main(voice)
+            main[index, voice] = time_slice.main(voice)
 
     given = np.isin(range(4), list(lines))
-    taste = Taste(slots, keys, ~given, busyness(slots, lines[tune]))
-    prices = pitch_prices(slots, keys, taste.busy)
+    chord_costs = ChordCosts(slices, keys, ~given, ornateness_of(slices, lines[tune]))
+    costs = pitch_costs(slices, keys, chord_costs.ornateness)
     ranges = singable({v: (int(t.pitch.min()), int(t.pitch.max())) for v, t in lines.items()})
-    for leeway, price in ((_LEEWAY, FORBIDDEN), (0, _LAST_RESORT)):
+    for leeway, cost in ((_LEEWAY, FORBIDDEN), (0, _LAST_RESORT)):
         floors, ceilings = _bounds(lowest, highest, ranges, list(lines), leeway)
-        prices[(floors[..., None] > _PITCHES) | (ceilings[..., None] < _PITCHES)] += price
-    missing = absence_prices(slots, lines, taste.busy)
-    heard = main.copy()
-    for index, slot in enumerate(slots if taste.busy > 0.3 else ()):
-        if not slot.on_pulse:  # a chorale tune does not leap within a beat
-            leaps = (np.abs(main[index] - heard[index - 1]) > 2) & (heard[index - 1] >= 0)
-            heard[index, leaps] = heard[index - 1, leaps]
+        costs[(floors[..., None] > _PITCHES) | (ceilings[..., None] < _PITCHES)] += cost
+    missing = missing_tone_costs(slices, lines, chord_costs.ornateness)
+    network_pitches = main.copy()
+    for index, time_slice in enumerate(slices if chord_costs.ornateness > 0.3 else ()):
+        if not time_slice.on_pulse:  # a chorale tune does not leap within a beat
+            leaps = (np.abs(main[index] - network_pitches[index - 1]) > 2) & (
+                network_pitches[index - 1] >= 0
+            )
+            network_pitches[index, leaps] = network_pitches[index - 1, leaps]
     moved = _PITCHES - _shifts(tune, float(np.median(lines[tune].pitch)))[:, None]
     symbols = np.pad(to_symbols(np.maximum(moved, moved % 12)), ((0, 0), (0, 1)))
     flags = given.astype(np.int64)
-    return Problem(slots, flags, entering, leaving, main, heard, taste, prices, missing, symbols)
+    return SearchSpace(
+        slices,
+        flags,
+        entering,
+        leaving,
+        main,
+        network_pitches,
+        chord_costs,
+        costs,
+        missing,
+        symbols,
+    )
 
 
 def _shifts(tune: int, median: float) -> Ints:
-    """How far each voice lies above where the network should hear it, which is Bach's register.
+    """Semitones to subtract from each voice, to put it in Bach's register for the network.
 
-    A tune that crowds the other voices takes them along. One that leaves them is heard by octaves.
+    A tune that crowds the other voices moves them too. One that lies away from them moves by
+    octaves.
     """
     away = round(median - _USUAL[tune])
     beyond = away - max(-3, min(3, away))
@@ -139,7 +157,7 @@ def _shifts(tune: int, median: float) -> Ints:
 def _bounds(
     lowest: Ints, highest: Ints, ranges: list[tuple[int, int]], given: list[int], leeway: int
 ) -> tuple[Ints, Ints]:
-    """The lowest and highest pitch (slots, 4) of each added voice that leave the rest room."""
+    """The lowest and highest pitch (slices, 4) of each added voice that leave the rest room."""
     floors, ceilings = (np.tile(side, (len(lowest), 1)) for side in np.array(ranges).T)
     for voice in set(range(4)) - set(given):
         floor, ceiling = floors[:, voice], ceilings[:, voice]

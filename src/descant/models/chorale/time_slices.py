@@ -1,22 +1,22 @@
-"""Time cut into slots, in each of which every added voice sings one pitch."""
+"""Segmentation of a melody into time slices, in each of which every added voice has one pitch."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
-from descant.models.chorale.grid import STEPS_A_BEAT
-from descant.models.chorale.pulses import Pulse
+from descant.models.chorale.harmonic_rhythm import Pulse
+from descant.models.chorale.symbols import STEPS_A_BEAT
 from descant.score import Score, Track
 
 Note = tuple[int, int, int]
 """Start, end and pitch."""
-_WIDEST_SPAN = 9  # semitones of a given voice in a slot; more would leave its neighbour no room
-_LONGEST_HOLD = 4  # pulses, as the network hears it
+_WIDEST_SPAN = 9  # semitones of a given voice in a slice; more would leave its neighbour no room
+_LONGEST_HOLD = 4  # pulses, the longest that a held note is shown to the network
 
 
 @dataclass
-class Slot:
+class TimeSlice:
     """A stretch of ticks, and what the given voices sing in it."""
 
     start: int
@@ -39,8 +39,8 @@ class Slot:
         return next((n[2] for n, t in zip(notes, lengths, strict=True) if 4 * t > max(lengths)), -1)
 
 
-def cut_slots(score: Score, lines: Mapping[int, Track], pulses: list[Pulse]) -> list[Slot]:
-    """The slots in which one of the given `lines` sounds. A chord symbol begins a pulse too."""
+def cut_slices(score: Score, lines: Mapping[int, Track], pulses: list[Pulse]) -> list[TimeSlice]:
+    """The slices in which one of the given `lines` sounds. A chord symbol begins a pulse too."""
     given = _Given(lines, score.ticks_per_quarter)
     last = max(notes[-1][0] for notes in given.notes.values())
     holds = {last: max(notes[-1][1] for notes in given.notes.values())}
@@ -58,11 +58,11 @@ def cut_slots(score: Score, lines: Mapping[int, Track], pulses: list[Pulse]) -> 
 
     downbeats = {given.snapped(tick) for tick in score.barlines.tolist() if tick >= score.pickup}
     tune = next(iter(lines))
-    slots: list[Slot] = []
+    slices: list[TimeSlice] = []
     for start, end in pairwise(sorted(edges)):
         held = start in holds or start >= last
         inner = [] if held else middles[bisect_right(middles, start) : bisect_left(middles, end)]
-        parts = [part for a, b in pairwise([start, *inner, end]) for part in given.slots(a, b)]
+        parts = [part for a, b in pairwise([start, *inner, end]) for part in given.slices(a, b)]
         if parts:
             passed = bisect_left(beats, end) - bisect_right(beats, start)
             steps = STEPS_A_BEAT * max(
@@ -75,19 +75,23 @@ def cut_slots(score: Score, lines: Mapping[int, Track], pulses: list[Pulse]) -> 
             first.on_pulse, first.held, first.downbeat = True, held, start in downbeats
             for began, ends, _ in first.notes.get(tune, [])[:1]:
                 first.resting = bisect_right(beats, ends) - bisect_right(beats, began) > 2
-            slots += parts
-    _breathe(slots)
-    return slots
+            slices += parts
+    _trim_to_rests(slices)
+    return slices
 
 
-def _breathe(slots: list[Slot]) -> None:
+def _trim_to_rests(slices: list[TimeSlice]) -> None:
     """Around a rest, let the added voices end and begin with the given ones."""
-    gaps = [True, *(one.end < other.start for one, other in pairwise(slots)), True]
-    for slot, (opens, closes) in zip(slots, pairwise(gaps), strict=True):
+    gaps = [True, *(one.end < other.start for one, other in pairwise(slices)), True]
+    for time_slice, (opens, closes) in zip(slices, pairwise(gaps), strict=True):
         if opens:
-            slot.start = max(slot.start, min(notes[0][0] for notes in slot.notes.values()))
+            time_slice.start = max(
+                time_slice.start, min(notes[0][0] for notes in time_slice.notes.values())
+            )
         if closes:
-            slot.end = min(slot.end, max(notes[-1][1] for notes in slot.notes.values()))
+            time_slice.end = min(
+                time_slice.end, max(notes[-1][1] for notes in time_slice.notes.values())
+            )
 
 
 class _Given:
@@ -120,28 +124,28 @@ class _Given:
                 return late[0]
         return self.snapped(pulse.middle)
 
-    def slots(self, start: int, end: int) -> Iterator[Slot]:
-        """The slot of these ticks: none if all rest, and several where a voice leaps about."""
-        slot = self._slot(start, end)
-        if not _is_narrow(slot):
+    def slices(self, start: int, end: int) -> Iterator[TimeSlice]:
+        """The slice of these ticks: none if all rest, and several where a voice leaps about."""
+        time_slice = self._slice(start, end)
+        if not _is_narrow(time_slice):
             for onset, following in pairwise([*self.onsets_within(start, end), end]):
-                if not _is_narrow(self._slot(start, following)):
-                    yield self._slot(start, onset)
+                if not _is_narrow(self._slice(start, following)):
+                    yield self._slice(start, onset)
                     start = onset
-            slot = self._slot(start, end)
-        if slot.notes:
-            yield slot
+            time_slice = self._slice(start, end)
+        if time_slice.notes:
+            yield time_slice
 
-    def _slot(self, start: int, end: int) -> Slot:
+    def _slice(self, start: int, end: int) -> TimeSlice:
         sounding = {
             voice: notes[
                 bisect_right(notes, start, key=lambda n: n[1]) : bisect_left(notes, (end,))
             ]
             for voice, notes in self.notes.items()
         }
-        return Slot(start, end, {voice: notes for voice, notes in sounding.items() if notes})
+        return TimeSlice(start, end, {voice: notes for voice, notes in sounding.items() if notes})
 
 
-def _is_narrow(slot: Slot) -> bool:
-    pitches = ([note[2] for note in notes] for notes in slot.notes.values())
+def _is_narrow(time_slice: TimeSlice) -> bool:
+    pitches = ([note[2] for note in notes] for notes in time_slice.notes.values())
     return all(max(line) - min(line) <= _WIDEST_SPAN for line in pitches)

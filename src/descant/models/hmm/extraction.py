@@ -1,4 +1,4 @@
-"""A piece as one row of elements."""
+"""Extraction of one sequence of rests, notes and chords from all pitched tracks of a score."""
 
 from dataclasses import dataclass, replace
 
@@ -13,7 +13,7 @@ _BOUNDS = np.sqrt(LENGTHS[1:] * LENGTHS[:-1])
 
 
 @dataclass(frozen=True)
-class Reading:
+class ElementSequence:
     """The elements of a piece in turn, which are first in their bar, its tempo and its key."""
 
     elements: Elements
@@ -26,7 +26,7 @@ class Reading:
         return replace(self.elements, pitches=self.elements.pitches + semitones_to(self.key, key))
 
 
-def read_elements(score: Score) -> Reading | None:
+def extract_elements(score: Score) -> ElementSequence | None:
     """The elements of `score`, or None if it has no pitched notes.
 
     All that is struck at once, in any track, is one element, and lasts until the next is struck.
@@ -61,7 +61,7 @@ def read_elements(score: Score) -> Reading | None:
     loudness = np.insert(np.add.reduceat(velocity, first) // sizes, rests, 0)
     bars = score.bar_at(times * score.ticks_per_quarter // QUARTER)
     elements = Elements(np.insert(sizes, rests, 0), pitch, lengths, loudness)
-    return Reading(elements, np.diff(bars, prepend=-1) > 0, _usual_tempo(score), key)
+    return ElementSequence(elements, np.diff(bars, prepend=-1) > 0, _usual_tempo(score), key)
 
 
 def _in_range(pitches: Ints) -> Ints:

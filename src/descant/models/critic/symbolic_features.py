@@ -1,6 +1,6 @@
-"""What the critic reads in the notes.
+"""Symbolic features: a feature vector of harmony, melody, timing, form and rests from the notes.
 
-Most numbers set the piece against rearrangements of itself: would a part agree better with the
+Most features compare the piece with perturbations of itself: would a part agree better with the
 rest in another key, or a little later, and are neighbouring bars more alike than any two? So they
 mean much the same for a riff as for a quartet.
 """
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from descant.models.critic.spoiling import in_parts
+from descant.models.critic.corruptions import in_parts
 from descant.score import Floats, Ints, Score, Track
 from descant.theory import chroma
 
@@ -19,12 +19,12 @@ _STEPS = 12
 _CELLS = 1021
 # How well two pitch classes go together, by the semitones between them.
 _CONSONANCE = np.array([1, -1.2, -0.3, 0.3, 0.3, 0.5, -0.8, 0.5, 0.3, 0.3, -0.3, -1.2])
-_TURNS = (np.arange(12)[:, None] + np.arange(12)) % 12
+_TRANSPOSITIONS = (np.arange(12)[:, None] + np.arange(12)) % 12
 _LAGS = (1, 2, 3, 4, 6, 9, 12, 18)
 
 
 @dataclass(frozen=True)
-class _Part:
+class _QuantizedTrack:
     track: Track
     quarters: Floats
     """When each note starts, counted from a beat at or before the first."""
@@ -36,8 +36,8 @@ class _Part:
     """The index of the highest note of each onset."""
 
 
-def note_traits(score: Score) -> Floats:
-    """The numbers by which the critic knows a score that has notes."""
+def symbolic_features(score: Score) -> Floats:
+    """The feature vector of a score that has notes."""
     score = in_parts(score)
     quarter = score.ticks_per_quarter
     first = int(score.bar_at(min(track.start[0] for track in score.tracks))) - score.first_bar
@@ -54,21 +54,23 @@ def note_traits(score: Score) -> Floats:
     edges = np.arange(lines[0], max(last, lines[0] + 1) + eighth, eighth)
     sounding = np.array([chroma(part.track.notes, edges) / eighth for part in parts])
     tones = sounding[[not part.track.is_drum for part in parts]]
-    traits = [_harmony(tones), _lines(pitched), _timing(parts), _order(parts), _rests(sounding)]
-    return np.hstack(traits)
+    features = [_harmony(tones), _lines(pitched), _timing(parts), _order(parts), _rests(sounding)]
+    return np.hstack(features)
 
 
-def _part(track: Track, lines: Ints, origin: int, quarter: int) -> _Part:
+def _part(track: Track, lines: Ints, origin: int, quarter: int) -> _QuantizedTrack:
     quarters = (track.start - origin) / quarter
     step = np.rint(quarters * _STEPS).astype(np.int64).clip(0, _MOST_QUARTERS * _STEPS)
     barlines = np.rint((lines[:-1] - origin) / quarter * _STEPS).astype(np.int64)
     bar = (barlines.searchsorted(step, side="right") - 1).clip(0)
     order = (step * 128 + track.pitch).argsort(kind="stable")
     tops = order[np.diff(step[order], append=-1) != 0]
-    return _Part(track, quarters, step, bar, step - barlines[bar], tops)
+    return _QuantizedTrack(track, quarters, step, bar, step - barlines[bar], tops)
 
 
-def _summed(rows: list[list[float]] | Floats, weights: Floats | list[int], width: int) -> Floats:
+def _mean_and_minimum(
+    rows: list[list[float]] | Floats, weights: Floats | list[int], width: int
+) -> Floats:
     """The mean of each column over the parts, and its lowest among those that matter."""
     if not len(rows):
         return np.zeros(2 * width)
@@ -81,21 +83,27 @@ def _unit(rows: Floats) -> Floats:
     return np.asarray(rows / (np.linalg.norm(rows, axis=-1, keepdims=True) + 1e-9))
 
 
+def _interval_histogram(one: Floats, other: Floats) -> Floats:
+    """How long each interval class, (12,), sounds between two chromagrams of shape (time, 12)."""
+    together = one.T @ other  # (12, 12)
+    return np.asarray(together[np.arange(12)[:, None], _TRANSPOSITIONS].sum(axis=0))
+
+
 def _harmony(tones: Floats) -> Floats:
     """How each part agrees with the rest, as it is and if moved. `tones` is (parts, time, 12)."""
     tones = tones / np.maximum(tones.sum(axis=2, keepdims=True), 1)
     whole, rows = tones.sum(axis=0), []
     for own in tones:
         rest = whole - own
-        intervals = (own.T @ rest)[np.arange(12)[:, None], _TURNS].sum(axis=0)
+        intervals = _interval_histogram(own, rest)
         total = intervals.sum() + 1
-        fits = intervals[_TURNS] @ _CONSONANCE / total
+        fits = intervals[_TRANSPOSITIONS] @ _CONSONANCE / total
         mine, theirs = (
             _unit(each - each.mean()) for each in (own.sum(0) ** 0.5, rest.sum(0).clip(0) ** 0.5)
         )
-        keys = theirs[_TURNS] @ mine
-        liked = rest @ _CONSONANCE[(np.arange(12)[:, None] - np.arange(12)) % 12]
-        moved = [np.vdot(np.roll(own, lag, axis=0), liked) / total for lag in (-1, 1, -8, 8)]
+        keys = theirs[_TRANSPOSITIONS] @ mine
+        consonance = rest @ _CONSONANCE[(np.arange(12)[:, None] - np.arange(12)) % 12]
+        moved = [np.vdot(np.roll(own, lag, axis=0), consonance) / total for lag in (-1, 1, -8, 8)]
         rows.append(
             [
                 *(fits[0], fits[0] - fits[1:].max(), keys[0], keys[0] - keys[1:].max()),
@@ -103,12 +111,13 @@ def _harmony(tones: Floats) -> Floats:
                 *(intervals[0] / total, -np.sqrt(intervals[[1, 11]].sum().clip(0) / total)),
             ]
         )
-    pairs = (whole.T @ whole)[np.arange(12)[:, None], _TURNS].sum(axis=0)[:7]
+    pairs = _interval_histogram(whole, whole)[:7]
     near = np.add.reduceat(whole, np.arange(0, len(whole), 16))
-    ranked = np.sort(near / (near.sum(axis=1, keepdims=True) + 1e-9)).cumsum(axis=1).mean(axis=0)
+    shares = near / (near.sum(axis=1, keepdims=True) + 1e-9)  # (windows of 16 eighths, 12)
+    ranked = np.sort(shares).cumsum(axis=1).mean(axis=0)  # the share of the n rarest classes
     return np.hstack(
         [
-            _summed(rows, tones.sum(axis=(1, 2)), 8),
+            _mean_and_minimum(rows, tones.sum(axis=(1, 2)), 8),
             np.sqrt(pairs / (pairs.sum() + 1e-9)),
             np.sqrt(ranked[[1, 3, 4, 6, 8]]),
         ]
@@ -126,7 +135,7 @@ def _recurring(values: Ints, length: int) -> float:
     return float((same[1:] | same[:-1]).sum() / max(len(hashes), 1))
 
 
-def _lines(pitched: list[_Part]) -> Floats:
+def _lines(pitched: list[_QuantizedTrack]) -> Floats:
     """How the top line of each part moves, and whether its pitches return as its rhythms do."""
     rows, sizes = [], []
     for part in (part for part in pitched if len(part.tops) > 2):
@@ -149,10 +158,10 @@ def _lines(pitched: list[_Part]) -> Floats:
             ]
         )
         sizes.append(len(pitch))
-    return _summed(rows, sizes, 10)
+    return _mean_and_minimum(rows, sizes, 10)
 
 
-def _timing(parts: list[_Part]) -> Floats:
+def _timing(parts: list[_QuantizedTrack]) -> Floats:
     """How each part lies on the beat, and whether it strikes with the rest or just beside them."""
     struck = np.zeros((len(parts), max(part.step.max() for part in parts) + 2 * _LAGS[-1] + 1))
     for row, part in zip(struck, parts, strict=True):
@@ -176,11 +185,11 @@ def _timing(parts: list[_Part]) -> Floats:
                 *(beat[0] - beat[1:].max(), bar[0] - bar[1:].max()),
             ]
         )
-    pulls = [np.abs(np.exp(2j * np.pi * n * everyone).mean()) for n in (4, 12)]
-    return np.append(_summed(rows, [len(part.tops) for part in parts], 8), pulls)
+    grid_strengths = [np.abs(np.exp(2j * np.pi * n * everyone).mean()) for n in (4, 12)]
+    return np.append(_mean_and_minimum(rows, [len(part.tops) for part in parts], 8), grid_strengths)
 
 
-def _order(parts: list[_Part]) -> Floats:
+def _order(parts: list[_QuantizedTrack]) -> Floats:
     """How much more alike bars are for being near, and whether a bar keeps its successor."""
     bar, place = (np.concatenate([getattr(p, name) for p in parts]) for name in ("bar", "place"))
     pitch = np.concatenate([part.track.pitch for part in parts])
@@ -188,7 +197,7 @@ def _order(parts: list[_Part]) -> Floats:
     who = np.arange(len(parts)).repeat(sizes)
     tonal = ~np.repeat([part.track.is_drum for part in parts], sizes)
     played, bar = np.unique(bar, return_inverse=True)
-    count, traits = len(played), []
+    count, features = len(played), []
     # Each bar by who plays, in what rhythm, which pitches, which pitch classes, and note for note.
     for cell in (
         who,
@@ -205,13 +214,13 @@ def _order(parts: list[_Part]) -> Floats:
         apart = _unit(table - table.mean(axis=0))
         alike = apart @ apart.T
         np.fill_diagonal(alike, 0)
-        traits += [
+        features += [
             (plain @ plain - count) / max(count * (count - 1), 1),
             *(np.trace(alike, lag) / max(count - lag, 1) for lag in (1, 2, 4, 8)),
             alike.max(axis=1).mean(),
             np.vdot(alike[1:, 1:], alike[:-1, :-1]) / (np.vdot(alike, alike) + 1e-6),
         ]
-    return np.array(traits)
+    return np.array(features)
 
 
 def _rests(sounding: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""Four voices as the networks see them: a symbol for each voice at each sixteenth."""
+"""The networks' representation of four voices: a symbol for each voice at each sixteenth."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,15 +17,15 @@ HIGHEST = LOWEST + SYMBOLS - 2
 LAGS = 96
 """How many beats back the recurrent network looks for music to repeat."""
 NOTHING = SYMBOLS
-"""What it finds there before the piece began."""
+"""The symbol at a lag that reaches before the start of the piece."""
 DECAYS = (0.5, 0.8, 0.95)
-"""How fast each of its memories of a match fades, a step."""
+"""The decay, per step, of each running mean of how well a lag matches."""
 AHEAD = 96
-"""The width of its view of the given voices."""
+"""The width of the look-ahead encoding of the given voices."""
 WINDOW = 64
 """The steps that the feedforward network takes at once."""
 GUARDS = "copy_guards/"
-"""How the names of a model's guards against copying begin."""
+"""The prefix of the copy guards' names in a model file."""
 CYCLE = 48
 """Steps are counted in a cycle that holds bars of three and of four beats."""
 

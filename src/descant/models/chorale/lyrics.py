@@ -1,11 +1,11 @@
-"""The tune's words, for the other voices."""
+"""Copying of the melody's lyrics to the other voices."""
 
 import numpy as np
 
 from descant.score import Ints, Track
 
 
-def with_words(voice: Track, tune: Track, quarter: int, *, restrike: bool) -> Track:
+def with_lyrics(voice: Track, tune: Track, quarter: int, *, restrike: bool) -> Track:
     """`voice` with every verse of `tune`, unless it has words of its own.
 
     A syllable goes to the note that starts with it, or else to one that starts before the next

@@ -1,4 +1,4 @@
-"""The pulse at which chords may change: the beat of a hymn, but the half bar of a reel."""
+"""The harmonic rhythm: the pulse at which chords may change, such as a hymn's beat."""
 
 from itertools import accumulate, pairwise
 from typing import NamedTuple
