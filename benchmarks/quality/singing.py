@@ -23,7 +23,7 @@ from descant.audio import RATE
 from descant.audio.singing import Speaker
 from descant.score import cut
 from descant.theory import find_roles
-from descant.theory.tune import tune_notes
+from descant.theory.top_line import top_line
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from harness import data_files, figure
@@ -65,7 +65,7 @@ def excerpts(split, speaker):
             index = roles.index("lead")
             count = sum(len(speaker.syllables(word)) for word in lines[-1].split())
             track = score.tracks[index]
-            tune = track.select(tune_notes(track, score.ticks_per_quarter)[:count])
+            tune = track.select(top_line(track, score.ticks_per_quarter)[:count])
             first = max(int(tune.start[0]) - score.ticks_per_quarter, 0)
             tracks = [tune if i == index else other for i, other in enumerate(score.tracks)]
             part = cut(score.replace(tracks=tracks), first, int(tune.end[-1]))

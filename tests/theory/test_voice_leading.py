@@ -7,8 +7,9 @@ import pytest
 import descant
 from descant import DescantError, Score, Track
 from descant.score import Keys, parse_pitch
+from descant.theory.top_line import top_line
 from descant.theory.voice_leading import PAIRS
-from descant.theory.voices import VOICES, four_voices, top_notes
+from descant.theory.voices import VOICES, four_voices
 
 CLEAN = ["E5 G4 C4 C3", "F5 A4 C4 F3", "D5 G4 B3 G3", "C5 E4 C4 C3"]
 
@@ -132,9 +133,11 @@ def test_playing_by_hand_and_closed_score_give_the_same_faults():
         assert found(Score(tracks)) == found(score)
 
 
-def test_top_notes_drops_double_stops_and_keeps_legato():
+def test_the_top_line_drops_double_stops_and_keeps_legato():
     notes = [(0, 500, 72, 80), (10, 480, 64, 80), (480, 990, 71, 80), (960, 1440, 74, 80)]
-    assert top_notes(Track.of(notes), 480).notes.tolist() == [list(notes[i]) for i in (0, 2, 3)]
+    assert Track.of(notes).notes[top_line(Track.of(notes), 480)].tolist() == [
+        list(notes[i]) for i in (0, 2, 3)
+    ]
 
 
 @pytest.mark.parametrize("count", [0, 1, 2, 3])

@@ -21,7 +21,7 @@ from descant.options import build
 from descant.score import Score, Track, find_track
 from descant.text import decode, listing
 from descant.theory import find_roles
-from descant.theory.tune import tune_notes
+from descant.theory.top_line import top_line
 
 _ABOVE_THE_BAND = 6.0  # decibels
 _PATH = re.compile(
@@ -66,7 +66,7 @@ def sing(
     part = score.tracks[index]
     if part.is_drum or not len(part):
         raise DescantError(f"{part.label} in {name} has no melody. Give --track another track.")
-    top = tune_notes(part, score.ticks_per_quarter)
+    top = top_line(part, score.ticks_per_quarter)
     melody = _melody(part.select(top), settings.octave)
     if text is not None:
         syllables = singing.set_typed(singing.typed_words(text), len(melody), speaker)

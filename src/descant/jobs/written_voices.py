@@ -7,7 +7,8 @@ from descant.errors import DescantError, warn
 from descant.score import Score, Track, find_tracks
 from descant.text import listing
 from descant.theory.roles import find_roles
-from descant.theory.voices import VOICES, top_notes, voice_named
+from descant.theory.top_line import top_line
+from descant.theory.voices import VOICES, voice_named
 
 _MELODY = re.compile(r"melod|\b(lead|tune|vocals?|voice|voix|singstimme|soprano)\b", re.IGNORECASE)
 _BASS_GUITARS = range(32, 40)
@@ -50,7 +51,7 @@ def written_voices(score: Score, track: int | str | None, voice: str | None) -> 
     written = {}
     for place, index in zip(seats, picked, strict=True):
         whole = score.tracks[index]
-        written[place or 0] = top = top_notes(whole, score.ticks_per_quarter)
+        written[place or 0] = top = whole.select(top_line(whole, score.ticks_per_quarter))
         if len(top) < len(whole):
             warn(f"{whole.label} plays several notes at once; only the top ones are kept.")
     return written

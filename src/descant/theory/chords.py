@@ -7,6 +7,7 @@ import numpy as np
 from descant.score import Chord, Floats, Ints, Key, Score
 from descant.score.columns import Events
 from descant.theory.keys import find_key
+from descant.theory.viterbi import viterbi
 
 QUALITIES = ("", "m", "dim", "7")
 CLASHES = np.isin((np.arange(12)[:, None] - np.arange(12)) % 12, (1, 6, 11))
@@ -90,21 +91,10 @@ def find_chords(
         - (_KEY_WEIGHT / 2 * foreign + np.repeat(_RARITY, 12)) * (total > 0)
     )
     fit[:, 12 * key.minor + key.tonic] += 0.02 * (total[:, 0] > 0) + 1e-6
-    path = _steadiest(
-        fit, np.where(np.isin(edges[:-1], score.barlines), 0.5, 1.5) * _CHANGE_COST * inertia
+    path = viterbi(
+        fit,
+        change_costs=np.where(np.isin(edges[:-1], score.barlines), 0.5, 1.5)
+        * _CHANGE_COST
+        * inertia,
     )
     return Harmony(edges[:-1], path % 12, path // 12)
-
-
-def _steadiest(fit: Floats, costs: Floats) -> Ints:
-    """The path through `fit` (spans, chords) with the best sum, less the cost of each change."""
-    best = fit.copy()
-    for span in range(1, len(fit)):
-        before = best[span - 1]
-        best[span] += np.maximum(before, before.max() - costs[span])
-    leaders, tops = best.argmax(1).tolist(), best.max(1)
-    path = list(leaders)
-    for span in range(len(fit) - 1, 0, -1):
-        if best[span - 1, path[span]] >= tops[span - 1] - costs[span]:
-            path[span - 1] = path[span]
-    return np.array(path, np.int64)

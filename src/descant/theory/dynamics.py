@@ -4,6 +4,7 @@ import numpy as np
 
 from descant.score import Floats, Ints, Score, Track
 from descant.theory.grid import has_grid
+from descant.theory.onsets import starts_chord
 from descant.theory.roles import find_roles
 
 _ROLE_LEVELS = {"lead": 8, "bass": 2, "drums": 4, "counter": -2, "chords": -4, "pad": -10}
@@ -56,7 +57,7 @@ def _expression(track: Track, ticks_per_quarter: int) -> Floats:
     """What each note's height, length and place in its chord add to its velocity."""
     if not len(track):
         return np.zeros(0)
-    fresh = np.diff(track.start, prepend=-ticks_per_quarter) > ticks_per_quarter // 16
+    fresh = starts_chord(track, ticks_per_quarter)
     chord, first = fresh.cumsum() - 1, fresh.nonzero()[0]
     top, bottom = (edge.reduceat(track.pitch, first) for edge in (np.maximum, np.minimum))
     around = np.convolve(np.pad(top, 8, mode="edge"), np.full(17, 1 / 17), "valid")

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from descant.score import Score, Track
+from descant.score import general_midi as gm
+from descant.theory.onsets import starts_chord
 
 ROLES = ("drums", "bass", "chords", "lead", "pad", "counter")
-_PADS = frozenset([*range(48, 55), *range(88, 104)])
-_EFFECTS = range(112, 128)
 _LEAD_NAMES = ("lead", "melod", "vocal", "voice", "voix", "solo", "sing", "soprano", "tune")
 
 
@@ -22,7 +22,7 @@ class _Profile:
 
 
 def _profile(track: Track, ticks_per_quarter: int) -> _Profile:
-    fresh = np.diff(track.start, prepend=-ticks_per_quarter) > ticks_per_quarter // 12
+    fresh = starts_chord(track, ticks_per_quarter)
     tops = np.maximum.reduceat(track.pitch, fresh.nonzero()[0])
     classes = np.bitwise_or.reduceat(1 << track.pitch % 12, fresh.nonzero()[0])
     shares = np.bincount(tops % 12) / len(tops)
@@ -46,16 +46,16 @@ def find_roles(score: Score) -> list[str]:
     profiles = {
         index: _profile(track, score.ticks_per_quarter)
         for index, track in enumerate(score.tracks)
-        if len(track) and not track.is_drum and track.program not in _EFFECTS
+        if len(track) and not track.is_drum and track.program not in gm.EFFECTS
     }
     most = max((profile.onsets for profile in profiles.values()), default=1)
     for index, profile in profiles.items():
         program = score.tracks[index].program
-        if 32 <= program < 40 and profile.height < 57:
+        if program in gm.BASSES and profile.height < 57:
             roles[index] = "bass"
-        elif profile.quarters >= (1.5 if program in _PADS and profile.voices > 1.4 else 3):
+        elif profile.quarters >= (1.5 if program in gm.PADS and profile.voices > 1.4 else 3):
             roles[index] = "pad"
-        elif profile.voices > 1.4 or (24 <= program < 32 and profile.height < 55):
+        elif profile.voices > 1.4 or (program in gm.GUITARS and profile.height < 55):
             roles[index] = "chords"
 
     lines = [i for i, p in profiles.items() if p.voices <= 1.4 and p.onsets >= most / 12]

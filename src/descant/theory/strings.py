@@ -5,8 +5,9 @@ import re
 import numpy as np
 
 from descant.score import Score, Track
+from descant.score.general_midi import BASSES, GUITARS
+from descant.theory.onsets import starts_chord
 
-GUITARS, BASSES = range(24, 32), range(32, 40)
 _GUITAR_NAME = re.compile(r"guit|gitar|\bgtr", re.IGNORECASE)
 _BASS_NAME = re.compile(r"\bbass(?![a-z])", re.IGNORECASE)
 
@@ -37,7 +38,7 @@ def _is(track: Track, programs: range, name: re.Pattern[str]) -> bool:
 
 def _weight(score: Score, track: Track, ceiling: int) -> float:
     """How much a track accompanies: it plays in many bars, in chords, and not above `ceiling`."""
-    fresh = np.diff(track.start, prepend=-score.ticks_per_quarter) > score.ticks_per_quarter // 12
+    fresh = starts_chord(track, score.ticks_per_quarter)
     bars = np.count_nonzero(np.diff(track.start // (4 * score.ticks_per_quarter))) + 1
     voices = min(len(track) / fresh.sum(), 2)
     height = max(np.minimum.reduceat(track.pitch, fresh.nonzero()[0]).mean() - ceiling, 0)

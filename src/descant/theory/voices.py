@@ -1,4 +1,4 @@
-"""Single lines: the top of a track, and the four voices of a choir."""
+"""Separating a score into the four voices of a choir."""
 
 import re
 from dataclasses import dataclass
@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 from descant.errors import DescantError
 from descant.score import Ints, Score, Track
 from descant.text import listing
+from descant.theory.onsets import TOGETHER
+from descant.theory.top_line import top_line
 
 VOICES = ("soprano", "alto", "tenor", "bass")
 _NAMES = (
@@ -18,7 +20,6 @@ _NAMES = (
     r"t|ten|t[eé]nor[eis]?",
     r"b|bas|bass(?:es?|[oi]|us)?|baß",
 )
-_TOGETHER = 1 / 13  # of a quarter: less than a triplet lies from a sixteenth
 
 
 @dataclass(frozen=True)
@@ -39,30 +40,10 @@ def voice_named(name: str) -> int | None:
     return next((voice for voice, known in enumerate(_NAMES) if re.fullmatch(known, word)), None)
 
 
-def top_notes(track: Track, ticks_per_quarter: int) -> Track:
-    """`track` without the lower notes of its double stops and chords. The rest are untouched."""
-    columns: list[list[int]] = track.notes.T.tolist()
-    starts, ends, pitches, _ = columns
-
-    def covers(high: int, low: int) -> bool:
-        shared = min(ends[high], ends[low]) - max(starts[high], starts[low])
-        if abs(starts[high] - starts[low]) <= _TOGETHER * ticks_per_quarter:
-            return 2 * shared > min(ends[high] - starts[high], ends[low] - starts[low])
-        return starts[high] < starts[low] and 4 * shared > 3 * (ends[low] - starts[low])
-
-    kept: list[int] = []
-    for note in np.lexsort((-track.pitch, track.start)).tolist():
-        if kept and pitches[kept[-1]] >= pitches[note] and covers(kept[-1], note):
-            continue
-        while kept and pitches[note] > pitches[kept[-1]] and covers(note, kept[-1]):
-            kept.pop()
-        kept.append(note)
-    return track.select(np.array(kept, np.int64))
-
-
 def sung_line(track: Track, ticks_per_quarter: int) -> Track:
     """The top notes as a singer would join them: none overlaps, and a short breath is no rest."""
-    top = top_notes(track.select(track.duration > 0), ticks_per_quarter)
+    sounding = track.select(track.duration > 0)
+    top = sounding.select(top_line(sounding, ticks_per_quarter))
     following = np.append(top.start[1:], top.end[-1:])
     gap = following - top.end
     sixteenth = ticks_per_quarter / 4
@@ -90,7 +71,7 @@ def moments(lines: list[Track], ticks_per_quarter: int) -> tuple[Ints, Ints]:
     lasts: list[int] = []
     moved = 0
     for tick, moving in zip(ticks.tolist(), np.asarray(movers).tolist(), strict=True):
-        if firsts and not moved & moving and tick - firsts[-1] <= _TOGETHER * ticks_per_quarter:
+        if firsts and not moved & moving and tick - firsts[-1] <= TOGETHER * ticks_per_quarter:
             lasts[-1], moved = tick, moved | moving
         else:
             firsts.append(tick)
@@ -130,7 +111,7 @@ def four_voices(score: Score) -> list[Voice]:
 
 def _strands(track: Track, count: int, ticks_per_quarter: int) -> list[Track]:
     """The `count` voices that share `track`, from the top, or none if it mostly has not as many."""
-    near = int(_TOGETHER * ticks_per_quarter)
+    near = int(TOGETHER * ticks_per_quarter)
     notes = track.notes[track.duration > 0].tolist()
     firsts = np.diff([note[0] for note in notes], prepend=-near - 1) > near
     edges = [*firsts.nonzero()[0].tolist(), len(notes)]
