@@ -18,7 +18,7 @@ FOLDER = Path(tempfile.mkdtemp(prefix="collection-"))
 
 def listed(path, **options):
     with gathered(FOLDER / path, **options) as sources:
-        return [source.told for source in sources]
+        return [source.name_with_extension for source in sources]
 
 
 def prepared():

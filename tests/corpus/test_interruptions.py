@@ -93,12 +93,14 @@ def test_a_killed_run_resumes_to_the_same_result(heap, song, tmp_path, monkeypat
         list(read_pieces(out))
     descant.write(song(99), folder / "00.mid")
     descant.prepare(folder, tmp_path / "whole", as_="remi", augment=1, jobs=1)
-    examined, examine = [], items.examine
-    monkeypatch.setattr(items, "examine", lambda t, **k: examined.append(t) or examine(t, **k))
+    process_filed, process_file = [], items.process_file
+    monkeypatch.setattr(
+        items, "process_file", lambda t, **k: process_filed.append(t) or process_file(t, **k)
+    )
 
     descant.prepare(folder, out, as_="remi", augment=1, jobs=1)
 
-    assert len(examined) == left + 1  # and the file that has changed
+    assert len(process_filed) == left + 1  # and the file that has changed
     assert contents(out) == contents(tmp_path / "whole")
 
 

@@ -86,10 +86,10 @@ def test_an_array_that_numpy_reads_without_looking(content, name, cause, tmp_pat
 )
 def test_damaged_byte_pairs(change, cause, tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "BYTE_PAIRS", 3)
-    card = {"format_version": 1, "encoding": {"name": "remi", "options": {}} | change}
+    header = {"format_version": 1, "encoding": {"name": "remi", "options": {}} | change}
 
     with pytest.raises(DescantError, match=cause):
-        descant.encoding("remi", bpe=saved(tmp_path, json.dumps(card), "pairs.json"))
+        descant.encoding("remi", bpe=saved(tmp_path, json.dumps(header), "pairs.json"))
 
 
 @pytest.mark.parametrize(
@@ -98,10 +98,10 @@ def test_damaged_byte_pairs(change, cause, tmp_path, monkeypatch):
 )
 def test_a_damaged_setting(change, tmp_path):
     descant.encoding("melody").encode(SONG).save(path := tmp_path / "a.npz")
-    array, card = dict(np.load(path)).values()
-    card = json.loads(str(card))
-    card["setting"] |= change
-    np.savez(path, array=array, descant=json.dumps(card))
+    array, header = dict(np.load(path)).values()
+    header = json.loads(str(header))
+    header["setting"] |= change
+    np.savez(path, array=array, descant=json.dumps(header))
 
     with pytest.raises(DescantError, match=r"a\.npz: .*damaged"):
         descant.decode(path)

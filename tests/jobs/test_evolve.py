@@ -11,7 +11,7 @@ import soundfile
 
 import descant
 from descant import DescantError, progress
-from descant.jobs.evolution import breeding, selection, work
+from descant.jobs.evolution import crossover, selection, workers
 from descant.jobs.evolution.records import Song
 from descant.measures.copy_guard import CopyGuard, guarded_runs
 from descant.measures.windows import song_measures
@@ -129,9 +129,9 @@ def test_an_odd_song_can_be_bred(track, donor):
     odd = Score([track], pickup=240, meters=Meters.of((0, 7, 8)), tempos=Tempos.of((0, 700)))
 
     for first, second in ((odd, donor), (donor, odd)):
-        assert breeding.joined(first, second).seconds > first.seconds
-        for seat, index in breeding.counterparts(first, second)[:2]:
-            assert len(breeding.grafted(first, seat, second, index, own_instrument=False))
+        assert crossover.joined(first, second).seconds > first.seconds
+        for seat, index in crossover.matching_tracks(first, second)[:2]:
+            assert len(crossover.swapped_track(first, seat, second, index, own_instrument=False))
     assert descant.evolve(odd, **SMALL).best[0].parents[0] == 1
 
 
@@ -171,7 +171,7 @@ def test_bad_input_gets_one_line_and_leaves_nothing(cli, arguments, message):
 def test_a_moved_track_takes_the_hosts_key_and_form(host, donor, role):
     seat, index = find_roles(host).index(role), find_roles(donor).index(role)
 
-    track = breeding.grafted(host, seat, donor, index, own_instrument=True)
+    track = crossover.swapped_track(host, seat, donor, index, own_instrument=True)
 
     child = host.replace(tracks=[*host.tracks[:seat], track, *host.tracks[seat + 1 :]])
     assert track.program == donor.tracks[index].program
@@ -187,7 +187,7 @@ def test_a_moved_track_takes_the_hosts_key_and_form(host, donor, role):
 
 
 def test_a_joined_song_is_longer_and_in_one_key_and_tempo(host, donor):
-    child = breeding.joined(host, donor)
+    child = crossover.joined(host, donor)
 
     assert child.seconds > max(host.seconds, donor.seconds)
     assert set(child.tempos.bpm[child.tempos.tick < 0.9 * child.end_tick]) == {120}
@@ -199,7 +199,7 @@ def test_a_moved_track_loses_what_would_be_a_copy():
     track = Track.of([(n * 240, n * 240 + 200, p, 80) for n, p in enumerate(pitches)])
     guard = CopyGuard.of([guarded_runs(Score([track]))])
 
-    left = breeding.without_copies(track, guard, 480)
+    left = crossover.without_copies(track, guard, 480)
 
     assert not guard.copies(left.pitch).any()
     assert len(left) == 38
@@ -241,7 +241,7 @@ def test_a_single_line_is_never_split():
     tune = Track.of([(480 * n, 480 * n + 480, 60 + n % 8, 80) for n in range(32)])
     with_drums = Score([tune, tune.replace(is_drum=True)])
 
-    assert work._in_parts(with_drums) == with_drums
+    assert workers._in_parts(with_drums) == with_drums
     with (
         pytest.warns(descant.DescantWarning, match="Accompany it first"),
         pytest.raises(DescantError, match="none of the songs"),

@@ -1,4 +1,4 @@
-"""Many files in, scores out."""
+"""Collections of music: finding, reading, deduplicating and splitting their files."""
 
 from descant.corpus.dataset import Dataset
 from descant.corpus.reading import pieces_of, read_all, read_pieces

@@ -31,7 +31,7 @@ _FAMILIES = {
 
 @dataclass(frozen=True)
 class Cleaner:
-    """`CleanOptions` with their text understood."""
+    """`CleanOptions` parsed and checked."""
 
     options: CleanOptions
     meters: tuple[tuple[int, int], ...]
@@ -68,7 +68,7 @@ class Cleaner:
             tuple(map(int, steps)),
         )
 
-    def objection(self, score: Score) -> str | None:
+    def rejection_reason(self, score: Score) -> str | None:
         """Why the filters leave `score` out, or None if they keep it."""
         options = self.options
         if self.meters:
@@ -101,7 +101,7 @@ class Cleaner:
             score = quantize(score, self.steps)
         semitones = 0
         if self.options.transpose:
-            nearest, room = semitones_to(key, Key()), _room(score)
+            nearest, room = semitones_to(key, Key()), _transposition_range(score)
             semitones = next((s for s in (nearest + 12, nearest - 12) if s in room), nearest)
             semitones = nearest if nearest in room else semitones
             score = transpose(score, semitones)
@@ -121,7 +121,7 @@ def programs_of(score: Score) -> set[int]:
 
 def variants(score: Score, options: SplitOptions, rng: np.random.Generator) -> list[Score]:
     """Versions of `score` at other tempos and loudness, which go through the keys in turn."""
-    most, room = options.augment_pitch or 0, _room(score)
+    most, room = options.augment_pitch or 0, _transposition_range(score)
     keys = rng.permutation([n for n in range(-most, most + 1) if n and n in room] or [0])
     found = []
     for semitones in np.resize(keys, options.augment).tolist():
@@ -133,7 +133,7 @@ def variants(score: Score, options: SplitOptions, rng: np.random.Generator) -> l
     return found
 
 
-def _room(score: Score) -> range:
+def _transposition_range(score: Score) -> range:
     """The transpositions that keep every note inside MIDI's range."""
     pitched = [track.pitch for track in score.tracks if len(track) and not track.is_drum]
     pitches = np.concatenate(pitched or [np.array([60])])
@@ -148,5 +148,5 @@ def _programs(name: str) -> frozenset[int]:
     """A family, or else the instrument of that name and those whose names have it."""
     if family := _FAMILIES.get(name) or _FAMILIES.get(name.removesuffix("s")):
         return frozenset(family)
-    kin = [n for n in range(128) if f" {name} " in f" {instrument_name(n).lower()} "]
-    return frozenset([parse_instrument(name), *([] if name.isdecimal() else kin)])
+    similar = [n for n in range(128) if f" {name} " in f" {instrument_name(n).lower()} "]
+    return frozenset([parse_instrument(name), *([] if name.isdecimal() else similar)])

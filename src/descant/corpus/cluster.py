@@ -56,7 +56,7 @@ def connected(address: str) -> Iterator[Workers]:
         except OSError as error:
             raise lost from error
 
-    with _unlogged("distributed.client"), client:
+    with _logger_disabled("distributed.client"), client:
         if not threads(0):
             warn(f"the scheduler at {address} has no workers yet. The job waits for one.")
         try:
@@ -74,7 +74,7 @@ def connected(address: str) -> Iterator[Workers]:
 
 
 @contextmanager
-def _unlogged(name: str) -> Iterator[None]:
+def _logger_disabled(name: str) -> Iterator[None]:
     """Silence a logger. The client's prints a traceback for a lost scheduler, beside raising."""
     logger = logging.getLogger(name)
     was, logger.disabled = logger.disabled, True

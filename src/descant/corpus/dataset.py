@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from descant import files
 from descant.corpus import prepared
-from descant.corpus.lists import SPLITS, spelled
+from descant.corpus.lists import SPLITS, canonical_name
 from descant.errors import DescantError, require, warn
 from descant.files import StrPath
 from descant.options import Help, checked
@@ -37,16 +37,16 @@ class Dataset:
             raise DescantError(f"there is no folder {folder}. Give one that prepare wrote.")
         prepared.refuse_unfinished(self.folder)
         index = os.path.join(folder, prepared.INDEX)
-        card = prepared.read_index(self.folder / prepared.INDEX, index)
-        if not card["encoding"]:
+        header = prepared.read_index(self.folder / prepared.INDEX, index)
+        if not header["encoding"]:
             raise DescantError(
                 f"{folder} has no shards. Write it with `descant prepare --as NAME`."
             )
-        if spelled(str(split)) not in SPLITS:
+        if canonical_name(str(split)) not in SPLITS:
             raise DescantError(f'there is no split "{split}". Give {listing(SPLITS, "or")}.')
-        split, self.length = spelled(split), checked("length", _Length, length)
-        self.description: dict[str, Any] = card["encoding"]
-        self.pieces: list[dict[str, Any]] = [p for p in card["pieces"] if p["split"] == split]
+        split, self.length = canonical_name(split), checked("length", _Length, length)
+        self.description: dict[str, Any] = header["encoding"]
+        self.pieces: list[dict[str, Any]] = [p for p in header["pieces"] if p["split"] == split]
         """Each piece's row of `dataset.json`."""
         self._shards: dict[str, NDArray[Any]] = {}
         self._sizes = {p["shard"]: p["offset"] + math.prod(p["shape"]) for p in self.pieces}

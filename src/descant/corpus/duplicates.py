@@ -1,4 +1,4 @@
-"""Finding the same piece again: exactly, in another key or tempo, or with some notes changed."""
+"""Near-duplicate detection by MinHash sketches of interval n-grams, which are called runs here."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -11,16 +11,16 @@ from descant.score import Ints, Score, Track
 
 _RUN_NOTES = 12
 _RUN_HITS = 32  # drum beats resemble one another far more than tunes do
-_SKETCH = 128
-_ALIKE = 0.5
-_EVIDENCE = 12  # fewer shared runs than this can be chance
-_HOLDERS = 4
+_SKETCH_SIZE = 128
+_MIN_CONTAINMENT = 0.5
+_MIN_SHARED_RUNS = 12  # fewer shared runs than this can be chance
+_POSTINGS_PER_HASH = 4
 _CANDIDATES = 6
 
 
 @dataclass(frozen=True)
 class Sketch:
-    """A piece in about a kilobyte."""
+    """A piece's digests and bottom-k MinHash sketch, in about a kilobyte."""
 
     notes: bytes
     """A digest of the notes, whatever their tracks, tempo, velocity and resolution."""
@@ -45,7 +45,7 @@ def sketch(score: Score) -> Sketch:
     """The sketch of a score that has notes."""
     pitched = [track for track in score.tracks if len(track) and not track.is_drum]
     if pitched:
-        tops = [line(track, _spread(track))[1] for track in pitched]
+        tops = [line(track, _chord_tolerance_unit(track))[1] for track in pitched]
         hashes = runs(np.concatenate(tops), _RUN_NOTES)
         left = np.concatenate([np.arange(len(top), 0, -1) for top in tops])
         hashes = hashes[left[: len(hashes)] >= _RUN_NOTES]
@@ -53,10 +53,10 @@ def sketch(score: Score) -> Sketch:
         hashes = np.concatenate([runs(_hits(t), _RUN_HITS) for t in score.tracks if len(t)])
     hashes.sort()
     hashes = hashes[np.diff(hashes, prepend=~hashes[:1]) != 0]
-    return Sketch(*_digests(score), hashes[:_SKETCH].copy(), len(hashes))
+    return Sketch(*_digests(score), hashes[:_SKETCH_SIZE].copy(), len(hashes))
 
 
-def _spread(track: Track) -> int:
+def _chord_tolerance_unit(track: Track) -> int:
     """What to tell `line` that a quarter is, so that it groups chords alike at any pace.
 
     A chord may spread over 0.4 of the part's short notes: those that fill a quarter of its time.
@@ -71,7 +71,7 @@ def _spread(track: Track) -> int:
 
 def _hits(track: Track) -> Ints:
     """One number for each set of drums that are struck together."""
-    firsts = track.start.searchsorted(line(track, _spread(track))[0])
+    firsts = track.start.searchsorted(line(track, _chord_tolerance_unit(track))[0])
     return np.asarray(np.add.reduceat(track.pitch**3, firsts))
 
 
@@ -97,14 +97,14 @@ def _digests(score: Score) -> tuple[bytes, bytes]:
 def find_matches(sketches: Sequence[Sketch]) -> Iterator[list[Match]]:
     """For each sketch in turn, earlier ones that are the same piece, the closest first.
 
-    Each hash remembers only its first few holders, so the time is linear however many copies
-    there are.
+    The inverted index keeps only the first few pieces of each hash, so the time is linear however
+    many copies there are.
     """
     everything = np.concatenate([np.zeros(0, np.uint64), *(each.runs for each in sketches)])
     everything.sort()
     repeated = np.unique(everything[1:][everything[1:] == everything[:-1]])
     del everything
-    holders = np.zeros((len(repeated), _HOLDERS), np.int32)
+    postings = np.zeros((len(repeated), _POSTINGS_PER_HASH), np.int32)
     held = np.zeros(len(repeated), np.int8)
     digests: dict[bytes, int] = {}
     for number, each in enumerate(sketches):
@@ -115,21 +115,24 @@ def find_matches(sketches: Sequence[Sketch]) -> Iterator[list[Match]]:
         rows = repeated.searchsorted(each.runs)
         rows = rows[rows < len(repeated)]
         rows = rows[repeated[rows] == each.runs[: len(rows)]]
-        earlier = holders[rows][np.arange(_HOLDERS) < held[rows, None]]
+        earlier = postings[rows][np.arange(_POSTINGS_PER_HASH) < held[rows, None]]
         if len(earlier):
             others, votes = np.unique(earlier, return_counts=True)
             for other in others[np.argsort(-votes, kind="stable")[:_CANDIDATES]].tolist():
-                if other not in found and (share := likeness(each, sketches[other])) >= _ALIKE:
+                if (
+                    other not in found
+                    and (share := containment(each, sketches[other])) >= _MIN_CONTAINMENT
+                ):
                     found[other] = Match(other, share)
-        free = rows[held[rows] < _HOLDERS]
-        holders[free, held[free]] = number
+        free = rows[held[rows] < _POSTINGS_PER_HASH]
+        postings[free, held[free]] = number
         held[free] += 1
         yield sorted(found.values(), key=lambda match: (not match.exact, -match.share, match.index))
 
 
-def likeness(one: Sketch, other: Sketch) -> float:
+def containment(one: Sketch, other: Sketch) -> float:
     """The share of the shorter piece's runs that the longer has, or 0 on too little evidence."""
     cut = [each.runs[-1] for each in (one, other) if each.size > len(each.runs)]
     counts = [len(s.runs[s.runs <= min(cut)] if cut else s.runs) for s in (one, other)]
     shared = len(np.intersect1d(one.runs, other.runs, assume_unique=True))
-    return shared / min(counts) if shared >= _EVIDENCE else 0.0
+    return shared / min(counts) if shared >= _MIN_SHARED_RUNS else 0.0

@@ -1,4 +1,4 @@
-"""One function over many items: in this process, in a pool of processes, or on a Dask cluster."""
+"""A parallel map: in this process, in a pool of processes, or on a Dask cluster."""
 
 import os
 import signal
@@ -26,7 +26,7 @@ R = TypeVar("R")
 Scheduler = Annotated[str | None, Help("Address of a Dask scheduler to run on.")]
 
 _TRIAL_SECONDS = 0.3  # of work in this process, from which the rest is estimated
-_WORTH_SECONDS = 1.5  # less work than this does not repay starting processes
+_MIN_POOL_SECONDS = 1.5  # less work than this does not repay starting processes
 _catching = threading.RLock()  # `warnings` has one state for all threads
 
 
@@ -56,7 +56,7 @@ def mapped(
             spent += time.monotonic() - started
             yield result
             ahead = spent / done * length_hint(pending, sys.maxsize)
-            worth_it = spent > _TRIAL_SECONDS and ahead > _WORTH_SECONDS
+            worth_it = spent > _TRIAL_SECONDS and ahead > _MIN_POOL_SECONDS
             if jobs is None and worth_it and (jobs := _cores()) > 1:
                 break
     batches = iter(lambda: list(islice(pending, batch)), [])
@@ -108,7 +108,9 @@ def _pool(workers: int) -> Iterator[cluster.Workers]:
     from joblib.externals.loky import ProcessPoolExecutor
 
     one_thread = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
-    pool = ProcessPoolExecutor(workers, initializer=_follow, initargs=[os.getpid()], env=one_thread)
+    pool = ProcessPoolExecutor(
+        workers, initializer=_init_worker, initargs=[os.getpid()], env=one_thread
+    )
     futures: WeakSet[Any] = WeakSet()
 
     def submit(call: Callable[[], Any]) -> Any:
@@ -162,7 +164,7 @@ def _sigint_deferred() -> Iterator[None]:
         yield
 
 
-def _follow(parent: int) -> None:
+def _init_worker(parent: int) -> None:
     """Leave Ctrl-C to the parent, and end this worker if the parent is killed."""
 
     def watch() -> None:

@@ -31,7 +31,8 @@ class Exporter:
             )
         self.encoding = encoding
         self.arrow = require("pyarrow", "huggingface", "--parquet")
-        self.tokenizers = encoding and require("tokenizers", "huggingface", "--parquet")
+        if encoding:
+            self.tokenizers = require("tokenizers", "huggingface", "--parquet")
 
     def write_split(
         self, folder: Path, split: str, pieces: Iterable[tuple[dict[str, Any], Item]]

@@ -43,7 +43,7 @@ class Task:
     data: bytes
 
 
-def examine(task: Task, cleaner: Cleaner, encoding: str | None) -> list[Item]:
+def process_file(task: Task, cleaner: Cleaner, encoding: str | None) -> list[Item]:
     """Read, filter, clean and encode the pieces of a file. `encoding` is a description as JSON."""
     with caught_warnings() as remarks:
         try:
@@ -79,8 +79,8 @@ def _item(piece: Piece, cleaner: Cleaner, encoding: str | None) -> Item:
     if not score.note_count:
         return skipped("it has no notes.")
     try:
-        if objection := cleaner.objection(score):
-            return Item({"fate": "filtered", "reason": objection})
+        if rejection_reason := cleaner.rejection_reason(score):
+            return Item({"fate": "filtered", "reason": rejection_reason})
         key = find_key(score)
         clean, semitones = cleaner.cleaned(score, key)
         if not clean.tracks:

@@ -31,7 +31,7 @@ class ItemJournal(Journal):
     KEPT_WHEN_DONE = False
 
     def complete(self, tasks: Iterable[Task], settings: str, run: Runner) -> list[bytes]:
-        """Have `run` do those of `tasks` that are not done yet, and return the keys of all."""
+        """Have `run` process those of `tasks` that are not done yet, and return the keys of all."""
         keys: list[bytes] = []
         running: deque[bytes] = deque()
 
@@ -62,7 +62,7 @@ class ItemJournal(Journal):
         self.database.commit()
         return keys
 
-    def outlines(self, key: bytes) -> list[Item]:
+    def summaries(self, key: bytes) -> list[Item]:
         """The items of one task, without their MIDI and arrays."""
         query = "SELECT facts, runs FROM items WHERE key = ? ORDER BY number"
         return [Item(json.loads(f), runs=runs) for f, runs in self.database.execute(query, [key])]

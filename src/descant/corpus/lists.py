@@ -50,25 +50,27 @@ class SplitList:
                 f"{self.shown} is not a list of splits. Its header must name the column file, "
                 f"and one or more of {listing(COLUMNS)}."
             )
-        header = list(map(spelled, table[0].cells))
+        header = list(map(canonical_name, table[0].cells))
         file = next(name for name in _FILE_COLUMNS if name in header)
         columns = [name for name in COLUMNS if name in header]
         if twice := [name for name in (file, *columns) if header.count(name) > 1]:
             raise DescantError(f"{self.shown} has two columns called {twice[0]}. Remove one.")
         for line, cells in table[1:]:
             row = dict(zip(header, cells, strict=False))
-            if row.get(file) and spelled(row[file]) != file:  # joined lists repeat their header
+            if (
+                row.get(file) and canonical_name(row[file]) != file
+            ):  # joined lists repeat their header
                 self._add(row[file], {n: row[n] for n in columns if row.get(n)}, line)
         return columns
 
     def _add(self, file: str, row: dict[str, str], line: int) -> None:
         if "split" in row:
-            if spelled(row["split"]) not in SPLITS:
+            if canonical_name(row["split"]) not in SPLITS:
                 raise DescantError(
                     f'line {line} of {self.shown} has the split "{row["split"]}". '
                     f"Give {listing(SPLITS, 'or')}."
                 )
-            row["split"] = spelled(row["split"])
+            row["split"] = canonical_name(row["split"])
         file = file.replace("\\", "/")
         earlier = self.rows.setdefault(_parts(file), row)
         self.origins.setdefault(_parts(file), (line, file))
@@ -170,16 +172,18 @@ def gives_splits(path: StrPath) -> bool:
     with suppress(OSError, DescantError), open(path, "rb") as file:
         # The header is ASCII. A list that cannot be decoded must be refused, and not passed over.
         head = file.read(2**14).replace(b"\0", b"").decode("ascii", "ignore")
-        return any("split" in map(spelled, row.cells) for row in read_table(head, _is_header)[:1])
+        return any(
+            "split" in map(canonical_name, row.cells) for row in read_table(head, _is_header)[:1]
+        )
     return False
 
 
 def _is_header(cells: list[str]) -> bool:
-    names = set(map(spelled, cells))
+    names = set(map(canonical_name, cells))
     return bool(names & set(_FILE_COLUMNS) and names & set(COLUMNS))
 
 
-def spelled(word: str) -> str:
+def canonical_name(word: str) -> str:
     """A column's or a split's name as Descant has it: "valid" for "Validation"."""
     word = word.strip().lower()
     return _SPELLINGS.get(word, word)

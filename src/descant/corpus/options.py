@@ -33,7 +33,7 @@ class CleanOptions:
 
 @dataclass(frozen=True)
 class SplitOptions:
-    """How to deal the pieces out, and how to vary those of the train split."""
+    """How to split the pieces, and how to augment those of the train split."""
 
     valid: Annotated[float, Help("Share of the pieces for the valid split.", 0, 1)] = 0.1
     test: Annotated[float, Help("Share of the pieces for the test split.", 0, 1)] = 0.1

@@ -34,24 +34,24 @@ def read_index(path: files.StrPath, shown: str) -> dict[str, Any]:
         raise DescantError(f"{shown} is missing, and with it the splits. {REMEDY}")
     data = files.read_bytes(path, limits.INDEX_BYTES)
     try:
-        card: dict[str, Any] = json.loads(data)
-        if card["format_version"] > FORMAT_VERSION:
+        header: dict[str, Any] = json.loads(data)
+        if header["format_version"] > FORMAT_VERSION:
             raise DescantError(
-                f"{shown} has format version {card['format_version']}, and this Descant reads up "
+                f"{shown} has format version {header['format_version']}, and this Descant reads up "
                 f"to {FORMAT_VERSION}. Update Descant."
             )
-        if card["format"] != FORMAT or not isinstance(card["pieces"], list):
+        if header["format"] != FORMAT or not isinstance(header["pieces"], list):
             raise ValueError("it is no index")
-        for number, piece in enumerate(card["pieces"], 1):
-            if not _is_sound(piece, encoded=bool(card["encoding"])):
+        for number, piece in enumerate(header["pieces"], 1):
+            if not _is_valid_row(piece, encoded=bool(header["encoding"])):
                 raise ValueError(f"at piece {number}")
     except files.DAMAGE as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise DescantError(f"{shown} is damaged ({cause}). {REMEDY}") from error
-    return card
+    return header
 
 
-def _is_sound(piece: dict[str, Any], encoded: bool) -> bool:
+def _is_valid_row(piece: dict[str, Any], encoded: bool) -> bool:
     """Whether a row has the right types, and names only files that are prepare's own."""
     texts = [piece["name"], *(piece.get(column, "") for column in COLUMNS)]
     if encoded or "shard" in piece:

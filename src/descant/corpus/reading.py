@@ -20,7 +20,11 @@ def content(source: Source) -> bytes:
 def pieces_of(source: Source) -> list[Piece]:
     """The pieces of one file, named and labelled as the collection has them."""
     labels = source.labels
-    pieces = [source.piece] if source.piece else formats.parse(content(source), source.told)
+    pieces = (
+        [source.piece]
+        if source.piece
+        else formats.parse(content(source), source.name_with_extension)
+    )
     credit, licence = labels.get("credit"), labels.get("licence")
     credit = f"{credit} ({licence})" if credit and licence else credit or licence
     return [

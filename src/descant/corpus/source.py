@@ -23,7 +23,7 @@ class Source:
     piece: Piece | None = None
 
     @property
-    def told(self) -> str:
+    def name_with_extension(self) -> str:
         """`shown`, ending in the file's extension even where its URL does not."""
         from_script = is_url(self.shown) and not self.shown.endswith(PurePath(self.name).suffix)
         return f"{self.shown}/{self.name}" if from_script else self.shown

@@ -1,4 +1,4 @@
-"""From what the user names to the files that it stands for."""
+"""Expanding inputs (files, folders, archives and URLs) into the files that may hold music."""
 
 import os
 import re
@@ -24,7 +24,7 @@ Lists = StrPath | Sequence[StrPath] | None
 
 _OWN_LIST = "manifest.csv"
 # Many files with these extensions are not music. One that is has this near its start.
-_SIGNS = {
+_SIGNATURES = {
     ".json": re.compile(rb'"(train|valid|test)"\s*:\s*\[\s*\[\s*\['),
     ".pkl": re.compile(rb"train|valid|test"),
     ".xml": re.compile(rb"score-(part|time)wise"),
@@ -69,7 +69,7 @@ def gathered(
                 f"there is no music in {named}. Give MIDI, MusicXML, ABC or JSB chorale files, "
                 "or folders or archives of them."
             )
-        _tell_apart(found)
+        _make_names_unique(found)
         label_sources(found, lists)
         yield found
 
@@ -142,7 +142,7 @@ class _Finder:
         self.seen.add(os.path.realpath(path))
         return len(self.seen) > count
 
-    def _room(self, parts: tuple[str, ...]) -> int:
+    def _size_limit(self, parts: tuple[str, ...]) -> int:
         """The bytes that a file of this name may have, or 0 if it is to be passed over."""
         suffix = os.path.splitext(parts[-1])[1].lower()
         if any(map(_is_hidden, parts)):
@@ -170,7 +170,9 @@ class _Finder:
             elif archives.is_archive(name) and os.path.isfile(entry):
                 self.seen.add(place)
                 yield from self._archive(entry.path, label, name, name + "/")
-            elif self._room((entry.name,)) and (os.path.isfile(entry) or not os.path.exists(entry)):
+            elif self._size_limit((entry.name,)) and (
+                os.path.isfile(entry) or not os.path.exists(entry)
+            ):
                 self.seen.add(place)
                 yield Source(name, label, entry.path)
 
@@ -179,7 +181,7 @@ class _Finder:
             folder = tempfile.TemporaryDirectory(prefix="descant-", dir=self.scratch)
             self.unpacked.enter_context(folder)
             try:
-                members = archives.unpack(path, shown, name, folder.name, self._room)
+                members = archives.unpack(path, shown, name, folder.name, self._size_limit)
             except DescantError as error:
                 if not prefix:
                     raise
@@ -223,14 +225,14 @@ def _is_hidden(name: str) -> bool:
 
 def _may_be_music(source: Source) -> bool:
     suffix = PurePath(source.name).suffix.lower()
-    if suffix not in _SIGNS or not source.path:
+    if suffix not in _SIGNATURES or not source.path:
         return suffix != ".csv"
     with suppress(OSError), open(source.path, "rb") as file:
-        return bool(_SIGNS[suffix].search(file.read(2**14).replace(b"\0", b"")))
+        return bool(_SIGNATURES[suffix].search(file.read(2**14).replace(b"\0", b"")))
     return bool(suffix)  # reading it will say what is wrong
 
 
-def _tell_apart(found: list[Source]) -> None:
+def _make_names_unique(found: list[Source]) -> None:
     """Number the files that would share a name."""
     uses: Counter[str] = Counter()
     for source in found:

@@ -1,4 +1,4 @@
-"""Dealing pieces into train, valid and test, so that none is heard on both sides."""
+"""Train, valid and test splits that keep duplicates and the pieces of a work together."""
 
 import hashlib
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ class Entry:
     variants: list["Entry"] = field(default_factory=list)
 
 
-def deal(entries: Sequence[Entry], options: SplitOptions) -> list[Row]:
+def assign_splits(entries: Sequence[Entry], options: SplitOptions) -> list[Row]:
     """Give each sketched entry a split, and mark duplicates. Return the leaks of given splits."""
     ranked = sorted(
         (entry for entry in entries if entry.sketch),
@@ -34,7 +34,7 @@ def deal(entries: Sequence[Entry], options: SplitOptions) -> list[Row]:
     rows = [entry.row for entry in ranked]
     matches = list(find_matches([entry.sketch for entry in ranked if entry.sketch]))
 
-    # A copy is compared with the piece that stands for it, so likeness cannot drift along a chain.
+    # A copy is compared with its cluster's original, so similarity cannot drift along a chain.
     originals: list[Match | None] = []
     for found in matches:
         originals.append(next((match for match in found if not originals[match.index]), None))
@@ -49,7 +49,7 @@ def deal(entries: Sequence[Entry], options: SplitOptions) -> list[Row]:
         free += [] if given else [group]
     sizes = [sum(options.keep_duplicates or not originals[n] for n in group) for group in free]
     names = [ranked[group[0]].sketch.notes for group in free]  # type: ignore[union-attr]
-    for group, split in zip(free, _shares(names, sizes, options), strict=True):
+    for group, split in zip(free, _allocate_splits(names, sizes, options), strict=True):
         for number in group:
             rows[number]["split"] = split
 
@@ -66,7 +66,7 @@ def deal(entries: Sequence[Entry], options: SplitOptions) -> list[Row]:
 
 
 def _groups(rows: list[Row], matches: list[list[Match]]) -> list[list[int]]:
-    """The sets of pieces that works and likeness tie together, each in order."""
+    """The sets of pieces that share a work or are near-duplicates, each in order."""
     parent = list(range(len(rows)))
 
     def root(number: int) -> int:
@@ -77,8 +77,8 @@ def _groups(rows: list[Row], matches: list[list[Match]]) -> list[list[int]]:
 
     works: dict[str, int] = {}
     for number, row in enumerate(rows):
-        fellow = works.setdefault(row["work"], number) if row.get("work") else number
-        for other in (fellow, *(match.index for match in matches[number])):
+        same_work = works.setdefault(row["work"], number) if row.get("work") else number
+        for other in (same_work, *(match.index for match in matches[number])):
             low, high = sorted((root(number), root(other)))
             parent[high] = low
     groups: dict[int, list[int]] = {}
@@ -87,8 +87,8 @@ def _groups(rows: list[Row], matches: list[list[Match]]) -> list[list[int]]:
     return list(groups.values())
 
 
-def _shares(names: list[bytes], sizes: list[int], options: SplitOptions) -> list[str]:
-    """A split for each group. They queue by a hash of their notes, so few move when files do."""
+def _allocate_splits(names: list[bytes], sizes: list[int], options: SplitOptions) -> list[str]:
+    """A split for each group. They are ordered by a hash, so few move when files are added."""
     salt = str(options.seed).encode()
     queue = sorted(range(len(names)), key=lambda n: hashlib.sha256(salt + names[n]).digest())
     splits = ["train"] * len(names)
@@ -116,11 +116,11 @@ def _leaks(rows: list[Row], matches: list[list[Match]]) -> list[Row]:
     for row, found in zip(rows, matches, strict=True):
         if row["fate"] != "kept":
             continue
-        fellows = works.setdefault(row["work"], {}) if row.get("work") else {}
-        fellows.setdefault(row["split"], row)
+        work_rows = works.setdefault(row["work"], {}) if row.get("work") else {}
+        work_rows.setdefault(row["split"], row)
         others = [(rows[match.index], "duplicate") for match in found]
         listed = {row["split"]}
-        for other, cause in others + [(fellow, "work") for fellow in fellows.values()]:
+        for other, cause in others + [(same_work, "work") for same_work in work_rows.values()]:
             if other["split"] not in listed:
                 listed.add(other["split"])
                 pair = {"other": other["file"], "other_split": other["split"], "cause": cause}

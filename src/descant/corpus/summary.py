@@ -10,7 +10,7 @@ from descant.plots.bar_chart import bar_chart
 from descant.plots.figure import figure_bytes
 from descant.score import instrument_name
 
-_BESIDE_THE_NOTES = ("velocity", "tempo", "meter", "instruments", "controllers")
+_ATTRIBUTES = ("velocity", "tempo", "meter", "instruments", "controllers")
 _LENGTHS = {
     30: "under 30 s", 60: "30-60 s", 120: "1-2 min", 240: "2-4 min", 480: "4-8 min",
     float("inf"): "over 8 min",
@@ -61,7 +61,7 @@ def loss(entries: Sequence[Entry], holds: Collection[str]) -> dict[str, Any]:
         "notes": sum(row["notes"] for row in kept),
         "notes_dropped": sum(dropped),
         "pieces_with_notes_dropped": sum(map(bool, dropped)),
-        "no_place_for": [name for name in _BESIDE_THE_NOTES if name not in holds],
+        "no_place_for": [name for name in _ATTRIBUTES if name not in holds],
     }
 
 

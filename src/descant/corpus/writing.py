@@ -105,7 +105,7 @@ def write_folder(
     folder: Path,
     journal: ItemJournal,
     entries: Sequence[Entry],
-    card: dict[str, Any],
+    header: dict[str, Any],
     summary: dict[str, Any],
     picture: bytes,
     exporter: huggingface.Exporter | None,
@@ -118,7 +118,7 @@ def write_folder(
         if entry.row["fate"] == "kept" and entry.row["split"] == split
         for each in (entry, *entry.variants)
     ]
-    pieces = _placed(kept)
+    pieces = _index_rows(kept)
     paths, new = _paths(pieces), folder / _WORKSPACE / "new"
     for name in {path.rpartition("/")[0] for path in paths}:
         (new / name).mkdir(parents=True)
@@ -149,7 +149,7 @@ def write_folder(
     _write_table(leaks, _LEAKS, summary["leaks"])
     figures.write_text(json.dumps(summary, indent=1) + "\n", "utf-8")
     chart.write_bytes(picture)
-    head = {"format": prepared.FORMAT, "format_version": prepared.FORMAT_VERSION} | card
+    head = {"format": prepared.FORMAT, "format_version": prepared.FORMAT_VERSION} | header
     lines = ",\n".join(map(json.dumps, pieces))
     index = new / prepared.INDEX
     index.write_text(f'{json.dumps(head)[:-1]}, "pieces": [\n{lines}\n]}}\n', "utf-8")
@@ -191,7 +191,7 @@ def _merge(source: Path, target: Path) -> None:
         shutil.move(source, target)
 
 
-def _placed(kept: list[Entry]) -> list[Row]:
+def _index_rows(kept: list[Entry]) -> list[Row]:
     """Each entry's row of the index, with a file for its score and a place in a shard."""
     pieces = []
     shards, offset, current = dict.fromkeys(SPLITS, 0), 0, None

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from descant.encodings.metadata import Metadata, TrackInfo
 from descant.encodings.options import DecodeOptions, NoOptions
-from descant.encodings.setting import Part, Setting
 from descant.encodings.steps import Array, Groups, check_size
 from descant.errors import DescantError, warn
 from descant.files import StrPath
@@ -22,21 +22,21 @@ if TYPE_CHECKING:
     from descant.encodings.loss import Loss
 
 
-_UNKNOWN = Setting()
+_UNKNOWN = Metadata()
 _SEPARATORS = str.maketrans(dict.fromkeys('\ufeff,;["', " "))
 
 
 class Encoded(np.ndarray[Any, np.dtype[Any]]):
-    """A NumPy array that knows its piece. Slices, sums and pickles of it are plain arrays."""
+    """A NumPy array with its source score. Slices, sums and pickles of it are plain arrays."""
 
     encoding: "Encoding"
     source: Score | None = None
     groups: Groups
 
     @cached_property
-    def setting(self) -> Setting:
+    def metadata(self) -> Metadata:
         """The tempo, meter and instruments of the piece, which `decode` puts back."""
-        return self.encoding.setting(self.source, self.groups) if self.source else _UNKNOWN
+        return self.encoding.metadata(self.source, self.groups) if self.source else _UNKNOWN
 
     @cached_property
     def loss(self) -> "Loss":
@@ -47,12 +47,12 @@ class Encoded(np.ndarray[Any, np.dtype[Any]]):
 
     @property
     def tokens(self) -> Array:
-        """The array as readable words."""
+        """The array as readable tokens."""
         return self.encoding.tokens(self)
 
     @property
     def text(self) -> str:
-        """The words, as a `.txt` file has them."""
+        """The tokens, as a `.txt` file has them."""
         return self.encoding.to_text(self)
 
     def one_hot(self) -> Array:
@@ -60,7 +60,7 @@ class Encoded(np.ndarray[Any, np.dtype[Any]]):
         return self.encoding.one_hot(self)
 
     def save(self, path: StrPath) -> None:
-        """Write `.npy`, `.txt`, or `.npz`, which also keeps the options and the setting."""
+        """Write `.npy`, `.txt`, or `.npz`, which also keeps the options and the metadata."""
         from descant.encodings.store import write
 
         write(self, path)
@@ -90,16 +90,16 @@ class Decoded(NamedTuple):
 
 
 class Encoding(ABC):
-    """A form of music as an array."""
+    """A representation of music as an array."""
 
     declaration: type = NoOptions
     """The dataclass of its options."""
     axes: tuple[str | int, ...]
-    """The shape: a number where the form fixes a size, and otherwise what the axis counts."""
+    """The shape: a number where the encoding fixes a size, and otherwise what the axis counts."""
     holds: frozenset[str] = frozenset()
     """Which of velocity, tempo, meter, instruments and controllers the array has a place for."""
     in_seconds = False
-    """Whether its time is the clock's rather than the beat's."""
+    """Whether it counts time in seconds rather than beats."""
 
     def __init__(self, name: str, options: Any) -> None:
         self.name, self.options = name, options
@@ -121,7 +121,7 @@ class Encoding(ABC):
         return encoded
 
     def decode(self, data: ArrayLike | str, **options: Any) -> Score:
-        """The score in an array, nested lists, words or text. A warning counts what is skipped.
+        """The score in an array, nested lists, tokens or text. A warning counts what is skipped.
 
         The options are those of `DecodeOptions`.
         """
@@ -136,15 +136,17 @@ class Encoding(ABC):
 
     def read(self, data: ArrayLike | str, **options: Any) -> Decoded:
         """Like `decode`, but it returns the count of skipped tokens and does not warn."""
-        setting = data.setting if isinstance(data, Encoded) else _UNKNOWN
+        metadata = data.metadata if isinstance(data, Encoded) else _UNKNOWN
         array, unknown = self.as_array(data)
         if options:
-            score, skipped = self._as_asked(array, setting, options)
+            score, skipped = self._decode_with_options(array, metadata, options)
         else:
-            score, skipped = self.to_score(array, setting)
+            score, skipped = self.to_score(array, metadata)
         return Decoded(score, int(unknown + skipped))
 
-    def _as_asked(self, array: Array, setting: Setting, options: dict[str, Any]) -> Decoded:
+    def _decode_with_options(
+        self, array: Array, metadata: Metadata, options: dict[str, Any]
+    ) -> Decoded:
         asked = build(DecodeOptions, options, "decoding")
         if asked.dynamics and "velocity" in self.holds:
             raise DescantError(f"{self.name} has velocities of its own. Leave out --dynamics.")
@@ -153,10 +155,10 @@ class Encoding(ABC):
             time["tempos"] = Tempos.of((0, asked.tempo))
         if asked.meter:
             time["meters"] = Meters.of((0, *parse_meter(asked.meter)))
-        score, skipped = self.to_score(array, replace(setting, time=setting.time.replace(**time)))
+        score, skipped = self.to_score(array, replace(metadata, time=metadata.time.replace(**time)))
         score = score.replace(**time)
         if asked.instruments:
-            score = _played_by(score, asked.instruments)
+            score = _with_instruments(score, asked.instruments)
         if asked.dynamics:
             from descant.theory.dynamics import natural_dynamics
 
@@ -164,7 +166,7 @@ class Encoding(ABC):
         return Decoded(score, skipped)
 
     def as_array(self, data: ArrayLike | str) -> tuple[Array, int]:
-        """`data` as a checked array of this form, and how many of its words are unknown."""
+        """`data` as a checked array of this encoding, and how many of its tokens are unknown."""
         if isinstance(data, str):
             return self.from_text(data)
         try:
@@ -172,7 +174,7 @@ class Encoding(ABC):
             if array.dtype.kind == "O":  # words, as `tokens` gives them, or a column of a table
                 array = np.array(array.tolist())
         except ValueError as error:
-            raise self.misshapen("rows of different lengths") from error
+            raise self.shape_error("rows of different lengths") from error
         if array.dtype.kind == "U" and array.ndim:
             return self.from_tokens(array)
         if array.dtype.kind not in "biuf" or (array.dtype.kind == "f" and np.isnan(array).any()):
@@ -180,32 +182,32 @@ class Encoding(ABC):
         return self.checked(array), 0
 
     def fits(self, shape: Sequence[int]) -> bool:
-        """Whether `shape` is one of this form."""
+        """Whether `shape` is one of this encoding."""
         for axis, size in zip(self.axes, shape, strict=False):
             if axis != size and not isinstance(axis, str):
                 return False
         return len(shape) == len(self.axes)
 
     def shaped(self, array: Array) -> Array:
-        """`array` if it has this form's shape, give or take a leading axis of one."""
+        """`array` if it has this encoding's shape, give or take a leading axis of one."""
         if self.fits(array.shape):
             return array
         if array.shape[:1] == (1,) and self.fits(array.shape[1:]):
             return array.reshape(array.shape[1:])
         if self.fits((1, *array.shape)):
             return array[None]
-        raise self.misshapen(f"shape {array.shape}")
+        raise self.shape_error(f"shape {array.shape}")
 
-    def misshapen(self, found: str) -> DescantError:
-        """The error for data that has `found` instead of this form's shape."""
+    def shape_error(self, found: str) -> DescantError:
+        """The error for data that has `found` instead of this encoding's shape."""
         return DescantError(
             f"{self.name} takes an array of {' × '.join(map(str, self.axes))}, and this has "
             f"{found}. Give one piece at a time, with the options that encoded it."
         )
 
-    def setting(self, score: Score, groups: Groups) -> Setting:
+    def metadata(self, score: Score, groups: Groups) -> Metadata:
         """What `.npz` keeps of `score` beside the array."""
-        return Setting.of(score, groups)
+        return Metadata.of(score, groups)
 
     def dropped(self, encoded: Encoded) -> int:
         """How many of its piece's notes `encoded` lacks."""
@@ -216,21 +218,21 @@ class Encoding(ABC):
         """The array, and for each track that it decodes to, the tracks that it comes from."""
 
     @abstractmethod
-    def to_score(self, array: Array, setting: Setting) -> Decoded:
+    def to_score(self, array: Array, metadata: Metadata) -> Decoded:
         """The score in a checked array."""
 
     @abstractmethod
     def checked(self, array: Array) -> Array:
-        """A model's raw numbers as an array of this form, or an error that says what it takes."""
+        """A model's raw numbers as an array of this encoding, or an error that says why not."""
 
     @property
     @abstractmethod
     def vocabulary(self) -> Sequence[str]:
-        """Every word of the encoding."""
+        """Every token of the encoding."""
 
     @abstractmethod
     def tokens(self, data: ArrayLike) -> Array:
-        """An array of this form as readable words."""
+        """An array of this encoding as readable tokens."""
 
     @abstractmethod
     def from_tokens(self, words: Array) -> tuple[Array, int]:
@@ -238,18 +240,18 @@ class Encoding(ABC):
 
     @abstractmethod
     def one_hot(self, data: ArrayLike) -> Array:
-        """An array of this form as ones and zeros."""
+        """An array of this encoding as ones and zeros."""
 
     def to_text(self, data: ArrayLike) -> str:
-        """The words, a row a line."""
+        """The tokens, a row a line."""
         words = self.tokens(data)
         rows = words.reshape(-1, words.shape[-1]).tolist() if words.size else []
         return "".join(" ".join(row) + "\n" for row in rows)
 
     def from_text(self, text: str) -> tuple[Array, int]:
-        """The array in `text`, and how many of its words are unknown.
+        """The array in `text`, and how many of its tokens are unknown.
 
-        The text has words or numbers: a row a line, or a row in each pair of brackets.
+        The text has tokens or numbers: a row a line, or a row in each pair of brackets.
         """
         plain = text.translate(_SEPARATORS)
         lines = plain.split("]") if "]" in plain else plain.splitlines()
@@ -263,11 +265,11 @@ class Encoding(ABC):
         return self.from_tokens(words)
 
     def table(self, rows: list[list[str]]) -> Array:
-        """The rows of a text as an array. They mean nothing to a form that is one stream."""
+        """The rows of a text as an array. They mean nothing to an encoding that is one stream."""
         if len(self.axes) == 1:
             return np.array([word for row in rows for word in row], object)
         if len(set(map(len, rows))) > 1:
-            raise self.misshapen("lines of different lengths")
+            raise self.shape_error("lines of different lengths")
         return np.array(rows, object)
 
 
@@ -287,8 +289,8 @@ def as_one_hot(ids: Array, size: int) -> Array:
     return hot
 
 
-def _played_by(score: Score, instruments: str) -> Score:
-    parts = [Part.of(parse_instrument(name)) for name in instruments.split(",")]
+def _with_instruments(score: Score, instruments: str) -> Score:
+    parts = [TrackInfo.of(parse_instrument(name)) for name in instruments.split(",")]
     if len(parts) not in (1, len(score.tracks)):
         raise DescantError(
             f"--instruments names {len(parts)}, and there are {len(score.tracks)} tracks. "

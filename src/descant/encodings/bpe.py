@@ -10,8 +10,8 @@ import numpy as np
 from descant import encodings, files, limits, progress
 from descant.encodings import store
 from descant.encodings.base import Decoded, Encoding
+from descant.encodings.metadata import Metadata
 from descant.encodings.options import Merges
-from descant.encodings.setting import Setting
 from descant.encodings.steps import Array, Groups, check_tokens, spread
 from descant.encodings.tokens import EventEncoding, TokenEncoding
 from descant.errors import DescantError, require
@@ -20,15 +20,17 @@ from descant.options import checked, flag
 from descant.score import Ints, Score
 from descant.text import listing
 
-_FIRST_LETTER = 0x10000  # an id is a letter to the tokenizers library; from here none is special
-_STRETCH = 512  # the library is slow to learn from long words
+_FIRST_CODE_POINT = (
+    0x10000  # an id is a character to the tokenizers library; from here none is special
+)
+_CHUNK_LENGTH = 512  # the library is slow to learn from long words
 
 
-def _letters(ids: Ints) -> str:
-    return (ids + _FIRST_LETTER).astype("<u4").tobytes().decode("utf-32-le")
+def _as_characters(ids: Ints) -> str:
+    return (ids + _FIRST_CODE_POINT).astype("<u4").tobytes().decode("utf-32-le")
 
 
-def _of_tokens(encoding: Encoding) -> TokenEncoding:
+def _require_token_encoding(encoding: Encoding) -> TokenEncoding:
     if not isinstance(encoding, TokenEncoding) or isinstance(encoding, BytePairs):
         names = [n for n in encodings.ENCODINGS if issubclass(encodings.class_of(n), TokenEncoding)]
         raise DescantError(
@@ -45,11 +47,11 @@ class BytePairs(EventEncoding):
     """
 
     def __init__(self, plain: Encoding, merges: Iterable[Sequence[int]]) -> None:
-        self.plain = _of_tokens(plain)
+        self.plain = _require_token_encoding(plain)
         self.merges = [(int(left), int(right)) for left, right in merges]
         if len(self.merges) > limits.BYTE_PAIRS:
             raise DescantError(f"it has more than {limits.BYTE_PAIRS:,} byte pairs. Learn fewer.")
-        self.runs = list(_letters(np.arange(self.plain.stream_size)))
+        self.runs = list(_as_characters(np.arange(self.plain.stream_size)))
         known = set(self.runs)
         for left, right in self.merges:
             run = self.runs[left] + self.runs[right]
@@ -63,7 +65,7 @@ class BytePairs(EventEncoding):
 
     def words(self) -> Sequence[Sequence[str]]:
         plain = self.plain.stream_vocabulary
-        return [["+".join(plain[ord(c) - _FIRST_LETTER] for c in run) for run in self.runs]]
+        return [["+".join(plain[ord(c) - _FIRST_CODE_POINT] for c in run) for run in self.runs]]
 
     def describe(self) -> dict[str, Any]:
         return self.plain.describe() | {"merges": self.merges}
@@ -73,8 +75,8 @@ class BytePairs(EventEncoding):
         files.write_bytes(path, store.as_json({"encoding": self.describe()}).encode())
         progress.wrote(path)
 
-    def setting(self, score: Score, groups: Groups) -> Setting:
-        return self.plain.setting(score, groups)
+    def metadata(self, score: Score, groups: Groups) -> Metadata:
+        return self.plain.metadata(score, groups)
 
     @cached_property
     def _model(self) -> Any:
@@ -84,35 +86,35 @@ class BytePairs(EventEncoding):
         return tokenizers.Tokenizer(tokenizers.models.BPE(vocabulary, pairs))
 
     @cached_property
-    def _spelling(self) -> tuple[Ints, Ints, Ints]:
+    def _expansions(self) -> tuple[Ints, Ints, Ints]:
         """All runs as one array of plain ids, and where each starts and how long it is."""
         letters = np.frombuffer("".join(self.runs).encode("utf-32-le"), "<u4").astype(np.int64)
         sizes = np.array([len(run) for run in self.runs])
-        return letters - _FIRST_LETTER, sizes.cumsum() - sizes, sizes
+        return letters - _FIRST_CODE_POINT, sizes.cumsum() - sizes, sizes
 
     def to_array(self, score: Score) -> tuple[Array, Groups]:
         array, groups = self.plain.to_array(score)
-        ids = self._model.encode(_letters(self.plain.to_stream(array))).ids
+        ids = self._model.encode(_as_characters(self.plain.to_stream(array))).ids
         return np.array(ids, np.int32), groups
 
     def expand(self, ids: Ints) -> Ints:
         """The plain stream that `ids` stand for."""
-        letters, starts, sizes = self._spelling
+        letters, starts, sizes = self._expansions
         check_tokens(int(sizes[ids].sum()))
         return letters[spread(starts[ids], sizes[ids])]
 
-    def to_score(self, array: Array, setting: Setting) -> Decoded:
+    def to_score(self, array: Array, metadata: Metadata) -> Decoded:
         plain, misplaced = self.plain.from_stream(self.expand(array))
-        score, skipped = self.plain.to_score(plain, setting)
+        score, skipped = self.plain.to_score(plain, metadata)
         return Decoded(score, misplaced + skipped)
 
 
 def learn(encoding: Encoding, scores: Iterable[Score], merges: int) -> BytePairs:
     """Learn up to `merges` byte pairs over `encoding` from `scores`."""
-    plain, merges = _of_tokens(encoding), checked("learn_bpe", Merges, merges)
+    plain, merges = _require_token_encoding(encoding), checked("learn_bpe", Merges, merges)
     tokenizers = require("tokenizers", "train", "Byte-pair encoding")
-    texts = [_letters(plain.stream(score)) for score in scores]
-    runs = list(_letters(np.arange(plain.stream_size)))
+    texts = [_as_characters(plain.stream(score)) for score in scores]
+    runs = list(_as_characters(np.arange(plain.stream_size)))
     trainer = tokenizers.trainers.BpeTrainer(
         vocab_size=len(runs) + merges,
         min_frequency=2,
@@ -121,7 +123,9 @@ def learn(encoding: Encoding, scores: Iterable[Score], merges: int) -> BytePairs
         show_progress=False,
     )
     tokenizer = tokenizers.Tokenizer(tokenizers.models.BPE())
-    stretches = (text[at : at + _STRETCH] for text in texts for at in range(0, len(text), _STRETCH))
+    stretches = (
+        text[at : at + _CHUNK_LENGTH] for text in texts for at in range(0, len(text), _CHUNK_LENGTH)
+    )
     tokenizer.train_from_iterator(stretches, trainer)
     ids, pairs = {run: index for index, run in enumerate(runs)}, []
     for left, right in json.loads(tokenizer.to_str())["model"]["merges"]:

@@ -1,11 +1,11 @@
-"""Any song as four voices on a grid, for the forms that hold a chorale.
+"""Any song as four voices on a grid, for the encodings that hold a chorale.
 
 `theory.voices` finds the voices of a real choir, in ticks, and refuses other music.
 """
 
 import numpy as np
 
-from descant.encodings.setting import Part, Setting
+from descant.encodings.metadata import Metadata, TrackInfo
 from descant.encodings.steps import (
     Grid,
     Groups,
@@ -13,14 +13,14 @@ from descant.encodings.steps import (
     allocate,
     firsts,
     gather,
-    one_at_a_time,
+    monophonic,
     ranks,
 )  # fmt: skip
 from descant.score import Score
 from descant.theory.voices import VOICES, voice_named
 
-CHOIR = [Part(52, name=voice.title()) for voice in VOICES]
-_SEATS = {0: (), 1: (0,), 2: (0, 3), 3: (0, 1, 3), 4: (0, 1, 2, 3)}
+CHOIR = [TrackInfo(52, name=voice.title()) for voice in VOICES]
+_VOICES_BY_TRACK_COUNT = {0: (), 1: (0,), 2: (0, 3), 3: (0, 1, 3), 4: (0, 1, 2, 3)}
 
 
 def four_voices(grid: Grid) -> tuple[Notes, Groups]:
@@ -36,25 +36,27 @@ def four_voices(grid: Grid) -> tuple[Notes, Groups]:
     single = (firsts(grid.steps(score.tracks[index].start)).all() for index in tracks)
     groups: Groups
     if len(tracks) == 4 or (len(tracks) < 4 and all(single)):
-        seated = {voice_named(score.tracks[index].name): index for index in tracks}
-        if None in seated or len(seated) < 4:
-            seated = dict(zip(_SEATS[len(tracks)], _high_to_low(score, tracks), strict=True))
-        groups = [[seated[voice]] if voice in seated else [] for voice in range(4)]
+        track_of_voice = {voice_named(score.tracks[index].name): index for index in tracks}
+        if None in track_of_voice or len(track_of_voice) < 4:
+            track_of_voice = dict(
+                zip(_VOICES_BY_TRACK_COUNT[len(tracks)], _high_to_low(score, tracks), strict=True)
+            )
+        groups = [[track_of_voice[voice]] if voice in track_of_voice else [] for voice in range(4)]
         notes = grid.snap(gather(score, groups))
     else:
-        groups, notes = [tracks] * 4, _shared_out(grid.snap(gather(score, [tracks])))
+        groups, notes = [tracks] * 4, _split_chords(grid.snap(gather(score, [tracks])))
     bass = notes.row == 3
-    lines = one_at_a_time(notes.select(~bass)), one_at_a_time(notes.select(bass), lowest=True)
+    lines = monophonic(notes.select(~bass)), monophonic(notes.select(bass), lowest=True)
     return Notes(*map(np.concatenate, zip(*lines, strict=True))), groups
 
 
-def choir_setting(score: Score, groups: Groups) -> Setting:
-    """The setting of four voices. Those that share their tracks are named as in a choir."""
+def choir_metadata(score: Score, groups: Groups) -> Metadata:
+    """The metadata of four voices. Those that share their tracks are named as in a choir."""
     names = [
         score.tracks[group[0]].name if group and groups.count(group) == 1 else voice.name
         for group, voice in zip(groups, CHOIR, strict=True)
     ]
-    return Setting.of(score, groups, names)
+    return Metadata.of(score, groups, names)
 
 
 def _high_to_low(score: Score, tracks: list[int]) -> list[int]:
@@ -67,7 +69,7 @@ def _high_to_low(score: Score, tracks: list[int]) -> list[int]:
     return sorted(tracks, key=lambda index: -heights.get(index, 64))
 
 
-def _shared_out(notes: Notes) -> Notes:
+def _split_chords(notes: Notes) -> Notes:
     notes = notes.select((notes.start << 7 | 127 - notes.pitch).argsort(kind="stable"))
     fresh = firsts(notes.start)
     onsets, onset = notes.start[fresh], fresh.cumsum() - 1

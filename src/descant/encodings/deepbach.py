@@ -5,8 +5,8 @@ from functools import cached_property
 import numpy as np
 
 from descant.encodings.base import Decoded
-from descant.encodings.choir import CHOIR, choir_setting, four_voices
-from descant.encodings.setting import Setting, assemble
+from descant.encodings.choir import CHOIR, choir_metadata, four_voices
+from descant.encodings.metadata import Metadata, assemble
 from descant.encodings.steps import (
     SIXTEENTHS,
     Array,
@@ -40,8 +40,8 @@ class DeepBach(TokenEncoding):
         voice = Lane([*PITCHES, "rest", "__"], blank=HOLD)
         return [*[voice] * 4, Lane([".", "fermata"]), Lane(["1", "2", "3", "4"], 1)]
 
-    def setting(self, score: Score, groups: Groups) -> Setting:
-        return choir_setting(score, groups)
+    def metadata(self, score: Score, groups: Groups) -> Metadata:
+        return choir_metadata(score, groups)
 
     def to_array(self, score: Score) -> tuple[Array, Groups]:
         grid = Grid(score, SIXTEENTHS)
@@ -63,14 +63,14 @@ class DeepBach(TokenEncoding):
         rows[BEAT_ROW] = spread(0 * lines[1:], np.diff(lines))[:length] % SIXTEENTHS + 1
         return rows, groups
 
-    def to_score(self, array: Array, setting: Setting) -> Decoded:
+    def to_score(self, array: Array, metadata: Metadata) -> Decoded:
         voices, length = array[:4], array.shape[1]
         struck = voices != HOLD
         latest = np.maximum.accumulate(np.arange(length) * struck, axis=1)
         pitches = np.take_along_axis(voices, latest, axis=1)
         notes = runs(np.minimum(pitches, REST), REST, struck)
-        grid = setting.grid(SIXTEENTHS)
-        score = assemble(notes, setting.cast(CHOIR), grid, length)
+        grid = metadata.grid(SIXTEENTHS)
+        score = assemble(notes, metadata.track_infos(CHOIR), grid, length)
 
         soprano, *others = score.tracks
         paused = array[FERMATA_ROW, notes.start[notes.row == 0]] == 1

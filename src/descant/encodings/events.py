@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from descant.encodings.setting import Part
+from descant.encodings.metadata import TrackInfo
 from descant.encodings.steps import Array, Groups, Notes, check_tokens, count
 from descant.midi.pairing import unmatched
 from descant.score import Bools, Ints, Meters, Score, Tempos
@@ -14,19 +14,19 @@ METERS = [(beats, unit) for unit in (1, 2, 4, 8, 16, 32) for beats in range(1, 3
 
 
 def tempo_ids(tempos: Tempos) -> Ints:
-    """The place in `TEMPOS` that is nearest to each tempo."""
+    """The index in `TEMPOS` that is nearest to each tempo."""
     return np.asarray(np.rint(tempos.bpm.clip(TEMPOS[0], TEMPOS[-1])) - TEMPOS[0], np.int64)
 
 
 def meter_ids(meters: Meters) -> Ints:
-    """The place in `METERS` of each meter, or that of 4/4 if it has none."""
+    """The index in `METERS` of each meter, or that of 4/4 if it has none."""
     _, beats, unit = meters.columns
     known = (beats <= 32) & (unit <= 32) & (unit & (unit - 1) == 0)
     return np.where(known, np.log2(unit).astype(np.int64) * 32 + beats - 1, METERS.index((4, 4)))
 
 
 def meters_of(ticks: Ints, ids: Ints) -> Meters:
-    """The meters whose places in `METERS` are `ids`."""
+    """The meters whose indexes in `METERS` are `ids`."""
     return Meters(ticks, ids % 32 + 1, 1 << ids // 32)
 
 
@@ -53,13 +53,13 @@ def with_waits(step: Ints, first_wait: int, longest: int, *columns: Ints) -> Arr
     return np.insert(stream, before.repeat(full), first_wait + longest - 1)
 
 
-def in_force(at: Ints, values: Ints, where: Ints, default: int) -> Ints:
-    """For each rising place in `where`, the last of `values` that was set `at` an earlier place."""
+def forward_fill(at: Ints, values: Ints, where: Ints, default: int) -> Ints:
+    """For each rising index in `where`, the last of `values` set `at` an earlier index."""
     covered = np.diff(where.searchsorted(at, side="right"), prepend=0, append=len(where))
     return np.append(default, values).repeat(covered)
 
 
-def paired(key: Ints, on: Bools, step: Ints, last: int) -> tuple[Ints, Ints, int]:
+def pair_note_events(key: Ints, on: Bools, step: Ints, last: int) -> tuple[Ints, Ints, int]:
     """Of on and off events: which start a note, where each ends, and how many make no note.
 
     The offs of a key, which lies below 2**15, end its notes first in, first out. A note without an
@@ -90,7 +90,7 @@ def by_instrument(score: Score, instruments: Sequence[int]) -> tuple[Ints, Group
     return np.array(used, np.int64), groups
 
 
-def in_rows(notes: Notes, parts: Sequence[Part]) -> tuple[Notes, list[Part]]:
+def without_empty_rows(notes: Notes, parts: Sequence[TrackInfo]) -> tuple[Notes, list[TrackInfo]]:
     """`notes`, whose rows index `parts`, with only the parts that play."""
     used = np.bincount(notes.row, minlength=len(parts)) > 0
     rows = (used.cumsum() - 1)[notes.row]

@@ -19,7 +19,7 @@ _BLOCK = 2**18  # cells
 
 
 class GridEncoding(Encoding):
-    """Its words are chords: a track's pitches at one step, as "C4+E4", or "." for silence."""
+    """Its tokens are chords: a track's pitches at one step, as "C4+E4", or "." for silence."""
 
     largest = 1
     """The highest value of a cell."""
@@ -35,13 +35,13 @@ class GridEncoding(Encoding):
 
     @property
     def vocabulary(self) -> Sequence[str]:
-        """The words along the axis of pitch."""
+        """The tokens along the axis of pitch."""
         return PITCHES
 
     def shaped(self, array: Array) -> Array:
         array = super().shaped(array)
         if (tracks := array.shape[self.track_axis]) > limits.TRACKS:
-            raise self.misshapen(f"{tracks:,} tracks, of which {limits.TRACKS:,} are the limit")
+            raise self.shape_error(f"{tracks:,} tracks, of which {limits.TRACKS:,} are the limit")
         return array
 
     def checked(self, array: Array) -> Array:
@@ -78,7 +78,7 @@ class GridEncoding(Encoding):
     def from_tokens(self, words: Array) -> tuple[Array, int]:
         words = np.atleast_2d(words)
         if words.ndim != 2:
-            raise self.misshapen(f"words of shape {words.shape}, not a row a track")
+            raise self.shape_error(f"words of shape {words.shape}, not a row a track")
         cube = allocate((len(words), 128, words.shape[1]), np.uint8)
         chords = {word: self._chord(word) for word in set(words.ravel().tolist())}
         if chords and all(chord is None for chord in chords.values()):
@@ -146,8 +146,8 @@ def cube_notes(
     return Notes(start, start + np.diff(first, append=len(cells)), pitch, level, row)
 
 
-def frame_slots(grid: Grid, length: int) -> tuple[Ints, int]:
-    """For forms in frames of a 4/4 bar: each step's place in the frames, and how many there are.
+def frame_positions(grid: Grid, length: int) -> tuple[Ints, int]:
+    """For frames the size of a 4/4 bar: each step's position in them, and how many there are.
 
     Every bar starts a frame. A shorter bar leaves the end of it silent, a longer one takes several.
     """
@@ -159,7 +159,7 @@ def frame_slots(grid: Grid, length: int) -> tuple[Ints, int]:
 
 def unframed(cube: Array, grid: Grid) -> tuple[Array, int]:
     """(tracks, pitches, steps) without the ends of frames, and how many cells sound in those."""
-    slots = frame_slots(grid, cube.shape[2])[0]
+    slots = frame_positions(grid, cube.shape[2])[0]
     slots = slots[slots < cube.shape[2]]
     if len(slots) == cube.shape[2]:
         return cube, 0

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from descant.encodings.base import Encoded
-from descant.encodings.setting import Setting, instrument_of
+from descant.encodings.metadata import Metadata, instrument_of
 from descant.encodings.steps import NONE, Groups, Notes, firsts, gather, ranks
 from descant.errors import DescantError
 from descant.score import Floats, Ints, Score
@@ -60,7 +60,7 @@ def measure(encoded: Encoded) -> Loss:
         raise DescantError("only an array straight from encode knows what it has lost.")
     encoding, source = encoded.encoding, encoded.source
     array = encoding.as_array(encoded)[0]
-    decoded = encoding.to_score(array, encoded.setting).score
+    decoded = encoding.to_score(array, encoded.metadata).score
     sources = [*dict.fromkeys(map(tuple, encoded.groups))]
     rows: Groups = [
         [row for row, group in enumerate(encoded.groups) if tuple(group) == tracks]
@@ -74,7 +74,7 @@ def measure(encoded: Encoded) -> Loss:
     moves = np.abs(after.start[new] - before.start[old])
     pitched = np.array([bool(g) and not source.tracks[g[0]].is_drum for g in sources], bool)
     growth = (after.length[new] - before.length[old])[pitched[before.notes.row[old]]]
-    same = _same(source, encoding.to_score(array, Setting()).score)
+    same = _same(source, encoding.to_score(array, Metadata()).score)
     same["velocity"] = np.array_equal(before.notes.velocity[old], after.notes.velocity[new])
     changed = [name for name in sorted(same, reverse=True) if not same[name]]
     return Loss(
@@ -121,11 +121,11 @@ def _matched(before: _Timed, after: _Timed) -> tuple[Ints, Ints]:
 
 def _same(source: Score, bare: Score) -> dict[str, bool]:
     """Whether the array alone gives back each of the things beside the notes."""
-    theirs = _facts(bare)
-    return {name: fact == theirs[name] for name, fact in _facts(source).items()}
+    theirs = _attributes(bare)
+    return {name: fact == theirs[name] for name, fact in _attributes(source).items()}
 
 
-def _facts(score: Score) -> dict[str, Any]:
+def _attributes(score: Score) -> dict[str, Any]:
     quarter, tracks = score.ticks_per_quarter, [track for track in score.tracks if len(track)]
     end = max((int(track.end.max()) for track in tracks), default=1)
     tempos, meters = score.tempos.between(0, end), score.meters.between(0, end)

@@ -10,7 +10,7 @@ import numpy as np
 
 from descant import limits
 from descant.encodings.base import Decoded
-from descant.encodings.setting import Part, Setting, assemble
+from descant.encodings.metadata import Metadata, TrackInfo, assemble
 from descant.encodings.steps import (
     SIXTEENTHS,
     Array,
@@ -21,7 +21,7 @@ from descant.encodings.steps import (
     count,
     each_track,
     gather,
-    one_at_a_time,
+    monophonic,
 )  # fmt: skip
 from descant.encodings.tokens import PITCHES, Lane, TokenEncoding
 from descant.options import Help
@@ -62,10 +62,10 @@ class Melody(TokenEncoding):
         grid, groups = Grid(score, SIXTEENTHS), each_track(score, drums=False)
         notes = grid.snap(gather(score, groups))
         if self.options.chords == "rows":
-            notes, groups = _unstacked(notes, groups)
+            notes, groups = _split_polyphony(notes, groups)
         length = int(grid.barlines(grid.length(notes))[-1])
         length += -length % (self.window or 1)
-        line = one_at_a_time(notes)
+        line = monophonic(notes)
         rows = allocate((len(groups), length), np.int16, NO_EVENT)
         cells, first = rows.ravel(), line.row * length
         cells[(first + line.end)[line.end < length]] = OFF
@@ -83,11 +83,11 @@ class Melody(TokenEncoding):
             return array
         return array.swapaxes(0, 1).reshape(array.shape[1], len(array) * self.window)
 
-    def to_score(self, array: Array, setting: Setting) -> Decoded:
+    def to_score(self, array: Array, metadata: Metadata) -> Decoded:
         rows = self._rows(array)
         if len(rows) > limits.TRACKS:
-            raise self.misshapen(f"{len(rows):,} rows, of which {limits.TRACKS:,} are the limit")
-        parts, length = setting.cast([Part()] * len(rows)), rows.shape[1]
+            raise self.shape_error(f"{len(rows):,} rows, of which {limits.TRACKS:,} are the limit")
+        parts, length = metadata.track_infos([TrackInfo()] * len(rows)), rows.shape[1]
         cells = np.empty((len(rows), length + 1), np.int16)
         cells[:, :length], cells[:, length] = rows, _ROW_END
         places = (cells != NO_EVENT).ravel().nonzero()[0]
@@ -97,12 +97,12 @@ class Melody(TokenEncoding):
         row = at // (length + 1)
         first = row * (length + 1)
         notes = Notes.plain(at - first, places[1:][struck] - first, events[struck], row)
-        score = assemble(notes, parts, setting.grid(SIXTEENTHS), length, ordered=True)
+        score = assemble(notes, parts, metadata.grid(SIXTEENTHS), length, ordered=True)
         offs = count(events[1:][struck] == OFF)
         return Decoded(score, len(places) - len(rows) - len(at) - offs)
 
     def tokens(self, data: Any) -> Array:
-        """The words of whole rows, whatever the windows."""
+        """The tokens of whole rows, whatever the windows."""
         return self._rows(super().tokens(data))
 
     def table(self, rows: list[list[str]]) -> Array:
@@ -136,7 +136,7 @@ class Melody(TokenEncoding):
         return self.from_word_ids(table)
 
 
-def _unstacked(notes: Notes, groups: Groups) -> tuple[Notes, Groups]:
+def _split_polyphony(notes: Notes, groups: Groups) -> tuple[Notes, Groups]:
     """Each track over as many rows as it needs. A note takes the first row that is silent."""
     notes = notes.select(np.lexsort((-notes.pitch, notes.start, notes.row)))
     rows: list[int] = []

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from descant.encodings.base import Decoded, as_one_hot
-from descant.encodings.grids import GridEncoding, frame_slots, in_frames, unframed
-from descant.encodings.setting import Part, Setting, assemble
+from descant.encodings.grids import GridEncoding, frame_positions, in_frames, unframed
+from descant.encodings.metadata import Metadata, TrackInfo, assemble
 from descant.encodings.steps import (
     SIXTEENTHS,
     Array,
@@ -16,7 +16,7 @@ from descant.encodings.steps import (
     count,
     each_track,
     gather,
-    one_at_a_time,
+    monophonic,
     runs,
     sounding,
 )  # fmt: skip
@@ -39,10 +39,10 @@ class MidiNet(GridEncoding):
     def to_array(self, score: Score) -> tuple[Array, Groups]:
         grid, groups = Grid(score, SIXTEENTHS), each_track(score)
         notes = grid.snap(gather(score, groups))
-        slots, frames = frame_slots(grid, grid.length(notes))
+        slots, frames = frame_positions(grid, grid.length(notes))
         bars = allocate((frames, len(groups), SILENCE + 1, BAR), np.uint8)
         pitches: Array = np.full((len(groups), frames * BAR), SILENCE)
-        pitches[:, slots] = sounding(one_at_a_time(notes), len(groups), len(slots), SILENCE)
+        pitches[:, slots] = sounding(monophonic(notes), len(groups), len(slots), SILENCE)
         pitches = pitches.reshape(len(groups), frames, BAR).swapaxes(0, 1)
         sheets = np.arange(frames * len(groups)).reshape(frames, -1, 1) * (SILENCE + 1)
         bars.ravel()[(sheets + pitches) * BAR + np.arange(BAR)] = 1
@@ -56,12 +56,12 @@ class MidiNet(GridEncoding):
         best = np.where(array.any(axis=2), array.argmax(axis=2), SILENCE)
         return as_one_hot(best, SILENCE + 1).swapaxes(2, 3)
 
-    def to_score(self, array: Array, setting: Setting) -> Decoded:
-        grid = setting.grid(SIXTEENTHS)
+    def to_score(self, array: Array, metadata: Metadata) -> Decoded:
+        grid = metadata.grid(SIXTEENTHS)
         cube, skipped = unframed(self.to_cube(array), grid)
         top = np.where(cube.any(axis=1), 127 - cube[:, ::-1].argmax(axis=1), SILENCE)
         skipped += count(array.sum(axis=2, dtype=np.uint8) != 1)
-        parts = setting.cast([Part()] * len(cube))
+        parts = metadata.track_infos([TrackInfo()] * len(cube))
         return Decoded(assemble(runs(top, SILENCE), parts, grid, cube.shape[2]), skipped)
 
     def to_cube(self, array: Array) -> Array:

@@ -6,13 +6,13 @@ from descant.encodings.base import Decoded
 from descant.encodings.grids import (
     GridEncoding,
     cube_notes,
-    frame_slots,
+    frame_positions,
     in_frames,
     sounding_cells,
     unframed,
     with_gaps,
 )  # fmt: skip
-from descant.encodings.setting import Part, Setting, assemble
+from descant.encodings.metadata import Metadata, TrackInfo, assemble
 from descant.encodings.steps import Array, Grid, Groups, allocate, each_track, gather, spread
 from descant.score import Score
 
@@ -28,7 +28,7 @@ class MuseGan(GridEncoding):
     def to_array(self, score: Score) -> tuple[Array, Groups]:
         grid, groups = Grid(score, RESOLUTION), each_track(score)
         notes = grid.snap(gather(score, groups))
-        slots, frames = frame_slots(grid, grid.length(notes))
+        slots, frames = frame_positions(grid, grid.length(notes))
         notes = with_gaps(score, notes)
         # Time is the last axis in memory, so that pitches that never sound cost no pages of it.
         cube = allocate((len(groups), 128, frames, BAR), np.uint8)
@@ -39,10 +39,10 @@ class MuseGan(GridEncoding):
             cube.ravel()[slots[spread(notes.start, held)] + line.repeat(held)] = 1
         return cube.transpose(2, 3, 1, 0), groups
 
-    def to_score(self, array: Array, setting: Setting) -> Decoded:
-        grid = setting.grid(RESOLUTION)
+    def to_score(self, array: Array, metadata: Metadata) -> Decoded:
+        grid = metadata.grid(RESOLUTION)
         cube, skipped = unframed(self.to_cube(array), grid)
-        parts = setting.cast([Part()] * len(cube))
+        parts = metadata.track_infos([TrackInfo()] * len(cube))
         notes = cube_notes(cube, sounding_cells(cube))
         return Decoded(assemble(notes, parts, grid, cube.shape[2]), skipped)
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from descant.encodings import events
 from descant.encodings.base import Decoded
+from descant.encodings.metadata import Metadata, TrackInfo, assemble, instrument_of
 from descant.encodings.options import Resolution
-from descant.encodings.setting import Part, Setting, assemble, instrument_of
 from descant.encodings.steps import Array, Grid, Groups, Notes, count, firsts, gather
 from descant.encodings.tokens import PITCHES, EventEncoding
 from descant.errors import DescantError
@@ -42,11 +42,11 @@ INSTRUMENTS = {
 VELOCITIES = np.array([*range(0, 128, 8), 127])
 _PER_INSTRUMENT = 128 * len(VELOCITIES)
 _LEVEL = np.abs(np.arange(128)[:, None] - VELOCITIES[1:]).argmin(axis=1) + 1
-_STAND_IN = {
+_SUBSTITUTE = {
     p: index for index, (*_, programs) in enumerate(INSTRUMENTS.values()) for p in programs
 }
 _FAMILY_BIT = np.array([1 << FAMILIES.index(family) for _, family, _ in INSTRUMENTS.values()])
-_PARTS = [Part.of(program, name) for name, (program, *_) in INSTRUMENTS.items()]
+_PARTS = [TrackInfo.of(program, name) for name, (program, *_) in INSTRUMENTS.items()]
 
 
 @cache
@@ -66,7 +66,7 @@ class Options:
 class MuseNet(EventEncoding):
     """A composer, an ensemble and `start`; then tempos, notes and waits; then `end`.
 
-    A note with `v0` ends an earlier one of its instrument and pitch. A header word among the
+    A note with `v0` ends an earlier one of its instrument and pitch. A header token among the
     notes is ill-formed. The last composer's id stands for any name that has none of its own.
     """
 
@@ -95,21 +95,21 @@ class MuseNet(EventEncoding):
             _note_words(),
         ]
 
-    def place_of(self, word: str) -> int:
+    def token_id(self, word: str) -> int:
         """As for other encodings, but a velocity between two levels goes to the nearest."""
         if (stated := re.search(r":[vV]([0-9]{1,3}):", word)) and 0 < int(stated[1]) < 128:
             word = word.replace(stated[0], f":v{VELOCITIES[_LEVEL[int(stated[1])]]}:")
-        return super().place_of(word)
+        return super().token_id(word)
 
     def from_tokens(self, words: Array) -> tuple[Array, int]:
-        header = [self.place_of(word) for word in words[:3]] if words.ndim == 1 else []
+        header = [self.token_id(word) for word in words[:3]] if words.ndim == 1 else []
         if self.first[START] in header and header[0] < 0:  # a composer without an id
             words = np.array([self.blocks[COMPOSER][-1], *words[1:]], object)
         return super().from_tokens(words)
 
     def to_array(self, score: Score) -> tuple[Array, Groups]:
         first, grid = self.first, Grid(score, self.options.resolution, whole_bars=False)
-        stand_ins = [_STAND_IN.get(instrument_of(track), 0) for track in score.tracks]
+        stand_ins = [_SUBSTITUTE.get(instrument_of(track), 0) for track in score.tracks]
         instruments, groups = events.by_instrument(score, stand_ins)
         notes = grid.snap(gather(score, groups))
         off = instruments[notes.row] * _PER_INSTRUMENT + notes.pitch + first[NOTE]
@@ -129,18 +129,22 @@ class MuseNet(EventEncoding):
         body = events.with_waits(step[order], first[WAIT], len(self.blocks[WAIT]), ids[order])
         return np.concatenate([header, body], dtype=np.int32), groups
 
-    def to_score(self, array: Array, setting: Setting) -> Decoded:
-        kind, grid = self.kinds[array], setting.grid(self.options.resolution, whole_bars=False)
+    def to_score(self, array: Array, metadata: Metadata) -> Decoded:
+        kind, grid = self.kinds[array], metadata.grid(self.options.resolution, whole_bars=False)
         step = ((array - (self.first[WAIT] - 1)) * (kind == WAIT)).cumsum()
         last = int(step[-1]) if len(step) else 0
         keyed, tempos = (kind == NOTE).nonzero()[0], (kind == TEMPO).nonzero()[0]
         code, when = array[keyed] - self.first[NOTE], step[keyed]
         instrument, level = np.divmod(code >> 7, len(VELOCITIES))
-        at, end, skipped = events.paired(instrument << 7 | code & 127, level > 0, when, last)
+        at, end, skipped = events.pair_note_events(
+            instrument << 7 | code & 127, level > 0, when, last
+        )
         notes = Notes(when[at], end, code[at] & 127, VELOCITIES[level[at]], instrument[at])
-        notes, parts = events.in_rows(notes, _PARTS)
+        notes, parts = events.without_empty_rows(notes, _PARTS)
         skipped += count(kind[3:] <= START) + count(kind[:-1] == END)
         size = grid.score.ticks_per_quarter // grid.resolution
         stated = Tempos(step[tempos] * size, array[tempos] - self.first[TEMPO] + events.TEMPOS[0])
-        score = assemble(notes, setting.cast(parts), grid, last, tempos=stated or grid.score.tempos)
+        score = assemble(
+            notes, metadata.track_infos(parts), grid, last, tempos=stated or grid.score.tempos
+        )
         return Decoded(score, skipped)

@@ -15,7 +15,7 @@ Bpe = Annotated[str | None, Help("A .json file of byte pairs, from encode --lear
 
 @dataclass(frozen=True)
 class NoOptions:
-    """For a form that its paper fixes."""
+    """For an encoding that its paper fixes."""
 
 
 @dataclass(frozen=True)

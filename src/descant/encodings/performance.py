@@ -9,7 +9,7 @@ import numpy as np
 
 from descant.encodings import events
 from descant.encodings.base import Decoded
-from descant.encodings.setting import Part, Setting, instrument_of, tracks_of
+from descant.encodings.metadata import Metadata, TrackInfo, instrument_of, tracks_of
 from descant.encodings.steps import NONE, Array, Groups, Notes, count, firsts, gather, ordered
 from descant.encodings.tokens import PITCHES, EventEncoding
 from descant.options import Help
@@ -31,7 +31,7 @@ ON, OFF, SHIFT, VELOCITY, INSTRUMENT, TEMPO, KEY, METER, BEND, CONTROL, VALUE = 
 RATE = 100  # steps a second, and the longest shift
 _UNSTATED_VELOCITY = 100
 _KEYS = [Key(sharps, minor) for minor in (False, True) for sharps in range(-7, 8)]
-_PARTS = [Part.of(instrument) for instrument in range(DRUMS + 1)]
+_PARTS = [TrackInfo.of(instrument) for instrument in range(DRUMS + 1)]
 _NEVER = 2**39
 _BITS = 30
 
@@ -91,7 +91,7 @@ class Performance(EventEncoding):
                 i for i, track in enumerate(score.tracks) if len(track) and not track.is_drum
             ]
             groups = [pitched or [*range(len(score.tracks))]]
-            notes = _pedalled(score, groups[0])
+            notes = _apply_sustain(score, groups[0])
         if sum(map(len, groups)) > 1:
             notes = notes.select((notes.start << 7 | notes.pitch).argsort(kind="stable"))
 
@@ -146,23 +146,25 @@ class Performance(EventEncoding):
         waits = (self.values + 1) * (self.kinds == SHIFT)
         return np.asarray(waits << _BITS | (self.kinds == VELOCITY))
 
-    def to_score(self, array: Array, setting: Setting) -> Decoded:
+    def to_score(self, array: Array, metadata: Metadata) -> Decoded:
         counts = self._advance.take(array)
         levels = array.take((counts == 1).nonzero()[0]) - self.first[VELOCITY]
         counts.cumsum(out=counts)  # one pass gives both the step and the velocities so far
         last = int(counts[-1]) >> _BITS if len(counts) else 0
         keyed = (array < self.first[SHIFT]).nonzero()[0]
-        ids, then, time = array.take(keyed), counts.take(keyed), setting.time
+        ids, then, time = array.take(keyed), counts.take(keyed), metadata.time
         key = ids & 127
         if self.options.extended:
             kind, value = self.kinds.take(array), self.values.take(array)
             named = (kind == INSTRUMENT).nonzero()[0]
-            player = events.in_force(named, value[named], np.arange(len(array)), 0)
+            player = events.forward_fill(named, value[named], np.arange(len(array)), 0)
             key = key | player[keyed] << 7
             time = _time(time, counts >> _BITS, kind, value)
         if time.tempos.bpm.min() * time.ticks_per_quarter < 60 * RATE * 2:  # ticks are too coarse
             time = rescale(time, time.ticks_per_quarter * max(9600 // time.ticks_per_quarter, 1))
-        struck, end, skipped = events.paired(key, ids < self.first[OFF], then >> _BITS, last)
+        struck, end, skipped = events.pair_note_events(
+            key, ids < self.first[OFF], then >> _BITS, last
+        )
         key, then = key.take(struck).astype(np.int64), then.take(struck)
         start = time.to_ticks((then >> _BITS) / RATE)
         velocity = np.append(_UNSTATED_VELOCITY, levels * 4 + 1).take(then & 2**_BITS - 1)
@@ -170,9 +172,9 @@ class Performance(EventEncoding):
         notes = Notes(start, end, key & 127, velocity, key >> 7)
         if self.options.extended:
             ticks = time.to_ticks((counts >> _BITS) / RATE)
-            tracks, unpaired = _played(notes, setting, ticks, player, kind, value)
+            tracks, unpaired = _decode_tracks(notes, metadata, ticks, player, kind, value)
         else:
-            tracks, unpaired = tracks_of(notes, setting.cast([Part()])), 0
+            tracks, unpaired = tracks_of(notes, metadata.track_infos([TrackInfo()])), 0
         score = time.replace(tracks=tracks, end_tick=time.to_ticks(last / RATE))
         return Decoded(score, skipped + unpaired)
 
@@ -182,14 +184,14 @@ def _steps(score: Score, ticks: Ints) -> Ints:
     return np.asarray(seconds * RATE + 0.5).astype(np.int64)
 
 
-def _played(
-    notes: Notes, setting: Setting, ticks: Ints, player: Ints, kind: Array, value: Ints
+def _decode_tracks(
+    notes: Notes, metadata: Metadata, ticks: Ints, player: Ints, kind: Array, value: Ints
 ) -> tuple[tuple[Track, ...], int]:
     """A track an instrument, with controllers and bends, and how many tokens lack their partner."""
-    notes, parts = events.in_rows(notes, _PARTS)
+    notes, parts = events.without_empty_rows(notes, _PARTS)
     controls = ((kind[:-1] == CONTROL) & (kind[1:] == VALUE)).nonzero()[0]
     bends, tracks = (kind == BEND).nonzero()[0], []
-    for track, part in zip(tracks_of(notes, setting.cast(parts)), parts, strict=True):
+    for track, part in zip(tracks_of(notes, metadata.track_infos(parts)), parts, strict=True):
         moved, bent = (at[player[at] == instrument_of(part)] for at in (controls, bends))
         tracks.append(
             track.replace(
@@ -218,7 +220,7 @@ def _time(time: Score, step: Ints, kind: Array, value: Ints) -> Score:
     )
 
 
-def _pedalled(score: Score, tracks: Sequence[int]) -> Notes:
+def _apply_sustain(score: Score, tracks: Sequence[int]) -> Notes:
     """The notes of `tracks` as one row, held as note-seq's sustain pedal holds them.
 
     Unlike in `apply_pedal`, a press catches a note that is released on its tick, a release wins

@@ -8,8 +8,8 @@ import numpy as np
 
 from descant.encodings import events
 from descant.encodings.base import Decoded, Encoded
+from descant.encodings.metadata import Metadata, TrackInfo, assemble, instrument_of
 from descant.encodings.options import Resolution
-from descant.encodings.setting import Part, Setting, assemble, instrument_of
 from descant.encodings.steps import Array, Grid, Groups, Notes, check_tokens, count, firsts, gather
 from descant.encodings.tokens import PITCHES, EventEncoding
 from descant.score import DRUMS, Ints, Score, Tempos
@@ -35,7 +35,7 @@ class Remi(EventEncoding):
     position := Position [Tempo] (Instrument [Part] note+)*
     note     := Pitch Velocity Duration+
 
-    `Part` tells further tracks of one instrument apart, and successive durations add up. `Cut`
+    `TrackInfo` tells further tracks of one instrument apart, and successive durations add up. `Cut`
     gives the length of a bar that is shorter than its meter. If the first bar is cut and the
     second states no meter, it is a pickup.
     """
@@ -62,7 +62,7 @@ class Remi(EventEncoding):
         """The length of a whole bar of each meter."""
         return np.asarray(np.ceil(_METER_QUARTERS[meter] * self.options.resolution), np.int64)
 
-    def _players(self, score: Score) -> tuple[Ints, Groups]:
+    def _instrument_ids(self, score: Score) -> tuple[Ints, Groups]:
         """For each row, its Instrument and Part ids (-1 for none), and its tracks."""
         seen: Counter[int] = Counter()
         rows: dict[tuple[int, int], list[int]] = {}
@@ -94,7 +94,7 @@ class Remi(EventEncoding):
 
     def to_array(self, score: Score) -> tuple[Array, Groups]:
         first, grid = self.first, Grid(score, self.options.resolution, whole_bars=False)
-        players, groups = self._players(score)
+        players, groups = self._instrument_ids(score)
         notes = grid.snap(gather(score, groups))
         notes = notes.select(notes.start.argsort(kind="stable"))
         lines, meter, cut = self._bars(grid, grid.length(notes))
@@ -138,8 +138,8 @@ class Remi(EventEncoding):
         assert encoded.source is not None
         return encoded.source.note_count - count(self.kinds.take(np.asarray(encoded)) == PITCH)
 
-    def to_score(self, array: Array, setting: Setting) -> Decoded:
-        grid = setting.grid(self.options.resolution, whole_bars=False)
+    def to_score(self, array: Array, metadata: Metadata) -> Decoded:
+        grid = metadata.grid(self.options.resolution, whole_bars=False)
         kind = np.concatenate([self.kinds.take(array), np.full(2, 255, np.uint8)])
         value = np.append(self.values.take(array), 0)
         bars, meters, positions, cuts, tempos, named, pitches = (
@@ -152,7 +152,7 @@ class Remi(EventEncoding):
 
         meters = meters[kind[meters - 1] == BAR]
         unstated = int(events.meter_ids(grid.score.meters)[0])
-        meter = events.in_force(meters, value[meters], bars + 2, unstated)
+        meter = events.forward_fill(meters, value[meters], bars + 2, unstated)
         steps = self._bar_steps(meter)
         cut_bar = bars.searchsorted(cuts) - 1
         fits = (cut_bar >= 0) & (value[cuts] > 0) & (value[cuts] < steps[cut_bar])
@@ -181,9 +181,9 @@ class Remi(EventEncoding):
         player = value[named] * _PARTS + (value[named + 1] + 1) * numbered
         if len(at) and not (len(named) and named[0] < at[0]):  # a piano, until one is named
             named, player = np.append(-1, named), np.append(0, player)
-        cast = list(dict.fromkeys(player.tolist()))
+        track_infos = list(dict.fromkeys(player.tolist()))
         rows = np.zeros((DRUMS + 1) * _PARTS, np.int64)
-        rows[cast] = np.arange(len(cast))
+        rows[track_infos] = np.arange(len(track_infos))
         row = rows[player][named.searchsorted(at) - 1]
 
         start, velocity = now[set_so_far[at]], np.minimum(value[at + 1] * 4 + 4, 127)
@@ -195,7 +195,7 @@ class Remi(EventEncoding):
         stated = Tempos(now[set_so_far[tempos]] * size, value[tempos] + events.TEMPOS[0])
         score = assemble(
             Notes(start, start + duration, value[at], velocity, row),
-            setting.cast([Part.of(each // _PARTS) for each in cast]),
+            metadata.track_infos([TrackInfo.of(each // _PARTS) for each in track_infos]),
             grid,
             int(lines[-1]),
             tempos=stated or grid.score.tempos,

@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 
 from descant.encodings.base import Decoded
-from descant.encodings.setting import Part, Setting, assemble
+from descant.encodings.metadata import Metadata, TrackInfo, assemble
 from descant.encodings.steps import (
     SIXTEENTHS,
     Array,
@@ -31,8 +31,8 @@ STRINGS = 6
 BASS, GUITAR_MUTE, GUITAR_HOLD, BASS_MUTE, BASS_HOLD = range(STRINGS, STRINGS + 5)
 WIDTH = STRINGS + 5
 UNUSED = -1
-BAND = [Part(30, name="Guitar"), Part(33, name="Bass")]
-_PLAYERS = (
+BAND = [TrackInfo(30, name="Guitar"), TrackInfo(33, name="Bass")]
+_INSTRUMENTS = (
     (slice(0, STRINGS), GUITAR_MUTE, GUITAR_HOLD),
     (slice(BASS, BASS + 1), BASS_MUTE, BASS_HOLD),
 )
@@ -62,10 +62,10 @@ class Riff(TokenEncoding):
         return [*[Lane([".", *PITCHES], UNUSED)] * (STRINGS + 1), *bits, *bits]
 
     def to_array(self, score: Score) -> tuple[Array, Groups]:
-        groups = self._players(score)
+        groups = self._source_tracks(score)
         return rows_of(score, groups), groups
 
-    def _players(self, score: Score) -> Groups:
+    def _source_tracks(self, score: Score) -> Groups:
         """The rhythm guitar and the bass. In a song without them, others stand in."""
         track = self.options.track
         guitar = guitars(score)[:1] if track is None else [find_track(score, track)]
@@ -79,9 +79,9 @@ class Riff(TokenEncoding):
             guitar = guitar or [index for index in free if index not in bass][:1]
         return [guitar, bass]
 
-    def to_score(self, array: Array, setting: Setting) -> Decoded:
+    def to_score(self, array: Array, metadata: Metadata) -> Decoded:
         played, skipped = [], 0
-        for row, (columns, mute, hold) in enumerate(_PLAYERS):
+        for row, (columns, mute, hold) in enumerate(_INSTRUMENTS):
             pitches = np.sort(array[:, columns], axis=1)
             pitches[:, 1:][pitches[:, 1:] == pitches[:, :-1]] = UNUSED
             muted, holds, has_pitch = array[:, mute] == 1, array[:, hold] == 1, pitches.max(1) >= 0
@@ -96,16 +96,16 @@ class Riff(TokenEncoding):
             rows = np.full(len(start), row)
             played.append(Notes.plain(start, edges[chord + 1], pitches[start, string], rows))
         notes = Notes(*map(np.concatenate, zip(*played, strict=True)))
-        grid = setting.grid(SIXTEENTHS)
-        return Decoded(assemble(notes, setting.cast(BAND), grid, len(array)), skipped)
+        grid = metadata.grid(SIXTEENTHS)
+        return Decoded(assemble(notes, metadata.track_infos(BAND), grid, len(array)), skipped)
 
 
 def rows_of(score: Score, groups: Groups) -> Array:
     """The rows of the guitar's and the bass's tracks. A chord lasts as long as its longest note."""
     grid = Grid(score, SIXTEENTHS)
-    parts = [_struck(grid, gather(score, [group])) for group in groups]
+    parts = [_quantized_onsets(grid, gather(score, [group])) for group in groups]
     rows = allocate((max(map(grid.length, parts)), WIDTH), np.int16, UNUSED)
-    for notes, (columns, mute, hold) in zip(parts, _PLAYERS, strict=True):
+    for notes, (columns, mute, hold) in zip(parts, _INSTRUMENTS, strict=True):
         fresh, strings = firsts(notes.start), columns.stop - columns.start
         start, string = notes.start[fresh], ranks(fresh)
         end = np.maximum.reduceat(notes.end, fresh.nonzero()[0])
@@ -120,7 +120,7 @@ def rows_of(score: Score, groups: Groups) -> Array:
     return rows
 
 
-def _struck(grid: Grid, notes: Notes) -> Notes:
+def _quantized_onsets(grid: Grid, notes: Notes) -> Notes:
     """`notes` in steps, by step and pitch. Of quick notes within a step, the nearest to it stay."""
     quarter, snapped = grid.score.ticks_per_quarter, grid.snap(notes)
     miss = np.abs((notes.start + grid.lead) * SIXTEENTHS - snapped.start * quarter)

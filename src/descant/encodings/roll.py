@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from descant.encodings.base import Decoded, as_one_hot
 from descant.encodings.grids import GridEncoding, cube_notes, sounding_cells, with_gaps
+from descant.encodings.metadata import Metadata, TrackInfo, assemble
 from descant.encodings.options import Resolution
-from descant.encodings.setting import Part, Setting, assemble
 from descant.encodings.steps import Array, Grid, Groups, allocate, each_track, gather, spread
 from descant.encodings.tokens import PITCHES
 from descant.errors import DescantError
@@ -70,7 +70,7 @@ class Roll(GridEncoding):
         cells[first] = level + self.onset
         return roll, groups
 
-    def to_score(self, array: Array, setting: Setting) -> Decoded:
+    def to_score(self, array: Array, metadata: Metadata) -> Decoded:
         cells = sounding_cells(array)
         value = array.take(cells)
         struck = value > self.loudest
@@ -79,8 +79,10 @@ class Roll(GridEncoding):
             struck[1:] = value[1:] != value[:-1]
         notes = cube_notes(array, cells, struck, velocity)
         notes = notes._replace(pitch=notes.pitch + self.pitches.start)
-        grid = setting.grid(self.options.resolution, whole_bars=False)
-        return Decoded(assemble(notes, setting.cast([Part()] * len(array)), grid, array.shape[2]))
+        grid = metadata.grid(self.options.resolution, whole_bars=False)
+        return Decoded(
+            assemble(notes, metadata.track_infos([TrackInfo()] * len(array)), grid, array.shape[2])
+        )
 
     def one_hot(self, data: ArrayLike) -> Array:
         """The roll with a last axis for silent, held and, if it has onsets, struck."""
@@ -92,5 +94,5 @@ class Roll(GridEncoding):
 
     def from_cube(self, cube: Array) -> Array:
         if np.count_nonzero(cube[:, self.pitches]) < np.count_nonzero(cube):
-            raise self.misshapen("pitches outside that range")
+            raise self.shape_error("pitches outside that range")
         return cube[:, self.pitches]

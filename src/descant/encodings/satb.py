@@ -7,8 +7,8 @@ from typing import Annotated, Any
 import numpy as np
 
 from descant.encodings.base import Decoded
-from descant.encodings.choir import CHOIR, choir_setting, four_voices
-from descant.encodings.setting import Setting, assemble
+from descant.encodings.choir import CHOIR, choir_metadata, four_voices
+from descant.encodings.metadata import Metadata, assemble
 from descant.encodings.steps import SIXTEENTHS, Array, Grid, Groups, runs, sounding
 from descant.encodings.tokens import PITCHES, Lane, TokenEncoding
 from descant.options import Help
@@ -43,8 +43,8 @@ class Satb(TokenEncoding):
             return [Lane(["rest", *PITCHES[low : high + 1]]) for low, high in RANGES]
         return [Lane([*PITCHES, "rest"], blank=REST)]
 
-    def setting(self, score: Score, groups: Groups) -> Setting:
-        return choir_setting(score, groups)
+    def metadata(self, score: Score, groups: Groups) -> Metadata:
+        return choir_metadata(score, groups)
 
     def to_array(self, score: Score) -> tuple[Array, Groups]:
         grid = Grid(score, SIXTEENTHS)
@@ -59,15 +59,17 @@ class Satb(TokenEncoding):
         rows = sounding(notes, 4, windows * WINDOW, 0).reshape(4, windows, WINDOW)
         return np.ascontiguousarray(rows.swapaxes(0, 1)), groups
 
-    def to_score(self, array: Array, setting: Setting) -> Decoded:
+    def to_score(self, array: Array, metadata: Metadata) -> Decoded:
         if self.options.by_voice:
             rows, spare = array.swapaxes(0, 1).reshape(4, -1), 0
             rows = np.where(rows > 0, rows + _LOWEST[:, None] - 1, REST)
         else:
             spare = len(array) % 4
             rows = array[: len(array) - spare].reshape(-1, 4).T
-        grid = setting.grid(SIXTEENTHS)
-        return Decoded(assemble(runs(rows, REST), setting.cast(CHOIR), grid, rows.shape[1]), spare)
+        grid = metadata.grid(SIXTEENTHS)
+        return Decoded(
+            assemble(runs(rows, REST), metadata.track_infos(CHOIR), grid, rows.shape[1]), spare
+        )
 
     def to_text(self, data: Any) -> str:
         """A step a line."""

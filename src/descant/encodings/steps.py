@@ -15,7 +15,7 @@ Groups = Sequence[Sequence[int]]
 """For each row of an encoding, the tracks (from 0) that its notes come from."""
 
 VELOCITY = 80
-"""For forms that have none."""
+"""For encodings that have none."""
 SIXTEENTHS = 4
 NONE: Ints = np.zeros(0, np.int64)
 
@@ -31,7 +31,7 @@ class Notes(NamedTuple):
 
     @classmethod
     def plain(cls, start: Ints, end: Ints, pitch: Array, row: Ints) -> "Notes":
-        """Notes of a form without velocities."""
+        """Notes of an encoding without velocities."""
         velocity = np.empty(len(start), np.int64)
         velocity.fill(VELOCITY)
         return cls(start, end, pitch.astype(np.int64), velocity, row)
@@ -153,8 +153,8 @@ def spread(start: Ints, length: Ints, stride: int = 1) -> Ints:
     return cells
 
 
-def one_at_a_time(notes: Notes, *, lowest: bool = False) -> Notes:
-    """Each row as a single line: of notes struck together the top one, which the next cuts off."""
+def monophonic(notes: Notes, *, lowest: bool = False) -> Notes:
+    """Each row as a single line: the top note of each chord, cut off by the next onset."""
     place = notes.row << 40 | notes.start
     order = (place << 7 | (notes.pitch if lowest else 127 - notes.pitch)).argsort(kind="stable")
     line = notes.select(order[firsts(place[order])])

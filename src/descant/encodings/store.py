@@ -12,7 +12,7 @@ import numpy as np
 
 from descant import encodings, files, limits, progress
 from descant.encodings.base import Encoded
-from descant.encodings.setting import Setting
+from descant.encodings.metadata import Metadata
 from descant.encodings.steps import Array, check_size
 from descant.errors import DescantError
 from descant.files import StrPath
@@ -38,22 +38,25 @@ def write(encoded: Encoded, path: StrPath) -> None:
         elif suffix == ".npy":
             np.save(file, array)
         else:
-            card = {"encoding": encoded.encoding.describe(), "setting": encoded.setting.describe()}
-            np.savez_compressed(file, array=array, descant=as_json(card))
+            header = {
+                "encoding": encoded.encoding.describe(),
+                "setting": encoded.metadata.describe(),
+            }
+            np.savez_compressed(file, array=array, descant=as_json(header))
     progress.wrote(path)
 
 
-def as_json(card: dict[str, Any]) -> str:
-    """`card` with the format's version."""
-    return json.dumps({"format_version": FORMAT_VERSION} | card, default=int)
+def as_json(header: dict[str, Any]) -> str:
+    """`header` with the format's version."""
+    return json.dumps({"format_version": FORMAT_VERSION} | header, default=int)
 
 
 def from_json(text: str | bytes) -> dict[str, Any]:
     """The card that `as_json` gave `text` for."""
-    card = dict(json.loads(text))
-    if card["format_version"] > FORMAT_VERSION:
-        raise DescantError(f"it has format version {card['format_version']}. Update Descant.")
-    return card
+    header = dict(json.loads(text))
+    if header["format_version"] > FORMAT_VERSION:
+        raise DescantError(f"it has format version {header['format_version']}. Update Descant.")
+    return header
 
 
 @contextmanager
@@ -78,21 +81,21 @@ def read(path: StrPath) -> Encoded | Array | str:
         if suffix == ".txt":
             return decode(data)
         if suffix == ".npy":
-            return _sound(np.lib.format.read_array(io.BytesIO(data), allow_pickle=False))
+            return _validated(np.lib.format.read_array(io.BytesIO(data), allow_pickle=False))
         archive: Any = np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False)
         check_size(sum(member.file_size for member in archive.zip.infolist()) - limits.MIB)
         if "descant" not in archive:
             if len(archive) != 1:
                 raise DescantError(f"it holds {len(archive)} arrays. Save the one to decode.")
-            return _sound(archive[archive.files[0]])
-        card = from_json(str(_sound(archive["descant"])))
-        encoded: Encoded = _sound(archive["array"]).view(Encoded)
-        encoded.encoding = encodings.restore(card["encoding"])
-        encoded.setting = Setting.restore(card["setting"])
+            return _validated(archive[archive.files[0]])
+        header = from_json(str(_validated(archive["descant"])))
+        encoded: Encoded = _validated(archive["array"]).view(Encoded)
+        encoded.encoding = encodings.restore(header["encoding"])
+        encoded.metadata = Metadata.restore(header["setting"])
         return encoded
 
 
-def _sound(array: Array) -> Array:
+def _validated(array: Array) -> Array:
     """`array`, unless it has what NumPy reads without looking: a vast empty shape, or no text."""
     check_size(math.prod(max(size, 1) for size in (*array.shape, array.itemsize)))
     if array.dtype.kind == "U":

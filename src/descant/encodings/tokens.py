@@ -1,4 +1,4 @@
-"""Encodings in which every number stands for a word."""
+"""Token encodings, in which every number is the id of a token."""
 
 import re
 from abc import abstractmethod
@@ -20,16 +20,16 @@ PAD, BOS, EOS = SPECIAL_TOKENS = ("<pad>", "<bos>", "<eos>")
 
 
 class Lane(NamedTuple):
-    """The words of a row or column, of which the first has the number `lowest`."""
+    """The tokens of a row or column, of which the first has the number `lowest`."""
 
     words: Sequence[str]
     lowest: int = 0
     blank: int = 0
-    """The place of the word that stands in for an unknown one."""
+    """The index of the token that replaces an unknown one."""
 
 
 class TokenEncoding(Encoding):
-    """An array of ids. Its rows or columns may each have words of their own."""
+    """An array of ids. Its rows or columns may each have tokens of their own."""
 
     dtype: type = np.int64
     """What `to_score` works on."""
@@ -39,11 +39,11 @@ class TokenEncoding(Encoding):
     @property
     @abstractmethod
     def lanes(self) -> Sequence[Lane]:
-        """The words for the whole array, or for each place along `lane_axis`."""
+        """The tokens for the whole array, or for each place along `lane_axis`."""
 
     @cached_property
     def vocabulary(self) -> Sequence[str]:
-        """Every word. Where the array is one stream, a word's place here is its id."""
+        """Every token. Where the array is one stream, a token's index here is its id."""
         return tuple(dict.fromkeys(word for lane in self.lanes for word in lane.words))
 
     @cached_property
@@ -56,7 +56,7 @@ class TokenEncoding(Encoding):
 
     @cached_property
     def _ids(self) -> list[Ints]:
-        """For each lane, the place in the vocabulary of each of its words."""
+        """For each lane, the index in the vocabulary of each of its tokens."""
         return [np.array([self._index[word] for word in lane.words]) for lane in self.lanes]
 
     def _split(self, array: Array) -> Any:
@@ -66,7 +66,7 @@ class TokenEncoding(Encoding):
     def checked(self, array: Array) -> Array:
         over_vocabulary = array.ndim > len(self.axes) and array.shape[-1] == len(self.vocabulary)
         if over_vocabulary and _holds_scores(array):
-            return self._likeliest(self.shaped(array[..., 0]).shape, array)
+            return self._argmax_by_lane(self.shaped(array[..., 0]).shape, array)
         array = self.shaped(array)
         for lane, values in zip(self.lanes, self._split(array), strict=True):
             low, high = lane.lowest, lane.lowest + len(lane.words) - 1
@@ -81,7 +81,7 @@ class TokenEncoding(Encoding):
                 )
         return array.astype(self.dtype, copy=False)
 
-    def _likeliest(self, shape: tuple[int, ...], weights: Array) -> Array:
+    def _argmax_by_lane(self, shape: tuple[int, ...], weights: Array) -> Array:
         weights, array = weights.reshape(*shape, weights.shape[-1]), np.zeros(shape, np.int64)
         rows = np.moveaxis(weights, self.lane_axis - 1, 0) if len(self.lanes) > 1 else [weights]
         for lane, ids, row, out in zip(
@@ -91,7 +91,7 @@ class TokenEncoding(Encoding):
         return array
 
     def word_ids(self, array: Array) -> Ints:
-        """For each number of a checked array, its word's place in the vocabulary."""
+        """For each number of a checked array, its token's index in the vocabulary."""
         result = np.empty(array.shape, np.int64)
         lanes = zip(self.lanes, self._ids, self._split(array), self._split(result), strict=True)
         for lane, ids, values, out in lanes:
@@ -116,7 +116,7 @@ class TokenEncoding(Encoding):
 
     def from_tokens(self, words: Array) -> tuple[Array, int]:
         given = words.ravel().tolist()
-        places = {word: self.place_of(word) for word in set(given)}
+        places = {word: self.token_id(word) for word in set(given)}
         if places and max(places.values()) < 0:
             raise DescantError(
                 f'none of the words, such as "{given[0][:40]}", is one of {self.name}. '
@@ -125,8 +125,8 @@ class TokenEncoding(Encoding):
         ids = np.array([places[word] for word in given], np.int64)
         return self.from_word_ids(ids.reshape(words.shape))
 
-    def place_of(self, word: str) -> int:
-        """The place of `word` in the vocabulary, in any case and spelling of pitch, or -1."""
+    def token_id(self, word: str) -> int:
+        """The id of `word`, in any case and spelling of pitch, or -1."""
         if word in self._index:
             return self._index[word]
         if pitch := re.search(r"[a-g][#b♯♭]{1,2}-?[0-9]$", word, re.IGNORECASE):
@@ -218,7 +218,7 @@ class EventEncoding(TokenEncoding):
 
     @abstractmethod
     def words(self) -> Sequence[Sequence[str]]:
-        """For each kind of event, its words."""
+        """For each kind of event, its tokens."""
 
     @cached_property
     def lanes(self) -> Sequence[Lane]:

@@ -21,7 +21,7 @@ from descant.formats.sound import ENCODINGS
 from descant.jobs.evolution import selection
 from descant.jobs.evolution.journal import SongJournal
 from descant.jobs.evolution.records import Evolution, Song
-from descant.jobs.evolution.work import Plan, Portable, Setting, workers
+from descant.jobs.evolution.workers import RunConfig, SerializedModel, SongSpec, workers
 from descant.jobs.evolve_options import Options
 from descant.jobs.outputs import as_score
 from descant.midi import encode_midi
@@ -58,14 +58,17 @@ def evolve(
     songs are their partners. `options` are the fields of `evolve_options.Options`. The same call
     with the same `output` folder goes on where the last one stopped.
     """
-    asked = build(Options, options, "evolve")
+    settings = build(Options, options, "evolve")
     folder = None if output is None else Path(output)
-    writer, judge = models.load_generator(model or models.DEFAULT_KIND), _critic(critic, asked)
-    styles = [] if asked.style is None else judge.styles_named(asked.style)
+    generator, judge = (
+        models.load_generator(model or models.DEFAULT_KIND),
+        _critic(critic, settings),
+    )
+    styles = [] if settings.style is None else judge.styles_named(settings.style)
     target = None if like is None else _target(judge, like)
-    controls = {name: value for name in _CONTROLS if (value := getattr(asked, name)) is not None}
-    controls |= _style_for(writer, styles or [target.nearest_style if target else None], judge)
-    build(writer.Options, controls, f"the {writer.kind} model")
+    controls = {name: value for name in _CONTROLS if (value := getattr(settings, name)) is not None}
+    controls |= _style_for(generator, styles or [target.nearest_style if target else None], judge)
+    build(generator.Options, controls, f"the {generator.kind} model")
     if folder:
         own = OwnFiles(folder)
         files.check_outputs(folder / n for n in (*_REPORTS, *own.checksums) if own.may_replace(n))
@@ -76,21 +79,26 @@ def evolve(
             _refuse_taken_names(folder)
         if len(journal):
             seed = journal.settings["seed"] if seed is None else seed
-        setting = Setting(
-            resolve_seed(seed), Portable.of(writer), controls, Portable.of(judge), asked.fitness,
-            styles, target.place if target else None,
-        )  # fmt: skip
-        journal.begin(_identity(setting, asked, given))
+        config = RunConfig(
+            seed=resolve_seed(seed),
+            generator=SerializedModel.of(generator),
+            controls=controls,
+            critic=SerializedModel.of(judge),
+            fitness=settings.fitness,
+            styles=styles,
+            like=target.place if target else None,
+        )
+        journal.begin(_resume_key(config, settings, given))
         if len(journal):
-            progress.note(f"going on from {len(journal)} songs, with seed {setting.seed}")
-        with workers(setting, jobs, scheduler) as run:
-            born, generations = _generations(run, journal, given, asked, setting.seed)
-        heirs = selection.heirs(born, born)
-        bred = [song for song in heirs if song.origin != "given"] or heirs
-        best = selection.fittest(bred, born, asked.count, siblings=1)
-        result = Evolution(setting.seed, best, born, generations, judge.landmarks)
+            progress.note(f"going on from {len(journal)} songs, with seed {config.seed}")
+        with workers(config, jobs, scheduler) as run:
+            history, generations = _generations(run, journal, given, settings, config.seed)
+        candidates = selection.eligible_parents(history, history)
+        bred = [song for song in candidates if song.origin != "given"] or candidates
+        best = selection.fittest(bred, history, settings.count, siblings=1)
+        result = Evolution(config.seed, best, history, generations, judge.landmarks)
         if folder:
-            _write(result, folder, asked.audio)
+            _write(result, folder, settings.audio)
     if result.given and (fittest := result.given[0]).fitness >= best[0].fitness:
         progress.note(
             f"no child is fitter than {fittest.detail}, at {fittest.fitness:.3f}. "
@@ -100,38 +108,38 @@ def evolve(
 
 
 def _generations(
-    run: Callable[[list[Plan]], Iterator[Song]],
+    run: Callable[[list[SongSpec]], Iterator[Song]],
     journal: SongJournal,
     given: list[tuple[str, bytes]],
-    asked: Options,
+    settings: Options,
     seed: int,
 ) -> tuple[list[Song], list[dict[str, Any]]]:
-    """Every song that is born, and a summary of each generation."""
-    born: list[Song] = []
+    """Every song that is made, and a summary of each generation."""
+    history: list[Song] = []
     summaries, kept = [], list[Song]()
-    plans = [Plan(number, 0, "given", given=each) for number, each in enumerate(given, 1)]
-    size = max(asked.population, len(given) + max(asked.population // 5, 1))
-    plans += [Plan(number + 1, 0, "fresh") for number in range(len(given), size)]
-    for generation in range(asked.generations + 1):
-        undone = [plan for plan in plans if journal.get(plan.number) is None]
+    specs = [SongSpec(number, 0, "given", given=each) for number, each in enumerate(given, 1)]
+    size = max(settings.population, len(given) + max(settings.population // 5, 1))
+    specs += [SongSpec(number + 1, 0, "fresh") for number in range(len(given), size)]
+    for generation in range(settings.generations + 1):
+        undone = [spec for spec in specs if journal.get(spec.number) is None]
         for song in progress.tracked(run(undone), f"Generation {generation}", len(undone)):
             journal.add(song)
-        born += filter(None, (journal.get(plan.number) for plan in plans))
-        members = kept + born[-len(plans) :]
+        history += filter(None, (journal.get(spec.number) for spec in specs))
+        members = kept + history[-len(specs) :]
         summaries.append(_summary(generation, members, len(kept)))
-        if generation < asked.generations:
+        if generation < settings.generations:
             rng = np.random.default_rng([seed, 0, generation])
-            kept, plans = selection.next_generation(
-                members, born, asked.population, rng, may_join=asked.bars is None
+            kept, specs = selection.next_generation(
+                members, history, settings.population, rng, may_join=settings.bars is None
             )
-    return born, summaries
+    return history, summaries
 
 
-def _critic(critic: StrPath | Model | None, asked: Options) -> Critic:
+def _critic(critic: StrPath | Model | None, settings: Options) -> Critic:
     judge = models.load(critic or "critic")
     if not isinstance(judge, Critic):
         raise DescantError(f"a {judge.kind} model cannot judge. Give --critic a critic.")
-    if asked.fitness == "style" and not judge.styles:
+    if settings.fitness == "style" and not judge.styles:
         raise DescantError("this critic learned no styles. Leave out --fitness style.")
     return judge
 
@@ -148,9 +156,9 @@ def _target(judge: Critic, like: Score | StrPath) -> Verdict:
     return verdict
 
 
-def _style_for(writer: Generator, wanted: list[Any], judge: Critic) -> dict[str, str]:
+def _style_for(generator: Generator, wanted: list[Any], judge: Critic) -> dict[str, str]:
     """The model's style that is aimed at, if there is just one, so that fresh songs start near."""
-    known = getattr(writer, "styles", ())
+    known = getattr(generator, "styles", ())
     if set(wanted) <= set(judge.toward) and not set(wanted) & set(known):
         wanted = judge.toward
     shared = [style for style in wanted if style in known]
@@ -192,14 +200,16 @@ def _refuse_taken_names(folder: Path) -> None:
             raise DescantError(f"evolve would write over {path}. Give -o another folder.")
 
 
-def _identity(setting: Setting, asked: Options, given: list[tuple[str, bytes]]) -> dict[str, Any]:
+def _resume_key(
+    config: RunConfig, settings: Options, given: list[tuple[str, bytes]]
+) -> dict[str, Any]:
     """All that decides which songs are made. More generations only add to them."""
     free = ("generations", "count", "audio")
-    return {name: value for name, value in asdict(asked).items() if name not in free} | {
-        "seed": setting.seed,
-        "like": setting.like,
-        "model": setting.writer.digest,
-        "critic": setting.critic.digest,
+    return {name: value for name, value in asdict(settings).items() if name not in free} | {
+        "seed": config.seed,
+        "like": config.like,
+        "model": config.generator.digest,
+        "critic": config.critic.digest,
         "songs": hashlib.sha256(b"".join(midi for _, midi in given)).hexdigest(),
         "Descant's version": descant.__version__,
     }

@@ -1,4 +1,4 @@
-"""From a heap of files to a data set."""
+"""`prepare`: a collection of files as a cleaned, deduplicated and split data set."""
 
 import json
 import os
@@ -24,7 +24,7 @@ from descant.corpus.options import CleanOptions, Parquet, SplitOptions
 from descant.corpus.reading import content
 from descant.corpus.source import Source
 from descant.corpus.sources import Inputs, Lists
-from descant.corpus.splitting import Entry, deal
+from descant.corpus.splitting import Entry, assign_splits
 from descant.errors import DescantError, warn
 from descant.files import StrPath
 from descant.midi import encode_midi
@@ -68,14 +68,14 @@ def prepare(
                 raise _nothing_kept(entries)
             if plan.shares and all(e.row["split"] for e in entries if e.sketch):
                 warn(f"every piece has a given split, so {listing(plan.shares)} changed nothing.")
-            leaks = deal(entries, plan.dealing)
+            leaks = assign_splits(entries, plan.split_options)
             plan.add_variants(entries, journal)
             report = summary.summarise(entries, leaks)
             if plan.encoder is not None:
                 report["loss"] = summary.loss(entries, plan.encoder.holds)
             picture = summary.picture(report)
-            writing.write_folder(folder, journal, entries, plan.card, report, picture, exporter)
-    _tell(entries, report, folder)
+            writing.write_folder(folder, journal, entries, plan.header, report, picture, exporter)
+    _warn_of_problems(entries, report, folder)
     return report
 
 
@@ -93,14 +93,14 @@ class _Plan:
         ranges = [flag(n) for n, v in options.items() if n.startswith("augment_") and v is not None]
         self.shares = [flag(name) for name in ("valid", "test") if options.get(name) is not None]
         self.cleaner = Cleaner.of(take(CleanOptions))
-        self.dealing: SplitOptions = take(SplitOptions)
-        if self.dealing.valid + self.dealing.test > 1:
+        self.split_options: SplitOptions = take(SplitOptions)
+        if self.split_options.valid + self.split_options.test > 1:
             raise DescantError("--valid and --test add up to more than 1. Give shares such as 0.1.")
-        if ranges and not self.dealing.augment:
+        if ranges and not self.split_options.augment:
             raise DescantError(f"{ranges[0]} has no effect without variants. Add --augment 1.")
-        if self.dealing.augment_pitch is None:
+        if self.split_options.augment_pitch is None:
             most = 0 if self.cleaner.options.transpose else 5
-            self.dealing = replace(self.dealing, augment_pitch=most)
+            self.split_options = replace(self.split_options, augment_pitch=most)
         if as_ is None and (unknown := [flag(n) for n, v in options.items() if v is not None]):
             raise DescantError(
                 f"prepare cannot honour {listing(unknown)}. An encoding's options need --as NAME."
@@ -108,9 +108,9 @@ class _Plan:
         self.encoder = None if as_ is None else encodings.encoding(as_, **options)
         described = None if self.encoder is None else self.encoder.describe()
         self.encoding = json.dumps(described) if described else None
-        self.card = {
+        self.header = {
             "descant": descant.__version__,
-            "options": asdict(self.cleaner.options) | asdict(self.dealing),
+            "options": asdict(self.cleaner.options) | asdict(self.split_options),
             "encoding": described,
         }
         self.run = run
@@ -127,12 +127,14 @@ class _Plan:
                     cause = str(error).replace(source.path or source.shown, source.name)
                     faults[source.name] = source.fault or cause
 
-        examine = partial(items.examine, cleaner=self.cleaner, encoding=self.encoding)
-        keys = iter(journal.complete(tasks(), json.dumps(self.card), partial(self.run, examine)))
+        process_file = partial(items.process_file, cleaner=self.cleaner, encoding=self.encoding)
+        keys = iter(
+            journal.complete(tasks(), json.dumps(self.header), partial(self.run, process_file))
+        )
         entries = []
         for source in sources:
             key = b"" if source.name in faults else next(keys)
-            found = journal.outlines(key) if key else [items.skipped(faults[source.name])]
+            found = journal.summaries(key) if key else [items.skipped(faults[source.name])]
             for number, item in enumerate(found):
                 name = source.name + (f"#{number + 1}" if len(found) > 1 else "")
                 row: dict[str, Any] = {"file": name} | item.facts | source.labels
@@ -145,18 +147,20 @@ class _Plan:
 
     def add_variants(self, entries: Sequence[Entry], journal: ItemJournal) -> None:
         """Augment the pieces that are kept for training."""
-        if not self.dealing.augment:
+        if not self.split_options.augment:
             return
         train = [e for e in entries if e.row["fate"] == "kept" and e.row["split"] == "train"]
         tasks = (
             Task(entry.row["file"], journal.item(entry.key, entry.number).midi)
             for entry in progress.tracked(train, "Augmenting", len(train))
         )
-        vary = partial(items.augment, options=self.dealing, encoding=self.encoding)
-        keys = journal.complete(tasks, json.dumps([self.card, "variants"]), partial(self.run, vary))
+        vary = partial(items.augment, options=self.split_options, encoding=self.encoding)
+        keys = journal.complete(
+            tasks, json.dumps([self.header, "variants"]), partial(self.run, vary)
+        )
         for entry, key in zip(train, keys, strict=True):
             name = entry.row["file"]
-            for number, item in enumerate(journal.outlines(key)):
+            for number, item in enumerate(journal.summaries(key)):
                 if item.facts["fate"] == "kept":
                     own = {"file": f"{name}+{number + 1}", "variant_of": name}
                     entry.variants.append(Entry(entry.row | item.facts | own, key, number))
@@ -168,7 +172,7 @@ class _Plan:
 def _task(source: Source) -> Task:
     if source.piece:
         return Task(f"{source.name}.mid", encode_midi(source.piece.score))
-    suffix = os.path.splitext(source.told)[1]
+    suffix = os.path.splitext(source.name_with_extension)[1]
     return Task(source.name.removesuffix(suffix) + suffix, content(source))
 
 
@@ -183,14 +187,16 @@ def _nothing_kept(entries: Sequence[Entry]) -> DescantError:
     )
 
 
-def _tell(entries: Sequence[Entry], report: dict[str, Any], folder: Path) -> None:
+def _warn_of_problems(entries: Sequence[Entry], report: dict[str, Any], folder: Path) -> None:
     rows = [entry.row for entry in entries]
-    told = [f"skipped {row['file']}: {row['reason']}" for row in rows if row["fate"] == "skipped"]
-    told += dict.fromkeys(row["remark"] for row in rows if "remark" in row)
-    for message in told[:_LISTED]:
+    messages = [
+        f"skipped {row['file']}: {row['reason']}" for row in rows if row["fate"] == "skipped"
+    ]
+    messages += dict.fromkeys(row["remark"] for row in rows if "remark" in row)
+    for message in messages[:_LISTED]:
         warn(message)
-    if told[_LISTED:]:
-        warn(f"{len(told) - _LISTED:,} more such remarks are in {folder / 'manifest.csv'}.")
+    if messages[_LISTED:]:
+        warn(f"{len(messages) - _LISTED:,} more such remarks are in {folder / 'manifest.csv'}.")
     if leaks := len(report["leaks"]):
         warn(
             f"the given splits have {leaks:,} leak{'s' * (leaks > 1)}: copies or parts of one work "

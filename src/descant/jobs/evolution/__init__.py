@@ -1,1 +1,1 @@
-"""The parts of `evolve`: breeding, selection, the work on one song, and the records."""
+"""The parts of `evolve`: selection, crossover, the workers that score songs, and the records."""

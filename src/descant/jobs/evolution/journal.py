@@ -52,7 +52,7 @@ class SongJournal(Journal):
         return Song(**json.loads(row[0]), midi=row[1]) if row else None
 
     def add(self, song: Song) -> None:
-        """Keep `song` for good."""
+        """Commit `song`."""
         facts = asdict(song)
         midi = facts.pop("midi")
         with self.database:

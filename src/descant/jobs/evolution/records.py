@@ -1,4 +1,4 @@
-"""What an evolution leaves behind."""
+"""The results of an evolution: its songs, their ancestry and the report."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -18,7 +18,7 @@ class Song:
     """A song that was judged."""
 
     number: int
-    """From 1, in the order of birth."""
+    """From 1, in the order of creation."""
     generation: int
     origin: str
     """"given", "fresh", "swap", "rewrite" or "join"."""
@@ -31,7 +31,7 @@ class Song:
     nearest_style: str | None
     seconds: float
     place: list[float]
-    """Where its sound lies among real pieces, in all the critic's dimensions."""
+    """The critic's embedding of its sound."""
     midi: bytes = field(repr=False)
     file: str | None = None
     """Its MIDI file, from the output folder; `audio` is there for the best songs alone."""
@@ -44,7 +44,7 @@ class Song:
 
     @property
     def position(self) -> list[float]:
-        """Its place on the map."""
+        """Its coordinates on the map: the first two of the embedding."""
         return self.place[:2]
 
 

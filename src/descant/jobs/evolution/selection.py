@@ -1,4 +1,4 @@
-"""Who is kept, and who is bred with whom."""
+"""Selection: the elite of a generation, and the parents of its offspring."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -6,26 +6,26 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from descant.jobs.evolution.records import Song
-from descant.jobs.evolution.work import Plan, on_the_beat
+from descant.jobs.evolution.workers import SongSpec, with_beat_grid
 from descant.measures.passages import Passage, passage_fits
 from descant.score import Floats, rescale
 from descant.theory import find_key
 
-_KEPT = _FRESH = 0.2  # shares of a generation; the rest are children
-_ORIGINS = {"swap": 0.55, "rewrite": 0.3, "join": 0.15}
+_ELITE_SHARE = _FRESH_SHARE = 0.2  # shares of a generation; the rest are children
+_OPERATOR_PROBABILITIES = {"swap": 0.55, "rewrite": 0.3, "join": 0.15}
 _SIBLINGS = 2  # how many of one family are kept while other families wait
-_PICKINESS = 15  # a partner that fits better by a tenth is chosen 4.5 times as often
+_MATE_SELECTION_PRESSURE = 15  # a partner that fits better by a tenth is chosen 4.5 times as often
 _LONGEST_JOIN = 420  # seconds of the two songs together
 
 
 def founder(song: Song, songs: Sequence[Song]) -> Song:
-    """The head of its family: the fresh or given song at the end of the line of first parents."""
+    """The root of its lineage: the fresh or given song at the end of the line of first parents."""
     while song.parents:
         song = songs[song.parents[0] - 1]
     return song
 
 
-def heirs(members: Iterable[Song], songs: Sequence[Song]) -> list[Song]:
+def eligible_parents(members: Iterable[Song], songs: Sequence[Song]) -> list[Song]:
     """Those of `members` that descend from a user's song, or all if there is none."""
     if songs[0].origin != "given":
         return list(members)
@@ -55,50 +55,56 @@ def next_generation(
     rng: np.random.Generator,
     *,
     may_join: bool,
-) -> tuple[list[Song], list[Plan]]:
-    """The songs that are kept from `members`, and the plans for those that fill the generation.
+) -> tuple[list[Song], list[SongSpec]]:
+    """The songs that are kept from `members`, and the specs of those that fill the generation.
 
-    Only the heirs of a user's songs have children. The best of the others serve as partners.
+    Only descendants of a user's songs have children. The best of the others serve as partners.
     """
-    room, own = max(round(_KEPT * population), 2), heirs(members, songs)
+    elite_count, own = max(round(_ELITE_SHARE * population), 2), eligible_parents(members, songs)
     others = [song for song in members if song.number not in {each.number for each in own}]
-    hosts = fittest(own, songs, room // 2 if others else room, _SIBLINGS)
-    kept = hosts + fittest(others, songs, room - len(hosts), _SIBLINGS)
+    hosts = fittest(own, songs, elite_count // 2 if others else elite_count, _SIBLINGS)
+    kept = hosts + fittest(others, songs, elite_count - len(hosts), _SIBLINGS)
     families = [founder(song, songs) for song in kept]
     family = np.array([song.number for song in families])
     seconds = np.array([song.seconds for song in kept])
-    appeal = np.exp(_PICKINESS * _fits(kept)) * np.where(np.equal.outer(family, family), 1e-3, 1)
-    np.fill_diagonal(appeal, 1e-9)
+    mate_weights = np.exp(_MATE_SELECTION_PRESSURE * _compatibility(kept)) * np.where(
+        np.equal.outer(family, family), 1e-3, 1
+    )
+    np.fill_diagonal(mate_weights, 1e-9)
 
     number, generation = len(songs) + 1, songs[-1].generation + 1
-    plans: list[Plan] = []
-    children = population - len(kept) - max(round(_FRESH * population), 1)
+    specs: list[SongSpec] = []
+    children = population - len(kept) - max(round(_FRESH_SHARE * population), 1)
     turns = rng.integers(1000, size=len(hosts))  # so that a host's children differ in the track
-    for host in _drawn(1 / (np.arange(len(hosts)) + 1.5), rng, children):
-        origin = str(rng.choice(list(_ORIGINS), p=list(_ORIGINS.values())))
-        (partner,) = _drawn(appeal[host], rng, 1)
+    for host in _sample(1 / (np.arange(len(hosts)) + 1.5), rng, children):
+        origin = str(
+            rng.choice(list(_OPERATOR_PROBABILITIES), p=list(_OPERATOR_PROBABILITIES.values()))
+        )
+        (partner,) = _sample(mate_weights[host], rng, 1)
         if origin == "join" and not (may_join and seconds[[host, partner]].sum() < _LONGEST_JOIN):
             origin = "swap"
         parents = (kept[host],) if origin == "rewrite" else (kept[host], kept[partner])
         if origin != "rewrite":
-            appeal[host, partner] /= 20
+            mate_weights[host, partner] /= 20
         moved = {"swap": [partner], "join": [host, partner]}.get(origin, [])
         guarded = all(families[index].origin != "given" for index in moved)
         turns[host] += 1
-        plans.append(
-            Plan(number + len(plans), generation, origin, parents, None, int(turns[host]), guarded)
+        specs.append(
+            SongSpec(
+                number + len(specs), generation, origin, parents, None, int(turns[host]), guarded
+            )
         )
-    fresh = range(number + len(plans), number + population - len(kept))
-    return kept, plans + [Plan(each, generation, "fresh") for each in fresh]
+    fresh = range(number + len(specs), number + population - len(kept))
+    return kept, specs + [SongSpec(each, generation, "fresh") for each in fresh]
 
 
-def _drawn(weights: Floats, rng: np.random.Generator, count: int) -> list[int]:
+def _sample(weights: Floats, rng: np.random.Generator, count: int) -> list[int]:
     return list(rng.choice(len(weights), count, p=weights / weights.sum()).tolist())
 
 
-def _fits(songs: list[Song]) -> Floats:
+def _compatibility(songs: list[Song]) -> Floats:
     """How well every two songs go together in pitches, rhythm, tempo and meter."""
-    scores = [rescale(on_the_beat(song.score), 480) for song in songs]
+    scores = [rescale(with_beat_grid(song.score), 480) for song in songs]
     with np.errstate(invalid="ignore"):  # drums alone have no pitches to compare
         fits = passage_fits([Passage("", 1, s.bars, s, find_key(s), 0) for s in scores])
     return np.nan_to_num(fits, nan=0.5)

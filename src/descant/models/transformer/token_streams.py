@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from descant.encodings.base import Encoding
-from descant.encodings.setting import Setting
+from descant.encodings.metadata import Metadata
 from descant.encodings.tokens import TokenEncoding
 from descant.errors import DescantError
 from descant.models.neural.runtime import log_softmax
@@ -73,5 +73,5 @@ def compose(
             ids.append(
                 sample(logits[0, :-1], rng, temperature=options.temperature, top_p=options.top_p)
             )
-        score = encoding.to_score(encoding.from_stream(np.array(ids[1:]))[0], Setting()).score
+        score = encoding.to_score(encoding.from_stream(np.array(ids[1:]))[0], Metadata()).score
     return cut(score, 0, score.bar_start(min(bars, score.bars) + 1))

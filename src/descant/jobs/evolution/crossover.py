@@ -1,4 +1,4 @@
-"""Children of songs: one with another's track in it, and two made one."""
+"""Crossover operators: swapping in another song's track, and joining two songs."""
 
 import numpy as np
 
@@ -24,29 +24,33 @@ from descant.theory.fitting import at_pace, fit_track, into_key, without_doubles
 _GROWTH = 1.2  # a joined song aims to be this much longer than the longer of the two
 
 
-def counterparts(host: Score, donor: Score) -> list[tuple[int, int]]:
+def matching_tracks(host: Score, donor: Score) -> list[tuple[int, int]]:
     """The pairs of a host's and a donor's track that have one role; failing that, any pitched."""
     ours, theirs = find_roles(host), find_roles(donor)
     pairs = [
-        (seat, index)
-        for seat, own in enumerate(host.tracks)
+        (host_index, index)
+        for host_index, own in enumerate(host.tracks)
         for index, other in enumerate(donor.tracks)
         if len(own) and len(other) and own.is_drum == other.is_drum
     ]
-    return [(seat, index) for seat, index in pairs if ours[seat] == theirs[index]] or pairs
+    return [
+        (host_index, index) for host_index, index in pairs if ours[host_index] == theirs[index]
+    ] or pairs
 
 
-def grafted(host: Score, seat: int, donor: Score, index: int, *, own_instrument: bool) -> Track:
-    """Track `index` of `donor`, to play in place of track `seat` of `host`.
+def swapped_track(
+    host: Score, host_index: int, donor: Score, index: int, *, own_instrument: bool
+) -> Track:
+    """Track `index` of `donor`, to play in place of track `host_index` of `host`.
 
     It follows the host's form, key, chords and tempo, rests in the bars where the old track
     rested, and has its name, level and last bar. With `own_instrument` it brings its instrument.
     """
-    old = host.tracks[seat]
+    old = host.tracks[host_index]
     donor = rescale(apply_pedal(donor), host.ticks_per_quarter)
     donor = at_pace(donor, host.tempo).replace(tempos=Tempos.of((0, host.tempo)))
     rest = host.replace(tracks=[track for track in host.tracks if track is not old])
-    new = fit_track(_in_form(donor, index, host), index, rest)
+    new = fit_track(_mapped_to_form(donor, index, host), index, rest)
     last = host.bar_at(old.start[-1]) if host.bar_at(old.start[-1]) >= host.bars > 4 else -1
     bar, played = (
         host.bar_at(new.start),
@@ -98,7 +102,7 @@ def without_copies(track: Track, guard: CopyGuard, ticks_per_quarter: int) -> Tr
     return track
 
 
-def _in_form(donor: Score, index: int, host: Score) -> Score:
+def _mapped_to_form(donor: Score, index: int, host: Score) -> Score:
     """`donor` laid out bar by bar in the sections of `host`, so that it returns where they do."""
     starts = donor.tracks[index].start
 

@@ -1,4 +1,4 @@
-"""What an array leaves out of a piece, and how decoded notes become a score again."""
+"""The metadata that an array leaves out, and the assembly of decoded notes into a score."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,50 +15,53 @@ _KEPT = ("ticks_per_quarter", "pickup", "title", "copyright", "tempos", "meters"
 _TICKS = 480
 
 
-class Part(NamedTuple):
-    """Who plays a row."""
+class TrackInfo(NamedTuple):
+    """The instrument and track name of a row."""
 
     program: int = 0
     is_drum: bool = False
     name: str = ""
 
     @classmethod
-    def of(cls, instrument: int, name: str = "") -> "Part":
-        """The part of a General MIDI program, or of `DRUMS`."""
+    def of(cls, instrument: int, name: str = "") -> "TrackInfo":
+        """That of a General MIDI program, or of `DRUMS`."""
         return cls(0, True, name) if instrument == DRUMS else cls(instrument, False, name)
 
 
-def instrument_of(track: Track | Part) -> int:
+def instrument_of(track: Track | TrackInfo) -> int:
     """A track's program, or `DRUMS`."""
     return DRUMS if track.is_drum else track.program
 
 
 @dataclass(frozen=True)
-class Setting:
-    """A score without tracks, for its tempo, meter, key and title, and who plays each row."""
+class Metadata:
+    """A score without tracks, for its tempo, meter, key and title, and each row's instrument."""
 
     time: Score = Score()
-    parts: tuple[Part, ...] = ()
+    parts: tuple[TrackInfo, ...] = ()
 
     @classmethod
     def of(cls, score: Score, groups: Groups, names: Sequence[str] = ()) -> Self:
-        """The setting of `score`. A row takes after the first of its tracks, but for `names`."""
-        leaders = [score.tracks[group[0]] if group else Part() for group in groups]
-        names = names or [track.name for track in leaders]
+        """The metadata of `score`. A row has its first track's instrument, and name by default."""
+        first_tracks = [score.tracks[group[0]] if group else TrackInfo() for group in groups]
+        names = names or [track.name for track in first_tracks]
         return cls(
             Score(**{name: getattr(score, name) for name in _KEPT}),
-            tuple(Part(t.program, t.is_drum, name) for t, name in zip(leaders, names, strict=True)),
+            tuple(
+                TrackInfo(t.program, t.is_drum, name)
+                for t, name in zip(first_tracks, names, strict=True)
+            ),
         )
 
     def describe(self) -> dict[str, Any]:
-        """The setting as plain values, for JSON."""
+        """The metadata as plain values, for JSON."""
         time = to_document(self.time)
-        parts = [Part(int(p.program), bool(p.is_drum), p.name)._asdict() for p in self.parts]
+        parts = [TrackInfo(int(p.program), bool(p.is_drum), p.name)._asdict() for p in self.parts]
         return {name: time[name] for name in _KEPT} | {"parts": parts}
 
     @classmethod
     def restore(cls, description: dict[str, Any]) -> Self:
-        """The setting whose `describe()` gave `description`."""
+        """The metadata whose `describe()` gave `description`."""
         tracks = [part | {"notes": []} for part in description["parts"]]
         score = from_document({name: description[name] for name in _KEPT} | {"tracks": tracks})
         return cls.of(score, [[index] for index in range(len(tracks))])
@@ -70,12 +73,14 @@ class Setting:
             time = rescale(time, resolution * -(-_TICKS // resolution))
         return Grid(time, resolution, whole_bars=whole_bars)
 
-    def cast(self, parts: Sequence[Part]) -> Sequence[Part]:
-        """Who plays the rows: the setting's parts if it has as many, or else `parts`."""
+    def track_infos(self, parts: Sequence[TrackInfo]) -> Sequence[TrackInfo]:
+        """The stored instruments if there is one for each of `parts`, or else `parts`."""
         return self.parts if len(self.parts) == len(parts) else parts
 
 
-def tracks_of(notes: Notes, parts: Sequence[Part], *, ordered: bool = False) -> tuple[Track, ...]:
+def tracks_of(
+    notes: Notes, parts: Sequence[TrackInfo], *, ordered: bool = False
+) -> tuple[Track, ...]:
     """A track for each of `parts`, from notes in ticks. `ordered` is by row, start and pitch."""
     if not ordered:
         rank = (notes.row << 40 | notes.start) << 7 | notes.pitch
@@ -87,7 +92,7 @@ def tracks_of(notes: Notes, parts: Sequence[Part], *, ordered: bool = False) -> 
     lasts = row.searchsorted(np.arange(1, len(parts) + 1)).tolist()
     for part, last in zip(parts, lasts, strict=True):
         # Decoded notes are in range and in order, and checking that again would double the time.
-        own, first, fields = slice(first, last), last, _silent(part).copy()
+        own, first, fields = slice(first, last), last, _empty_track_fields(part).copy()
         fields["start"], fields["end"] = start[own], end[own]
         fields["pitch"], fields["velocity"] = pitch[own], velocity[own]
         tracks.append(track := object.__new__(Track))
@@ -96,14 +101,14 @@ def tracks_of(notes: Notes, parts: Sequence[Part], *, ordered: bool = False) -> 
 
 
 @lru_cache(maxsize=512)
-def _silent(part: Part) -> dict[str, Any]:
+def _empty_track_fields(part: TrackInfo) -> dict[str, Any]:
     """The fields of a track without notes."""
     return vars(Track.of(**part._asdict()))
 
 
 def assemble(
     notes: Notes,
-    parts: Sequence[Part],
+    parts: Sequence[TrackInfo],
     grid: Grid,
     length: int,
     *,

@@ -1,4 +1,4 @@
-"""The making and judging of one song, which may happen in another process or on another machine."""
+"""Generating one song and scoring its fitness, perhaps in another process or on a cluster."""
 
 import hashlib
 import math
@@ -17,7 +17,7 @@ import numpy as np
 from descant import files, limits, models
 from descant.corpus.executor import mapped
 from descant.errors import DescantError
-from descant.jobs.evolution import breeding
+from descant.jobs.evolution import crossover
 from descant.jobs.evolution.records import Song
 from descant.midi import decode_midi, encode_midi
 from descant.models.base import Generator, Model
@@ -33,7 +33,7 @@ _DONOR_BARS = 32  # enough for a verse and a chorus to take a rewritten part fro
 
 
 @dataclass(frozen=True)
-class Portable:
+class SerializedModel:
     """A model that can be opened anywhere: a kind, or else the bytes of its file."""
 
     name: str
@@ -53,7 +53,7 @@ class Portable:
 
 
 @lru_cache(maxsize=2)
-def _opened(model: Portable) -> Any:
+def _loaded(model: SerializedModel) -> Any:
     if not model.data:
         return models.load(model.name)
     with tempfile.TemporaryDirectory() as folder:
@@ -62,23 +62,23 @@ def _opened(model: Portable) -> Any:
 
 
 @dataclass(frozen=True)
-class Setting:
+class RunConfig:
     """What all songs of an evolution share."""
 
     seed: int
-    writer: Portable
+    generator: SerializedModel
     controls: dict[str, Any]
     """The options that fresh songs are written with."""
-    critic: Portable
+    critic: SerializedModel
     fitness: str
     styles: list[str]
     """The styles aimed at, if any."""
     like: list[float] | None
-    """The place of the sound aimed at."""
+    """The critic's embedding of the target sound."""
 
 
 @dataclass(frozen=True)
-class Plan:
+class SongSpec:
     """A song to be made."""
 
     number: int
@@ -88,24 +88,24 @@ class Plan:
     given: tuple[str, bytes] | None = None
     """The name and the MIDI of a user's song."""
     turn: int = 0
-    """Which of the tracks that the parents can trade is taken, counted round."""
+    """Which of the tracks that the parents can trade is taken, modulo their number."""
     guarded: bool = True
     """Whether a moved track must keep from copying training music. A user's own may."""
 
 
 @contextmanager
 def workers(
-    setting: Setting, jobs: int | None, scheduler: str | None
-) -> Iterator[Callable[[list[Plan]], Iterator[Song]]]:
-    """Yield a function from plans to songs, whose workers stay warm from one call to the next.
+    config: RunConfig, jobs: int | None, scheduler: str | None
+) -> Iterator[Callable[[list[SongSpec]], Iterator[Song]]]:
+    """Yield a function from specs to songs, whose workers stay warm from one call to the next.
 
-    They draw on one endless queue, which is blank while a generation waits for its last songs.
+    They draw on one endless queue, which yields None while a generation waits for its last songs.
     """
-    queue: deque[Plan] = deque()
-    plans = (queue.popleft() if queue else None for _ in count())
-    made: Any = mapped(partial(_made, setting), plans, jobs=jobs, scheduler=scheduler)
+    queue: deque[SongSpec] = deque()
+    specs = (queue.popleft() if queue else None for _ in count())
+    made: Any = mapped(partial(_make_if_any, config), specs, jobs=jobs, scheduler=scheduler)
 
-    def run(more: list[Plan]) -> Iterator[Song]:
+    def run(more: list[SongSpec]) -> Iterator[Song]:
         queue.extend(more)
         return islice(filter(None, made), len(more))
 
@@ -113,27 +113,27 @@ def workers(
         yield run
 
 
-def _made(setting: Setting, plan: Plan | None) -> Song | None:
-    return make(setting, plan) if plan else None
+def _make_if_any(config: RunConfig, spec: SongSpec | None) -> Song | None:
+    return make(config, spec) if spec else None
 
 
-def make(setting: Setting, plan: Plan) -> Song:
-    """Make the song of `plan` and judge it, as it will be read from its file."""
-    rng = np.random.default_rng([setting.seed, plan.number])
-    writer, critic = _opened(setting.writer), _opened(setting.critic)
-    origin, parents = plan.origin, [parent.number for parent in plan.parents]
-    if plan.given:
-        detail, midi = plan.given
+def make(config: RunConfig, spec: SongSpec) -> Song:
+    """Make the song of `spec` and judge it, as it will be read from its file."""
+    rng = np.random.default_rng([config.seed, spec.number])
+    generator, critic = _loaded(config.generator), _loaded(config.critic)
+    origin, parents = spec.origin, [parent.number for parent in spec.parents]
+    if spec.given:
+        detail, midi = spec.given
     else:
-        if not (made := plan.parents and _bred(plan, writer, setting.controls, rng)):
+        if not (made := spec.parents and _offspring(spec, generator, config.controls, rng)):
             origin, parents, seed = "fresh", [], int(rng.integers(10**9))
-            made = f"fresh, from seed {seed}", writer.generate(seed=seed, **setting.controls)
+            made = f"fresh, from seed {seed}", generator.generate(seed=seed, **config.controls)
         detail, midi = made[0], encode_midi(made[1])
     score = decode_midi(midi, detail)
     verdict = critic.verdict(score)
     return Song(
-        plan.number, plan.generation, origin, parents, detail,
-        fitness=_fitness(setting, critic, verdict),
+        spec.number, spec.generation, origin, parents, detail,
+        fitness=_fitness(config, critic, verdict),
         quality=verdict.quality,
         style=verdict.style,
         nearest_style=verdict.nearest_style,
@@ -143,46 +143,48 @@ def make(setting: Setting, plan: Plan) -> Song:
     )  # fmt: skip
 
 
-def _fitness(setting: Setting, critic: Critic, verdict: Verdict) -> float:
+def _fitness(config: RunConfig, critic: Critic, verdict: Verdict) -> float:
     """The geometric mean of the chosen measure and the nearness to each target."""
     if math.isnan(verdict.style) and not verdict.quality:
         return 0.0
-    parts = [verdict.quality if setting.fitness == "quality" else abs(2 * verdict.style - 1)]
-    if setting.styles:
-        parts.append(float(np.isin(critic.styles, setting.styles) @ np.array(verdict.chances)))
-    if setting.like:
-        parts.append(math.exp(-(math.dist(verdict.place, setting.like) ** 2)))
+    parts = [verdict.quality if config.fitness == "quality" else abs(2 * verdict.style - 1)]
+    if config.styles:
+        parts.append(float(np.isin(critic.styles, config.styles) @ np.array(verdict.chances)))
+    if config.like:
+        parts.append(math.exp(-(math.dist(verdict.place, config.like) ** 2)))
     return min(float(math.prod(parts) ** (1 / len(parts))), 1.0)
 
 
-def _bred(
-    plan: Plan, writer: Generator, controls: dict[str, Any], rng: np.random.Generator
+def _offspring(
+    spec: SongSpec, generator: Generator, controls: dict[str, Any], rng: np.random.Generator
 ) -> tuple[str, Score] | None:
     """A child and how it came about, or None if its parents have nothing to trade."""
-    host, *others = (on_the_beat(parent.score) for parent in plan.parents)
-    ours, theirs = plan.parents[0].number, plan.parents[-1].number
-    guard = getattr(writer, "guard", None) if plan.guarded else None
-    if plan.origin == "join":
-        child = breeding.joined(host, others[0])
+    host, *others = (with_beat_grid(parent.score) for parent in spec.parents)
+    ours, theirs = spec.parents[0].number, spec.parents[-1].number
+    guard = getattr(generator, "guard", None) if spec.guarded else None
+    if spec.origin == "join":
+        child = crossover.joined(host, others[0])
         tracks = [
-            breeding.without_copies(track, guard, child.ticks_per_quarter) if guard else track
+            crossover.without_copies(track, guard, child.ticks_per_quarter) if guard else track
             for track in child.tracks
         ]
         return f"{ours} joined to {theirs}", child.replace(tracks=tracks)
 
     host = _in_parts(host)
-    style = plan.parents[0].nearest_style
-    donor = _in_parts(others[0] if others else _written_for(host, style, writer, controls, rng))
-    if not (pairs := breeding.counterparts(host, donor)):
+    style = spec.parents[0].nearest_style
+    donor = _in_parts(
+        others[0] if others else _generate_donor(host, style, generator, controls, rng)
+    )
+    if not (pairs := crossover.matching_tracks(host, donor)):
         return None
-    seat, index = pairs[plan.turn % len(pairs)]
-    track = breeding.grafted(host, seat, donor, index, own_instrument=bool(others))
+    host_index, index = pairs[spec.turn % len(pairs)]
+    track = crossover.swapped_track(host, host_index, donor, index, own_instrument=bool(others))
     if guard:
-        track = breeding.without_copies(track, guard, host.ticks_per_quarter)
-    child = host.replace(tracks=[*host.tracks[:seat], track, *host.tracks[seat + 1 :]])
+        track = crossover.without_copies(track, guard, host.ticks_per_quarter)
+    child = host.replace(tracks=[*host.tracks[:host_index], track, *host.tracks[host_index + 1 :]])
     if others:
         return f"{ours} with the {donor.tracks[index].label} of {theirs}", child
-    return f"{ours} with its {host.tracks[seat].label} rewritten", child
+    return f"{ours} with its {host.tracks[host_index].label} rewritten", child
 
 
 def _in_parts(score: Score) -> Score:
@@ -191,28 +193,28 @@ def _in_parts(score: Score) -> Score:
     return score.replace(tracks=playing) if any(map(is_line, playing)) else in_parts(score)
 
 
-def on_the_beat(score: Score) -> Score:
+def with_beat_grid(score: Score) -> Score:
     """`score` with bars that mean something, which a free performance lacks."""
     return score if has_grid(score) else follow_pulse(score)
 
 
-def _written_for(
+def _generate_donor(
     host: Score,
     style: str | None,
-    writer: Generator,
+    generator: Generator,
     controls: dict[str, Any],
     rng: np.random.Generator,
 ) -> Score:
     """A new song with as much in common with `host` as the model can be asked for."""
     _, beats, unit = list(host.meters)[host.meters.row_at(host.end_tick // 2)]
-    wishes: dict[str, Any] = {"bars": min(max(host.bars, 1), _DONOR_BARS)}
-    wishes |= {"key": str(find_key(host)), "tempo": host.tempo, "meter": f"{beats}/{unit}"}
-    wishes |= {"style": style} if style in getattr(writer, "styles", ()) else {}
-    known = {each.name for each in options_of(writer.Options)}
+    matching: dict[str, Any] = {"bars": min(max(host.bars, 1), _DONOR_BARS)}
+    matching |= {"key": str(find_key(host)), "tempo": host.tempo, "meter": f"{beats}/{unit}"}
+    matching |= {"style": style} if style in getattr(generator, "styles", ()) else {}
+    known = {each.name for each in options_of(generator.Options)}
     seed = int(rng.integers(10**9))
     try:
-        return writer.generate(
-            seed=seed, **{n: wishes[n] for n in wishes.keys() & known} | controls
+        return generator.generate(
+            seed=seed, **{n: matching[n] for n in matching.keys() & known} | controls
         )
     except DescantError:  # a user's song can have a tempo or meter that the model does not write
-        return writer.generate(seed=seed, **controls)
+        return generator.generate(seed=seed, **controls)
