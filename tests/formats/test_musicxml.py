@@ -349,7 +349,7 @@ def test_a_free_performance_gets_plain_note_values_and_keeps_its_time(data):
     assert "<tuplet" not in xml
     assert "32nd" not in xml
     assert again.note_count > 0.99 * score.note_count
-    assert again.seconds == pytest.approx(score.seconds, rel=0.02)
+    assert again.seconds == pytest.approx(score.replace(end_tick=0).seconds, rel=0.02)
 
 
 def test_a_low_alto_keeps_the_treble_clef_and_a_half_beat_pickup_takes_triplets():

@@ -10,7 +10,7 @@ from typing import Any
 from descant import files, progress
 from descant.errors import DescantError
 from descant.files import StrPath
-from descant.formats.options import WriteOptions
+from descant.formats.options import PICTURE_VIEWS, WriteOptions
 from descant.options import build, flag
 from descant.score import Piece, Score
 from descant.text import listing
@@ -33,13 +33,15 @@ READERS = {
 # Each is `(score, path, options: WriteOptions) -> list[Path]`, with the options that it heeds.
 # That of sound takes all its paths at once, so that the score is played only once.
 _SOUND = ("sound:write", ("soundfont", "synth", "stems"))
-_PICTURE = ("picture:write", ("view", "soundfont", "synth"))
+_PAGES = ("view", "parts", "paper", "tuning")
+_PICTURE = ("picture:write", (*_PAGES, "soundfont", "synth"))
+_MUSICXML = ("musicxml:write", _PAGES)
 WRITERS: dict[str, tuple[str, tuple[str, ...]]] = {
     ".mid": ("midi:write", ()),
     ".midi": ("midi:write", ()),
-    ".musicxml": ("musicxml:write", ()),
-    ".xml": ("musicxml:write", ()),
-    ".mxl": ("musicxml:write", ()),
+    ".musicxml": _MUSICXML,
+    ".xml": _MUSICXML,
+    ".mxl": _MUSICXML,
     ".wav": _SOUND,
     ".flac": _SOUND,
     ".ogg": _SOUND,
@@ -147,6 +149,11 @@ def _settings(paths: Sequence[StrPath], options: dict[str, Any]) -> WriteOptions
             raise DescantError(f"cannot write {path}: {cause}. End it in {listing(WRITERS, 'or')}.")
         heeded.update(WRITERS[path.suffix.lower()][1])
     settings = build(WriteOptions, options, "writing")
+    pictures = any(WRITERS[Path(path).suffix.lower()] is _PICTURE for path in paths)
+    if settings.view in PICTURE_VIEWS and not pictures:
+        raise DescantError(
+            f"--view {settings.view} needs an output that ends in .png, .svg or .pdf."
+        )
     for name, value in options.items():
         if name not in heeded and value not in (None, False):
             kinds = [suffix for suffix, (_, names) in WRITERS.items() if name in names]

@@ -5,13 +5,21 @@ from typing import Annotated
 
 from descant.options import Help
 
+PAGE_VIEWS = ("staff", "hymn", "lead", "chart", "tab", "words")
+PICTURE_VIEWS = ("words", "roll", "wave")
+"""Those that MusicXML cannot hold."""
+
 
 @dataclass(frozen=True)
 class WriteOptions:
     """The options of `write`, and of every command that has `-o`."""
 
     view: Annotated[
-        str | None, Help("What a picture shows.", choices=("roll", "staff", "wave"))
+        str | None, Help("What a page or picture shows.", choices=(*PAGE_VIEWS, "roll", "wave"))
+    ] = None
+    parts: Annotated[bool, Help("Also write a page for each player, at written pitch.")] = False
+    paper: Annotated[
+        str | None, Help("The size of pages; A4 if left out.", choices=("a4", "letter"))
     ] = None
     soundfont: Annotated[str | None, Help("A soundfont of your own, for audio.")] = None
     synth: Annotated[str, Help("The synthesizer.", choices=("builtin", "fluidsynth"))] = "builtin"

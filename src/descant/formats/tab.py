@@ -3,23 +3,23 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 from pathlib import Path
 
 import numpy as np
 
 from descant import files
-from descant.errors import DescantError, warn
+from descant.errors import DescantError
+from descant.formats.notation.fretting import fretted_tracks, tuning_names
+from descant.formats.notation.views import labels
 from descant.formats.options import WriteOptions
-from descant.score import Ints, Key, Score, Track, parse_pitch
+from descant.score import Ints, Score, Track, parse_pitch
 from descant.score.key import NOTE_NAME, plain_accidentals
 from descant.text import printable
-from descant.theory.fretboard import FRETS, STANDARD, Shape, Tuning, fingering, shapes
-from descant.theory.strings import basses, guitars
+from descant.theory.fretboard import STANDARD, Shape, Tuning
 
 _LINE = 104  # characters: two bars of sixteenths with frets of two digits
 _DIVISIONS = (4, 3, 6, 8, 12)  # columns to a quarter
-_LOWERED = ("standard", "drop d", "drop c#", "drop c", "drop b", "drop bb", "drop a")
 
 
 @dataclass(frozen=True)
@@ -59,69 +59,20 @@ def parse_tuning(text: str) -> Tuning:
 
 
 def write(score: Score, path: Path, options: WriteOptions) -> list[Path]:
-    """Write the guitars and basses, or if there are none all pitched tracks, as tablature.
-
-    Without a tuning, each is in standard or else the first drop tuning that reaches its notes.
-    A bass has the guitar's lowest four strings, an octave down.
-    """
-    tunings = [parse_tuning(name) for name in ([options.tuning] if options.tuning else _LOWERED)]
-    low = sorted(basses(score))
-    high = sorted(guitars(score))
-    if not high and not low:
-        high = [i for i, track in enumerate(score.tracks) if len(track) and not track.is_drum]
-    if not high and not low:
-        raise DescantError(f"cannot write {path}: tablature needs pitched notes. Choose .mid.")
-    pitched = sum(len(track) > 0 and not track.is_drum for track in score.tracks)
-    if others := pitched - len(high + low):
-        warn(f"{path} has only the guitars and basses, and leaves out {others} of the tracks.")
-    four = [tuple(pitch - 12 for pitch in tuning[:4]) for tuning in tunings]
-    staves = [_staff(score, score.tracks[i], four if i in low else tunings) for i in high + low]
+    """Write the tracks that `fretted_tracks` gives as tablature."""
+    tracks = fretted_tracks(score, parse_tuning(options.tuning) if options.tuning else None)
+    staves = list(map(_staff, labels(tracks), tracks))
     head = [printable(score.title).strip(), f"Tempo {score.tempo:.0f}"]
-    head += [f"{staff.label}: {' '.join(_names(staff.tuning))}" for staff in staves]
+    head += [f"{staff.label}: {' '.join(tuning_names(staff.tuning))}" for staff in staves]
     text = "\n\n".join(["\n".join(filter(None, head)), *_systems(score, staves)])
     files.write_bytes(path, f"{text}\n".encode())
     return [path]
 
 
-def _names(tuning: Tuning) -> list[str]:
-    key = Key(-5 if tuning[0] % 12 in (3, 10) else 4)
-    return [
-        Key().spell(pitch) if pitch % 12 in Key().scale else key.spell(pitch) for pitch in tuning
-    ]
-
-
-def _staff(score: Score, track: Track, tunings: Sequence[Tuning]) -> _Staff:
-    tuning = next((each for each in tunings if each[0] <= track.pitch.min()), tunings[0])
-    below = (tuning[0] - track.pitch).clip(0)
-    above = (track.pitch - tuning[-1] - FRETS).clip(0)
-    pitches = track.pitch + -(-below // 12) * 12 + above // -12 * 12
-
-    # A strum is one chord, but it cannot outlast a column, or a slow run would be one too.
-    column = score.ticks_per_quarter / _DIVISIONS[-1]
-    firsts = [0]
-    for index, tick in enumerate(starts := track.start.tolist()):
-        if tick - starts[firsts[-1]] >= column:
-            firsts.append(index)
-    struck = [tuple(sorted(set(each.tolist()))) for each in np.split(pitches, firsts[1:])]
-    chords = [_playable(chord, tuning) for chord in struck]
-    moved, dropped = np.count_nonzero(below | above), sum(map(len, struck)) - sum(map(len, chords))
-    if moved or dropped:
-        warn(
-            f"to fit a hand and the tuning, the tablature of {track.label} moves {moved} notes "
-            f"by octaves and leaves out {dropped}."
-        )
-    return _Staff(track.label, tuning, track.start[firsts], fingering(chords, tuning))
-
-
-def _playable(chord: tuple[int, ...], tuning: Tuning) -> tuple[int, ...]:
-    """As much of `chord` as a hand can hold: its lowest note, and then from the top down."""
-    if shapes(chord, tuning):
-        return chord
-    kept = chord[:1]
-    for pitch in reversed(chord[1:]):
-        if shapes(more := tuple(sorted((*kept, pitch))), tuning):
-            kept = more
-    return kept
+def _staff(label: str, track: Track) -> _Staff:
+    chords = groupby(track.strings, lambda row: row[0])
+    held = [tuple((s, pitch - track.tuning[s]) for _, pitch, s in chord) for _, chord in chords]
+    return _Staff(label, track.tuning, np.unique(track.start), held)
 
 
 def _systems(score: Score, staves: Sequence[_Staff]) -> Iterator[str]:
@@ -130,7 +81,7 @@ def _systems(score: Score, staves: Sequence[_Staff]) -> Iterator[str]:
     lines = score.barlines_to(max(score.end_tick, *(s.ticks[-1] + slack + 1 for s in staves)))
     margin = ["   "]
     for staff in staves:
-        margin += ["", *(f"{name:<2}|" for name in reversed(_names(staff.tuning)))]
+        margin += ["", *(f"{name:<2}|" for name in reversed(tuning_names(staff.tuning)))]
     del margin[1]
     rows, meter = margin, None
     for index, (start, end) in enumerate(pairwise(lines.tolist())):

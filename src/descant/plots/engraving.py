@@ -2,12 +2,14 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 from descant.errors import DescantError, require
+from descant.plots.paper import PAPERS
+from descant.plots.typesetting import PURPOSE, typeset
 
-_PURPOSE = "engraving (--view staff, the default for .pdf)"
-_PAGE = {"pageWidth": 2400, "pageHeight": 3394}  # on A4, a staff is then 6.3 mm high
-_SCROLL = _PAGE | {"pageHeight": 30_000, "adjustPageHeight": True}
+_UNITS_A_MILLIMETER = 2400 / 210  # a staff is then 6.3 mm high
+_TALL = {"pageHeight": 30_000, "adjustPageHeight": True}
 _SETTINGS = {
     **{f"pageMargin{side}": 140 for side in ("Left", "Right", "Top", "Bottom")},
     "footer": "none",
@@ -19,36 +21,62 @@ _SETTINGS = {
     "svgViewBox": True,
     "xmlIdSeed": 1,
 }
+_VIEWS: dict[str, dict[str, Any]] = {
+    "lead": {"breaks": "line", "minLastJustification": 0.3},
+    "chart": {"breaks": "line", "minLastJustification": 0.3, "spacingSystem": 10},
+    "hymn": {"lyricWordSpace": 2, "spacingSystem": 8, "minLastJustification": 0.4},
+}
 # Verovio sets signs within text in a web font, which only browsers load. Unicode has them too.
 _SIGNS = str.maketrans("\ueca5\ueca7\uecb7\uea64\uea65\uea66\ue260\ue261\ue262\ue551", "♩♪.♭♮♯♭♮♯‿")
 
 
-def staff(musicxml: str, suffix: str = ".svg") -> list[bytes]:
-    """Engrave `musicxml`: the content of a .pdf of A4 pages, or of one tall .png or .svg.
+def staff(
+    musicxml: str, suffix: str = ".svg", *, paper: str = "a4", view: str = "staff"
+) -> list[bytes]:
+    """Engrave `musicxml`: the content of a .pdf on `paper`, or of one tall .png or .svg.
 
-    Only a piece too long for one picture gives more than one.
+    Only a piece too long for one picture gives more than one. `view` chooses the spacing.
     """
-    verovio = require("verovio", "notation", _PURPOSE)
+    verovio = require("verovio", "notation", PURPOSE)
     verovio.enableLog(verovio.LOG_OFF)
     toolkit = verovio.toolkit(False)
     # Verovio knows the place of its fonts only in the thread that imported it.
     toolkit.setResourcePath(str(Path(str(verovio.__file__)).with_name("data")))
-    toolkit.setOptions(_SETTINGS | (_PAGE if suffix == ".pdf" else _SCROLL))
-    if not toolkit.loadData(_with_credits(musicxml)):
+    width, height = (round(length * _UNITS_A_MILLIMETER) for length in PAPERS[paper])
+    page = {"pageWidth": width, "pageHeight": height} | ({} if suffix == ".pdf" else _TALL)
+    toolkit.setOptions(_SETTINGS | page | _VIEWS.get(view, {}))
+    if not toolkit.loadData(_with_credits(_for_verovio(musicxml))):
         raise DescantError("the score cannot be engraved. Draw it with --view roll.")
     pages = [_portable(toolkit.renderToSVG(page + 1)) for page in range(toolkit.getPageCount())]
-    return pages if suffix == ".svg" else _typeset(pages, suffix)
+    return pages if suffix == ".svg" else _typeset(pages, suffix, PAPERS[paper][0])
+
+
+def _for_verovio(musicxml: str) -> str:
+    """`musicxml` without what Verovio would print although it is only there for other programs."""
+    musicxml = re.sub(r'<degree print-object="no">.*?</degree>', "", musicxml)
+    musicxml = re.sub(r'(?<=<kind text=")[^"]+(?=">(?!none))', _with_signs, musicxml)
+    if "<sign>TAB</sign>" not in musicxml:
+        musicxml = re.sub(r"<(staff-details|technical)\b.*?</\1>", "", musicxml)
+    return musicxml
+
+
+def _with_signs(quality: re.Match[str]) -> str:
+    return re.sub(r"b(?=\d)", "♭", re.sub(r"#(?=\d)", "♯", quality[0]))
 
 
 def _with_credits(musicxml: str) -> str:
-    """`musicxml` with its title and authors as credits: Verovio's heading has no names."""
+    """`musicxml` with its title, authors and remarks as credits: Verovio's heading lacks those."""
     head, mark, rest = musicxml.partition("<part-list>")
     authors = re.findall(r'<creator type="(\w+)">([^<]*)<', head)
-    if not authors or "<credit" in head:
+    remarks = re.findall(r'<miscellaneous-field name="remark">([^<]*)<', head)
+    if not (authors or remarks) or "<credit" in head:
         return musicxml
     words = [
         ('justify="center" valign="top"', title)
         for title in re.findall("<work-title>([^<]*)<", head)
+    ]
+    words += [
+        ('justify="left" valign="bottom"', line) for each in remarks for line in each.split("; ")
     ]
     for role, name in authors:
         side = "left" if role == "lyricist" else "right"
@@ -71,17 +99,12 @@ def _portable(svg: str) -> bytes:
     return svg.translate(_SIGNS).encode()
 
 
-def _typeset(pages: list[bytes], suffix: str) -> list[bytes]:
-    import matplotlib
-
-    typst = require("typst", "notation", _PURPOSE)
+def _typeset(pages: list[bytes], suffix: str, millimeters: float) -> list[bytes]:
     # Verovio spaces words for Times. Matplotlib's STIX has its widths, and other fonts run wider.
     pages = [
         page.replace(b'font-family="Times', b'font-family="STIXGeneral, Times') for page in pages
     ]
     sources = {f"{number}.svg": page for number, page in enumerate(pages)}
-    page = '#page(margin: 0pt, height: auto, image("{}", width: 100%))\n'
+    page = f'#page(margin: 0pt, width: {millimeters}mm, height: auto, image("{{}}", width: 100%))\n'
     sources["main.typ"] = "".join(map(page.format, sources)).encode()
-    fonts = Path(matplotlib.get_data_path(), "fonts", "ttf")
-    result = typst.compile(sources, format=suffix[1:], ppi=170, font_paths=[str(fonts)])
-    return result if isinstance(result, list) else [result]
+    return typeset(sources, suffix)

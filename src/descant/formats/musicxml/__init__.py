@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from descant import files
 from descant.formats.musicxml import container
 from descant.formats.musicxml.reader import read_sheet
 from descant.formats.musicxml.writer import to_xml
-from descant.formats.options import WriteOptions
+from descant.formats.notation import Layout
+from descant.formats.options import PICTURE_VIEWS, WriteOptions
 from descant.formats.sheet import perform
 from descant.score import Piece, Score
 
@@ -19,7 +19,12 @@ def read(data: bytes, name: str) -> list[Piece]:
 
 
 def write(score: Score, path: Path, options: WriteOptions) -> list[Path]:
-    """Write sheet music at concert pitch, compressed if `path` ends in .mxl."""
-    xml = to_xml(score).encode()
-    files.write_bytes(path, container.pack(xml) if path.suffix.lower() == ".mxl" else xml)
-    return [path]
+    """Write sheet music in `options.view`, compressed if `path` ends in .mxl."""
+    from descant.formats.pages import write_layouts
+
+    def content(layout: Layout) -> list[bytes]:
+        xml = to_xml(layout, options.paper).encode()
+        return [container.pack(xml) if path.suffix.lower() == ".mxl" else xml]
+
+    view = options.view if options.view and options.view not in PICTURE_VIEWS else "staff"
+    return write_layouts(score, path, view, options, content)

@@ -1,5 +1,6 @@
 """The `lyric` elements of a track."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 
@@ -9,6 +10,8 @@ from descant.formats.musicxml.marks import tag
 from descant.score import Track
 
 _SYLLABIC = (("single", "begin"), ("end", "middle"))  # by hyphen before, and hyphen after
+_NUMBER = re.compile(r"^\s*\d+\.\s*")
+_REFRAIN = 8  # syllables of the first line alone, after which verses are numbered again
 _LONGEST_MELISMA = 16  # more notes than this without words are played, and not sung
 
 
@@ -23,6 +26,7 @@ def lyric_elements(track: Track) -> dict[int, str]:
     starts, first = np.unique(track.start, return_index=True)
     onsets, ends = starts.tolist(), np.maximum.reduceat(track.end, first).tolist()
     worded = {tick for syllables in lines.values() for tick in syllables}
+    _number_verses(lines)
     for line, syllables in sorted(lines.items()):
         continued = False
         for (tick, words), following in zip(
@@ -40,6 +44,19 @@ def lyric_elements(track: Track) -> dict[int, str]:
             elements[tick] += f'<lyric number="{line}">{content}</lyric>'
             continued = goes_on
     return elements
+
+
+def _number_verses(lines: dict[int, dict[int, str]]) -> None:
+    """Put its number before each verse, wherever several verses begin."""
+    further = sorted({tick for line, syllables in lines.items() if line > 1 for tick in syllables})
+    sung = sorted(lines.get(1, ()))
+    place = [bisect_left(sung, tick) for tick in further]
+    gaps = np.diff(place, prepend=-_REFRAIN) >= _REFRAIN
+    for start in (tick for tick, begins in zip(further, gaps, strict=True) if begins):
+        start = 0 if bisect_left(sung, start) < 3 else start  # one verse has a longer upbeat
+        for line, syllables in lines.items():
+            if (first := min((tick for tick in syllables if tick >= start), default=-1)) >= 0:
+                syllables[first] = f"{line}.\N{NO-BREAK SPACE}{_NUMBER.sub('', syllables[first])}"
 
 
 def _held(later: range, onsets: list[int], ends: list[int], worded: set[int]) -> list[int]:

@@ -3,14 +3,21 @@
 from functools import cache
 
 from descant.formats.musicxml import marks
-from descant.formats.musicxml.grid import Bar
-from descant.formats.musicxml.rhythm import VALUES, Value, values_of
-from descant.formats.musicxml.staves import VOICES, Stack, Staff
-from descant.formats.musicxml.terms import DRUM_PLACES, FORTE, OTHER_DRUM
-from descant.score import Key, Track, pitch_name
+from descant.formats.musicxml.terms import DRUM_PLACES, FORTE, NOTE_TYPES, OTHER_DRUM
+from descant.formats.notation import QUARTER, Bar, Part, Stack, Value, spell
+from descant.formats.notation.rhythm import VALUES
+from descant.formats.notation.staves import TAB, VOICES, Clef
+from descant.formats.notation.systems import beat_of
+from descant.score import Key, pitch_name
 from descant.score.key import alteration, signature
+from descant.score.marks import PALM_MUTE
 
 _ACCIDENTALS = ("natural", "sharp", "double-sharp", "flat-flat", "flat")  # by alteration
+_TYPES = {int(quarters * QUARTER): name for name, quarters in NOTE_TYPES.items()}
+_ARTICULATIONS = {
+    "staccato": "staccato", "staccatissimo": "staccatissimo", "tenuto": "tenuto",
+    "accent": "accent", "marcato": "strong-accent",
+}  # fmt: skip
 _signature = cache(signature)
 
 
@@ -25,38 +32,56 @@ def _spelled(pitch: int, key: Key) -> tuple[str, int, str]:
     return f"{name[0]}{octave}", alter, element
 
 
-class StaffWriter:
-    """Writes a staff bar after bar.
+def slashes(bar: Bar, clef: Clef) -> str:
+    """A silent slash on the middle line for each beat of `bar`."""
+    beat = beat_of(bar.meter, bar.end - bar.start)
+    middle = {"G": 71, "C": 60}.get(clef[0], 50) + 12 * clef[2]
+    pitch = _spelled(middle + _signature(bar.key.sharps)[Key().spell(middle)], bar.key)[2]
+    plain, dotted = VALUES[beat]
+    slash = (
+        f'<note dynamics="0">{pitch}<duration>{beat}</duration><voice>1</voice>'
+        f"<type>{_TYPES[plain]}</type>{'<dot/>' * dotted}<stem>none</stem>"
+        "<notehead>slash</notehead><staff>1</staff></note>"
+    )
+    return "\n".join([slash] * ((bar.end - bar.start) // beat))
 
-    It takes each lyric out of `lyrics`, which the staves of a part share, as it places it.
+
+class StaffWriter:
+    """Writes the staff at `index` of a part, bar after bar.
+
+    It takes each lyric out of `lyrics`, which the staves of a part share, as it places it. With
+    `levels`, each note says how loud it is.
     """
 
     def __init__(
-        self, staff: Staff, number: int, part: str, track: Track, lyrics: dict[int, str]
+        self,
+        part: Part,
+        index: int,
+        name: str,
+        bars: list[Bar],
+        lyrics: dict[int, str],
+        levels: bool,
     ) -> None:
-        self.number, self.part, self.lyrics = number, part, lyrics
-        self.drums, self.fermatas = track.is_drum, set(track.fermatas)
-        self.ahead = [voice[::-1] for voice in staff.voices]
+        staff = part.staves[index]
+        self.number, self.part, self.lyrics, self.levels = index + 1, name, lyrics, levels
+        self.drums, self.shared, self.tuning = part.track.is_drum, staff.shared, part.track.tuning
+        self.tablature = staff.clef == TAB
+        self.has_frets = self.tablature or part.staves[-1].clef != TAB
+        self.bars = spell(staff, bars)
         self.spelling_keys: dict[int, Key] = {}  # by stack, so that a tie outlives a change of key
+        self.key = bars[0].key
 
-    def voices(self, bar: Bar, key: Key) -> list[str]:
+    def next_bar(self, bar: Bar) -> list[str]:
         """The XML of each voice that has something in `bar`. The first always has."""
-        voices = {}
-        for index, ahead in enumerate(self.ahead):
-            stacks: list[Stack] = []
-            while ahead and ahead[-1].start < bar.end:
-                stacks.append(ahead.pop())
-                self.spelling_keys.setdefault(id(stacks[-1]), key)
-            if stacks and stacks[-1].end > bar.end:
-                ahead.append(stacks[-1])
-            if stacks or not index:
-                voices[index] = values_of(stacks, bar) if stacks or bar.origin < 0 else []
-        accidentals = {} if self.drums else self._accidentals(list(voices.values()), key)
+        voices, self.key = next(self.bars), bar.key
+        unsigned = self.drums or self.tablature
+        accidentals = {} if unsigned else self._accidentals(list(voices.values()), bar.key)
         written = []
         for index, values in voices.items():
             voice = f"<voice>{(self.number - 1) * VOICES + index + 1}</voice>"
-            stem = ("up", "down")[index % 2] if len(voices) > 1 or self.drums else ""
-            notes = [self._value(value, voice, stem, index > 0, accidentals) for value in values]
+            stem = ("up", "down")[index % 2] if len(voices) > 1 or self.drums or self.shared else ""
+            stem = "none" if self.tablature else stem
+            notes = [self._value(value, voice, stem, index, accidentals) for value in values]
             written.append("\n".join(notes) or self._silence(bar, voice))
         return written
 
@@ -81,12 +106,12 @@ class StaffWriter:
         return needed
 
     def _value(
-        self, value: Value, voice: str, stem: str, inner: bool, signs: dict[tuple[int, int], int]
+        self, value: Value, voice: str, stem: str, index: int, signs: dict[tuple[int, int], int]
     ) -> str:
-        """A rest, a note or a chord. The rests of an `inner` voice are not printed."""
-        name, dotted = VALUES[value.written]
+        """A rest, a note or a chord. Only the rests of the voice at `index` 0 are printed."""
+        plain, dotted = VALUES[value.written]
         length = f"<duration>{value.end - value.start}</duration>"
-        kind = f"{voice}<type>{name}</type>{'<dot/>' * dotted}"
+        kind = f"{voice}<type>{_TYPES[plain]}</type>{'<dot/>' * dotted}"
         staff = f"<staff>{self.number}</staff>"
         ratio = once = ""  # `once` holds the notations that only a chord's first note carries
         if value.tuplet:
@@ -98,14 +123,15 @@ class StaffWriter:
             once = '<tuplet type="start"/>' * (value.start == first)
             once += '<tuplet type="stop"/>' * (value.end == last)
         if not (stack := value.stack):
-            shown = ' print-object="no"' * inner
+            shown = ' print-object="no"' * (self.tablature or (index > 0 and not self.shared))
             return f"<note{shown}><rest/>{length}{kind}{ratio}{staff}{_notations(once)}</note>"
 
         ties = ["stop"] * (stack.start < value.start) + ["start"] * (value.end < stack.end)
         tie = "".join(f'<tie type="{end}"/>' for end in ties)
         tied = tie.replace("<tie ", "<tied ")
-        if value.end == stack.end and stack.start in self.fermatas and not inner:
-            once += "<fermata/>"
+        if (stack.marks or stack.slurs) and not self.tablature:
+            once += self._marks(value, stack, index)
+        mute = "<play><mute>palm</mute></play>" * (PALM_MUTE in stack.marks)
         beams = "".join(f'<beam number="{n}">{b}</beam>' for n, b in enumerate(value.beams, 1))
         lyric = self.lyrics.pop(value.start, "") if stack.start == value.start else ""
         stem = stem and f"<stem>{stem}</stem>"
@@ -120,18 +146,43 @@ class StaffWriter:
                 )
                 instrument = f'<instrument id="{self.part}-I{pitch}"/>'
             else:
-                sound = _spelled(pitch, self.spelling_keys[id(stack)])[2]
+                sound = _spelled(pitch, self.spelling_keys.setdefault(id(stack), self.key))[2]
                 if stack.start == value.start and (value.start, pitch) in signs:
                     sign = _ACCIDENTALS[signs[value.start, pitch]]
                     accidental = f"<accidental>{sign}</accidental>"
+            if stack.strings and self.has_frets and pitch in stack.strings:
+                once += self._fret(pitch, stack.strings[pitch])
+            level = f' dynamics="{100 * velocity / FORTE:.1f}"' if self.levels else ""
             notes.append(
-                f'<note dynamics="{100 * velocity / FORTE:.1f}">{"<chord/>" if notes else ""}'
+                f"<note{level}>{'<chord/>' if notes else ''}"
                 f"{sound}{length}{tie}{instrument}{kind}{accidental}{ratio}{stem}"
                 f"{head and marks.tag('notehead', head)}{staff}{beams}{_notations(tied + once)}"
-                f"{lyric}</note>"
+                f"{lyric}{mute}</note>"
             )
             beams = once = lyric = ""
         return "\n".join(notes)
+
+    def _marks(self, value: Value, stack: Stack, index: int) -> str:
+        """Accents and slurs start at a tied note's first value, and the rest stand at its last."""
+        first, last = value.start == stack.start, value.end == stack.end
+        names = [n for n in stack.marks if (last if n.startswith("stacc") else first)]
+        signs = "".join(f"<{_ARTICULATIONS[name]}/>" for name in names if name in _ARTICULATIONS)
+        side = f' placement="{("above", "below")[index % 2]}"' * self.shared
+        slurs = [
+            f'<slur type="start" number="{n}"{side}/>'
+            if n > 0
+            else f'<slur type="stop" number="{-n}"/>'
+            for n in sorted(stack.slurs)
+            if (first if n > 0 else last)
+        ]
+        fermata = "<fermata/>" * (last and "fermata" in stack.marks and not index)
+        return "".join(slurs) + (signs and f"<articulations>{signs}</articulations>") + fermata
+
+    def _fret(self, pitch: int, string: int) -> str:
+        """MusicXML counts strings from the highest."""
+        fret = pitch - self.tuning[string]
+        place = f"<string>{len(self.tuning) - string}</string><fret>{fret}</fret>"
+        return f"<technical>{place}</technical>" * (fret >= 0)
 
 
 def _notations(content: str) -> str:

@@ -1,22 +1,22 @@
-"""A score as MusicXML that a musician can read."""
+"""A layout as MusicXML that a musician can read."""
 
 from bisect import bisect_right
 from collections import defaultdict
 
 import numpy as np
 
-from descant import limits
-from descant.errors import DescantError
 from descant.formats.authors import authors_of
 from descant.formats.musicxml import marks
-from descant.formats.musicxml.grid import QUARTER, Bar, Grid, bars_of
 from descant.formats.musicxml.lyrics import lyric_elements
 from descant.formats.musicxml.marks import Marks, tag
-from descant.formats.musicxml.notes import StaffWriter
-from descant.formats.musicxml.staves import Staff, lay_out
-from descant.score import PAN, VOLUME, Ints, Key, Score, Track, rescale
-from descant.theory import find_key, has_grid
-from descant.theory.pulse import follow_pulse
+from descant.formats.musicxml.notes import StaffWriter, slashes
+from descant.formats.notation import QUARTER, Bar, Layout, Part, lay_out
+from descant.formats.notation.staves import TAB
+from descant.formats.notation.systems import multi_bar_rests, slashed_bars, system_starts
+from descant.formats.repeats import Signs
+from descant.plots.paper import PAPERS
+from descant.score import PAN, VOLUME, Key, Score, pitch_name
+from descant.score.key import alteration
 
 _PROLOGUE = (
     '<?xml version="1.0" encoding="UTF-8"?>\n<!DOCTYPE score-partwise PUBLIC '
@@ -24,40 +24,36 @@ _PROLOGUE = (
     '<score-partwise version="4.0">'
 )
 _CHANNELS = [channel for channel in range(1, 17) if channel != 10]
+_STAFF_MILLIMETERS = 6.4  # which MusicXML counts as 40 tenths
 
 
-def to_xml(score: Score) -> str:
-    """`score` as a MusicXML document at concert pitch, a part for each track.
+def to_xml(music: Score | Layout, paper: str | None = None) -> str:
+    """A layout as a MusicXML document, or a score with a part for each track at concert pitch.
 
-    Notes move to the nearest place that can be written, and a free performance is given a beat
-    first. Pitch bend and all controllers but the pedal and the opening volume and pan are lost.
+    Pitch bend and all controllers but the pedal and the opening volume and pan are lost.
     """
-    beats, unit = score.meters.numerator.max(), score.meters.denominator.max()
-    if beats > limits.WRITTEN_BEATS or unit > limits.WRITTEN_UNIT:
-        raise DescantError(
-            f"a meter is past the limit in notation, {limits.WRITTEN_BEATS}/{limits.WRITTEN_UNIT}. "
-            "Give the song another meter."
-        )
-    played = not has_grid(score)
-    score = follow_pulse(score) if played else rescale(score, QUARTER)
-    grid = Grid(_without_overhang(score))
-    keys = _keys(score, grid.bars)
-    tracks = [_fitted(track, grid) for track in score.tracks or [Track.of()]]
-    overhead = marks.tempos(score) + marks.sections(score) + marks.chords(score, keys[0])
-    mode = score.mode
-    parts = [
-        _part(f"P{n}", track, grid.bars, keys, overhead if n == 1 else [], played, mode)
-        for n, track in enumerate(tracks, 1)
-    ]
+    layout = music if isinstance(music, Layout) else lay_out(music)
+    score = layout.score
+    parts = [_part(number, part, layout) for number, part in enumerate(layout.parts, 1)]
+    named = len(parts) > 1 and layout.view != "hymn"
+    listed = [_listed(number, part, named) for number, part in enumerate(layout.parts, 1)]
+    if layout.view == "hymn":
+        bracket = "<group-symbol>bracket</group-symbol><group-barline>no</group-barline>"
+        listed.insert(0, f'<part-group type="start">{bracket}</part-group>')
+        listed.append('<part-group type="stop"/>')
     title = tag("work-title", score.title)
     creators = "".join(tag(f'creator type="{role}"', name) for role, name in authors_of(score))
+    fields = [("style", score.style), ("remark", "; ".join(layout.remarks))]
+    others = "".join(tag(f'miscellaneous-field name="{name}"', text) for name, text in fields)
     return "\n".join(
         [
             _PROLOGUE,
             title and f"<work>{title}</work>",
             f"<identification>{creators}{tag('rights', score.copyright)}",
-            "<encoding><software>Descant</software></encoding></identification>\n<part-list>",
-            *(_listed(n, track) for n, track in enumerate(tracks, 1)),
+            "<encoding><software>Descant</software></encoding>",
+            f"{others and f'<miscellaneous>{others}</miscellaneous>'}</identification>",
+            f"{_page(paper) if paper else ''}<part-list>",
+            *listed,
             "</part-list>",
             *parts,
             "</score-partwise>\n",
@@ -65,58 +61,18 @@ def to_xml(score: Score) -> str:
     )
 
 
-def _without_overhang(score: Score) -> list[Bar]:
-    """The bars, less a last one into which only the tail of a note reaches.
-
-    The last bar of a piece with a pickup stays short if it is.
-    """
-    bars = bars_of(score)
-    last = bars[-1]
-    struck = any(len(track) and track.start[-1] >= last.start for track in score.tracks)
-    if len(bars) > 1 and not struck and score.end_tick - last.start < QUARTER // 8:
-        return bars[:-1]
-    if score.pickup and len(bars) > 1 and score.end_tick == last.end - bars[0].end:
-        bars[-1] = Bar(last.start, score.end_tick, last.meter, last.origin)
-    return bars
-
-
-def _keys(score: Score, bars: list[Bar]) -> list[Key]:
-    """The key of each bar. A lone C major, which many programs write anyway, has to fit."""
-    written = [Key(sharps, minor) for _, sharps, minor in score.keys]
-    if len(written) > 1:
-        rows = score.keys.row_at([(bar.start + bar.end) // 2 for bar in bars]).clip(0)
-        return [written[row] for row in rows]
-    key = find_key(score)
-    if written and written[0].sharps != key.sharps:
-        classes = score.all_notes(drums=False)[:, 2] % 12
-        foreign = [np.isin(classes, k.scale, invert=True).sum() for k in (written[0], key)]
-        key = key if written[0] == Key() and foreign[0] > 2 * foreign[1] + 3 else written[0]
-    elif written and written[0].minor:
-        key = written[0]
-    return [key] * len(bars)
-
-
-def _fitted(track: Track, grid: Grid) -> Track:
-    """`track` on the grid, with each lyric and fermata on the nearest note."""
-    if not len(track):
-        return Track.of(name=track.name, program=track.program, is_drum=track.is_drum)
-    start, end = grid.fit(track)
-    halfway = (track.start[1:] + track.start[:-1]) / 2
-
-    def on_note(ticks: Ints) -> Ints:
-        return np.asarray(start[halfway.searchsorted(ticks)])
-
-    return track.replace(
-        start=start,
-        end=end,
-        lyrics=track.lyrics.retimed(on_note),
-        verses=track.verses.retimed(on_note),
-        fermatas=tuple(on_note(np.array(track.fermatas, np.int64)).tolist()),
+def _page(paper: str) -> str:
+    width, height = (round(40 * length / _STAFF_MILLIMETERS) for length in PAPERS[paper])
+    return (
+        f"<defaults><scaling><millimeters>{_STAFF_MILLIMETERS}</millimeters><tenths>40</tenths>"
+        f"</scaling><page-layout><page-height>{height}</page-height>"
+        f"<page-width>{width}</page-width></page-layout></defaults>"
     )
 
 
-def _listed(number: int, track: Track) -> str:
-    """The entry of the part list, which says how the part sounds."""
+def _listed(number: int, part: Part, named: bool) -> str:
+    """The entry of the part list, which says how the part sounds, and if it is `named` in print."""
+    track = part.track
     channel = 10 if track.is_drum else _CHANNELS[(number - 1) % len(_CHANNELS)]
     setup = (
         f"<midi-channel>{channel}</midi-channel><midi-program>{track.program + 1}</midi-program>"
@@ -129,11 +85,11 @@ def _listed(number: int, track: Track) -> str:
     if track.is_drum and len(track):
         drums = np.unique(track.pitch).tolist()
         sounds = {f"P{number}-I{d}": f"<midi-unpitched>{d + 1}</midi-unpitched>" for d in drums}
-    label = "Voice" if len(track.lyrics) and not track.name else track.label
-    name = tag("instrument-name", label)
+    name = tag("instrument-name", part.label)
+    heading = tag("part-name" if named else 'part-name print-object="no"', part.label)
     return "".join(
         [
-            f'<score-part id="P{number}">{tag("part-name", label)}',
+            f'<score-part id="P{number}">{heading}',
             *(f'<score-instrument id="{each}">{name}</score-instrument>' for each in sounds),
             *(
                 f'<midi-instrument id="{each}">{setup}{drum}{mix}</midi-instrument>'
@@ -144,56 +100,119 @@ def _listed(number: int, track: Track) -> str:
     )
 
 
-def _part(
-    name: str,
-    track: Track,
-    bars: list[Bar],
-    keys: list[Key],
-    overhead: Marks,
-    played: bool,
-    mode: str,
-) -> str:
-    staves = lay_out(track, played=played)
-    lyrics = lyric_elements(track)
-    writers = [StaffWriter(s, n, name, track, lyrics) for n, s in enumerate(staves, 1)]
-    own = marks.dynamics(track, bars) + marks.pedals(track, len(staves))
+def _part(number: int, part: Part, layout: Layout) -> str:
+    name, bars = f"P{number}", layout.bars
+    lyrics = lyric_elements(part.track)
+    levels = not marks.says_the_velocities(part.track)
+    writers = [StaffWriter(part, n, name, bars, lyrics, levels) for n in range(len(part.staves))]
+    rests, slashed, systems = multi_bar_rests(layout), slashed_bars(layout), system_starts(layout)
+    own = marks.of_part(layout, part, name)
+    overhead = marks.of_score(layout, [bars[i].start for i in systems]) if number == 1 else []
     starts = [bar.start for bar in bars]
     placed: dict[int, Marks] = defaultdict(list)
-    for tick, mark in sorted(overhead + own + marks.instruments(track, name), key=lambda m: m[0]):
-        placed[bisect_right(starts, tick) - 1].append((min(tick, bars[-1].end), mark))
+    for tick, mark in sorted(overhead + own, key=lambda row: row[0]):
+        ends_a_span = 'type="stop"' in mark and tick > 0
+        if tick < bars[-1].end or ends_a_span:
+            index = bisect_right(starts, tick - ends_a_span) - 1
+            placed[index].append((min(tick, bars[-1].end), mark))
 
     lines = [f'<part id="{name}">']
-    pickup = bars[0].origin < 0
-    for index, (bar, key) in enumerate(zip(bars, keys, strict=True)):
-        implicit = ' implicit="yes"' * (pickup and not index)
-        lines.append(f'<measure number="{index + (not pickup)}"{implicit}>')
-        signs = "" if index else f"<divisions>{QUARTER}</divisions>"
-        if not track.is_drum and (not index or key != keys[index - 1]):
-            kind = "minor" if key.minor else mode if mode and key == keys[-1] else "major"
-            signs += f"<key><fifths>{key.sharps}</fifths><mode>{kind}</mode></key>"
-        if not index or bar.meter != bars[index - 1].meter:
-            beats, unit = bar.meter
-            signs += f"<time><beats>{beats}</beats><beat-type>{unit}</beat-type></time>"
-        signs += "" if index else _clefs(staves)
+    for index, bar in enumerate(bars):
+        before = bars[index - 1] if index else None
+        after = bars[index + 1] if index + 1 < len(bars) else None
+        implicit = ' implicit="yes"' * (bar.origin < bar.start)
+        lines.append(f'<measure number="{bar.number}"{implicit}>')
+        lines += ['<print new-system="yes"/>'] * (index in systems)
+        lines += _opening_barline(bar.signs, before.signs if before else None)
+        signs = _signatures(bar, before, part, layout)
+        if index in rests:
+            signs += f"<measure-style><multiple-rest>{rests[index]}</multiple-rest></measure-style>"
         lines += [f"<attributes>{signs}</attributes>"] if signs else []
         lines += _marks(placed.get(index, []), bar)
-        voices = [voice for writer in writers for voice in writer.voices(bar, key)]
+        voices = [voice for writer in writers for voice in writer.next_bar(bar)]
+        if index in slashed:
+            voices = [slashes(bar, part.staves[0].clef)]
         lines.append(f"\n{_move('backup', bar.end - bar.start)}\n".join(voices))
-        if bar is bars[-1]:
-            lines.append('<barline location="right"><bar-style>light-heavy</bar-style></barline>')
+        ends_section = after is not None and len(layout.score.markers.between(bar.end, bar.end + 1))
+        lines += _closing_barline(bar.signs, after.signs if after else None, bool(ends_section))
         lines.append("</measure>")
     return "\n".join([*lines, "</part>"])
 
 
-def _clefs(staves: list[Staff]) -> str:
-    clefs = [f"<staves>{len(staves)}</staves>"]
-    for number, staff in enumerate(staves, 1):
+def _opening_barline(signs: Signs, before: Signs | None) -> list[str]:
+    if before is None:  # a repeat of the opening needs no sign
+        return []
+    content = "<bar-style>heavy-light</bar-style>" * signs.opens
+    if signs.ending and signs.ending != before.ending:
+        content += (
+            f'<ending number="{min(signs.ending)}" type="start">{min(signs.ending)}.</ending>'
+        )
+    content += '<repeat direction="forward"/>' * signs.opens
+    return [f'<barline location="left">{content}</barline>'] if content else []
+
+
+def _closing_barline(signs: Signs, after: Signs | None, ends_section: bool) -> list[str]:
+    content = ""
+    if signs.times or after is None:
+        content = "<bar-style>light-heavy</bar-style>"
+    elif ends_section and not after.opens:
+        content = "<bar-style>light-light</bar-style>"
+    if signs.ending and (after is None or signs.ending != after.ending):
+        kind = "stop" if signs.times else "discontinue"
+        content += f'<ending number="{min(signs.ending)}" type="{kind}"/>'
+    if signs.times:
+        times = f' times="{signs.times}"' * (signs.times > 2)
+        content += f'<repeat direction="backward"{times}/>'
+    return [f'<barline location="right">{content}</barline>'] if content else []
+
+
+def _signatures(bar: Bar, before: Bar | None, part: Part, layout: Layout) -> str:
+    """The attributes that `bar` changes."""
+    signs = "" if before else f"<divisions>{QUARTER}</divisions>"
+    if not part.track.is_drum and (not before or bar.key != before.key):
+        last = bar.key == layout.bars[-1].key
+        mode = "minor" if bar.key.minor else (last and layout.score.mode) or "major"
+        signs += f"<key><fifths>{bar.key.sharps}</fifths><mode>{mode}</mode></key>"
+    if not before or bar.meter != before.meter:
+        beats, unit = bar.meter
+        signs += f"<time><beats>{beats}</beats><beat-type>{unit}</beat-type></time>"
+    return signs if before else signs + _staves(part)
+
+
+def _staves(part: Part) -> str:
+    """The clefs of `part`, its tuning and its transposition."""
+    lines = [f"<staves>{len(part.staves)}</staves>"]
+    for number, staff in enumerate(part.staves, 1):
         sign, line, octave = staff.clef
         shift = f"<clef-octave-change>{octave}</clef-octave-change>" if octave else ""
-        clefs.append(
+        lines.append(
             f'<clef number="{number}"><sign>{sign}</sign><line>{line}</line>{shift}</clef>'
         )
-    return "".join(clefs)
+    if tuning := part.track.tuning:
+        tablature = part.staves[-1].clef == TAB
+        strings = [f"<staff-lines>{len(tuning)}</staff-lines>"] * tablature
+        strings += [_open_string(line, pitch) for line, pitch in enumerate(tuning, 1)]
+        lines.append(
+            f'<staff-details number="{len(part.staves)}">{"".join(strings)}</staff-details>'
+        )
+    if part.transposition:
+        octaves = int(part.transposition / 12)
+        semitones = part.transposition - 12 * octaves
+        lines.append(
+            f"<transpose><diatonic>{round(semitones * 7 / 12)}</diatonic>"
+            f"<chromatic>{semitones}</chromatic><octave-change>{octaves}</octave-change></transpose>"
+        )
+    return "".join(lines)
+
+
+def _open_string(line: int, pitch: int) -> str:
+    name = Key().spell(pitch)
+    octave = min(max(int(pitch_name(pitch)[len(name) :]), 0), 9)
+    alter = f"<tuning-alter>{alteration(name)}</tuning-alter>" if name[1:] else ""
+    return (
+        f'<staff-tuning line="{line}"><tuning-step>{name[0]}</tuning-step>{alter}'
+        f"<tuning-octave>{octave}</tuning-octave></staff-tuning>"
+    )
 
 
 def _marks(placed: Marks, bar: Bar) -> list[str]:

@@ -1,18 +1,18 @@
 """One voice of one bar as note values: ties, rests, tuplets and beams that show the beat."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import groupby, pairwise
 
-from descant.formats.musicxml.grid import FINEST, QUARTER, Bar
-from descant.formats.musicxml.staves import Stack
-from descant.formats.musicxml.terms import NOTE_TYPES
+from descant.formats.notation.grid import FINEST, QUARTER, Bar
+from descant.formats.notation.staves import Stack, Staff
 
-_PLAIN = {int(quarters * QUARTER): name for name, quarters in NOTE_TYPES.items()}
-VALUES = {ticks: (name, False) for ticks, name in _PLAIN.items()} | {
-    ticks * 3 // 2: (name, True) for ticks, name in _PLAIN.items() if ticks > FINEST
+_PLAIN = [8 * QUARTER >> halvings for halvings in range(9)]  # from a breve to a 128th
+VALUES = {ticks: (ticks, False) for ticks in _PLAIN} | {
+    ticks * 3 // 2: (ticks, True) for ticks in _PLAIN if ticks > FINEST
 }
-"""By written length in ticks, a note's type and whether it has a dot."""
+"""By written length in ticks, the length of a note without its dot, and whether it has one."""
 
 Meter = tuple[int, int]
 Tuplet = tuple[int, int, int, int]  # start, end, and so many notes in the time of so many
@@ -33,6 +33,26 @@ class Value:
         """The ticks that it would last outside a tuplet."""
         length = self.end - self.start
         return length * self.tuplet[2] // self.tuplet[3] if self.tuplet else length
+
+
+def spell(staff: Staff, bars: list[Bar]) -> Iterator[dict[int, list[Value]]]:
+    """For each bar, the values of each voice that sounds in it, by the voice's index.
+
+    The first voice is always there, with no values for a whole bar's rest. A value is tied on if
+    it ends before its stack does.
+    """
+    ahead = [voice[::-1] for voice in staff.voices]
+    for bar in bars:
+        voices = {}
+        for index, waiting in enumerate(ahead):
+            stacks: list[Stack] = []
+            while waiting and waiting[-1].start < bar.end:
+                stacks.append(waiting.pop())
+            if stacks and stacks[-1].end > bar.end:
+                waiting.append(stacks[-1])
+            if stacks or not index:
+                voices[index] = values_of(stacks, bar) if stacks or bar.is_partial else []
+        yield voices
 
 
 def values_of(stacks: list[Stack], bar: Bar) -> list[Value]:

@@ -1,6 +1,7 @@
 """A track laid out on staves, in voices."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby, pairwise
@@ -8,12 +9,17 @@ from statistics import fmean
 
 import numpy as np
 
-from descant.formats.musicxml.grid import QUARTER
+from descant.formats.notation.grid import QUARTER
 from descant.score import Ints, Track
+from descant.score.marks import SLUR
+
+Clef = tuple[str, int, int]
+"""A sign, its line and a shift in octaves."""
 
 VOICES = 4  # on one staff, as many as notation programs take
 TREBLE, TENOR, ALTO, BASS = ("G", 2, 0), ("G", 2, -1), ("C", 3, 0), ("F", 4, 0)
-LOW_BASS, PERCUSSION = ("F", 4, -1), ("percussion", 2, 0)
+LOW_BASS, PERCUSSION, TAB = ("F", 4, -1), ("percussion", 2, 0), ("TAB", 5, 0)
+_SLURS = 6  # at one time
 _KEYBOARDS = frozenset([*range(9), *range(16, 22), 46])
 _GUITARS, _BASSES, _VIOLA = range(24, 32), (*range(32, 40), 43), 41
 # A singer's clef, and the middle pitches of the lines that it holds without many ledger lines.
@@ -31,24 +37,79 @@ class Stack:
     start: int
     end: int
     notes: dict[int, int]
+    marks: tuple[str, ...] = ()
+    """Its articulations, and "fermata"."""
+    slurs: tuple[int, ...] = ()
+    """The number of each slur that starts here, or below zero, that stops."""
+    strings: dict[int, int] | None = None
+    """By pitch, the string that plays it."""
 
 
 @dataclass(frozen=True)
 class Staff:
-    """A clef as sign, line and octave shift, and the voices under it, highest first."""
+    """A clef and the voices under it, highest first."""
 
-    clef: tuple[str, int, int]
+    clef: Clef
     voices: list[list[Stack]]
+    shared: bool = False
+    """Whether each voice is a singer's, with its own stems and rests throughout."""
 
 
-def lay_out(track: Track, *, played: bool) -> list[Staff]:
+def staves_of(track: Track, played: bool, clef: Clef | None = None) -> list[Staff]:
     """The one or two staves of `track`. Notes that were `played` freely get one voice a staff."""
     share = _one_voice if played else partial(_voices, most=VOICES)
     if not _needs_two(track):
-        return [Staff(_clef(track), share(track.notes))]
-    upper = _right_hand(track)
-    hands = ((TREBLE, track.notes[upper]), (BASS, track.notes[~upper]))
-    return [Staff(clef, share(notes)) for clef, notes in hands]
+        staves = [Staff(clef or _clef(track), share(track.notes))]
+    else:
+        upper = _right_hand(track)
+        hands = ((TREBLE, track.notes[upper]), (BASS, track.notes[~upper]))
+        staves = [Staff(clef, share(notes)) for clef, notes in hands]
+    _put_marks(track, [voice for staff in staves for voice in staff.voices])
+    return staves
+
+
+def shared_staff(clef: Clef, high: Track, low: Track) -> Staff:
+    """Two singers on one staff, each in a voice of their own."""
+    voices = [_voices(track.notes, 1)[0] for track in (high, low)]
+    for number, (track, voice) in enumerate(zip((high, low), voices, strict=True)):
+        _put_marks(track, [voice], first_slur=1 + number * _SLURS // 2)
+    return Staff(clef, voices, shared=True)
+
+
+def with_tablature(track: Track) -> list[Staff]:
+    """A fretted track in one voice, on a staff and again as tablature."""
+    voices = _voices(track.notes, 1)
+    _put_marks(track, voices)
+    return [Staff(LOW_BASS if max(track.tuning) < 55 else TENOR, voices), Staff(TAB, voices)]
+
+
+def _put_marks(track: Track, voices: list[list[Stack]], first_slur: int = 1) -> None:
+    """Give the stacks of `voices` the marks, fermatas and strings that `track` has for them."""
+    if not (len(track.marks) or len(track.strings) or track.fermatas):
+        return
+    starting: dict[int, list[tuple[int, Stack]]] = defaultdict(list)
+    for index, voice in enumerate(voices):
+        for stack in voice:
+            starting[stack.start].append((index, stack))
+    for tick in track.fermatas:
+        for _, stack in starting[tick]:
+            stack.marks += ("fermata",)
+    for tick, pitch, string in track.strings:
+        for _, stack in starting[tick]:
+            if pitch in stack.notes and 0 <= string < len(track.tuning):
+                stack.strings = {**(stack.strings or {}), pitch: string}
+    slur_ends: dict[int, int] = {}  # by number
+    for tick, pitch, end, name in track.marks[track.marks.pitch >= 0]:
+        index, first = next((each for each in starting[tick] if pitch in each[1].notes), (0, None))
+        if first and name != SLUR:
+            first.marks += (name,) * (name not in first.marks)
+        elif first and end > tick and starting[end]:
+            _, last = min(starting[end], key=lambda each: abs(each[0] - index))
+            free = (n for n in range(first_slur, _SLURS + 1) if slur_ends.get(n, -1) < tick)
+            if number := next(free, 0):
+                slur_ends[number] = end
+                first.slurs += (number,)
+                last.slurs += (-number,)
 
 
 def _needs_two(track: Track) -> bool:
@@ -61,7 +122,7 @@ def _needs_two(track: Track) -> bool:
     return chordal and min((track.pitch < 48).mean(), (track.pitch > 69).mean()) > 0.05
 
 
-def _clef(track: Track) -> tuple[str, int, int]:
+def _clef(track: Track) -> Clef:
     if track.is_drum:
         return PERCUSSION
     low = track.program in _BASSES or track.name.strip().lower().startswith("bass")

@@ -1,0 +1,31 @@
+"""Typst, which makes PDF and PNG pages, and the printed form of a chord's name."""
+
+import re
+from importlib.util import find_spec
+from pathlib import Path
+
+from descant.errors import require
+from descant.score import chord_or_none
+
+PURPOSE = "engraving (a .pdf, or a --view other than roll and wave)"
+_FLAT = re.compile(r"(?<=^[A-G])b+|(?<=/[A-G])b+|b(?=\d)")
+
+
+def chord_signs(symbol: str) -> str:
+    """`symbol` with real sharps and flats, if it is a chord.
+
+    >>> chord_signs("Bbm7b5/Ab"), chord_signs("F#7#9"), chord_signs("About")
+    ('B♭m7♭5/A♭', 'F♯7♯9', 'About')
+    """
+    if not chord_or_none(symbol):
+        return symbol
+    return _FLAT.sub(lambda flats: "♭" * len(flats[0]), symbol).replace("#", "♯")
+
+
+def typeset(sources: dict[str, bytes], suffix: str) -> list[bytes]:
+    """Compile `sources`, by name with a "main.typ", to a .pdf, or to a .png or .svg a page."""
+    typst = require("typst", "notation", PURPOSE)
+    matplotlib = find_spec("matplotlib")  # for its fonts; importing it takes longer than a page
+    fonts = Path(str(matplotlib and matplotlib.origin)).parent / "mpl-data" / "fonts" / "ttf"
+    result = typst.compile(sources, format=suffix[1:], ppi=170, font_paths=[str(fonts)])
+    return result if isinstance(result, list) else [result]
