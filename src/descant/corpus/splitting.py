@@ -39,7 +39,7 @@ def assign_splits(entries: Sequence[Entry], options: SplitOptions) -> list[Row]:
     for found in matches:
         originals.append(next((match for match in found if not originals[match.index]), None))
 
-    groups = _groups(rows, matches)
+    groups = related_groups([row.get("work") for row in rows], matches)
     free = []
     for group in groups:
         given = [rows[n]["split"] for n in group if rows[n].get("split")]
@@ -65,9 +65,9 @@ def assign_splits(entries: Sequence[Entry], options: SplitOptions) -> list[Row]:
     return _leaks(rows, matches)
 
 
-def _groups(rows: list[Row], matches: list[list[Match]]) -> list[list[int]]:
+def related_groups(works: Sequence[str | None], matches: list[list[Match]]) -> list[list[int]]:
     """The sets of pieces that share a work or are near-duplicates, each in order."""
-    parent = list(range(len(rows)))
+    parent = list(range(len(works)))
 
     def root(number: int) -> int:
         while parent[number] != number:
@@ -75,22 +75,26 @@ def _groups(rows: list[Row], matches: list[list[Match]]) -> list[list[int]]:
             number = parent[number]
         return number
 
-    works: dict[str, int] = {}
-    for number, row in enumerate(rows):
-        same_work = works.setdefault(row["work"], number) if row.get("work") else number
+    first_of_work: dict[str, int] = {}
+    for number, work in enumerate(works):
+        same_work = first_of_work.setdefault(work, number) if work else number
         for other in (same_work, *(match.index for match in matches[number])):
             low, high = sorted((root(number), root(other)))
             parent[high] = low
     groups: dict[int, list[int]] = {}
-    for number in range(len(rows)):
+    for number in range(len(works)):
         groups.setdefault(root(number), []).append(number)
     return list(groups.values())
 
 
+def uniform_hash(key: bytes, seed: int = 0) -> float:
+    """A number from 0 to 1 that is the same for `key` on every run, and uniform over keys."""
+    return int.from_bytes(hashlib.sha256(str(seed).encode() + key).digest()[:8]) / 2**64
+
+
 def _allocate_splits(names: list[bytes], sizes: list[int], options: SplitOptions) -> list[str]:
     """A split for each group. They are ordered by a hash, so few move when files are added."""
-    salt = str(options.seed).encode()
-    queue = sorted(range(len(names)), key=lambda n: hashlib.sha256(salt + names[n]).digest())
+    queue = sorted(range(len(names)), key=lambda n: uniform_hash(names[n], options.seed))
     splits = ["train"] * len(names)
     spare = len(names) - (options.valid + options.test < 1)  # one group stays to learn from
     for split, share in (("test", options.test), ("valid", options.valid)):

@@ -40,14 +40,15 @@ class CopyGuard:
             flags[_places(hashes[at : at + 2**16], len(flags))] = True
         return cls(np.packbits(flags, bitorder="little"))
 
-    def _holds(self, hashes: Hashes) -> Bools:
+    def contains(self, hashes: Hashes) -> Bools:
+        """For each of the `guarded_runs` of a score, whether a training piece has it."""
         places = _places(hashes, 8 * len(self.bits))
         return np.asarray((self.bits[places >> 3] >> (places & 7) & 1).all(axis=-1))
 
     def copies(self, pitches: Ints) -> Bools:
         """For each top pitch of a part, whether it is the 17th of a copy, stock figures apart."""
         found = np.zeros(len(pitches), bool)
-        if (known := self._holds(runs(pitches, _RUN))).any():
+        if (known := self.contains(runs(pitches, _RUN))).any():
             found[LONGEST_COPY:] = known & ~stock(pitches, _RUN)
         return found
 
@@ -56,7 +57,7 @@ class CopyGuard:
         if len(history) < LONGEST_COPY:
             return np.zeros(128, bool)
         recent = np.asarray(history[-LONGEST_COPY:], np.int64)
-        known = self._holds(continuations(recent))
+        known = self.contains(continuations(recent))
         if len(pitches := known.nonzero()[0]):
             lines = np.column_stack([np.tile(recent, (len(pitches), 1)), pitches])
             known[pitches] = ~stock(lines, _RUN)[:, 0]

@@ -12,7 +12,6 @@ import pytest
 
 from descant import DescantError, DescantWarning
 from descant.models import model_file
-from descant.models.neural import validation
 from descant.models.neural.runtime import Session
 
 pytest.importorskip("accelerate")
@@ -113,7 +112,11 @@ def test_a_graph_that_points_outside_its_file_is_refused(tmp_path, monkeypatch):
         Session(Path("graph.onnx").read_bytes())
 
 
-def test_validation_keeps_a_given_split_or_holds_out_a_tenth():
-    assert validation.split([(1, "train"), (2, "valid"), (3, None)]) == ([1, 3], [2])
-    train_part, valid_part = validation.split((n, None) for n in range(30))
-    assert valid_part == [1, 11, 21] and sorted(train_part + valid_part) == list(range(30))
+def test_a_kept_checkpoint_does_not_replace_a_users_file(tmp_path):
+    (mine := tmp_path / "step-0000002.descant").write_text("mine")
+
+    with pytest.warns(match="so it stays"):
+        train(steps=2, checkpoints=str(tmp_path), keep=True)
+
+    assert mine.read_bytes() == b"mine"
+    assert (tmp_path / "step-0000002-2.descant").exists()

@@ -58,19 +58,20 @@ class ChoraleModel(Generator):
         require_training()
         from descant.measures.copy_guard import CopyGuard, guarded_runs
         from descant.models.chorale import training
+        from descant.models.neural import weights
 
         examples, left_out = [], []
         for piece in pieces:
             try:
                 example = to_grid(piece.score), guarded_runs(piece.score), piece.score.note_count
-                examples.append((example, piece.split))
+                examples.append((example, piece))
             except DescantError as error:
                 left_out.append(f"{piece.name}: {error}")
         if left_out and not examples:
             raise DescantError(f"cannot learn from {left_out[0]}")
         if left_out:
             warn(f"left out {len(left_out)} of the pieces, such as {left_out[0]}")
-        train, valid = validation.split(examples)
+        train, valid = validation.split(examples, weights.parent(options.from_, cls.kind))
         guard = CopyGuard.of(runs for _, runs, _ in train)
         content = training.fit(
             [each[0] for each in train], [each[0] for each in valid], options, guard.bits

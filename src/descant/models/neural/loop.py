@@ -24,6 +24,7 @@ from descant.models.neural.checkpoint import Run
 from descant.models.neural.options import TrainOptions
 from descant.models.neural.weights import load_weights
 from descant.options import resolve_seed
+from descant.ownership import OwnFiles
 
 Batch = Sequence[NDArray[Any] | torch.Tensor]
 
@@ -211,8 +212,8 @@ class _Trainer:
         if self.folder:
             checkpoint.save(self.folder, self.run, self._state_dicts(), self.optimizers)
             if self.options.keep:
-                path = self.folder / f"step-{self.run.step:07}.descant"
-                model_file.write(self._package(self.mean, row), path)
+                with OwnFiles(self.folder).writing(f"step-{self.run.step:07}.descant") as path:
+                    model_file.write(self._package(self.mean, row), path)
         if self.options.plot:
             from descant.plots.losses import draw_losses
 

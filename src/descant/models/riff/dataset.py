@@ -10,6 +10,7 @@ from descant import progress
 from descant.errors import DescantError
 from descant.measures.copy_guard import guarded_runs
 from descant.measures.fingerprint import Hashes
+from descant.models.model_file import Content
 from descant.models.neural import validation
 from descant.models.riff.fields import BASS, GUITAR, ROOT, STRIKE, RiffSequence, sequence_of
 from descant.score import Piece
@@ -30,7 +31,9 @@ class TrainingSong:
     credit: str | None
 
 
-def read_songs(pieces: Iterable[Piece]) -> tuple[list[TrainingSong], list[TrainingSong]]:
+def read_songs(
+    pieces: Iterable[Piece], parent: Content | None = None
+) -> tuple[list[TrainingSong], list[TrainingSong]]:
     """The songs to train and to validate on: those of `pieces` that have a guitar and a bass."""
     found, count = [], 0
     for piece in pieces:
@@ -44,14 +47,14 @@ def read_songs(pieces: Iterable[Piece]) -> tuple[list[TrainingSong], list[Traini
             ]
             notes = sum(len(score.tracks[index]) for index in track_groups + bass)
             song = TrainingSong(sequences, guarded_runs(score), score.tempo, notes, piece.credit)
-            found.append((song, piece.split))
-    if all(split == "valid" for _, split in found):
+            found.append((song, piece))
+    if all(piece.split == "valid" for _, piece in found):
         raise DescantError(
             "no song to learn from has both a guitar and a bass. Give songs with a track of each: "
             "General MIDI programs 24-31 and 32-39, counted from 0."
         )
     progress.note(f"{len(found)} of {count} pieces have a guitar and a bass")
-    return validation.split(found)
+    return validation.split(found, parent)
 
 
 def chord_counts(songs: Iterable[TrainingSong]) -> Counter[tuple[int, ...]]:

@@ -42,7 +42,7 @@ def train(pieces: Iterable[Piece], options: TrainOptions) -> Content:
         if preset not in (None, parent.settings["preset"]):
             raise DescantError(f"{options.from_} is not of preset {preset}. Leave out --preset.")
         preset = parent.settings["preset"]
-    songs, held_out = read_songs(pieces)
+    songs, held_out = read_songs(pieces, parent)
     usual: dict[str, Any] = (PRESET_LOOP if preset else DEFAULT_LOOP) | (TUNING if parent else {})
     options = replace(options, **{n: v for n, v in usual.items() if getattr(options, n) is None})
     batch_size: Any = options.batch_size

@@ -58,7 +58,7 @@ def fit(
     encoding = (
         of_tokens(encodings.restore(settings["encoding"])) if "encoding" in settings else None
     )
-    train, valid = validation.split(_training_pieces(pieces, encoding))
+    train, valid = validation.split(_training_pieces(pieces, encoding), parent)
     settings["styles"] = (
         {} if encoding else _styles(train, parent.settings["styles"] if parent else {})
     )
@@ -130,7 +130,7 @@ def _settings(options: TrainOptions, parent: Content | None) -> dict[str, Any]:
 
 def _training_pieces(
     pieces: Iterable[Piece], encoding: TokenEncoding | None
-) -> Iterable[tuple[_TrainingPiece, str | None]]:
+) -> Iterable[tuple[_TrainingPiece, Piece]]:
     for piece in pieces:
         try:
             music = analyse_score(piece.score)
@@ -142,7 +142,7 @@ def _training_pieces(
         score = piece.score if encoding else _opening(piece.score)
         yield (
             _TrainingPiece(music, score, guarded_runs(piece.score), piece.style, piece.credit),
-            piece.split,
+            piece,
         )
 
 
