@@ -8,8 +8,9 @@ from descant.errors import DescantError, warn
 from descant.score import Score, Texts, Track, Verses
 from descant.theory import find_chords, find_key, find_roles
 from descant.theory.texture import is_line, is_lone_line
+from descant.theory.top_line import top_line
 from descant.theory.tune_chords import chords_under
-from descant.theory.voices import four_voices, top_notes
+from descant.theory.voices import four_voices
 
 FOUND_CHORDS = "Chords found from the notes"
 _OWN_WORDS = 0.2  # the share of a voice's syllables that a hymn book may leave out
@@ -20,7 +21,8 @@ def tracks_in(view: str, score: Score) -> list[Track]:
     if view == "hymn":
         return _four_voices(score)
     if view == "lead":
-        return [top_notes(melody_of(score), score.ticks_per_quarter)]
+        tune = melody_of(score)
+        return [tune.select(top_line(tune, score.ticks_per_quarter))]
     if view == "chart":
         return [Track.of(name="Rhythm")]
     return list(score.tracks) or [Track.of()]
@@ -52,8 +54,11 @@ def with_chords(score: Score) -> Score:
         raise DescantError("it has neither chord symbols nor pitched notes. Give --view staff.")
     warn("the song has no chord symbols, so those on the page are found from its notes.")
     key = find_key(score)
-    harmony = chords_under(score, key) if is_lone_line(score) else find_chords(score, key=key)
-    found = Texts(harmony.tick, [chord.symbol(key) for chord in harmony.chords()])
+    if is_lone_line(score):
+        harmony = chords_under(score, key)
+        found = Texts(harmony.tick, [chord.symbol(key) for chord in harmony.chords()])
+    else:
+        found = find_chords(score, key=key)
     found = found.between(score.pickup, score.end_tick) or found
     symbols, first_pass = found.text.copy(), 0
     for start, end, turn in score.repeats:  # so that each pass has the chords of the first
