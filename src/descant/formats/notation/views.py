@@ -55,10 +55,10 @@ def with_chords(score: Score) -> Score:
     warn("the song has no chord symbols, so those on the page are found from its notes.")
     key = find_key(score)
     if is_lone_line(score):
-        harmony = chords_under(score, key)
-        found = Texts(harmony.tick, [chord.symbol(key) for chord in harmony.chords()])
+        found = chords_under(score, key)
     else:
-        found = find_chords(score, key=key)
+        harmony = find_chords(score, key=key)
+        found = Texts(harmony.tick, [chord.symbol(key) for chord in harmony.chords()])
     found = found.between(score.pickup, score.end_tick) or found
     symbols, first_pass = found.text.copy(), 0
     for start, end, turn in score.repeats:  # so that each pass has the chords of the first
