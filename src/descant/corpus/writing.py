@@ -158,7 +158,8 @@ def write_folder(
     checksums = {name: digest for name in names if (digest := checksum(new / name))}
     own = OwnFiles(folder)
     unverified = _unverified_result(own)
-    differing = {name for name in names if checksum(folder / name) != checksums[name]}
+    foreign = (name for name in names if not own.may_replace(name))
+    differing = {name for name in foreign if checksum(folder / name) != checksums[name]}
     _refuse_changed(own, differing.difference(unverified))
     if unverified and differing:
         _back_up(folder, unverified)

@@ -85,6 +85,10 @@ class Outputs:
         try:
             for index in progress.tracked(due, task, len(due)):
                 score = make(seed + index)
+                if self.resume and (there := [p for p in self.paths[index] if p.is_file()]):
+                    progress.note(
+                        f"{there[0]} stays; its other formats are made with --seed {seed}"
+                    )
                 self.write(score, index)
                 results.append(score)
         except BaseException:
