@@ -5,12 +5,12 @@ import warnings
 
 import numpy as np
 from chord_corpora import DATA
+from descant.theory.tune import tune_notes
 
 from descant.formats import parse
 from descant.score import Key, Keys, Texts, chord_or_none
-from descant.theory import find_chords
+from descant.theory import TRIADS, find_chords
 from descant.theory.chords import half_bars
-from descant.theory.tune import tune_notes
 
 
 def scores(folder, split=None):
@@ -35,7 +35,7 @@ def hymns(split=None):
     sheets = []
     for score in scores("hymns", split):
         if len(score.tracks) > 1:
-            harmony = find_chords(score).changes()
+            harmony = find_chords(score, vocabulary=TRIADS).changes()
             symbols = Texts(harmony.tick, [str(chord) for chord in harmony.chords()])
             sheets.append(_top_line(score).replace(chords=symbols))
     return sheets

@@ -3,6 +3,7 @@
 import numpy as np
 
 from descant.score import (
+    Chord,
     Controls,
     Floats,
     Ints,
@@ -16,12 +17,14 @@ from descant.score import (
     transpose,
 )
 from descant.score.controllers import CHORUS, EXPRESSION, PAN, REVERB, VOLUME
-from descant.theory.chords import CLASHES, Harmony, chroma, find_chords
+from descant.theory.chord_scores import TRIADS
+from descant.theory.chords import CLASHES, Harmony, find_chords
+from descant.theory.chroma import chroma
 from descant.theory.grid import grid_share
 from descant.theory.keys import find_key, semitones_to
 from descant.theory.roles import find_roles
 
-_TRIADS = np.array([(0, 4, 7), (0, 3, 7), (0, 3, 6), (0, 4, 7)])  # in the order of QUALITIES
+_TRIADS = np.array([Chord(0, quality).intervals[:3] for quality in TRIADS])
 _NUDGES = np.array([0, -1, 1, -2, 2])
 _NUDGE_COSTS = np.array([0, 0.2, 0.21, 0.3, 0.31])
 _MIX_CONTROLS = (VOLUME, PAN, EXPRESSION, REVERB, CHORUS)
@@ -52,7 +55,8 @@ def fit_track(donor: Score, index: int, host: Score, *, key: Key | None = None) 
 
     old_key, key = key or find_key(donor), key or find_key(host)
     if follows_chords:
-        old, new = find_chords(donor, key=old_key), find_chords(host, key=key).changes()
+        old = find_chords(donor, key=old_key, vocabulary=TRIADS)
+        new = find_chords(host, key=key, vocabulary=TRIADS).changes()
         early = host.ticks_per_quarter // 8  # a note played just ahead belongs to the next chord
         was = old.row_at(track.start[which] + early)
         note, start, end = _split(start, end, new.tick, host.ticks_per_quarter)

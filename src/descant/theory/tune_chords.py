@@ -14,7 +14,8 @@ import numpy as np
 from descant.errors import DescantError
 from descant.score import Bools, Chord, Floats, Ints, Key, Score, Texts
 from descant.text import listing
-from descant.theory.chords import chroma, half_bars
+from descant.theory.chords import half_bars
+from descant.theory.chroma import chroma
 
 FAMILIES = ("", "m", "7", "dim", "m7b5")
 STATES = tuple(Chord(degree, family) for family in FAMILIES for degree in range(12))

@@ -6,7 +6,7 @@ import numpy as np
 
 from descant.models.band.grid import STEPS, UNIT, Meter
 from descant.score import DRUMS, Ints, Meters, Score, Track, apply_pedal
-from descant.theory import ROLES, Section, find_chords, find_key, find_roles
+from descant.theory import ROLES, TRIADS, Section, find_chords, find_key, find_roles
 from descant.theory.sections import repeated_sections
 
 NAMES = ("intro", "verse", "chorus", "bridge", "ending")
@@ -41,7 +41,10 @@ def study(score: Score) -> Study:
 
     # A band's riffs pass through notes that are no chords.
     harmony = find_chords(
-        score, key=key, inertia=2.5 if any(t.is_drum for t in score.tracks) else 1
+        score,
+        key=key,
+        inertia=2.5 if any(t.is_drum for t in score.tracks) else 1,
+        vocabulary=TRIADS,
     )
     halves = starts[:, None] + np.arange(2 * UNIT) * meter.bar * score.ticks_per_quarter // 24
     rows = harmony.row_at(halves + 1)

@@ -7,7 +7,7 @@ import numpy as np
 
 from descant.models.transformer.step_grid import StepGrid
 from descant.score import DRUMS, Chord, Floats, Ints, Key, Score, Track, apply_pedal
-from descant.theory import find_chords, find_key, find_roles
+from descant.theory import TRIADS, find_chords, find_key, find_roles
 
 LENGTHS = np.array([0, *range(1, 25), 27, 30, 33, 36, 42, 48, 60, 72, 96, 144, 192])
 """The lengths that a note can have, in steps. The first marks a rest."""
@@ -129,6 +129,6 @@ def analyse_score(score: Score) -> QuantizedScore:
     music = replace(quantize_score(score, grid), ends=True)
     if not all(track.is_drum for track in score.tracks):
         music.key = find_key(score)
-        harmony = find_chords(score, key=music.key).changes()
+        harmony = find_chords(score, key=music.key, vocabulary=TRIADS).changes()
         music.chords = chord_rows(grid.steps(harmony.tick), harmony.chords())
     return music
