@@ -69,8 +69,9 @@ def studio_server(folder):
 def call(address, path, body=None):
     """The studio's answer to one request of its page."""
     data = body and json.dumps(body).encode()
-    headers = {"content-type": "application/json"}
-    with urllib.request.urlopen(urllib.request.Request(f"{address}api/{path}", data, headers)) as r:
+    root, _, token = address.partition("?token=")
+    headers = {"content-type": "application/json", "authorization": f"Bearer {token}"}
+    with urllib.request.urlopen(urllib.request.Request(f"{root}api/{path}", data, headers)) as r:
         return r.read() if path == "sound" else json.load(r)
 
 

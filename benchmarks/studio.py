@@ -46,12 +46,11 @@ LISTEN = """async () => {
 
 EDIT = """async () => {
   const { activeTrack, commit, heard, travel } = await import("/core/store.js");
-  const { plusNotes, withTrack } = await import("/core/song.js");
+  const { addTo } = await import("/core/notes.js");
   const { player } = await import("/sound/playback.js");
   const began = await until(false);
   const tick = Math.round(player.tick);
-  const track = plusNotes(activeTrack(), [[tick, tick + 960, 60, 110]]);
-  commit({ song: withTrack(heard(), track) });
+  commit(addTo(heard(), activeTrack(), [[tick, tick + 960, 60, 110]]));
   const seconds = ((await until(true)) - began) / 1000;
   travel("undo");
   return seconds;

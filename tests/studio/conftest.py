@@ -1,18 +1,44 @@
 """A real server in a process of its own, and one Chromium for all the tests that need a page."""
 
 import json
+import os
 import shutil
 import signal
 import subprocess
 import sys
 import time
+import urllib.request
+from contextlib import contextmanager
 
 import pytest
 
 import descant
+from descant.midi import encode_midi
 from descant.score import Controls, Keys, Meters, Score, Tempos, Texts, Track, Values
+from descant.score.document import from_document
 
 CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--mute-audio", "--disable-component-update"]
+
+
+@pytest.fixture(scope="session")
+def tune():
+    """Two bars of quarter notes."""
+    pitches = [64, 62, 60, 62, 64, 65, 62, 60]
+    return Score([Track.of([(480 * n, 480 * n + 480, p, 90) for n, p in enumerate(pitches)])])
+
+
+@pytest.fixture(scope="session")
+def trio(tune):
+    """Eight bars of a tune, a bass and drums."""
+    beats, pitches = range(0, 8 * 1920, 480), tune.tracks[0].pitch.tolist() * 4
+    lead = [(t, t + 470, pitch, 90) for t, pitch in zip(beats, pitches, strict=True)]
+    return Score(
+        [
+            Track.of(lead, name="Tune"),
+            Track.of([(t, t + 400, 36, 90) for t in beats], name="Bass", program=33),
+            Track.of([(t, t + 100, 36 + t // 240 % 4, 90) for t in beats], is_drum=True),
+        ]
+    )
 
 
 @pytest.fixture(scope="session")
@@ -51,13 +77,18 @@ class Server:
         self.folder, self.port = folder, 0
         self.start()
 
-    def start(self):
-        command = ["-m", "descant", "studio", self.folder, "--port", self.port, "--no-browser"]
+    def start(self, folder=None, **environment):
+        """With a `BROWSER` in the `environment`, the studio opens that."""
+        command = ["-m", "descant", "studio", folder or self.folder, "--port", self.port]
+        command += [] if "BROWSER" in environment else ["--no-browser"]
         log = self.folder.with_suffix(".log")
         with open(log, "w") as file:
             self.process = subprocess.Popen(
                 [sys.executable, *map(str, command)],
                 stderr=file,
+                env=os.environ
+                | {"XDG_STATE_HOME": str(self.folder.parent / "state")}
+                | environment,
                 # A shell has a job in the background ignore Ctrl-C, and its children too.
                 preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             )
@@ -65,7 +96,22 @@ class Server:
             assert self.process.poll() is None, said
             time.sleep(0.05)
         self.address = next(word for word in said.split() if word.startswith("http"))
-        self.port = int(self.address.rstrip("/").rpartition(":")[2])
+        self.root, _, self.token = self.address.partition("?token=")
+        self.port = int(self.root.rstrip("/").rpartition(":")[2])
+        self.get("ping")
+
+    def get(self, path):
+        with urllib.request.urlopen(f"{self.root}api/{path}?token={self.token}") as answer:
+            return json.load(answer)
+
+    @contextmanager
+    def stopped(self):
+        self.kill()
+        try:
+            yield
+        finally:
+            self.kill()
+            self.start()
 
     def kill(self):
         self.process.kill()
@@ -102,11 +148,16 @@ class Tab:
 
     def __init__(self, context, server):
         self.page, self.server, self.errors = context.new_page(), server, []
-        self.page.on("console", lambda m: m.type == "error" and self.errors.append(m.text))
+        self.page.on("console", self._log)
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
         self.page.on("dialog", self._answer)
         self.page.goto(server.address)
         self.ready()
+
+    def _log(self, message):
+        server_is_away = "net::ERR_" in message.text or "status of 412" in message.text
+        if message.type == "error" and not server_is_away:
+            self.errors.append(message.text)
 
     def _answer(self, dialog):
         if dialog.type != "beforeunload":
@@ -115,6 +166,10 @@ class Tab:
 
     def ready(self):
         self.page.wait_for_selector("body[aria-busy=false]")
+
+    def reload(self):
+        self.page.reload()
+        self.ready()
 
     def ask(self, expression):
         """The value of `expression`, which may use the page's store, view, player and level."""
@@ -150,6 +205,57 @@ class Tab:
         self.page.locator(shelf).get_by_title(title, exact=True).click()
         self.page.wait_for_selector("#canvas")
 
+    def load(self, score, name="song"):
+        """Drop `score` on the page, and return its project's file."""
+        opened = self.ask("state.opened")
+        self.drop({f"{name}.mid": encode_midi(score)})
+        self.until(f"state.opened > {opened}")
+        return self.saved()
+
+    def pick(self, track, *modifiers):
+        self.page.locator("#track-list .choose").nth(track).click(modifiers=list(modifiers))
+
+    def bars(self, first, last):
+        self.enter("#first-bar", first)
+        self.enter("#last-bar", last)
+
+    def action(self, name, **options):
+        """Choose an action of the Write panel, and fill in its form."""
+        self.page.locator("#actions").get_by_text(name, exact=True).click()
+        for option, value in options.items():
+            field = self.page.locator(f"#write-options [name={option}]")
+            if not field.is_visible():
+                self.page.click("#write-options summary")
+            is_list = field.evaluate("(field) => field.tagName") == "SELECT"
+            (field.select_option if is_list else field.fill)(str(value))
+
+    def write(self, name, count=1, **options):
+        """Have takes written, and wait until the first is heard."""
+        self.action(name, count=count, **options)
+        self.page.click("#write-go")
+        self.written()
+
+    def written(self):
+        self.page.wait_for_selector("#write-go[aria-busy=false]")
+        assert not self.page.locator("#write-job .problem").all_inner_texts()
+        self.until("Boolean(state.preview)")
+
+    def hold(self, path):
+        """Hold back the next request to this address. Returns the call that lets it go on."""
+        held = []
+        self.page.route(f"**/api/{path}", lambda route: held.append(route), times=1)
+
+        def release():
+            while not held:
+                self.page.wait_for_timeout(10)
+            held[0].continue_()
+
+        return release
+
+    def settle(self):
+        """Wait for the edits that the server makes."""
+        self.ask("(await import('/roll/commands.js')).whenEdited()")
+
     def point(self, tick, pitch=None, y=None):
         """Where on the screen a tick is: in a pitch's row, or `y` pixels into the roll."""
         box = self.page.locator("#canvas").bounding_box()
@@ -183,6 +289,11 @@ class Tab:
         """The project's file, once all is in it."""
         self.until("document.getElementById('saved').textContent === 'Saved'")
         return self.server.folder / self.ask("state.file")
+
+    def project(self):
+        """The song as it is saved."""
+        self.settle()
+        return from_document(json.loads(self.saved().read_bytes())["song"])
 
     def export(self, suffix, *ticked):
         """Export through the dialog, and return the file that the browser downloaded."""

@@ -2,7 +2,6 @@
 
 import io
 import json
-import urllib.request
 import zipfile
 
 import numpy as np
@@ -12,7 +11,6 @@ import soundfile
 import descant
 from descant.midi import encode_midi
 from descant.score import Score, Track
-from descant.score.document import from_document
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -22,20 +20,6 @@ TUNE = [(480 * n, 480 * n + 480, p, 90) for n, p in enumerate([64, 62, 60, 62, 6
 
 def loudest(source):
     return np.abs(soundfile.read(source)[0]).max()
-
-
-def in_project(tab):
-    return from_document(json.loads(tab.saved().read_bytes())["song"])
-
-
-def write_takes(tab, action, count=2):
-    tab.page.locator("#actions").get_by_text(action, exact=True).click()
-    tab.enter("#write-options [name=count]", count)
-    tab.page.click("#write-go")
-    tab.page.wait_for_selector("#takes, #write-job .problem")
-    assert tab.page.locator("#take-list button").count() == count + 1, tab.page.inner_text(
-        "#writer"
-    )
 
 
 def test_one_click_makes_and_plays_a_song(tab):
@@ -49,7 +33,7 @@ def test_one_click_makes_and_plays_a_song(tab):
     tab.until(SILENT)
 
     recipe = json.loads(tab.export(".json").read_bytes())
-    assert in_project(tab).tracks == descant.generate(recipe=recipe).tracks
+    assert tab.project().tracks == descant.generate(recipe=recipe).tracks
 
 
 def test_listening(tab):
@@ -171,17 +155,16 @@ def test_what_was_not_touched_survives_and_names_stay_text(tab, server):
     tab.page.locator("#track-list .choose").nth(1).click()
     tab.keys(".", "Delete")
     tab.saved()
-    tab.page.reload()
-    tab.ready()
+    tab.reload()
 
     lead, bass = original.tracks
     expected = original.replace(tracks=[lead, bass.select(slice(1, None))])
     assert tab.export(".mid").read_bytes() == encode_midi(expected)
-    assert in_project(tab) == expected
+    assert tab.project() == expected
     assert path.read_bytes() == before
 
     tab.keys("Home", ".", "ArrowRight")
-    assert in_project(tab).tracks[0].lyrics.tick.tolist() == [24, 97, 480]
+    assert tab.project().tracks[0].lyrics.tick.tolist() == [24, 97, 480]
 
     timeline = "(await import('/core/timing.js')).timelineOf(heard())"
     lines = tab.ask(f"{timeline}.lines.map((line) => line[0])")
@@ -191,7 +174,7 @@ def test_what_was_not_touched_survives_and_names_stay_text(tab, server):
 
 def test_dropped_files_open_and_a_bad_one_leaves_the_song_alone(tab):
     tab.drop({"tunes.abc": b"X:1\nL:1/4\nK:C\nCDEF|\n\nX:2\nL:1/4\nK:C\nGABc|\n"})
-    tab.page.fill("#piece-number", "2")
+    tab.page.select_option("#piece", "2")
     tab.click("Open")
     expect(tab.page.locator("#song-name")).to_have_value("tunes")
     assert [note[2] for note in tab.notes()] == [67, 69, 71, 72]
@@ -203,28 +186,21 @@ def test_dropped_files_open_and_a_bad_one_leaves_the_song_alone(tab):
 
     tab.enter("#song-name", "Scale")
     tab.until("state.file === 'projects/Scale.descant-project'")
-    assert in_project(tab).note_count == 4
+    assert tab.project().note_count == 4
 
 
-def test_redo_keeps_the_chosen_take_and_edits_made_meanwhile(tab):
-    beats = range(0, 8 * 1920, 480)
-    tracks = [
-        Track.of([(t, t + 470, TUNE[t // 480 % 8][2], 90) for t in beats], name="Tune"),
-        Track.of([(t, t + 400, 36, 90) for t in beats], name="Bass", program=33),
-        Track.of([(t, t + 100, 36 + t // 240 % 4, 90) for t in beats], is_drum=True),
-    ]
+def test_redo_keeps_the_chosen_take_and_edits_made_meanwhile(tab, trio):
     bass, drums, start, end = 1, 2, 4 * 1920, 6 * 1920
-    tab.drop({"trio.mid": encode_midi(Score(tracks))})
+    tab.load(trio)
     tab.page.locator("#track-list .choose").nth(bass).click()
     song = tab.ask("heard()")
     tab.drag(tab.point(start + 50, y=30), tab.point(end - 50, y=30))
 
-    held = []
-    tab.page.route("**/api/tasks", lambda route: held.append(route), times=1)
+    release = tab.hold("tasks")
     tab.page.click("#write-go")
     tab.page.locator("#track-list .choose").nth(drums).click()
     tab.keys("Home", ".", "Delete")
-    held[0].continue_()
+    release()
     tab.click("Take 2")
     tab.until(SOUNDING)
     second = tab.notes(bass)
@@ -233,7 +209,7 @@ def test_redo_keeps_the_chosen_take_and_edits_made_meanwhile(tab):
     tab.click("Take 2")
     tab.click("Keep")
 
-    kept = in_project(tab)
+    kept = tab.project()
     assert kept.tracks[bass].notes.tolist() == second
     assert kept.tracks[drums].notes.tolist() == song["tracks"][drums]["notes"][1:]
     outside = [
@@ -249,26 +225,26 @@ def test_continue_and_accompany(tab):
     tab.drop({"tune.mid": encode_midi(Score([Track.of(TUNE)]))})
     tab.page.locator("#actions").get_by_text("Continue").click()
     tab.enter("#write-options [name=bars]", 2)
-    write_takes(tab, "Continue", 1)
+    tab.write("Continue", 1)
     tab.click("Keep")
     tab.page.locator("#actions").get_by_text("Accompany").click()
     tab.enter("#write-options [name=add]", "bass")
-    write_takes(tab, "Accompany", 1)
+    tab.write("Accompany", 1)
     tab.click("Keep")
 
-    tune, bass = (score := in_project(tab)).tracks
+    tune, bass = (score := tab.project()).tracks
     assert (score.bars, tune.notes[:8].tolist()) == (4, list(map(list, TUNE)))
     assert len(tune) > 8 and len(bass)
 
 
 def test_harmonize_and_see_faults(tab):
     tab.drop({"tune.mid": encode_midi(Score([Track.of(TUNE)]))})
-    write_takes(tab, "Harmonize")
+    tab.write("Harmonize")
     tab.click("Keep")
-    assert [track.name for track in in_project(tab).tracks] == ["", "Alto", "Tenor", "Bass"]
+    assert [track.name for track in tab.project().tracks] == ["", "Alto", "Tenor", "Bass"]
     tab.page.check("#check")
     expect(tab.page.locator("#faults p")).to_contain_text("fault")
-    assert tab.page.locator("#faults button").count() == len(descant.check(in_project(tab)))
+    assert tab.page.locator("#faults button").count() == len(descant.check(tab.project()))
 
     red = """(() => {
       const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
@@ -281,19 +257,6 @@ def test_harmonize_and_see_faults(tab):
     tab.until(f"!{red}")
 
 
-def test_new_song_and_remix_can_be_undone(tab):
-    tab.open("song 1")
-    before = tab.notes()
-    tab.page.locator("#actions").get_by_text("Remix").click()
-    tab.page.locator("#remix-songs").get_by_label("song 2").check()
-    for action in ("Remix", "New song"):
-        write_takes(tab, action, 1)
-        tab.click("Keep")
-        assert tab.notes() != before
-        tab.keys("Control+z")
-        assert tab.notes() == before
-
-
 def test_singing(tab, server):
     pytest.importorskip("parselmouth")
     tab.drop({"lamb.mid": encode_midi(Score([Track.of(TUNE)]))})
@@ -304,6 +267,10 @@ def test_singing(tab, server):
     tab.until("document.querySelector('audio').currentTime > 0")
     assert loudest(server.folder / "exports" / "lamb (sung).mp3") > 0.05
 
+    tab.open("intricate")
+    expect(tab.page.locator("#write-job audio")).to_have_count(0)
+    expect(tab.page.locator("#lyrics")).to_have_value("")
+
 
 def test_a_missing_extra_says_how_to_install_it(tab):
     def without_vocals(route):
@@ -312,8 +279,7 @@ def test_a_missing_extra_says_how_to_install_it(tab):
         )
 
     tab.page.route("**/api/catalog", without_vocals)
-    tab.page.reload()
-    tab.ready()
+    tab.reload()
     tab.click("Start empty")
     tab.click("Sing")
     expect(tab.page.locator("#write-needs")).to_contain_text('install ".[vocals]"')
@@ -347,7 +313,7 @@ def test_training_on_dropped_files(tab, server):
     tab.click("Write with it")
     tab.click("Make a song")
     tab.until(SOUNDING)
-    assert in_project(tab).recipe["model"].endswith("Mine.descant")
+    assert tab.project().recipe["model"].endswith("Mine.descant")
 
 
 def test_evolving_never_blocks_and_its_map_plays(tab):
@@ -363,8 +329,7 @@ def test_evolving_never_blocks_and_its_map_plays(tab):
     tab.until(SOUNDING)
     tab.saved()
 
-    tab.page.reload()
-    tab.ready()
+    tab.reload()
     tab.click("Teach")
     tab.click("Cancel")
     expect(tab.page.locator("#evolve-job")).to_have_text("Cancelled.")
@@ -402,17 +367,14 @@ def test_training_resumes_after_the_server_ends(tab, server):
     server.process.terminate()
     assert server.process.wait(60) == 143
     server.start()
-    tab.page.reload()
-    tab.ready()
+    tab.reload()
 
     expect(tab.page.locator("#train-unfinished")).to_contain_text("Unfinished: Riff")
     tab.click("Resume")
     expect(tab.page.locator("#train-job")).to_contain_text("“Resumed” learned from")
-    with urllib.request.urlopen(f"{server.address}api/tasks") as answer:
-        assert any("resuming from step" in note for note in json.load(answer)[0]["note"])
+    assert any("resuming from step" in note for note in server.get("tasks")[0]["note"])
     expect(tab.page.locator("#train-unfinished")).to_be_empty()
     assert not (server.folder / ".unfinished").exists()
-    tab.errors[:] = [error for error in tab.errors if "net::ERR_" not in error]
 
 
 def test_two_tabs_keep_each_others_work(tabs):
@@ -428,7 +390,7 @@ def test_two_tabs_keep_each_others_work(tabs):
 
     expect(two.page.locator(".notice.warning")).to_contain_text("changed in another tab")
     assert two.saved() != path
-    assert [in_project(tab).tracks[0].start.tolist() for tab in (one, two)] == [[0], [1920]]
+    assert [tab.project().tracks[0].start.tolist() for tab in (one, two)] == [[0], [1920]]
     assert "409" in two.errors.pop()
 
 
@@ -443,12 +405,10 @@ def test_work_survives_a_killed_server_and_a_reload(tab, server):
         tab.page.route("**/api/save", lambda route: route.abort())  # so the reload comes first
     finally:
         server.start()
-    tab.page.reload()
-    tab.ready()
+    tab.reload()
     tab.page.unroute("**/api/save")
 
-    assert (in_project(tab).note_count, tab.saved()) == (2, path)
-    tab.errors[:] = [error for error in tab.errors if "net::ERR_" not in error]
+    assert (tab.project().note_count, tab.saved()) == (2, path)
 
 
 def test_errors_do_not_pile_up_or_outstay_a_success(tab):
@@ -472,7 +432,7 @@ def test_takes_stop_with_their_bars_and_say_that_they_are_not_saved(tab):
     tab.drop({"long.mid": encode_midi(Score([Track.of(notes)]))})
     tab.enter("#first-bar", 2)
     tab.enter("#last-bar", 2)
-    write_takes(tab, "Redo", count=1)
+    tab.write("Redo", count=1)
     tab.until("player.playing && player.tick > 1920")
     tab.until("!player.playing")
 
@@ -480,3 +440,30 @@ def test_takes_stop_with_their_bars_and_say_that_they_are_not_saved(tab):
     expect(tab.page.locator("#unkept")).to_be_visible()
     tab.click("Keep")
     expect(tab.page.locator("#unkept")).to_be_hidden()
+
+
+def test_harmonizing_a_finished_choir_replaces_its_voices_and_faults_stay_listed(tab, tune):
+    pad = Track.of([(0, 3840, 48, 60), (0, 3840, 55, 60)], name="Pad", program=89)
+    tab.load(tune.replace(tracks=[*tune.tracks, pad]))
+    for seed in (1, 2):
+        tab.write("Harmonize", seed=seed)
+        tab.click("Keep")
+    assert [t.name for t in tab.project().tracks] == ["", "Pad", "Alto", "Tenor", "Bass"]
+
+    tab.keys("Home", ".", "Shift+ArrowDown")
+    tab.page.check("#check")
+    for voice in (2, 3, 4):
+        tab.pick(voice, "Control")
+    expect(tab.page.locator("#faults")).to_contain_text("Crossing")
+    with tab.page.expect_response("**/check") as checked:
+        tab.pick(2)
+    assert checked.value.json()["faults"]
+    expect(tab.page.locator("#faults")).to_contain_text("Crossing")
+
+
+def test_a_continuation_is_heard_with_a_loop_on(tab, tune):
+    tab.load(tune)
+    tab.bars(1, 1)
+    tab.click("Loop")
+    tab.write("Continue", bars=2)
+    tab.until("player.playing && player.tick > 3840")

@@ -41,7 +41,11 @@ def client(place):
 
     from descant.studio.app import create_app
 
-    with TestClient(create_app(place / "music"), base_url="http://127.0.0.1:8440") as running:
+    with TestClient(
+        create_app(place / "music", "secret"),
+        base_url="http://127.0.0.1:8440",
+        headers={"authorization": "Bearer secret"},
+    ) as running:
         yield running
 
 
@@ -97,6 +101,9 @@ def test_a_port_in_use_and_a_file_for_a_folder_get_one_line(cli, client, place):
         ({"origin": "http://studio.example"}, 403),
         ({"origin": "http://127.0.0.1:9000"}, 403),
         ({"origin": "null"}, 403),
+        ({"authorization": ""}, 401),
+        ({"authorization": "Bearer secre"}, 401),
+        ({"x-descant-folder": "another"}, 412),
         ({"sec-fetch-site": "cross-site"}, 403),
         ({"content-length": str(limits.UPLOAD_BYTES + 1)}, 413),
     ],
@@ -167,6 +174,7 @@ def test_a_save_needs_the_latest_revision_and_never_lands_on_a_song(client, plac
     binned = client.post("/api/discard", json={"project": first["project"]}).json()["project"]
     assert json.loads((place / "music" / binned).read_bytes())["song"]["end_tick"] == 5000
     assert first["project"] not in client.get("/api/library").text
+    assert save(client, longer, **second).status_code == 409
 
 
 def test_a_project_of_format_1_opens(client):

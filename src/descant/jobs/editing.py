@@ -16,6 +16,7 @@ from descant.score import (
     Track,
     cut,
     find_span,
+    find_tracks,
     quantize,
     rescale,
     retime,
@@ -31,6 +32,14 @@ def with_tempo(score: Score, tempo: float) -> Score:
     """
     tempos = stretch(score, score.tempo / checked("tempo", Tempo, tempo)).tempos
     return score.replace(tempos=Tempos(tempos.tick, tempos.bpm.round(9)))
+
+
+def audible(score: Score, gains: Sequence[float]) -> Score:
+    """Return `score` without the tracks whose gain is 0."""
+    tracks = [track for track, gain in zip(score.tracks, gains, strict=False) if gain > 0]
+    if not tracks:
+        raise DescantError("every track is muted. Turn one on, or export without the mixer.")
+    return score.replace(tracks=tracks)
 
 
 def quantize_notes(score: Score, track: int, notes: Sequence[int], steps: int) -> Score:
@@ -69,7 +78,7 @@ def harmonize_in_place(
 ) -> list[Score]:
     """Return `count` takes of `score` with the voices that `harmonize` adds to `track` in `span`.
 
-    A voice goes on in the track of its name and instrument if that rests there, or gets a new one.
+    A voice takes those bars of the track of its name and instrument, or else gets a new track.
     """
     if not score.note_count:
         raise DescantError("there is no melody to harmonize. Draw some notes first.")
@@ -77,20 +86,26 @@ def harmonize_in_place(
     part = cut(score, start, end)
     choirs = harmonize(part, count=count, track=track, voice=voice, **options)
     written = written_voices(part, track, voice)
+    given = find_tracks(score, track) if track else []
     takes = []
     for choir in choirs:
         tracks = list(score.tracks)
         for seat, sung in enumerate(retime(choir, lambda tick: tick + start).tracks):
             if seat in written:
                 continue
-            for index, old in enumerate(part.tracks):
-                if (old.name, old.program) == (sung.name, sung.program) and not len(old):
-                    tracks[index] = _together(tracks[index], sung)
+            for index, old in enumerate(score.tracks):
+                if (old.name, old.program) == (sung.name, sung.program) and index not in given:
+                    tracks[index] = _together(silenced(old, start, end), sung)
                     break
             else:
                 tracks.append(sung)
         takes.append(score.replace(tracks=tuple(tracks)))
     return takes
+
+
+def silenced(track: Track, start: int, end: int) -> Track:
+    """`track` without the notes that start from tick `start` up to `end`."""
+    return track.select((track.start < start) | (track.start >= end))
 
 
 def _together(track: Track, more: Track) -> Track:

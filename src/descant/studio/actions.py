@@ -14,14 +14,15 @@ import descant
 from descant import files, formats, models
 from descant.errors import DescantError
 from descant.formats import sound
+from descant.jobs import editing
 from descant.jobs.train import has_learned
 from descant.score import Score
 from descant.score.document import from_document, to_document
 from descant.studio import forms, library, projects, unfinished
 from descant.studio.folder import Folder
+from descant.studio.library import EXPORTS
 from descant.text import to_bytes
 
-EXPORTS = "exports"
 LONG = ("train", "evolve")
 """These give way to other work and can be resumed. Their process ends with them, to free memory."""
 
@@ -43,6 +44,7 @@ class Order:
     suffix: str = ""
     lyrics: str = ""
     gains: tuple[float, ...] = ()
+    recipe: dict[str, Any] | None = None
     job: str = ""
     """The task's id, which the server fills in."""
 
@@ -98,6 +100,14 @@ def _generate(folder: Folder, order: Order) -> Result:
     return _takes(folder, order, descant.generate)
 
 
+def _remake(folder: Folder, order: Order) -> Result:
+    """The song of a dropped recipe, which gets no further than the forms do."""
+    recipe = order.recipe or {}
+    model = _model(folder, str(recipe.get("model")))
+    options = forms.accepted(folder, "generate", model.kind, recipe.get("options", {}))
+    return _songs(descant.generate(model, recipe=recipe | {"options": options}, count=1))
+
+
 def _redo(folder: Folder, order: Order) -> Result:
     job = partial(descant.redo, order.score, track=order.tracks or None, span=order.span)
     return _takes(folder, order, job)
@@ -112,9 +122,7 @@ def _accompany(folder: Folder, order: Order) -> Result:
 
 
 def _harmonize(folder: Folder, order: Order) -> Result:
-    from descant.jobs.editing import harmonize_in_place
-
-    job = partial(harmonize_in_place, order.score, track=order.track, span=order.span)
+    job = partial(editing.harmonize_in_place, order.score, track=order.track, span=order.span)
     return _takes(folder, order, job)
 
 
@@ -164,6 +172,17 @@ def _exporting(folder: Folder, title: str, suffix: str) -> Iterator[tuple[Path, 
         result["file"] = folder.name(target)
 
 
+def _for_export(order: Order) -> Score:
+    """The song with the tracks that are heard, and on a page under its name if it has no title."""
+    score = order.score
+    if order.suffix == ".json":
+        return score
+    if 0 in order.gains:
+        score = editing.audible(score, order.gains)
+    is_page = order.suffix not in (".mid", *sound.ENCODINGS)
+    return score.replace(title=score.title or order.name) if is_page else score
+
+
 def _export(folder: Folder, order: Order) -> Result:
     from descant.jobs.mixer import write_mix
 
@@ -174,7 +193,7 @@ def _export(folder: Folder, order: Order) -> Result:
         if order.suffix in sound.ENCODINGS and set(order.gains) - {1}:
             write_mix(order.score, order.gains, path, formats.check_outputs([path], **options))
         else:
-            descant.write(order.score, path, **options)
+            descant.write(_for_export(order), path, **options)
     return result
 
 
@@ -214,6 +233,7 @@ def _evolve(folder: Folder, order: Order) -> Result:
 
 _ACTIONS: dict[str, Callable[[Folder, Order], Result]] = {
     "generate": _generate,
+    "remake": _remake,
     "redo": _redo,
     "continue": _continue,
     "accompany": _accompany,

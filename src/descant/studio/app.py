@@ -1,10 +1,8 @@
 """The server's addresses. Each turns a request into a call, and its result into JSON or sound."""
 
-import json
 import mimetypes
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,19 +12,19 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
-import descant
 from descant import files
 from descant.corpus.executor import caught_warnings
 from descant.errors import DescantError
 from descant.files import StrPath
-from descant.jobs import editing
 from descant.jobs.mixer import stretch_stems
-from descant.score import Score, Track, transpose
-from descant.score.document import from_document, to_document
-from descant.studio import actions, forms, library, projects, unfinished
+from descant.score import Score, Track
+from descant.score.document import from_document
+from descant.studio import actions, edits, forms, library, projects, unfinished
+from descant.studio.bodies import Song, Text, Whole, json_response
 from descant.studio.folder import Folder
 from descant.studio.guard import Guard
 from descant.studio.tasks import Tasks
+from descant.studio.wording import for_page
 
 PAGE = Path(__file__).with_name("page")
 
@@ -50,31 +48,30 @@ async def _upload(request: Request) -> bytes:
 
 Shared = Annotated[Studio, Depends(_studio)]
 Upload = Annotated[bytes, Depends(_upload)]
-Song = Annotated[dict[str, Any], Body()]
-Whole = Annotated[int, Body(ge=0, le=2**53)]
-Text = Annotated[str | None, Body()]
 api = APIRouter(prefix="/api")
-
-
-def _json(value: Any, status: int = 200) -> Response:
-    # As ASCII, which also carries the bytes of a name that are not UTF-8.
-    return Response(json.dumps(value, separators=(",", ":")), status, media_type="application/json")
 
 
 def _opened(call: Callable[[], dict[str, Any]]) -> Response:
     with caught_warnings() as warned:
         result = call()
-    return _json(result | {"warnings": warned})
+    return json_response(result | {"warnings": list(map(for_page, warned))})
 
 
 @api.get("/catalog")
-def catalog() -> Response:
-    return _json(forms.catalog())
+def catalog(studio: Shared) -> Response:
+    return json_response(
+        forms.catalog() | {"folder": str(studio.folder.root), "id": studio.folder.id}
+    )
+
+
+@api.get("/ping")
+def ping() -> Response:
+    return json_response({})
 
 
 @api.get("/library")
 def contents(studio: Shared) -> Response:
-    return _json(library.contents(studio.folder) | {"unfinished": studio.tasks.stopped()})
+    return json_response(library.contents(studio.folder) | {"unfinished": studio.tasks.stopped()})
 
 
 @api.post("/open")
@@ -82,7 +79,7 @@ def open_file(
     studio: Shared, name: Annotated[str, Body()], piece: Annotated[int | None, Body()] = None
 ) -> Response:
     if name.lower().endswith(projects.SUFFIX):
-        return _json(studio.projects.open(name))
+        return json_response(studio.projects.open(name))
     data = files.read_bytes(studio.folder.existing(name))
     return _opened(lambda: library.opened(data, name, piece))
 
@@ -94,13 +91,13 @@ def read_dropped(data: Upload, name: str, piece: int | None = None) -> Response:
 
 @api.post("/upload")
 def keep_dropped(studio: Shared, data: Upload, name: str, batch: str = "") -> Response:
-    return _json({"name": library.take_in(studio.folder, data, name, batch)})
+    return json_response({"name": library.take_in(studio.folder, data, name, batch)})
 
 
 @api.get("/file")
 def download(studio: Shared, name: str) -> Response:
     path = studio.folder.existing(name)
-    if path.parent != studio.folder.path(actions.EXPORTS) and path.name != library.REPORT:
+    if path.parent != studio.folder.path(library.EXPORTS) and path.name != library.REPORT:
         raise DescantError(f"{name} is neither an export nor a map of songs.")
     return FileResponse(path, filename=path.name)
 
@@ -114,19 +111,24 @@ def save(
     project: Text = None,
     revision: Text = None,
 ) -> Response:
-    return _json(studio.projects.save(song, mixer, name, project, revision))
+    return json_response(studio.projects.save(song, mixer, name, project, revision))
 
 
 @api.post("/rename")
 def rename(
     studio: Shared, project: Annotated[str, Body()], name: Annotated[str, Body()]
 ) -> Response:
-    return _json({"project": studio.projects.move(project, name)})
+    return json_response(studio.projects.rename(project, name))
 
 
 @api.post("/discard")
 def discard(studio: Shared, project: Annotated[str, Body(embed=True)]) -> Response:
-    return _json({"project": studio.projects.move(project, None)})
+    return json_response(studio.projects.discard(project))
+
+
+@api.post("/restore")
+def restore(studio: Shared, project: Annotated[str, Body(embed=True)]) -> Response:
+    return json_response(studio.projects.restore(project))
 
 
 @api.post("/sound")
@@ -138,77 +140,50 @@ def sound(song: Song, start: Whole, end: Whole) -> Response:
     return Response(b"".join(parts), media_type="application/octet-stream")
 
 
-@api.post("/transpose")
-def transposed(song: Song, semitones: Annotated[int, Body(ge=-127, le=127)]) -> Response:
-    return _json(to_document(transpose(from_document(song), semitones)))
-
-
-@api.post("/tempo")
-def tempo(song: Song, tempo: Annotated[float, Body()]) -> Response:
-    return _json(to_document(editing.with_tempo(from_document(song), tempo)))
-
-
-@api.post("/quantize")
-def quantized(
-    song: Song,
-    track: Whole,
-    notes: Annotated[list[int], Body()],
-    steps: Annotated[int, Body(ge=1, le=48)],
-) -> Response:
-    if track >= len((score := from_document(song)).tracks):
-        raise DescantError(f"there is no track {track + 1}.")
-    return _json(to_document(editing.quantize_notes(score, track, notes, steps)))
-
-
-@api.post("/check")
-def check(song: Song, track: Text = None) -> Response:
-    try:
-        return _json({"faults": list(map(asdict, descant.check(from_document(song), track=track)))})
-    except DescantError as error:  # the page checks after every edit, so this is no failure
-        return _json({"faults": [], "reason": str(error)})
-
-
 @api.post("/tasks")
 def start(studio: Shared, order: actions.Order) -> Response:
-    return _json(studio.tasks.start(vars(order)).status())
+    return json_response(studio.tasks.start(vars(order)).status())
 
 
 @api.get("/tasks")
 def long_tasks(studio: Shared) -> Response:
-    return _json(studio.tasks.long())
+    return json_response(studio.tasks.long())
 
 
 @api.get("/tasks/{name}")
 def status(studio: Shared, name: str, wait: Annotated[float, Query(ge=0, le=5)] = 0) -> Response:
-    return _json(studio.tasks.get(name).status(wait))
+    return json_response(studio.tasks.get(name).status(wait))
 
 
 @api.post("/tasks/{name}/cancel")
 def cancel(studio: Shared, name: str) -> Response:
     studio.tasks.cancel(task := studio.tasks.get(name))
-    return _json({"state": task.status()["state"]})
+    return json_response({"state": task.status()["state"]})
 
 
 @api.post("/tasks/{name}/resume")
 def resume(studio: Shared, name: str) -> Response:
-    return _json(studio.tasks.start(unfinished.order_of(studio.folder, name), name).status())
+    return json_response(
+        studio.tasks.start(unfinished.order_of(studio.folder, name), name).status()
+    )
 
 
 @api.post("/tasks/{name}/discard")
 def give_up(studio: Shared, name: str) -> Response:
     studio.tasks.discard(name)
-    return _json({})
+    return json_response({})
 
 
 def _refused(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
-        return _json({"error": f"{first['loc'][-1]}: {first['msg']}."}, 400)
-    return _json({"error": str(error)}, 409 if isinstance(error, projects.ConflictError) else 400)
+        return json_response({"error": f"{first['loc'][-1]}: {first['msg']}."}, 400)
+    status = 409 if isinstance(error, projects.ConflictError) else 400
+    return json_response({"error": for_page(str(error))}, status)
 
 
-def create_app(root: StrPath) -> FastAPI:
-    """The studio for the folder `root`."""
+def create_app(root: StrPath, token: str) -> FastAPI:
+    """The studio for the folder `root`, which answers those who know `token`."""
     studio = Studio(root)
 
     @asynccontextmanager
@@ -220,10 +195,11 @@ def create_app(root: StrPath) -> FastAPI:
 
     app = FastAPI(lifespan=lifespan, openapi_url=None)
     app.state.studio = studio
-    app.add_middleware(Guard)
+    app.add_middleware(Guard, token=token, folder_id=studio.folder.id)
     app.add_exception_handler(DescantError, _refused)
     app.add_exception_handler(RequestValidationError, _refused)
     app.include_router(api)
+    app.include_router(edits.api)
     mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise
     app.mount("/", StaticFiles(directory=PAGE, html=True))
     return app

@@ -1,11 +1,13 @@
 """The one folder that the studio reads and writes."""
 
+import hashlib
 import os
 import re
 from collections import deque
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
+from urllib.parse import unquote
 
 from descant import limits
 from descant.errors import DescantError
@@ -13,6 +15,9 @@ from descant.files import StrPath
 from descant.text import printable
 
 _NAME_BYTES = 80
+_TITLE_BYTES = 200  # with a number and an extension, within the 255 that file systems take
+_ESCAPE = r"%(?:22|25|2A|2E|2F|3A|3C|3E|3F|5C|7C)"
+_UNSAFE = re.compile(rf'[\\/:*?"<>|]|^\.|(?={_ESCAPE})%')
 _RESERVED = re.compile(r"(con|prn|aux|nul|com[0-9]|lpt[0-9])(\.|$)", re.IGNORECASE)
 
 
@@ -27,11 +32,29 @@ def safe_name(text: str) -> str:
     return f"_{short}" if _RESERVED.match(short) else short
 
 
+def escaped_title(title: str) -> str:
+    """`title` as the stem of a file name, from which `title_of` reads it back.
+
+    >>> escaped_title("AC/DC: why?"), title_of("projects/AC%2FDC%3A why%3F.txt")
+    ('AC%2FDC%3A why%3F', 'AC/DC: why?')
+    """
+    plain = " ".join(printable(title).split()) or "Untitled"
+    escaped = _UNSAFE.sub(lambda sign: f"%{ord(sign[0]):02X}", plain)
+    short = escaped.encode()[:_TITLE_BYTES].decode(errors="ignore")
+    return f"_{short}" if _RESERVED.match(short) else short
+
+
+def title_of(name: StrPath) -> str:
+    """The title that the file `name` was called after."""
+    return re.sub(_ESCAPE, lambda escape: unquote(escape[0]), Path(name).stem)
+
+
 class Folder:
     """Turns the relative names that the page uses into paths, none of which leads outside."""
 
     def __init__(self, root: StrPath) -> None:
         self.root = Path(os.path.realpath(root))
+        self.id = hashlib.sha256(os.fsencode(self.root)).hexdigest()[:16]
 
     def path(self, name: StrPath) -> Path:
         """Where `name` leads, links followed."""
@@ -70,7 +93,11 @@ class Folder:
 
     def fresh(self, place: str, title: str, suffix: str = "") -> Path:
         """A path in the subfolder `place` that nothing has yet."""
-        parent, stem = self.path(place), safe_name(title)
+        return self.unused(place, safe_name(title), suffix)
+
+    def unused(self, place: str, stem: str, suffix: str) -> Path:
+        """Like `fresh`, for a `stem` that is a safe file name already."""
+        parent = self.path(place)
         names = (f"{stem} {n}{suffix}" if n > 1 else f"{stem}{suffix}" for n in count(1))
         return next(parent / name for name in names if not os.path.lexists(parent / name))
 

@@ -30,6 +30,13 @@ FILE_OPTIONS = {
 """Options that name a file, with what the page offers for each. It must be inside the folder."""
 WITHHELD = ("checkpoints", "keep", "plot", "bpe", "practice")
 """Options that write files of their own, or read ones that the page cannot offer."""
+_OWN_CONTROLS = {
+    "redo": ("track", "span", "model"),
+    "continue": ("model",),
+    "accompany": ("span", "model"),
+    "harmonize": ("track", "span"),
+    "sing": ("track", "lyrics"),
+}
 _FIRST_DRUM = 35
 _EXTRAS = {
     "notation": ("verovio", "drawing staves"),
@@ -44,6 +51,12 @@ def form(action: str, kind: str = "") -> list[Option]:
     if kind not in declared:
         raise DescantError(f"a {kind} model cannot {action}. Choose another model.")
     return [each for each in declared[kind] if each.name not in WITHHELD]
+
+
+def controls(action: str) -> set[str]:
+    """The options for which the page has a control when it asks for `action`."""
+    declared = {each.name for rows in _forms().get(action, {}).values() for each in rows}
+    return (declared - set(WITHHELD)) | set(_OWN_CONTROLS.get(action, ()))
 
 
 def _forms() -> dict[str, dict[str, list[Option]]]:

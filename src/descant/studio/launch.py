@@ -13,6 +13,7 @@ from descant import progress
 from descant.errors import DescantError
 from descant.files import StrPath
 from descant.options import Help, checked
+from descant.studio import secret
 from descant.studio.app import create_app
 
 HOST, USUAL_PORT = "127.0.0.1", 8440
@@ -29,13 +30,15 @@ def launch(folder: StrPath, port: int | None, browser: bool) -> None:
                 f"cannot use {folder} as a folder: {error.strerror}. Give the folder that your "
                 "songs are in, and open them from the page."
             ) from error
-        address = f"http://{HOST}:{listener.getsockname()[1]}/"
+        port, token = listener.getsockname()[1], secret.token()
+        address = f"http://{HOST}:{port}/?token={token}"
         config = uvicorn.Config(
-            create_app(folder), log_level="warning", ws="none", timeout_graceful_shutdown=2
+            create_app(folder, token), log_level="warning", ws="none", timeout_graceful_shutdown=2
         )
         progress.note(f"The studio is at {address} (Ctrl-C stops it)")
         if browser:
-            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+            page = secret.redirect_page(address, port)
+            threading.Thread(target=webbrowser.open, args=(page,), daemon=True).start()
         # In a thread of its own, which has no listener for progress and no event loop yet, as a
         # notebook's main thread would.
         server, stopped = uvicorn.Server(config), threading.Event()

@@ -9,10 +9,10 @@ from typing import Any
 from descant import files, formats, limits, models
 from descant.errors import DescantError
 from descant.studio import projects
-from descant.studio.folder import Folder, safe_name
+from descant.studio.folder import Folder, safe_name, title_of
 from descant.text import listing, printable
 
-MODELS, DROPPED, EVOLVED = "models", "dropped", "evolved"
+MODELS, DROPPED, EVOLVED, EXPORTS = "models", "dropped", "evolved", "exports"
 REPORT = "evolution.json"
 ARCHIVES = (".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz")
 EXTRAS = (".csv", ".sf2")  # what an option may name, beside songs and models
@@ -23,7 +23,7 @@ _SONGS = tuple(suffix for suffix in formats.READERS if suffix not in (".json", "
 def contents(folder: Folder) -> dict[str, Any]:
     """The projects (latest first), songs, models, folders of songs and other usable files."""
     found: dict[str, list[Any]] = {
-        name: [] for name in ("projects", "songs", "models", "files", "maps")
+        name: [] for name in ("projects", "songs", "models", "files", "maps", "exports")
     }
     collections: Counter[str] = Counter()
     for kind in models.KINDS:
@@ -31,8 +31,10 @@ def contents(folder: Folder) -> dict[str, Any]:
             found["models"].append({"name": kind} | card)
     for path in folder.walk(projects.PLACE):
         name, suffix = folder.name(path), path.suffix.lower()
+        if name.startswith(f"{EXPORTS}/") and name.count("/") == 1:
+            found["exports"].append(_dated(folder, path))
         if suffix == projects.SUFFIX:
-            found["projects"].append({"name": name, "changed": path.stat().st_mtime})
+            found["projects"].append(_dated(folder, path))
         elif suffix == ".descant" and (card := model_card(path)):
             found["models"].append({"name": name} | card)
         elif path.name == REPORT:
@@ -42,12 +44,21 @@ def contents(folder: Folder) -> dict[str, Any]:
         elif suffix in _SONGS:
             found["songs"].append({"name": name})
             collections.update(map(str, PurePosixPath(name).parents[:-1]))
+        elif suffix in ARCHIVES and name.startswith(f"{DROPPED}/"):
+            collections.update(map(str, PurePosixPath(name).parents[:-1]))
         elif suffix in EXTRAS:
             found["files"].append({"name": name})
-    found["projects"].sort(key=lambda row: -row["changed"])
+    binned = (folder.root / projects.BIN).glob(f"*{projects.SUFFIX}")
+    found["bin"] = [_dated(folder, path) for path in binned if path.is_file()]
+    for shelf in ("projects", "exports", "bin"):
+        found[shelf].sort(key=lambda row: -row["changed"])
     found["collections"] = [{"name": name, "songs": n} for name, n in sorted(collections.items())]
     listed = {name: rows[: limits.LISTED_FILES] for name, rows in found.items()}
     return listed | {"folder": str(folder.root), "song_count": len(found["songs"])}
+
+
+def _dated(folder: Folder, path: Path) -> dict[str, Any]:
+    return {"name": folder.name(path), "title": title_of(path), "changed": path.stat().st_mtime}
 
 
 def model_card(path: Path) -> dict[str, Any] | None:
@@ -62,15 +73,30 @@ def model_card(path: Path) -> dict[str, Any] | None:
 
 
 def opened(data: bytes, name: str, piece: int | None) -> dict[str, Any]:
-    """The song in a file's content, or the count of its `pieces` if one has to be chosen."""
+    """The song in a file's content, its `recipe`, or the titles of its `pieces` to choose from."""
     if name.lower().endswith(projects.SUFFIX):
-        return projects.parse(data, name)
+        return projects.parse(data, name) | {"name": title_of(name)}
+    if recipe := _recipe(data, name):
+        return {"recipe": recipe}
     pieces = formats.parse(data, name)
     if piece is None and len(pieces) > 1:
-        return {"pieces": len(pieces)}
+        return {"pieces": [printable(each.score.title) for each in pieces]}
     if not 1 <= (number := 1 if piece is None else piece) <= len(pieces):
         raise DescantError(f"{name} has no piece {number}: it holds {len(pieces)}.")
-    return projects.content(pieces[number - 1].score) | {"name": printable(Path(name).stem)}
+    score = pieces[number - 1].score
+    title = score.title if len(pieces) > 1 else ""
+    return projects.content(score) | {"name": printable(title or Path(name).stem)}
+
+
+def _recipe(data: bytes, name: str) -> dict[str, Any] | None:
+    """The recipe in a .json file, which may hold chorales instead."""
+    try:
+        found = json.loads(data) if name.lower().endswith(".json") else None
+    except (ValueError, RecursionError):
+        return None
+    shape = {"model": str, "options": dict, "seed": int}
+    fits = isinstance(found, dict) and all(isinstance(found.get(k), v) for k, v in shape.items())
+    return found if fits else None
 
 
 def take_in(folder: Folder, data: bytes, name: str, batch: str) -> str:
@@ -88,5 +114,5 @@ def take_in(folder: Folder, data: bytes, name: str, batch: str) -> str:
     with files.atomic(path) as scratch:
         scratch.write_bytes(data)
         if suffix == ".descant" and not model_card(scratch):
-            raise DescantError(f"{name} is not a Descant model. Drop a file that `train` wrote.")
+            raise DescantError(f"{name} is not a Descant model. Drop a trained model.")
     return folder.name(path)

@@ -7,6 +7,7 @@ Its argument names the folder for a task's scratch files, which the server remov
 import json
 import os
 import queue
+import re
 import shutil
 import sys
 import tempfile
@@ -20,8 +21,9 @@ from typing import Any, TextIO
 
 from descant import files, progress
 from descant.errors import DescantError, DescantWarning
-from descant.studio import actions
+from descant.studio import actions, forms
 from descant.studio.folder import Folder
+from descant.studio.wording import for_page
 
 _REPORT_SECONDS = 0.1
 _POLITENESS = 10
@@ -36,6 +38,12 @@ class _Reporter(progress.Listener):
         self.pipe, self.lock = pipe, threading.Lock()
         self.cancelled = threading.Event()
         self.last = 0.0
+        self.action = ""
+
+    def worded(self, message: object) -> str:
+        """`message` for the page, which knows a file by its name, not by its scratch folder."""
+        scratch = rf"{re.escape(sys.argv[1])}[/\\]([^/\\\s]+[/\\])?"
+        return for_page(re.sub(scratch, "", str(message)), forms.controls(self.action))
 
     def send(self, **message: Any) -> None:
         with self.lock:
@@ -49,7 +57,7 @@ class _Reporter(progress.Listener):
             self.send(step=task, share=float(done / total) if total else None)
 
     def note(self, text: str) -> None:
-        self.send(note=text)
+        self.send(note=self.worded(text))
 
 
 def _listen(orders: "queue.Queue[dict[str, Any]]", reporter: _Reporter, source: TextIO) -> None:
@@ -86,7 +94,7 @@ def main() -> None:
 
     def show(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
         if issubclass(category, DescantWarning):
-            reporter.send(warning=str(message))
+            reporter.send(warning=reporter.worded(message))
 
     warnings.simplefilter("always", DescantWarning)
     warnings.showwarning = show
@@ -95,6 +103,7 @@ def main() -> None:
         actions.warm_up(folder)
     while True:
         order = orders.get()
+        reporter.action = order["action"]
         if order["action"] in actions.LONG and hasattr(os, "nice"):
             os.nice(_POLITENESS)
         try:
@@ -104,7 +113,7 @@ def main() -> None:
         except Cancelled:
             reporter.send(state="cancelled")
         except DescantError as error:
-            reporter.send(state="failed", error=str(error))
+            reporter.send(state="failed", error=reporter.worded(error))
         except Exception as error:
             traceback.print_exc()
             reporter.send(state="failed", error=f"a bug, with details in the terminal: {error!r}")

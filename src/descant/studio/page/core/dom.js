@@ -23,12 +23,12 @@ export function byId(id) {
 export const inputById = (/** @type {string} */ id) => /** @type {HTMLInputElement} */ (byId(id));
 export const dialogById = (/** @type {string} */ id) => /** @type {HTMLDialogElement} */ (byId(id));
 
-/** @param {string} name A symbol of icons.svg. */
+/** @param {string} name One of the symbols in index.html. */
 export function icon(name) {
   const svg = document.createElementNS("http://www.w3.org/2000/svg", "svg");
   svg.ariaHidden = "true";
   const use = svg.appendChild(document.createElementNS(svg.namespaceURI, "use"));
-  use.setAttribute("href", `icons.svg#${name}`);
+  use.setAttribute("href", `#icon-${name}`);
   return svg;
 }
 
@@ -58,6 +58,59 @@ export function offer(select, choices) {
   const chosen = list.value;
   list.replaceChildren(...choices.map(([value, text]) => h("option", { value }, text ?? value)));
   if (choices.some(([value]) => value === chosen)) list.value = chosen;
+}
+
+/**
+ * Ask in a dialog, with a button for each of `choices` and one to cancel.
+ * @param {string} question @param {Node[]} content @param {string[]} choices
+ * @returns {Promise<string>} The choice, or "".
+ */
+export function ask(question, content, choices) {
+  const buttons = choices.map((value, index) =>
+    h("button", { value, className: index ? "" : "primary" }, value),
+  );
+  const cancel = h("button", { formNoValidate: true }, "Cancel");
+  const form = h(
+    "form",
+    { method: "dialog", className: "stack" },
+    h("h1", {}, question),
+    ...content,
+  );
+  form.append(h("div", { className: "buttons" }, ...buttons, cancel));
+  const dialog = document.body.appendChild(h("dialog", { ariaLabel: question }, form));
+  dialog.showModal();
+  return new Promise((resolve) => {
+    dialog.onclose = () => {
+      dialog.remove();
+      resolve(dialog.returnValue);
+    };
+  });
+}
+
+/**
+ * Have `input` `apply` its text on Enter, or when it is left after typing. Escape changes nothing.
+ * @param {HTMLInputElement} input @param {() => string} current @param {(text: string) => unknown} apply
+ * @returns {() => void} Shows the `current` value, unless the user is typing another.
+ */
+export function entry(input, current, apply) {
+  let typed = false;
+  const show = () => void (typed || (input.value = current()));
+  const finish = (/** @type {boolean} */ accepted) => {
+    typed = false;
+    const applying = accepted && input.reportValidity() && apply(input.value.trim());
+    Promise.resolve(applying).then(show);
+  };
+  input.oninput = () => (typed = true);
+  input.onblur = () => typed && finish(true);
+  input.onkeydown = (event) => {
+    if (event.isComposing || (event.key !== "Enter" && event.key !== "Escape")) return;
+    event.preventDefault();
+    event.stopPropagation();
+    finish(event.key === "Enter");
+    input.blur();
+    if (!input.closest("dialog")) byId("roll").focus();
+  };
+  return show;
 }
 
 /** @param {number} value @param {number} low @param {number} high */

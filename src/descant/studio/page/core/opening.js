@@ -1,32 +1,66 @@
-/** Opening songs. One that fails to open leaves the open song alone. */
+/** Opening and closing songs. One that fails to open leaves the open song alone. */
 
-/** @import { Song, Strip } from "./types.js" */
+/** @import { Place, Song, Strip } from "./types.js" */
 
-import { call, query } from "./api.js";
-import { byId, counted, dialogById, inputById, stem } from "./dom.js";
+import { call, perform, query } from "./api.js";
+import { ask, h, stem } from "./dom.js";
 import { warn } from "./notices.js";
-import { saveAt } from "./saving.js";
-import { numbered } from "./song.js";
-import { begin, state, update } from "./store.js";
+import { Saver, recover, saveWith, waitingFor } from "./saving.js";
+import { emptySong, numbered } from "./song.js";
+import { begin, keepPreview, state, update } from "./store.js";
 
-/** @typedef {{song: Song, mixer?: Strip[], name: string, project?: string, revision?: string}} Opened */
+/** @typedef {Place & {song: Song, mixer?: Strip[]}} Opened */
 
-/** Edit this song. Without the `file` that it is in, it is saved at once. @param {Opened} opened */
-export function adopt({ song, mixer = [], name, project, revision }, file = "") {
-  begin({ song: numbered(song), mixer: { ...mixer }, name, file });
-  saveAt({ name, project, revision }, !file);
+/** Whether the open song may go. A take that is being heard is kept or dropped, as the user says. */
+async function mayLeave() {
+  if (!state.preview) return true;
+  const text = h(
+    "p",
+    { className: "hint" },
+    `The take that you hear in “${state.name}” is not saved yet.`,
+  );
+  const choice = await ask("Keep this take?", [text], ["Keep the take", "Discard it"]);
+  if (choice === "Keep the take") keepPreview();
+  return Boolean(choice);
 }
 
-/** @param {string} name @param {number} count @returns {Promise<string | null>} */
-function askPiece(name, count) {
-  const [dialog, number] = [dialogById("piece-dialog"), inputById("piece-number")];
-  byId("piece-count").textContent = `${name} holds ${counted(count, "piece")}.`;
-  Object.assign(number, { max: count, value: "1" });
-  dialog.returnValue = "";
-  dialog.showModal();
-  return new Promise((resolve) => {
-    dialog.onclose = () => resolve(dialog.returnValue === "open" ? number.value : null);
-  });
+/**
+ * Edit this song, unless the user declines. Without the `file` that it is in, it is saved at once.
+ * @param {Opened} opened @param {Saver} [saver]
+ */
+export async function adopt(
+  { song, mixer = [], name, project, revision },
+  file = "",
+  saver = undefined,
+) {
+  if (state.preview && !(await mayLeave())) return false;
+  begin({ song: numbered(song), mixer: { ...mixer }, name, file, hasSong: true, screen: "edit" });
+  saveWith(saver ?? new Saver({ name, project, revision }, file), !file && !saver);
+  return true;
+}
+
+/** Go on with the edits that `saver` has yet to save, or else with its file. @param {Saver} saver */
+export const resume = (saver) =>
+  saver.pending
+    ? adopt({ ...saver.place, ...saver.pending }, saver.file, saver)
+    : openNamed(saver.file);
+
+export async function closeSong() {
+  if (!(await mayLeave())) return false;
+  begin({ song: emptySong(), mixer: {}, name: "", file: "", hasSong: false, screen: "songs" });
+  saveWith(new Saver({ name: "" }), false);
+  return true;
+}
+
+/** @param {string} name @param {string[]} titles */
+async function askPiece(name, titles) {
+  const options = titles.map((title, index) =>
+    h("option", { value: String(index + 1) }, `${index + 1}. ${title || "Untitled"}`),
+  );
+  const list = h("select", { id: "piece", size: 10, ariaLabel: "Piece" }, ...options);
+  list.selectedIndex = 0;
+  list.ondblclick = () => list.closest("dialog")?.close("Open");
+  return (await ask(`Which piece of ${name}?`, [list], ["Open"])) && list.value;
 }
 
 /** @param {string} name @param {(piece: {piece?: string}) => Promise<any>} read @param {string} file */
@@ -36,15 +70,25 @@ async function open(name, read, file) {
     const piece = await askPiece(name, opened.pieces);
     if (!piece) return false;
     opened = await read({ piece });
+  } else if (opened.recipe) {
+    const { result, warning } = await perform({
+      action: "remake",
+      options: {},
+      recipe: opened.recipe,
+    });
+    opened = { song: result.takes[0], warnings: warning };
   }
-  adopt({ name: stem(name), ...opened }, file);
-  update({ screen: "edit" });
+  if (!(await adopt({ name: stem(name), ...opened }, file))) return false;
   warn(opened.warnings);
   return true;
 }
 
-/** Open a song or project of the folder. @param {string} name */
-export const openNamed = (name) => open(name, (piece) => call("open", { name, ...piece }), name);
+/** Open a song or project of the folder, with any edits that are not in it yet. @param {string} name @returns {Promise<boolean>} */
+export async function openNamed(name) {
+  const recovered = (await recover()).find(({ before }) => before === name);
+  const saver = recovered?.saver ?? waitingFor(name);
+  return saver ? resume(saver) : open(name, (piece) => call("open", { name, ...piece }), name);
+}
 
 /** @param {File} file */
 function withinLimit(file) {

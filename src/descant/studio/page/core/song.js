@@ -62,11 +62,26 @@ export function numbered(song) {
   return { ...song, tracks: song.tracks.map((track) => ({ ...track, id: freshId() })) };
 }
 
-/** A song that the server made from `before`, with the same ids. @param {Song} song @param {Song} before */
-export const likeBefore = (song, before) => ({
-  ...song,
-  tracks: song.tracks.map((track, index) => ({ ...track, id: before.tracks[index].id })),
-});
+/**
+ * A song that the server made from `before`, with all that only the page knows of it.
+ * @param {Song} song @param {Song} before @returns {Song}
+ */
+export function likeBefore(song, before) {
+  const scale = song.ticks_per_quarter / before.ticks_per_quarter;
+  const scaled = (/** @type {number[]} */ ticks = []) =>
+    ticks.map((tick) => Math.round(tick * scale));
+  const tracks = song.tracks.map((track, index) => {
+    const { id, source, edited } = before.tracks[index] ?? { id: freshId() };
+    return { source, edited: scaled(edited), ...track, id };
+  });
+  return {
+    stale: scaled(before.stale),
+    ...song,
+    tracks,
+    shift: before.shift,
+    layout: before.layout,
+  };
+}
 
 /** @param {number} id @returns {Track} */
 export const emptyTrack = (id) => ({
@@ -102,62 +117,3 @@ export const withTrack = (song, edited) =>
     song,
     song.tracks.map((track) => (track.id === edited.id ? edited : track)),
   );
-
-/** @param {Track} track @param {Note[]} notes @returns {Track} */
-export const plusNotes = (track, notes) => ({
-  ...track,
-  notes: inOrder([...track.notes, ...notes]),
-});
-
-/**
- * `track` with each of `notes` replaced by `change(note)`, and the new notes.
- * A lyric or fermata moves along when no note stays behind at its tick.
- * @param {Track} track @param {Set<Note>} notes @param {(note: Note) => Note} change
- */
-export function changeNotes(track, notes, change) {
-  const changed = [...notes].map(change);
-  const kept = track.notes.filter((note) => !notes.has(note));
-  const moves = new Map([...notes].map((note, index) => [note[0], changed[index][0]]));
-  for (const note of kept) moves.delete(note[0]);
-  const moved = (/** @type {number} */ tick) => moves.get(tick) ?? tick;
-  /** @type {Track} */
-  const edited = {
-    ...track,
-    notes: inOrder([...kept, ...changed]),
-    lyrics: track.lyrics.map(([tick, text]) => [moved(tick), text]),
-    verses: track.verses?.map(([tick, ...rest]) => [moved(tick), ...rest]),
-    fermatas: track.fermatas.map(moved),
-  };
-  edited.lyrics.sort((a, b) => a[0] - b[0]);
-  return { track: edited, selection: new Set(changed) };
-}
-
-/** A move by ticks and semitones, cut short so that all `notes` stay on the roll and in shape. */
-export function moveBy(
-  /** @type {Set<Note>} */ notes,
-  /** @type {number} */ ticks,
-  /** @type {number} */ semitones,
-) {
-  for (const [start, , pitch] of notes) {
-    ticks = Math.max(ticks, -start);
-    semitones = Math.max(-pitch, Math.min(127 - pitch, semitones));
-  }
-  /** @type {(note: Note) => Note} */
-  return ([start, end, pitch, velocity]) => [
-    start + ticks,
-    end + ticks,
-    pitch + semitones,
-    velocity,
-  ];
-}
-
-/** Lengthen by `ticks`, or shorten down to `least`. @param {number} ticks @param {number} least */
-export function resizeBy(ticks, least) {
-  /** @type {(note: Note) => Note} */
-  return ([start, end, pitch, velocity]) => [
-    start,
-    Math.max(end + ticks, Math.min(end, start + least)),
-    pitch,
-    velocity,
-  ];
-}

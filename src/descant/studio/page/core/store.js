@@ -12,6 +12,7 @@ export const state = {
   screen: "songs",
   /** Counts the songs that were opened, so that late results can tell whether theirs still is. */
   opened: 0,
+  hasSong: false,
   name: "",
   /** The project, or before the first edit the file that was opened. */
   file: "",
@@ -32,10 +33,14 @@ export const state = {
   /** Steps to a quarter, or 0. */
   snap: 4,
   faults: /** @type {Fault[]} */ ([]),
+  /** Why the server cannot be reached, how saving stands, and why a save has failed. */
+  unreachable: "",
+  saving: "",
+  saveFailure: "",
 };
 
 /** @typedef {typeof state} State */
-/** @typedef {Pick<State, "song" | "mixer" | "selection" | "active">} Snapshot */
+/** @typedef {Pick<State, "song" | "mixer" | "selection" | "active" | "preview">} Snapshot */
 
 /** @type {{keys: (keyof State)[], listener: () => void}[]} */
 const watchers = [];
@@ -60,7 +65,7 @@ export function update(changes) {
 function keepConsistent() {
   const ids = heard().tracks.map((track) => track.id);
   if (!ids.includes(state.active)) state.active = ids[0] ?? -1;
-  if (!state.picked.length || !state.picked.every((id) => ids.includes(id))) {
+  if (!state.picked.includes(state.active) || !state.picked.every((id) => ids.includes(id))) {
     state.picked = [state.active];
   }
 }
@@ -70,9 +75,12 @@ export const shown = () => state.draft ?? heard();
 export const activeTrack = (song = heard()) =>
   song.tracks.find((track) => track.id === state.active);
 
+export const pickedTracks = (song = heard()) =>
+  song.tracks.filter(({ id }) => state.picked.includes(id));
+
 /** The picked tracks' numbers, from 1. */
-export const pickedNumbers = () =>
-  heard().tracks.flatMap((track, index) => (state.picked.includes(track.id) ? [index + 1] : []));
+export const pickedNumbers = (song = heard()) =>
+  song.tracks.flatMap((track, index) => (state.picked.includes(track.id) ? [index + 1] : []));
 
 /** @param {Track} track @returns {Strip} */
 export const stripOf = (track) => state.mixer[track.id] ?? { mute: false, solo: false, volume: 1 };
@@ -90,33 +98,62 @@ const snapshot = () => ({
   mixer: state.mixer,
   selection: state.selection,
   active: state.active,
+  preview: state.preview,
 });
+
+/** @type {(song: Song) => void} */
+let keep = () => {};
+
+/** Say how a take that is heard becomes part of the work. @param {typeof keep} handler */
+export const onKeep = (handler) => (keep = handler);
+export const keepPreview = () => state.preview && keep(state.preview);
 
 /**
  * Make a change that can be undone. Changes in a row with the same `gesture` are one step.
  * @param {Partial<State>} changes
  */
-export function commit(changes, gesture = "") {
-  if (!gesture || gesture !== lastGesture) steps.undo.push(snapshot());
+export function record(changes, gesture = "") {
+  if (!gesture || gesture !== lastGesture) {
+    steps.undo.push({ ...snapshot(), ...(changes.song && { preview: null }) });
+  }
   if (steps.undo.length > MOST_STEPS) steps.undo.shift();
   steps.redo = [];
   lastGesture = gesture;
-  update({ draft: null, ...(changes.song && { preview: null }), ...changes });
+  update({ draft: null, ...changes });
+}
+
+/** `record` an edit. One of a take that is heard keeps that take first. @param {Partial<State>} changes */
+export function commit(changes, gesture = "") {
+  if (changes.song) keepPreview();
+  record(changes, gesture);
 }
 
 /** @param {"undo" | "redo"} way */
-export const canTravel = (way) => steps[way].length > 0;
+export const canTravel = (way) =>
+  steps[way].length > 0 || (way === "undo" && Boolean(state.preview));
 
-/** @param {"undo" | "redo"} way */
+/** Undo or redo. Trying a take is the latest step, unless the mixer has been moved since. @param {"undo" | "redo"} way */
 export function travel(way) {
-  const step = state.draft ? undefined : steps[way].pop();
+  const { draft, preview, song } = state;
+  const step = steps[way].at(-1);
+  if (draft) return;
+  const whileTrying = step?.preview === preview && step?.song === song;
+  if (preview && way === "undo" && !whileTrying)
+    return update({ preview: null, selection: new Set() });
   if (!step) return;
+  steps[way].pop();
   steps[way === "undo" ? "redo" : "undo"].push(snapshot());
   lastGesture = "";
-  update({ ...step, picked: step.active === state.active ? state.picked : [], preview: null });
+  update({
+    ...step,
+    // The title is the project's name, which undo leaves alone.
+    song: step.song.title === song.title ? step.song : { ...step.song, title: song.title },
+    picked: step.active === state.active ? state.picked : [],
+    preview: whileTrying ? preview : null,
+  });
 }
 
-/** Start on another song. @param {Pick<State, "song" | "mixer" | "name" | "file">} fresh */
+/** Start on another song. @param {Pick<State, "song" | "mixer" | "name" | "file" | "hasSong" | "screen">} fresh */
 export function begin(fresh) {
   Object.assign(steps, { undo: [], redo: [] });
   lastGesture = "";

@@ -60,6 +60,14 @@ export class Timeline {
     return Math.max(0, Math.round(origin + round((tick - origin) / size) * size));
   }
 
+  /** `tick` plus `by`. A point of the grid goes to another, even if a step is no whole number of ticks. */
+  moved(/** @type {number} */ tick, /** @type {number} */ by, /** @type {number} */ steps) {
+    const target = tick + Math.sign(by) * Math.round(Math.abs(by));
+    if (!steps || this.quarter % steps === 0 || this.snapped(tick, steps) !== tick) return target;
+    const near = this.snapped(target, steps);
+    return Math.abs(near - target) <= 1 ? near : target;
+  }
+
   /** The tempo that holds for the most beats. */
   get tempo() {
     /** @type {Map<number, number>} */

@@ -15,7 +15,10 @@
  * @property {[tick: number, line: number, text: string][]} [verses]
  * @property {number[]} fermatas
  * @property {number[][]} [program_changes]
+ * @property {number[][]} [controls]
  * @property {number | null} [channel]
+ * @property {number[]} [edited] A tick in each bar that was edited by hand.
+ * @property {"band" | "choir"} [source] What it was added as a part of.
  *
  * @typedef {object} Song
  * @property {Track[]} tracks
@@ -30,6 +33,12 @@
  * @property {Label[]} chords
  * @property {Label[]} [sysex]
  * @property {{model: string, seed: number} | null} recipe
+ * @property {number} [shift] The semitones that it has been transposed by. This and the next two are not saved.
+ * @property {number} [layout] Changes whenever bars move, so that earlier takes can tell.
+ * @property {number[]} [stale] A tick in each bar whose chords the band has yet to follow.
+ *
+ * @typedef {{name: string, project?: string, revision?: string}} Place Where a song is saved.
+ * @typedef {{song: Song, mixer: Strip[]}} Content
  *
  * @typedef {{mute: boolean, solo: boolean, volume: number}} Strip
  * @typedef {Record<number, Strip>} Mixer By track id.
@@ -47,6 +56,8 @@
  * @property {string | null} file The kind of file that it names.
  *
  * @typedef {object} Catalog
+ * @property {string} folder
+ * @property {string} id Of the folder.
  * @property {Record<string, Record<string, Field[]>>} forms By action, then by kind of model.
  * @property {Record<string, string[]>} formats The options that each extension heeds.
  * @property {string[]} instruments
@@ -57,9 +68,12 @@
  * @property {number} most_tracks
  *
  * @typedef {{name: string, kind: string, styles: string[]}} Model
+ * @typedef {{name: string, title: string, changed: number}} Dated
  * @typedef {object} Library
  * @property {string} folder
- * @property {{name: string, changed: number}[]} projects
+ * @property {Dated[]} projects
+ * @property {Dated[]} bin
+ * @property {Dated[]} exports
  * @property {{name: string}[]} songs
  * @property {number} song_count
  * @property {Model[]} models

@@ -1,7 +1,7 @@
 /** Files that are dropped on the page or picked: songs open, and under Teach they are learned from. */
 
 import { byId, inputById } from "../core/dom.js";
-import { complain, notify } from "../core/notices.js";
+import { complain, messageOf, notify, warn } from "../core/notices.js";
 import { openDropped, refreshLibrary, upload } from "../core/opening.js";
 import { state } from "../core/store.js";
 import { takeInSongs } from "./teach.js";
@@ -31,15 +31,38 @@ async function filesOf(entry) {
 async function receive(dropped) {
   const kept = dropped.filter(({ name }) => /\.(descant|sf2)$/i.test(name));
   const songs = dropped.filter((each) => !kept.includes(each));
-  for (const { file } of kept) notify(`Added ${await upload(file, file.name, "files")}`);
+  for (const { file } of kept) {
+    await upload(file, file.name, "files").then(
+      (name) => notify(`Added ${name}`),
+      (error) => warn([messageOf(error)]),
+    );
+  }
   if (kept.length) await refreshLibrary();
   if (!songs.length) return;
   if (state.screen === "teach") await takeInSongs(songs);
-  else if ((await openDropped(songs[0].file)) && songs.length > 1) {
-    notify(
-      `Opened the first of ${songs.length} files. To learn from them all, drop them under Teach.`,
-    );
+  else await openFirst(songs.map(({ file }) => file));
+}
+
+/** Open the first of `files` that can be read, and tell of those before it. @param {File[]} files */
+async function openFirst(files) {
+  const failures = [];
+  for (const file of files) {
+    try {
+      if (!(await openDropped(file))) return;
+    } catch (error) {
+      failures.push(messageOf(error));
+      continue;
+    }
+    warn(failures);
+    if (files.length > failures.length + 1) {
+      notify(
+        `Opened ${file.name}, of ${files.length} files. To learn from them all, drop them under Teach.`,
+      );
+    }
+    return;
   }
+  warn(failures.slice(1));
+  throw new Error(failures[0]);
 }
 
 const named = (/** @type {File} */ file) => ({ file, name: file.name });

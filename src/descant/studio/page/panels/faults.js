@@ -4,18 +4,23 @@
 
 import { call } from "../core/api.js";
 import { button, byId, capital, counted, h, inputById } from "../core/dom.js";
-import { forPage, messageOf } from "../core/notices.js";
-import { heard, pickedNumbers, state, update, watch } from "../core/store.js";
+import { messageOf } from "../core/notices.js";
+import { heard, state, update, watch } from "../core/store.js";
 import { reveal } from "../roll/roll.js";
 import { player } from "../sound/playback.js";
 
 const MOST_LISTED = 100;
 const box = inputById("check");
 let asked = 0;
+/** The ids of the tracks that were last picked together. Clicking one of them to edit it changes nothing. */
+let choir = /** @type {number[]} */ ([]);
 
 async function check() {
   const turn = ++asked;
-  const track = state.picked.length > 1 ? pickedNumbers().join(",") : null;
+  const numbers = heard().tracks.flatMap(({ id }, index) =>
+    choir.includes(id) ? [index + 1] : [],
+  );
+  const track = numbers.length > 1 ? numbers.join(",") : null;
   /** @type {{faults: Fault[], reason?: string}} */
   const { faults, reason } = box.checked
     ? await call("check", { song: heard(), track }).catch((error) => ({
@@ -31,9 +36,7 @@ async function check() {
       reveal(tick, pitches[0]);
     }),
   );
-  const why =
-    reason &&
-    `${forPage(reason.replace(/ --track picks.*/, ""))} Ctrl-click the tracks of a choir to pick them.`;
+  const why = reason && `${capital(reason)} Ctrl-click the tracks of a choir to pick them.`;
   const summary = h(
     "p",
     { className: "hint" },
@@ -44,5 +47,7 @@ async function check() {
 
 export function startFaults() {
   box.onchange = check;
+  watch(["opened"], () => (choir = []));
+  watch(["picked"], () => state.picked.length > 1 && (choir = state.picked));
   watch(["song", "preview", "picked"], () => box.checked && check());
 }

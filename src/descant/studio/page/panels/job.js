@@ -2,9 +2,9 @@
 
 /** @import { Status } from "../core/types.js" */
 
-import { call, follow } from "../core/api.js";
+import { call, follow, isUnreachable } from "../core/api.js";
 import { button, capital, h } from "../core/dom.js";
-import { clearErrors, complain, forPage, messageOf, warn } from "../core/notices.js";
+import { clearErrors, complain, messageOf, warn } from "../core/notices.js";
 
 export class Job {
   /** @param {HTMLElement} element @param {HTMLElement[]} starters Buttons that wait while it runs. */
@@ -42,7 +42,7 @@ export class Job {
       warn(status.warning);
       return status.result;
     } catch (error) {
-      this.say(messageOf(error), "problem");
+      this.say(messageOf(error), isUnreachable(error) ? "problem unreachable" : "problem");
       return undefined;
     } finally {
       this.#busy(false);
@@ -51,8 +51,8 @@ export class Job {
 
   /** @param {string} text */
   say(text, className = "hint") {
-    const role = className === "problem" ? "alert" : "status";
-    this.element.replaceChildren(...(text ? [h("p", { className, role }, forPage(text))] : []));
+    const role = className.startsWith("problem") ? "alert" : "status";
+    this.element.replaceChildren(...(text ? [h("p", { className, role }, capital(text))] : []));
   }
 
   /** @param {boolean} running */

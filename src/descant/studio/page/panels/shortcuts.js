@@ -1,12 +1,12 @@
 /** The keyboard: one table gives both the shortcuts and the list that explains them. */
 
 import { byId, dialogById, h } from "../core/dom.js";
-import { notify } from "../core/notices.js";
 import { heard, state, travel, update } from "../core/store.js";
 import * as edit from "../roll/commands.js";
 import { isHeld, letGo, reveal, zoom, zoomRows } from "../roll/roll.js";
 import { timelineOf } from "../core/timing.js";
 import { player, togglePlay } from "../sound/playback.js";
+import { tellSaving } from "./status.js";
 import { mix } from "./tracks.js";
 
 /** @param {number} way */
@@ -57,7 +57,7 @@ const SHORTCUTS = [
   ["Zoom in, out", { "+": () => zoom(1.5), "=": () => zoom(1.5), "-": () => zoom(1 / 1.5) }],
   ["Higher, lower rows", { H: () => zoomRows(2), G: () => zoomRows(-2) }],
   ["Export", { "Ctrl+E": () => byId("export").click() }],
-  ["Save (which is automatic)", { "Ctrl+S": () => notify("Your work is saved as you go.") }],
+  ["Save (which is automatic)", { "Ctrl+S": tellSaving }],
   ["This list", { "?": () => byId("help").click() }],
 ];
 const ACTIONS = Object.assign({}, ...SHORTCUTS.map(([, keys]) => keys));
@@ -73,7 +73,7 @@ function nameOf({ key = "", ctrlKey, metaKey, altKey, shiftKey }) {
     .join("+");
 }
 
-/** Whether the last thing to move the focus was the keyboard. If so, Space presses a button. */
+/** Whether the last thing to move the focus was the keyboard. If so, a control gets its own keys. */
 let tabbed = false;
 
 /** @param {KeyboardEvent} event */
@@ -88,13 +88,17 @@ function pressed(event) {
     return;
   const typing = target.matches("textarea, audio, input:not([type=range], [type=checkbox])");
   const steering =
-    target.matches("select, [type=range]") && !name.startsWith("Ctrl") && name !== "Space";
+    tabbed &&
+    target.matches("select, [type=range]") &&
+    !["Escape", "Space"].includes(name) &&
+    !name.startsWith("Ctrl");
   if (
     typing ||
     steering ||
     (name === "Space" && tabbed && target.matches("button, summary, select, input"))
   )
     return;
+  if (target.matches("select, [type=range]")) byId("roll").focus();
   if (/^[↑↓]$/.test(name) && !state.selection.size) return; // these scroll
   event.preventDefault();
   if (isHeld() && name !== "Space") return void (name === "Escape" && letGo());

@@ -18,16 +18,20 @@ const [training, evolving] = ["train", "evolve"].map(
   (id) => new Job(byId(`${id}-job`), byId(`${id}-go`)),
 );
 
-/** The folders that were dropped since the page opened, which may hold archives alone. */
-const batches = /** @type {Map<string, number>} */ (new Map());
+/** The key of the folder that dropped files gather in, until they have been learned from. */
+const BATCH = "descant-batch";
 
 /** @param {{file: File, name: string}[]} dropped */
 export async function takeInSongs(dropped) {
-  const batch = new Date().toLocaleString("sv").replaceAll(":", ".");
+  const now = new Date();
+  const stamp = `${now.toLocaleString("sv").replaceAll(":", ".")}.${now.getMilliseconds()}`;
+  const batch = sessionStorage.getItem(BATCH) ?? stamp;
+  sessionStorage.setItem(BATCH, batch);
   const [skipped, note] = [/** @type {string[]} */ ([]), byId("drop-note")];
-  // One folder is the collection itself, so that its subfolders can name styles.
+  // One folder with subfolders is the collection itself, so that those can name styles.
   const top = dropped[0].name.match(/^[^/]*\//)?.[0] ?? "";
-  const strip = dropped.every(({ name }) => name.startsWith(top)) ? top.length : 0;
+  const nested = dropped.some(({ name }) => name.includes("/", top.length));
+  const strip = nested && dropped.every(({ name }) => name.startsWith(top)) ? top.length : 0;
   for (const [index, { file, name }] of dropped.entries()) {
     note.textContent = `Copying ${index + 1} of ${dropped.length}…`;
     await upload(file, name.slice(strip), batch).catch((error) => skipped.push(messageOf(error)));
@@ -36,7 +40,6 @@ export async function takeInSongs(dropped) {
   note.textContent = `${counted(kept, "file")} copied to the folder.`;
   warn(skipped);
   if (!kept) return;
-  batches.set(`dropped/${batch}`, kept);
   await refreshLibrary();
   showForms();
   source.value = `dropped/${batch}`;
@@ -52,18 +55,14 @@ function inputsOf(choice) {
 
 function showForms() {
   const { forms, neural, missing } = state.catalog;
-  const folders = new Map([
-    ...state.library.collections.map((c) => /** @type {const} */ ([c.name, c.songs])),
-    ...batches,
-  ]);
   const sources = [
     ...[
       ["/top", "The songs in the folder"],
       ["/projects", "Your projects"],
     ].map(([id, text]) => [id, text, inputsOf(id).length]),
-    ...[...folders]
-      .filter(([name]) => !name.startsWith("exports"))
-      .map(([name, count]) => [name, name, count]),
+    ...state.library.collections
+      .filter(({ name }) => !name.startsWith("exports"))
+      .map(({ name, songs }) => [name, name, songs]),
   ].flatMap(([value, text, count]) => (count ? [[`${value}`, `${text} (${count})`]] : []));
   offer(source, sources.length ? sources : [["", "Nothing yet"]]);
   offer(parents, [["", "Fresh songs"], ...sources]);
@@ -78,6 +77,7 @@ async function finished(running) {
   const result = await running;
   byId("tab-teach").ariaBusy = String(training.running || evolving.running);
   if (!result) return void refreshLibrary().catch(() => null); // the server may be gone
+  sessionStorage.removeItem(BATCH);
   await refreshLibrary();
   if (state.screen !== "teach")
     notify(result.map ? "The songs have evolved. See them under Teach." : "Your model is ready.");

@@ -1,12 +1,22 @@
 /** The tools above the roll, and the line of status below it. */
 
-import { byId, counted, inputById, press } from "../core/dom.js";
+import { byId, counted, entry, inputById, press } from "../core/dom.js";
 import { activeTrack, heard, state, update, watch } from "../core/store.js";
 import { brush, quantize, setVelocity, transpose } from "../roll/commands.js";
 import { pitchName } from "../roll/drawing.js";
 import { zoom } from "../roll/roll.js";
 
 const [snap, velocity] = ["snap", "velocity"].map(inputById);
+
+const showVelocity = entry(
+  velocity,
+  () => String([...state.selection][0]?.[3] ?? brush.velocity),
+  (text) => {
+    if (!text) return;
+    brush.velocity = Number(text);
+    setVelocity(() => brush.velocity);
+  },
+);
 
 function showStatus() {
   const [first] = state.selection;
@@ -16,7 +26,7 @@ function showStatus() {
   const { recipe } = heard();
   const made = recipe ? ` · ${recipe.model} model, seed ${recipe.seed}` : "";
   byId("status").textContent = first ? `${chosen} selected` : counted(notes, "note") + made;
-  velocity.value = String(first?.[3] ?? brush.velocity);
+  showVelocity();
   byId("blank").hidden = notes > 0 || Boolean(state.draft);
   byId("blank").textContent = activeTrack()
     ? "Click to draw a note, or choose New song under Write."
@@ -29,11 +39,6 @@ export function startToolbar() {
     watch(["tool"], () => press(byId(`tool-${tool}`), state.tool === tool));
   }
   snap.onchange = () => update({ snap: Number(snap.value) });
-  velocity.onchange = () => {
-    if (!velocity.value || !velocity.reportValidity()) return;
-    brush.velocity = velocity.valueAsNumber;
-    setVelocity(() => brush.velocity);
-  };
   byId("quantize").onclick = quantize;
   byId("lower").onclick = (event) => transpose(event.shiftKey ? -12 : -1);
   byId("higher").onclick = (event) => transpose(event.shiftKey ? 12 : 1);

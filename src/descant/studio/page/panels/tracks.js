@@ -2,7 +2,8 @@
 
 /** @import { Strip, Track } from "../core/types.js" */
 
-import { button, byId, counted, h, inputById, offer, press } from "../core/dom.js";
+import { button, byId, counted, entry, h, inputById, offer, press } from "../core/dom.js";
+import { withEditedTracks } from "../core/notes.js";
 import { notify } from "../core/notices.js";
 import { emptyTrack, freshId, withTrack, withTracks } from "../core/song.js";
 import {
@@ -20,7 +21,14 @@ import { audition } from "../sound/audition.js";
 
 const [name, instrument] = ["track-name", "instrument"].map(inputById);
 const rows = /** @type {Map<number, ReturnType<typeof makeRow>>} */ (new Map());
+const BANK_SELECT = [0, 32];
 let slides = 0;
+
+const showName = entry(
+  name,
+  () => activeTrack()?.name ?? "",
+  (text) => text !== activeTrack()?.name && changeTrack({ name: text }),
+);
 
 /** @param {Track} track */
 const instrumentOf = (track) =>
@@ -39,7 +47,11 @@ function pick(/** @type {number} */ id, /** @type {boolean} */ adding) {
   const others = adding ? state.picked.filter((each) => each !== id) : [];
   const picked = others.length && state.picked.includes(id) ? others : [...others, id];
   const active = picked.includes(state.active) ? state.active : picked[0];
-  update({ picked, active, selection: active === state.active ? state.selection : new Set() });
+  update({
+    picked,
+    active,
+    selection: adding && picked.includes(id) ? state.selection : new Set(),
+  });
 }
 
 /** @param {number} id */
@@ -84,7 +96,9 @@ function showTracks() {
   const track = activeTrack();
   byId("track-settings").hidden = !track;
   if (!track) return;
-  Object.assign(name, { value: track.name, placeholder: instrumentOf(track) });
+  name.placeholder = instrumentOf(track);
+  showName();
+  press(byId("pick-all"), tracks.length > 1 && state.picked.length === tracks.length);
   instrument.value = track.is_drum ? "drums" : String(track.program);
 }
 
@@ -113,15 +127,21 @@ export function startTracks() {
     ["drums", "Drums"],
     ...state.catalog.instruments.map((text, program) => [String(program), text]),
   ]);
-  name.onchange = () => changeTrack({ name: name.value });
+  byId("pick-all").onclick = () => {
+    const all = heard().tracks.map(({ id }) => id);
+    update(
+      state.picked.length < all.length ? { picked: all } : { picked: [], selection: new Set() },
+    );
+  };
   instrument.onchange = () => {
     const is_drum = instrument.value === "drums";
-    // The instrument is chosen for the whole track, so later changes of instrument go.
+    // The instrument is chosen for the whole track, so later changes of instrument go, and its bank.
     const channel = is_drum === activeTrack()?.is_drum ? {} : { channel: null };
     changeTrack({
       is_drum,
       program: is_drum ? 0 : Number(instrument.value),
       program_changes: [],
+      controls: activeTrack()?.controls?.filter(([, number]) => !BANK_SELECT.includes(number)),
       ...channel,
     });
     const track = activeTrack();
@@ -130,7 +150,7 @@ export function startTracks() {
   byId("add-track").onclick = addTrack;
   byId("remove-track").onclick = () =>
     commit({
-      song: withTracks(
+      song: withEditedTracks(
         heard(),
         heard().tracks.filter(({ id }) => id !== state.active),
       ),

@@ -1,7 +1,8 @@
 /** The bar at the top: the song's name, play and loop, position, tempo, and undo. */
 
-import { byId, icon, inputById, press } from "../core/dom.js";
+import { byId, entry, icon, inputById, press } from "../core/dom.js";
 import { complain } from "../core/notices.js";
+import { closeSong } from "../core/opening.js";
 import { rename } from "../core/saving.js";
 import { canTravel, heard, state, travel, update, watch } from "../core/store.js";
 import { timelineOf } from "../core/timing.js";
@@ -12,6 +13,17 @@ import { player, togglePlay } from "../sound/playback.js";
 
 const [name, tempo] = ["song-name", "tempo"].map(inputById);
 let frame = 0;
+
+const showName = entry(
+  name,
+  () => state.name,
+  (title) => title && title !== state.name && rename(title),
+);
+const showTempo = entry(
+  tempo,
+  () => String(+timelineOf(heard()).tempo.toFixed(2)),
+  (text) => text && setTempo(Number(text)),
+);
 
 /** @param {number} seconds */
 const clock = (seconds) =>
@@ -33,7 +45,7 @@ function showPosition() {
 }
 
 function showSong() {
-  tempo.value = String(+timelineOf(heard()).tempo.toFixed(2));
+  showTempo();
   for (const way of /** @type {const} */ (["undo", "redo"]))
     byId(way).toggleAttribute("disabled", !canTravel(way));
   showPosition();
@@ -45,12 +57,7 @@ export function startTransport() {
   byId("loop").onclick = () => update({ looping: !state.looping });
   byId("undo").onclick = () => travel("undo");
   byId("redo").onclick = () => travel("redo");
-  tempo.onchange = () => setTempo(Number(tempo.value)).then(showSong);
-  name.onchange = () => {
-    const wanted = name.value.trim();
-    name.value = state.name;
-    if (wanted && wanted !== state.name) rename(wanted).catch(complain);
-  };
+  byId("close-song").onclick = () => closeSong().catch(complain);
   player.addEventListener("change", () => {
     const button = byId("play");
     const label = player.playing ? "Pause" : "Play";
@@ -61,7 +68,7 @@ export function startTransport() {
   watch(["song", "preview", "mixer"], showSong);
   watch(["looping"], () => press(byId("loop"), state.looping));
   watch(["name"], () => {
-    name.value = state.name;
-    document.title = `${state.name} · Descant`;
+    showName();
+    document.title = state.hasSong ? `${state.name} · Descant` : "Descant";
   });
 }

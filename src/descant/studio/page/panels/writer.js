@@ -1,16 +1,16 @@
 /** The Write panel: what to write, where, and with which model. */
 
-import { query } from "../core/api.js";
+import { fileAddress } from "../core/api.js";
 import { button, byId, clamp, h, inputById, offer, press, stem } from "../core/dom.js";
 import { complain, notify } from "../core/notices.js";
 import { refreshLibrary } from "../core/opening.js";
-import { commit, heard, pickedNumbers, state, update, watch } from "../core/store.js";
+import { heard, pickedNumbers, state, update, watch } from "../core/store.js";
 import { timelineOf } from "../core/timing.js";
 import { wake } from "../sound/output.js";
 import { player } from "../sound/playback.js";
 import { Form, modelChoices, modelNamed } from "./form.js";
 import { Job, needs, onSubmit } from "./job.js";
-import { offerTakes } from "./takes.js";
+import { offerTakes, settleTakes } from "./takes.js";
 import { labelOf } from "./tracks.js";
 
 /** Each action's tab, its button, what it does, and the parts of the panel that it needs. */
@@ -37,13 +37,13 @@ const ACTIONS = /** @type {Record<string, [string, string, string, string[]]>} *
   generate: [
     "New song",
     "Write takes",
-    "A whole song in place of this one. Undo brings it back.",
+    "A whole song, which becomes a new project if you keep it.",
     [],
   ],
   remix: [
     "Remix",
     "Write takes",
-    "The best passages of this song and others, as one piece.",
+    "The best passages of this song and others, as a new project.",
     ["songs"],
   ],
   sing: ["Sing", "Sing it", "A voice sings the chosen track, with the band.", ["tracks", "lyrics"]],
@@ -53,7 +53,6 @@ const [model, first, last] = ["write-model", "first-bar", "last-bar"].map(inputB
 const form = new Form(byId("write-options"));
 const job = new Job(byId("write-job"), byId("write-go"));
 let action = "redo";
-let lastAction = "";
 
 /** @param {string} chosen */
 function chooseAction(chosen) {
@@ -122,11 +121,11 @@ function listSongs() {
   const others = [...state.library.projects, ...state.library.songs].filter(
     ({ name }) => name !== state.file,
   );
-  const rows = others.map(({ name }) =>
+  const rows = others.map(({ name, ...about }) =>
     h(
       "label",
       { className: "check", title: name },
-      h("span", {}, stem(name)),
+      h("span", {}, "title" in about ? String(about.title) : stem(name)),
       h("input", { type: "checkbox", value: name, checked: ticked.has(name) }),
     ),
   );
@@ -143,46 +142,56 @@ const tickedSongs = () =>
 async function write() {
   if (job.running) return;
   wake();
-  // Asking for the same again is another try. Anything else builds on the take that is heard.
-  if (state.preview && action === lastAction) update({ preview: null });
-  else if (state.preview) commit({ song: state.preview });
-  lastAction = action;
-  const [asked, { song, opened }, parts] = [action, state, ACTIONS[action][3]];
-  const { firstBar, lastBar } = timelineOf(song);
+  const [asked, parts] = [action, ACTIONS[action][3]];
+  const chosen = [parts.includes("bars") && state.bars, parts.includes("tracks") && state.picked];
+  const scope = JSON.stringify([asked, ...chosen]);
+  settleTakes(scope);
+  const { song, opened } = state;
+  const timeline = timelineOf(song);
   const bars = parts.includes("bars")
-    ? state.bars?.map((bar) => clamp(bar, firstBar, lastBar))
+    ? state.bars?.map((bar) => clamp(bar, timeline.firstBar, timeline.lastBar))
     : undefined;
   const result = await job.run(asked === "sing" ? "Singing" : "Writing", {
     action: asked,
     options: form.values(),
     model: model.value,
     song: asked === "generate" ? null : song,
-    tracks: parts.includes("tracks") ? pickedNumbers() : [],
+    tracks: parts.includes("tracks") ? pickedNumbers(song) : [],
     span: bars?.join("-"),
     inputs: parts.includes("songs") ? tickedSongs() : [],
     lyrics: inputById("lyrics").value,
     name: state.name,
   });
   if (!result) return;
-  if (result.file) showVoice(result.file);
-  else if (opened !== state.opened)
-    notify("The takes were for the song that was open before, and are left out.");
-  else {
-    const whole = asked === "generate" || asked === "remix";
-    offerTakes(
-      result.takes,
-      whole ? null : song,
-      asked === "continue" ? lastBar : (bars?.[0] ?? 0),
-      bars?.[1],
+  if (opened !== state.opened) {
+    notify(
+      result.file
+        ? `Saved in the folder as ${result.file}`
+        : "The takes were for the song that was open before, and are left out.",
     );
+  } else if (result.file) await showVoice(result.file);
+  else {
+    const [from, to] = bars ?? [asked === "continue" ? timeline.lastBar + 1 : 0, timeline.lastBar];
+    offerTakes(result.takes, {
+      scope,
+      base: song,
+      span: [
+        timeline.barStart(from),
+        asked === "continue" ? Number.MAX_SAFE_INTEGER : timeline.barStart(to + 1),
+      ],
+      stops: Boolean(bars),
+      name: { generate: "New song", remix: `${state.name} (remix)` }[asked],
+      source: asked === "harmonize" ? "choir" : "band",
+    });
   }
 }
 
 /** @param {string} name */
-function showVoice(name) {
-  const src = `api/file${query({ name })}`;
+async function showVoice(name) {
+  const src = await fileAddress(name);
   const voice = h("audio", { src, controls: true, autoplay: true, onplay: () => player.pause() });
-  job.element.replaceChildren(voice, h("a", { href: src }, `Download ${name}`));
+  const download = name.replace(/^.*\//, "");
+  job.element.replaceChildren(voice, h("a", { href: src, download }, `Download ${download}`));
 }
 
 export function startWriter() {
@@ -199,6 +208,10 @@ export function startWriter() {
   onSubmit(byId("write-form"), write);
   watch(["song", "preview", "bars", "picked"], showScope);
   watch(["library"], () => chooseAction(action));
+  watch(["opened"], () => {
+    inputById("lyrics").value = "";
+    if (!job.running) job.say("");
+  });
   watch(["library", "file"], listSongs);
   player.addEventListener(
     "change",

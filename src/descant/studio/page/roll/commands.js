@@ -1,22 +1,32 @@
 /** The edits that buttons and keys ask for. Those that need musical knowledge are the server's. */
 
+/** @import { Edited } from "../core/notes.js" */
 /** @import { Note, Song } from "../core/types.js" */
 
 import { call } from "../core/api.js";
 import { clamp } from "../core/dom.js";
 import { complain } from "../core/notices.js";
 import {
+  addNotes,
+  addTo,
   changeNotes,
-  extentOf,
-  firstFrom,
-  inOrder,
-  likeBefore,
+  copyNotes,
+  marked,
   moveBy,
-  plusNotes,
+  moveNotes,
   resizeBy,
-  withTrack,
-} from "../core/song.js";
-import { activeTrack, commit, heard, state, update } from "../core/store.js";
+  shifted,
+} from "../core/notes.js";
+import { extentOf, firstFrom, inOrder, likeBefore } from "../core/song.js";
+import {
+  activeTrack,
+  commit,
+  heard,
+  keepPreview,
+  pickedTracks,
+  state,
+  update,
+} from "../core/store.js";
 import { timelineOf } from "../core/timing.js";
 import { audition } from "../sound/audition.js";
 import { player } from "../sound/playback.js";
@@ -24,85 +34,95 @@ import { player } from "../sound/playback.js";
 /** What the next note is like: as the last one that was drawn or touched. */
 export const brush = { quarters: 1, velocity: 90, pitch: 60 };
 
-/** Copied notes, counted in quarters from the first, so that they suit any song. @type {Note[]} */
-let clipboard = [];
+/** Copied notes by track id, counted in quarters from the first, so that they suit any song. */
+let clipboard = { opened: 0, notes: /** @type {Map<number, Note[]>} */ (new Map()) };
 
-/** One step of the grid, in ticks. */
-export const stepTicks = () =>
-  Math.max(1, Math.round(heard().ticks_per_quarter / (state.snap || 32)));
+/** The first of the notes that were just deleted, whose place the next new note takes. */
+let gap = /** @type {{note: Note, song: Song, tick: number} | null} */ (null);
+
+/** One step of the grid, in ticks. It need not be a whole number. */
+export const stepTicks = () => Math.max(1, heard().ticks_per_quarter / (state.snap || 32));
 
 /** @param {number} ticks */
 export function snappedLength(ticks) {
   const step = state.snap ? heard().ticks_per_quarter / state.snap : 1;
-  return Math.round(Math.round(ticks / step) * step);
+  return Math.round(ticks / step) * step;
 }
 
-/** The selected notes that the active track has, in order. */
-const selected = () => (activeTrack()?.notes ?? []).filter((note) => state.selection.has(note));
+/** The selected notes of some tracks, by default of all, in order. */
+const selected = (tracks = heard().tracks) =>
+  inOrder(tracks.flatMap((track) => track.notes.filter((note) => state.selection.has(note))));
 
-/** @param {(note: Note) => Note} change */
-function changeSelected(change, gesture = "") {
-  const [before, notes] = [activeTrack(), new Set(selected())];
-  if (!before || !notes.size) return;
-  const { track, selection } = changeNotes(before, notes, change);
-  const [first] = selection;
-  if (first[2] !== [...notes][0][2]) audition(track, (brush.pitch = first[2]), first[3]);
-  commit({ song: withTrack(heard(), track), selection }, gesture);
+/** @param {(song: Song, notes: Set<Note>) => Edited} edit */
+function editSelected(edit) {
+  const notes = new Set(selected());
+  if (notes.size) commit(edit(heard(), notes));
 }
 
 /** @param {number} steps @param {number} semitones */
-export const nudge = (steps, semitones) =>
-  changeSelected(moveBy(state.selection, steps * stepTicks(), semitones));
-
-/** @param {number} steps */
-export const lengthen = (steps) => changeSelected(resizeBy(steps * stepTicks(), stepTicks()));
-
-/** @param {(velocity: number) => number} change */
-export const setVelocity = (change, gesture = "") =>
-  changeSelected(
-    ([start, end, pitch, v]) => [start, end, pitch, clamp(change(v), 1, 127)],
-    gesture,
+export function nudge(steps, semitones) {
+  editSelected((song, notes) =>
+    moveNotes(song, notes, moveBy(song, notes, steps * stepTicks(), semitones, state.snap)),
   );
-
-/** @param {Note[]} notes */
-function addNotes(notes) {
-  const track = activeTrack();
-  if (track && notes.length)
-    commit({ song: withTrack(heard(), plusNotes(track, notes)), selection: new Set(notes) });
+  const [note] = state.selection;
+  const track = heard().tracks.find(({ notes }) => semitones && notes.includes(note));
+  if (track) audition(track, (brush.pitch = note[2]), note[3]);
 }
 
-export function removeNotes(notes = state.selection) {
-  const track = activeTrack();
-  const kept = track?.notes.filter((note) => !notes.has(note)) ?? [];
-  if (track && kept.length < track.notes.length) {
-    commit({ song: withTrack(heard(), { ...track, notes: kept }), selection: new Set() });
-  }
+/** @param {number} steps */
+export const lengthen = (steps) =>
+  editSelected((song, notes) =>
+    changeNotes(song, notes, resizeBy(song, steps * stepTicks(), stepTicks(), state.snap)),
+  );
+
+/** @param {(velocity: number) => number} change */
+export const setVelocity = (change) =>
+  editSelected((song, notes) =>
+    changeNotes(song, notes, ([start, end, pitch, v]) => [
+      start,
+      end,
+      pitch,
+      clamp(change(v), 1, 127),
+    ]),
+  );
+
+export function removeNotes(notes = new Set(selected())) {
+  if (!notes.size) return;
+  commit(changeNotes(heard(), notes, () => null));
+  gap = { note: inOrder([...notes])[0], song: heard(), tick: player.tick };
 }
 
 const playhead = () => timelineOf(heard()).snapped(player.tick, state.snap);
 
-/** Add a note after the selected ones, or else at the playhead. */
+/** Add a note after the selected ones, in the place of one just deleted, or else at the playhead. */
 export function insertNote() {
-  const [last, track] = [selected().at(-1), activeTrack()];
-  const start = last?.[1] ?? playhead();
-  const length = last ? last[1] - last[0] : Math.round(brush.quarters * heard().ticks_per_quarter);
-  /** @type {Note} */
-  const note = [
-    start,
-    start + Math.max(length, stepTicks()),
-    last?.[2] ?? brush.pitch,
-    brush.velocity,
-  ];
-  addNotes([note]);
-  if (track) audition(track, note[2], note[3]);
+  const [song, track] = [heard(), activeTrack()];
+  if (!track) return;
+  const last = selected([track]).at(-1);
+  const deleted = gap?.song === song && gap.tick === player.tick ? gap.note : undefined;
+  const model = last ?? deleted;
+  const start = last?.[1] ?? deleted?.[0] ?? playhead();
+  const length = model ? model[1] - model[0] : brush.quarters * song.ticks_per_quarter;
+  const end = timelineOf(song).moved(start, Math.max(length, stepTicks()), state.snap);
+  const pitch = model?.[2] ?? brush.pitch;
+  commit(addTo(song, track, [[start, end, pitch, brush.velocity]]));
+  audition(track, pitch, brush.velocity);
 }
 
-export const selectAll = () => update({ selection: new Set(activeTrack()?.notes) });
+/** Select the notes of the picked tracks: those in the selected bars, if there are any. */
+export function selectAll() {
+  const timeline = timelineOf(heard());
+  const [first, last] = state.bars ?? [-Infinity, Infinity];
+  const inside = (/** @type {Note} */ [start]) =>
+    timeline.barAt(start) >= first && timeline.barAt(start) <= last;
+  update({ selection: new Set(pickedTracks().flatMap(({ notes }) => notes.filter(inside))) });
+}
 
 /** Select the note after or before the selected ones, or the playhead. @param {1 | -1} way */
 export function selectNeighbour(way) {
-  const [track, from] = [activeTrack(), selected().at(way > 0 ? -1 : 0)];
+  const track = activeTrack();
   if (!track) return;
+  const from = selected([track]).at(way > 0 ? -1 : 0);
   const index = from
     ? track.notes.indexOf(from) + way
     : firstFrom(track.notes, player.tick) - Number(way < 0);
@@ -113,85 +133,126 @@ export function selectNeighbour(way) {
 }
 
 export function copy() {
-  const [notes, quarter] = [selected(), heard().ticks_per_quarter];
-  const inQuarters = (/** @type {number} */ tick) => (tick - notes[0][0]) / quarter;
-  if (notes.length)
-    clipboard = notes.map(([start, end, ...rest]) => [inQuarters(start), inQuarters(end), ...rest]);
+  const [[first], quarter] = [selected(), heard().ticks_per_quarter];
+  if (!first) return;
+  const inQuarters = (/** @type {number} */ tick) => (tick - first[0]) / quarter;
+  clipboard = { opened: state.opened, notes: new Map() };
+  for (const track of heard().tracks) {
+    /** @type {Note[]} */
+    const notes = selected([track]).map(([start, end, ...rest]) => [
+      inQuarters(start),
+      inQuarters(end),
+      ...rest,
+    ]);
+    if (notes.length) clipboard.notes.set(track.id, notes);
+  }
 }
 
+/** Paste at the playhead. Notes of several tracks go back to those, and any others to the active one. */
 export function paste() {
-  const start = playhead();
+  const [song, start, { opened, notes }] = [heard(), playhead(), clipboard];
   const inTicks = (/** @type {number} */ quarters) =>
-    start + Math.round(quarters * heard().ticks_per_quarter);
-  addNotes(clipboard.map(([from, to, ...rest]) => [inTicks(from), inTicks(to), ...rest]));
+    timelineOf(song).moved(start, quarters * song.ticks_per_quarter, state.snap);
+  const apart = notes.size > 1 && opened === state.opened;
+  const pasted = addNotes(song, ({ id }) => {
+    const own = apart ? notes.get(id) : id === state.active && [...notes.values()].flat();
+    return (own || []).map(([from, to, ...rest]) => [inTicks(from), inTicks(to), ...rest]);
+  });
+  if (pasted.selection.size) commit(pasted);
 }
 
 /** Repeat the selected notes from the next beat after them. */
-export function duplicate() {
-  const [notes, quarter] = [selected(), heard().ticks_per_quarter];
-  if (!notes.length) return;
-  const ticks = Math.max(Math.ceil((extentOf(notes).end - notes[0][0]) / quarter), 1) * quarter;
-  addNotes(notes.map(moveBy(new Set(notes), ticks, 0)));
-}
+export const duplicate = () =>
+  editSelected((song, notes) => {
+    const [all, quarter] = [[...notes], song.ticks_per_quarter];
+    const ticks = Math.max(Math.ceil((extentOf(all).end - all[0][0]) / quarter), 1) * quarter;
+    return copyNotes(song, notes, moveBy(song, notes, ticks, 0, state.snap));
+  });
 
 let queue = Promise.resolve();
 
 /**
  * Have the server edit the song, in turn with other such edits. If the user edits meanwhile, it
- * is asked again, so that nothing of theirs is lost.
+ * is asked again, so that nothing of theirs is lost. A take that is heard is kept first, and one
+ * that arrives meanwhile is not.
  * @param {string} path @param {(song: Song) => object} details
+ * @param {(song: Song, before: Song) => Song} finish Adds what only the page knows.
  */
-function editOnServer(path, details) {
+export function editOnServer(path, details, finish = (song) => song) {
+  keepPreview();
   const { opened } = state;
   const edit = async () => {
-    const before = heard();
-    const notes = selected();
-    const song = likeBefore(await call(path, { song: before, ...details(before) }), before);
+    const before = state.song;
+    const answer = await call(path, { song: before, ...details(before) });
+    while (state.draft) await new Promise(requestAnimationFrame);
     if (opened !== state.opened) return;
-    if (before !== heard() || state.draft) return void (await edit());
-    commit({ song, selection: stillSelected(notes, before, song) });
+    if (before !== state.song) return void (await edit());
+    const song = finish(likeBefore(answer, before), before);
+    update({ preview: null });
+    commit({ song, selection: stillSelected(before, song) });
   };
   queue = queue.then(edit).catch(complain);
   return queue;
 }
 
-/** The notes of `after` that are not the unselected notes of `before`. */
-function stillSelected(
-  /** @type {Note[]} */ notes,
-  /** @type {Song} */ before,
-  /** @type {Song} */ after,
-) {
-  if (!notes.length || before.ticks_per_quarter !== after.ticks_per_quarter) return new Set();
-  const picked = new Set(notes);
-  const others = new Set(
-    activeTrack(before)
-      ?.notes.filter((note) => !picked.has(note))
-      .map(String),
-  );
+/** Resolves when the server has made the edits that were asked of it. */
+export const whenEdited = () => queue;
+
+/** The notes of `after` that are not the unselected notes of `before`. @param {Song} before @param {Song} after */
+function stillSelected(before, after) {
+  const kept =
+    before.layout === after.layout && before.ticks_per_quarter === after.ticks_per_quarter;
   return new Set(
-    inOrder([...(activeTrack(after)?.notes ?? [])]).filter((note) => !others.has(String(note))),
+    before.tracks.flatMap((track, index) => {
+      const others = track.notes.filter((note) => !state.selection.has(note));
+      if (!kept || others.length === track.notes.length) return [];
+      const known = new Set(others.map(String));
+      return after.tracks[index].notes.filter((note) => !known.has(String(note)));
+    }),
   );
 }
 
 /** Move the selected notes, or else the whole song with its keys and chords. @param {number} semitones */
-export const transpose = (semitones) =>
-  selected().length ? nudge(0, semitones) : editOnServer("transpose", () => ({ semitones }));
+export function transpose(semitones) {
+  if (selected().length) return nudge(0, semitones);
+  return editOnServer(
+    "transpose",
+    () => ({ semitones }),
+    (song) => shifted(song, semitones),
+  );
+}
 
 /** @param {number} tempo */
 export const setTempo = (tempo) => editOnServer("tempo", () => ({ tempo }));
 
-/** Move the selected notes, or else all of the active track, to the grid. */
+/** Move the selected notes, or else all of the picked tracks, to the grid. */
 export function quantize() {
-  if (!activeTrack()?.notes.length) return;
-  editOnServer("quantize", (song) => {
-    const all = selected().length === 0;
-    const notes = activeTrack(song)?.notes.flatMap((note, index) =>
-      all || state.selection.has(note) ? [index] : [],
+  if (!pickedTracks().some(({ notes }) => notes.length)) return;
+  const details = (/** @type {Song} */ song) => {
+    const all = !selected(song.tracks).length;
+    const notes = song.tracks.map(({ id, notes }) =>
+      notes.flatMap((note, index) =>
+        (all ? state.picked.includes(id) : state.selection.has(note)) ? [index] : [],
+      ),
     );
-    return {
-      track: song.tracks.findIndex(({ id }) => id === state.active),
-      notes,
-      steps: state.snap || 4,
-    };
+    return { notes, steps: state.snap || 4 };
+  };
+  editOnServer("quantize", details, (song, before) => {
+    const scale = song.ticks_per_quarter / before.ticks_per_quarter;
+    const tracks = song.tracks.map((track, index) => {
+      // A note that crosses a barline edits both bars, so the notes before and after count.
+      /** @type {Note[]} */
+      const earlier = before.tracks[index].notes.map(([start, end, ...rest]) => [
+        start * scale,
+        end * scale,
+        ...rest,
+      ]);
+      const [had, has] = [earlier, track.notes].map((notes) => new Set(notes.map(String)));
+      const changed = [...earlier, ...track.notes].filter(
+        (note) => had.has(`${note}`) !== has.has(`${note}`),
+      );
+      return marked(song, track, changed);
+    });
+    return { ...song, tracks };
   });
 }

@@ -96,10 +96,10 @@ function drawOtherTracks(pen, song) {
     if (track.id === state.active) return;
     const apart = activeTrack(song)?.is_drum && !track.is_drum; // the rows name drums
     const onTrial = !state.song.tracks.some(({ id }) => id === track.id);
-    const picked = onTrial || state.picked.includes(track.id);
+    if (state.picked.includes(track.id)) return drawNotes(pen, track);
     pen.fillStyle = trackColor(
       track.id,
-      picked ? "note" : gains[index] && !apart ? "ghost" : "silent",
+      onTrial ? "note" : gains[index] && !apart ? "ghost" : "silent",
     );
     const painted = new Int32Array(128); // how far each row is covered already
     for (const note of inView(track)) {
@@ -113,7 +113,7 @@ function drawOtherTracks(pen, song) {
 }
 
 /** @param {Pen} pen @param {Track} track */
-function drawTrack(pen, track) {
+function drawNotes(pen, track) {
   const notes = inView(track);
   const height = view.rowHeight - 1;
   for (const selected of [false, true]) {
@@ -133,6 +133,11 @@ function drawTrack(pen, track) {
       }
     }
   }
+}
+
+/** @param {Pen} pen @param {Track} track */
+function drawTrack(pen, track) {
+  drawNotes(pen, track);
   pen.fillStyle = colors.text;
   drawLabels(pen, track.lyrics, (tick) => {
     const sung = track.notes[firstFrom(track.notes, tick + 1) - 1];

@@ -1,18 +1,12 @@
 /** What a press on the roll means, and what dragging from it does. */
 
+/** @import { Edited } from "../core/notes.js" */
 /** @import { Note, Track } from "../core/types.js" */
 
 import { clamp } from "../core/dom.js";
-import {
-  changeNotes,
-  firstFrom,
-  moveBy,
-  notesWithin,
-  plusNotes,
-  resizeBy,
-  withTrack,
-} from "../core/song.js";
-import { activeTrack, commit, heard, state, update } from "../core/store.js";
+import { addTo, changeNotes, copyNotes, moveBy, moveNotes, resizeBy } from "../core/notes.js";
+import { firstFrom, notesWithin } from "../core/song.js";
+import { activeTrack, commit, heard, pickedTracks, state, update } from "../core/store.js";
 import { timelineOf } from "../core/timing.js";
 import { audition } from "../sound/audition.js";
 import { player } from "../sound/playback.js";
@@ -36,13 +30,17 @@ const noteAt = (track, at) =>
     (note) => note[2] === at.pitch && at.x <= view.x(note[0]) + view.noteWidth(note),
   );
 
+/** The track with a note at this point: the active one, or else another that is picked. @param {Point} at */
+const trackAt = (at) =>
+  [activeTrack(), ...pickedTracks()].find((track) => track && noteAt(track, at));
+
 /** @param {Note} note @param {Point} at */
 const onEdge = (note, at) =>
   view.x(note[0]) + view.noteWidth(note) - at.x <= Math.min(EDGE_PIXELS, view.noteWidth(note) / 3);
 
 /** @param {Point} at */
 export function cursorAt(at) {
-  const [zone, track] = [view.zone(at.x, at.y), activeTrack()];
+  const [zone, track] = [view.zone(at.x, at.y), trackAt(at)];
   if (zone !== "notes")
     return { ruler: "col-resize", keys: "pointer", lane: "ns-resize" }[`${zone}`] ?? "";
   const note = track && noteAt(track, at);
@@ -58,13 +56,14 @@ export function gestureFor(/** @type {Point} */ at, /** @type {PointerEvent} */ 
   if (!track || zone === "none") return {};
   if (zone === "lane") return paintVelocity(track, at);
   if (zone === "keys") return { click: () => audition(track, at.pitch, brush.velocity) };
-  const note = noteAt(track, at);
+  const owner = trackAt(at) ?? track;
+  const note = noteAt(owner, at);
   if (event.button === 2) {
     if (note) removeNotes(state.selection.has(note) ? state.selection : new Set([note]));
     return {};
   }
-  if (note) return onNote(track, note, at, adding, event.altKey);
-  return state.tool === "draw" && !adding ? drawNote(track, at) : selectBox(track, at, adding);
+  if (note) return onNote(owner, note, at, adding, event.altKey);
+  return state.tool === "draw" && !adding ? drawNote(track, at) : selectBox(at, adding);
 }
 
 export function finish() {
@@ -78,10 +77,10 @@ export function abandon() {
   if (state.draft) update({ draft: null, selection: selectionBefore });
 }
 
-/** @param {{track: Track, selection: Set<Note>}} edited */
-function show({ track, selection }) {
+/** @param {Edited} edited */
+function show({ song, selection }) {
   if (!state.draft) selectionBefore = state.selection;
-  update({ draft: withTrack(heard(), track), selection });
+  update({ draft: song, selection });
 }
 
 /** A click seeks, or selects the section that it names. A drag selects bars. @param {Point} from @returns {Gesture} */
@@ -112,11 +111,16 @@ function drawNote(track, from) {
   const start = timeline.snapped(from.tick, state.snap, Math.floor);
   const reach = (/** @type {number} */ end) => {
     /** @type {Note} */
-    const note = [start, Math.max(end, start + stepTicks()), from.pitch, brush.velocity];
+    const note = [
+      start,
+      Math.max(end, timeline.moved(start, stepTicks(), state.snap)),
+      from.pitch,
+      brush.velocity,
+    ];
     brush.quarters = (note[1] - start) / timeline.quarter;
-    show({ track: plusNotes(track, [note]), selection: new Set([note]) });
+    show(addTo(heard(), track, [note]));
   };
-  reach(start + Math.round(brush.quarters * timeline.quarter));
+  reach(timeline.moved(start, brush.quarters * timeline.quarter, state.snap));
   audition(track, from.pitch, brush.velocity);
   return { drag: (to) => reach(timeline.snapped(to.tick, state.snap, Math.ceil)) };
 }
@@ -143,32 +147,27 @@ function onNote(track, note, from, adding, copying) {
         snappedLength(to.tick - from.tick),
         resizing ? 0 : to.pitch - from.pitch,
       ];
-      const change = resizing ? resizeBy(ticks, stepTicks()) : moveBy(notes, ticks, semitones);
+      const song = heard();
+      const change = resizing
+        ? resizeBy(song, ticks, stepTicks(), state.snap)
+        : moveBy(song, notes, ticks, semitones, state.snap);
       if (change(note)[2] !== sounded) audition(track, (sounded = change(note)[2]), note[3]);
       if (String(change(note)) === String(note) && !resizing) return abandon();
-      if (!copying || resizing) return show(changeNotes(track, notes, change));
-      const copies = [...notes].map(change);
-      return show({ track: plusNotes(track, copies), selection: new Set(copies) });
+      const edit = resizing ? changeNotes : copying ? copyNotes : moveNotes;
+      return show(edit(song, notes, change));
     },
   };
 }
 
-/** A drag selects notes. A click on a note of another track goes to that track. */
-function selectBox(
-  /** @type {Track} */ track,
-  /** @type {Point} */ from,
-  /** @type {boolean} */ adding,
-) {
+/** A drag selects notes of the picked tracks. A click on a note of another goes to that track. @param {Point} from @param {boolean} adding */
+function selectBox(from, adding) {
   const kept = adding ? [...state.selection] : [];
   /** @type {Gesture} */
   const gesture = {
     marquee: true,
     drag(to) {
-      const within = notesWithin(
-        track.notes,
-        Math.min(from.tick, to.tick),
-        Math.max(from.tick, to.tick),
-      );
+      const [start, end] = [Math.min(from.tick, to.tick), Math.max(from.tick, to.tick)];
+      const within = pickedTracks().flatMap(({ notes }) => notesWithin(notes, start, end));
       const inside = within.filter((note) => (note[2] - from.pitch) * (note[2] - to.pitch) <= 0);
       update({ selection: new Set([...kept, ...inside]) });
     },
@@ -200,11 +199,9 @@ function paintVelocity(/** @type {Track} */ track, /** @type {Point} */ from) {
     }
     last = to;
     const now = (/** @type {Note} */ note) => painted.get(note) ?? note;
-    if (painted.size)
-      show({
-        track: { ...track, notes: track.notes.map(now) },
-        selection: new Set([...selected].map(now)),
-      });
+    if (!painted.size) return;
+    const { song } = changeNotes(heard(), new Set(painted.keys()), now);
+    show({ song, selection: new Set([...selected].map(now)) });
   };
   drag(from);
   return /** @type {Gesture} */ ({ drag });

@@ -12,6 +12,7 @@ import { draw, pitchName } from "./drawing.js";
 import { abandon, cursorAt, finish, gestureFor, pointAt } from "./gestures.js";
 
 const DRAG_PIXELS = 3;
+const EDGE_PIXELS = 8; // the roll can end at the edge of the screen, which a pointer cannot pass
 const MOST_WIDTH = 16_000_000; // browsers lay out nothing much wider
 
 const [scroller, sheet, playhead] = ["roll", "sheet", "playhead"].map(byId);
@@ -21,6 +22,7 @@ const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d", { a
 /** @type {{gesture: Gesture, from: Point, top: number, to: Point | null} | null} */
 let held = null;
 let frame = 0;
+let edgeFrame = 0;
 let framed = 0;
 
 export function repaint() {
@@ -156,11 +158,26 @@ function moved(event) {
     canvas.style.cursor = cursorAt(at);
     byId("pointer").textContent = view.zone(at.x, at.y) === "notes" ? pitchName(at.pitch) : "";
   } else if (held.to || Math.hypot(at.x - held.from.x, at.y - held.from.y) > DRAG_PIXELS) {
-    const beyond = at.x - clamp(at.x, KEYS_WIDTH, view.width);
-    if (beyond) scrollTo(view.left + beyond / 4, view.top);
     held.gesture.drag?.((held.to = at));
     repaint();
+    edgeFrame ||= requestAnimationFrame(scrollAtEdge);
   }
+}
+
+/** Go on scrolling, and dragging, for as long as the pointer is held past an edge of the roll. */
+function scrollAtEdge() {
+  edgeFrame = 0;
+  if (!held?.to) return;
+  const { x, y } = held.to;
+  const amongNotes = view.zone(held.from.x, held.from.y) === "notes";
+  const across = x - clamp(x, KEYS_WIDTH, view.width - EDGE_PIXELS);
+  const down = amongNotes ? y - clamp(y, RULER_HEIGHT, view.laneTop) : 0;
+  if (!across && !down) return;
+  const speed = (/** @type {number} */ pixels) =>
+    Math.sign(pixels) * Math.min(Math.ceil(Math.abs(pixels) / 4), 40);
+  scrollTo(view.left + speed(across), view.top + speed(down));
+  held.gesture.drag?.((held.to = pointAt(x, y)));
+  edgeFrame = requestAnimationFrame(scrollAtEdge);
 }
 
 /** Drop the drag in progress, if there is one, and say whether there was. */
@@ -183,6 +200,7 @@ export function startRoll() {
   canvas.oncontextmenu = (event) => event.preventDefault();
   canvas.onpointerdown = (event) => {
     if (event.button === 1 || held) return;
+    scroller.focus(); // so that what was typed in a field applies before the press does
     canvas.setPointerCapture(event.pointerId);
     const from = pointOf(event);
     held = { gesture: gestureFor(from, event), from, top: view.top, to: null };
