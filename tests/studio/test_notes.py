@@ -4,6 +4,7 @@ import pytest
 
 import descant
 from descant.score import Score, Texts, Track
+from descant.score.marks import Marks
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -34,6 +35,13 @@ def test_a_syllable_goes_with_its_note(tab, tune):
     assert tab.project().tracks[0].lyrics == words
     tab.keys(".", "Delete")
     assert list(tab.project().tracks[0].lyrics) == [(0, "one"), (960, "three")]
+
+
+def test_a_mark_goes_with_its_note(tab, tune):
+    marks = Marks.of((0, 64, 0, "accent"), (0, 64, 960, "slur"), (480, 62, 480, "tenuto"))
+    tab.load(tune.replace(tracks=[tune.tracks[0].replace(marks=marks)]))
+    tab.keys(".", "ArrowRight", "ArrowUp", ".", "Delete")
+    assert list(tab.project().tracks[0].marks) == [(120, 65, 120, "accent"), (120, 65, 960, "slur")]
 
 
 @pytest.mark.parametrize(("control", "choice"), [("#instrument", "73"), ("#snap", "2")])

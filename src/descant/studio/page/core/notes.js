@@ -1,4 +1,4 @@
-/** Edits of notes by hand, in any tracks. Syllables and fermatas go with their notes. */
+/** Edits of notes by hand, in any tracks. Syllables and marks go with their notes. */
 
 /** @import { Note, Song, Track } from "./types.js" */
 /** @typedef {{song: Song, selection: Set<Note>}} Edited */
@@ -64,6 +64,30 @@ function carried(rows, track, changes) {
   return result;
 }
 
+/** `track`'s articulations, slurs and strings, which name their note by start and pitch. @param {Track} track @param {Map<Note, Note | null>} changes */
+function carriedMarks({ marks = [], strings = [] }, changes) {
+  if (!marks.length && !strings.length) return {};
+  const byPlace = new Map(
+    [...changes].map(([note, changed]) => [`${note[0]} ${note[2]}`, changed]),
+  );
+  const starts = new Map([...changes].map(([note, changed]) => [note[0], (changed ?? note)[0]]));
+  /** @type {Required<Track>["marks"]} */
+  const moved = marks.flatMap(([tick, pitch, end, text]) => {
+    const note = byPlace.get(`${tick} ${pitch}`);
+    if (note === null) return [];
+    const [start, isSlur] = [note?.[0] ?? tick, text === "slur"];
+    const last = isSlur ? (starts.get(end) ?? end) : end + start - tick;
+    return [[start, note?.[2] ?? pitch, Math.max(start, last), text]];
+  });
+  /** @type {Required<Track>["strings"]} */
+  const fretted = strings.flatMap(([tick, pitch, string]) => {
+    const note = byPlace.get(`${tick} ${pitch}`);
+    // Another pitch may not lie on that string, so it is fretted afresh.
+    return note === null || (note && note[2] !== pitch) ? [] : [[note?.[0] ?? tick, pitch, string]];
+  });
+  return { marks: moved.sort((a, b) => a[0] - b[0]), strings: fretted.sort((a, b) => a[0] - b[0]) };
+}
+
 /** `track`, with the bars of `notes` noted as edited by hand. @param {Song} song @param {Track} track @param {Note[]} notes @returns {Track} */
 export function marked(song, track, notes) {
   const timeline = timelineOf(song);
@@ -104,6 +128,7 @@ export function changeNotes(song, notes, change, byHand = true) {
       lyrics: carried(track.lyrics, track, changes),
       verses: track.verses && carried(track.verses, track, changes),
       fermatas: carried(track.fermatas, track, changes),
+      ...carriedMarks(track, changes),
     };
   });
   return { song: withEditedTracks(song, tracks), selection };

@@ -14,6 +14,8 @@
  * @property {Label[]} lyrics
  * @property {[tick: number, line: number, text: string][]} [verses]
  * @property {number[]} fermatas
+ * @property {[tick: number, pitch: number, end: number, text: string][]} [marks]
+ * @property {[tick: number, pitch: number, string: number][]} [strings]
  * @property {number[][]} [program_changes]
  * @property {number[][]} [controls]
  * @property {number | null} [channel]

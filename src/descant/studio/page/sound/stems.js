@@ -38,6 +38,8 @@ const playerOf = (track) => ({
   lyrics: [],
   verses: [],
   fermatas: [],
+  strings: [],
+  edited: [],
 });
 const clockHash = remembered((/** @type {Song} */ song) => hash(clockOf(song)));
 const playerHash = remembered((/** @type {Track} */ track) => hash(playerOf(track)));
