@@ -18,14 +18,15 @@ from descant.score import (
     stretch,
     transpose,
 )  # fmt: skip
+from descant.score import general_midi as gm
 from descant.text import listing
 from descant.theory import ROLES, find_roles, has_grid, semitones_to
 
 _FAMILIES = {
-    "piano": range(6), "organ": range(16, 21), "guitar": range(24, 32), "bass": range(32, 40),
-    "electric guitar": range(26, 32), "strings": (*range(40, 46), *range(48, 52)),
-    "voice": range(52, 55), "brass": range(56, 64), "woodwind": range(64, 80),
-    "synth": range(80, 104),
+    "piano": gm.PIANOS[:6], "organ": gm.ORGANS, "guitar": gm.GUITARS, "bass": gm.BASSES,
+    "electric guitar": gm.ELECTRIC_GUITARS, "strings": (*gm.SOLO_STRINGS, *gm.STRING_ENSEMBLES),
+    "voice": gm.VOICES, "brass": (*gm.BRASS, *gm.SYNTH_BRASS), "woodwind": (*gm.REEDS, *gm.PIPES),
+    "synth": (*gm.SYNTH_LEADS, *gm.SYNTH_PADS),
 }  # fmt: skip
 
 

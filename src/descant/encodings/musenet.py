@@ -17,6 +17,7 @@ from descant.encodings.tokens import PITCHES, EventEncoding
 from descant.errors import DescantError
 from descant.options import Help
 from descant.score import DRUMS, Score, Tempos
+from descant.score import general_midi as gm
 
 COMPOSER, ENSEMBLE, START, END, TEMPO, WAIT, NOTE = range(7)
 COMPOSERS = (
@@ -31,12 +32,12 @@ INSTRUMENTS = {
     "piano": (0, "piano", []),
     "violin": (40, "strings", [40, 41, 44, 45, *range(48, 56), *range(88, 96), 110]),
     "cello": (42, "strings", [42, 43]),
-    "flute": (73, "winds", range(72, 80)),
-    "clarinet": (71, "winds", [21, 22, 23, *range(64, 72), 109, 111]),
-    "trumpet": (56, "winds", range(56, 64)),
+    "flute": (73, "winds", gm.PIPES),
+    "clarinet": (71, "winds", [21, 22, 23, *gm.REEDS, 109, 111]),
+    "trumpet": (56, "winds", [*gm.BRASS, *gm.SYNTH_BRASS]),
     "harp": (46, "harp", [46, 107]),
-    "guitar": (27, "guitar", [*range(24, 32), 104, 105, 106]),
-    "bass": (33, "bass", range(32, 40)),
+    "guitar": (27, "guitar", [*gm.GUITARS, 104, 105, 106]),
+    "bass": (33, "bass", gm.BASSES),
     "drums": (DRUMS, "drums", [DRUMS]),
 }
 VELOCITIES = np.array([*range(0, 128, 8), 127])

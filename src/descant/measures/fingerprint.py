@@ -10,14 +10,15 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from descant.score import Bools, Ints, Track
+from descant.score import Bools, Chord, Ints, Track
+from descant.score.pitch_sets import pitch_set
 
 Hashes = NDArray[np.uint64]
 
 _BASE = np.uint64(0x9E3779B97F4A7C15)
 _TRIADS = [
-    sum(1 << (root + interval) % 12 for interval in shape)
-    for shape in ((0, 4, 7), (0, 3, 7), (0, 3, 6), (0, 4, 8))
+    pitch_set(Chord(root, quality).pitch_classes)
+    for quality in ("", "m", "dim", "aug")
     for root in range(12)
 ]
 _IN_A_TRIAD = ((np.arange(4096)[:, None] & ~np.array(_TRIADS)) == 0).any(axis=1)
@@ -26,7 +27,8 @@ _IN_A_TRIAD = ((np.arange(4096)[:, None] & ~np.array(_TRIADS)) == 0).any(axis=1)
 def line(track: Track, ticks_per_quarter: int) -> tuple[Ints, Ints]:
     """The tick and the top pitch of each note or chord of `track`.
 
-    Notes less than 1/24 of a quarter apart are one chord.
+    Notes less than 1/24 of a quarter apart are one chord. Stored hashes depend on that, so this
+    does not follow `theory.top_line`.
     """
     if not len(track):
         return track.start, track.pitch

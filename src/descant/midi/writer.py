@@ -14,6 +14,7 @@ from descant.midi.channels import Placed, place
 from descant.score.articulation import articulate
 from descant.score.columns import Ints
 from descant.score.edits import rescale
+from descant.score.meter import Meter
 from descant.score.score import Score
 from descant.score.track import Track
 from descant.text import to_bytes
@@ -173,8 +174,7 @@ def _meters(score: Score) -> list[tuple[int, bytes]]:
 
 def _signature(numerator: int, denominator: int) -> bytes:
     """A meter's data. Its metronome clicks on the beat, in clocks of which a quarter has 24."""
-    compound = numerator % 3 == 0 and denominator >= 8
-    clocks = max((288 if compound else 96) // denominator, 1)
+    clocks = min(max(Meter(numerator, denominator).beat_length(24), 1), 255)
     return bytes([min(numerator, 255), denominator.bit_length() - 1, clocks, 8])
 
 

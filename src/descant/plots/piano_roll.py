@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from descant.plots.figure import COLORS, FAINT, INK, MUTED, label, new_figure
 from descant.score import Ints, Score, Track, pitch_name
+from descant.score import general_midi as gm
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -19,11 +20,11 @@ _MOST_LEGEND, _MOST_BARLINES, _MOST_NUMBERS = 32, 130, 24
 _MOST_SHAPES = 20_000  # with more notes, a vector file holds them as one image
 _DRUM_COLOR = "#495057"
 _DRUM_ROWS = {
-    "Kick": (35, 36),
-    "Snare": (37, 38, 39, 40),
-    "Toms": (41, 43, 45, 47, 48, 50),
-    "Hi-hat": (42, 44, 46),
-    "Cymbals": (49, 51, 52, 53, 55, 57, 59),
+    "Kick": gm.KICKS,
+    "Snare": (*gm.SNARES, gm.SIDE_STICK, gm.CLAP),
+    "Toms": gm.TOMS,
+    "Hi-hat": gm.HI_HATS,
+    "Cymbals": gm.CYMBALS,
 }
 
 

@@ -1,4 +1,4 @@
-"""The MIDI controllers that Descant heeds, and where a General MIDI player starts them."""
+"""The MIDI controllers that Descant uses, and their General MIDI defaults."""
 
 MODULATION, VOLUME, PAN, EXPRESSION, REVERB, CHORUS = 1, 7, 10, 11, 91, 93
 PEDAL, SOSTENUTO, SOFT_PEDAL = PEDALS = 64, 66, 67

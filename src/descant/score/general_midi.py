@@ -24,6 +24,7 @@ STRING_ENSEMBLES = (44, 45, *range(48, 52))
 VOICES = range(52, 55)
 TUBA = 58
 BRASS = range(56, 62)
+SYNTH_BRASS = (62, 63)
 REEDS = range(64, 72)
 PIPES = range(72, 80)
 WINDS = (22, *BRASS, *REEDS, *PIPES, 111)

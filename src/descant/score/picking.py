@@ -1,4 +1,4 @@
-"""The tracks and spans that a user names."""
+"""Finding the tracks and spans that `--track` and `--span` name."""
 
 import re
 from collections.abc import Sequence

@@ -25,8 +25,8 @@ from descant.theory.keys import find_key, semitones_to
 from descant.theory.roles import find_roles
 
 _TRIADS = np.array([Chord(0, quality).intervals[:3] for quality in TRIADS])
-_NUDGES = np.array([0, -1, 1, -2, 2])
-_NUDGE_COSTS = np.array([0, 0.2, 0.21, 0.3, 0.31])
+_STEPS = np.array([0, -1, 1, -2, 2])
+_STEP_COSTS = np.array([0, 0.2, 0.21, 0.3, 0.31])  # the smallest move wins, and then the lower
 _MIX_CONTROLS = (VOLUME, PAN, EXPRESSION, REVERB, CHORUS)
 
 
@@ -35,7 +35,7 @@ def fit_track(donor: Score, index: int, host: Score, *, key: Key | None = None) 
 
     The part is laid bar on bar, and repeats if it is the shorter. A tune keeps its line, in the
     host's key; a bass or an accompaniment moves with the host's chords. Notes that would still
-    clash with the host's step aside. Bends, lyrics and moving controllers are lost. Give `key`
+    clash with the host's move by a step. Bends, lyrics and moving controllers are lost. Give `key`
     where both scores are known to be in it; otherwise each one's is found from its notes.
 
     >>> c_major = Score([Track.of([(0, 1920, pitch, 80) for pitch in (48, 52, 55)])])
@@ -46,7 +46,7 @@ def fit_track(donor: Score, index: int, host: Score, *, key: Key | None = None) 
     follows_chords = find_roles(donor)[index] in ("bass", "chords", "pad")
     donor = at_pace(rescale(apply_pedal(donor), host.ticks_per_quarter), host.tempo)
     track = donor.tracks[index]
-    which, start = _laid(track.start, donor, host)
+    which, start = _bar_by_bar(track.start, donor, host)
     end = np.minimum(start + track.duration[which], host.barlines[-1])
     pitch, velocity = track.pitch[which], track.velocity[which]
     part = _settings(donor, index)
@@ -75,12 +75,12 @@ def settle(track: Track, host: Score, key: Key) -> Track:
     notes = host.all_notes(drums=False)
     if track.is_drum or not len(track) or not len(notes):
         return track
-    heard = _heard_under(track, notes)
+    heard = _chroma_under(track, notes)
     foreign = ~np.isin(range(12), key.scale) & (heard < 0.15)
     weight = np.clip(track.duration / host.ticks_per_quarter, 0.5, 1)[:, None]
     cost = 3 * weight * (heard @ CLASHES) + 0.5 * foreign
-    choices = (track.pitch[:, None] + _NUDGES).clip(0, 127)
-    best = (np.take_along_axis(cost, choices % 12, axis=1) + _NUDGE_COSTS).argmin(axis=1)
+    choices = (track.pitch[:, None] + _STEPS).clip(0, 127)
+    best = (np.take_along_axis(cost, choices % 12, axis=1) + _STEP_COSTS).argmin(axis=1)
     return without_doubles(track.replace(pitch=choices[np.arange(len(track)), best]))
 
 
@@ -110,7 +110,7 @@ def at_pace(score: Score, tempo: float) -> Score:
     return score
 
 
-def _laid(ticks: Ints, donor: Score, host: Score) -> tuple[Ints, Ints]:
+def _bar_by_bar(ticks: Ints, donor: Score, host: Score) -> tuple[Ints, Ints]:
     """Which of the donor's sorted `ticks` sound in the host, and when. Bars are taken in turn."""
     old, new = (score.barlines[1 - score.first_bar :] for score in (donor, host))
     if len(old) < 2 or not len(ticks):
@@ -157,7 +157,7 @@ def _on_chords(pitch: Ints, old: Harmony, was: Ints, new: Harmony, now: Ints) ->
     return np.asarray(moved + 12 * (moved < min(pitch.min(), 28)))
 
 
-def _heard_under(track: Track, notes: Ints) -> Floats:
+def _chroma_under(track: Track, notes: Ints) -> Floats:
     """The share that each pitch class has of `notes`, while each note of `track` sounds."""
     edges = np.union1d(track.start, track.end)
     total = np.vstack([np.zeros(12), chroma(notes, edges).cumsum(axis=0)])

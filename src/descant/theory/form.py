@@ -1,4 +1,4 @@
-"""Names by which a user can point to the sections of a song that has no markers."""
+"""Naming the sections of a song that has no markers, so that `--span` can refer to them."""
 
 from collections import Counter
 from dataclasses import replace
@@ -15,7 +15,7 @@ _INTRO_BARS = 8  # at most
 def guess_sections(score: Score) -> list[Section]:
     """The sections that the repeats of `score` suggest. Those of one name have the same music.
 
-    Of the fullest music that returns and the first other that does, the earlier is the verse and
+    Of the densest music that returns and the first other that does, the earlier is the verse and
     the later the chorus. The bridge is new music after a chorus, if it can be the second. What only
     opens or closes the song is its intro or ending. All else is "part A", "part B" and so on.
     """
@@ -47,11 +47,11 @@ def _without_fragments(sections: list[Section]) -> list[Section]:
 
 
 def _verse_and_chorus(returning: list[Section]) -> dict[int, str]:
-    fullest = [section.letter for section in returning if section.name == "chorus"][:1]
-    other = [section.letter for section in returning if section.letter not in fullest][:1]
-    if not fullest or not other:
-        return dict.fromkeys(fullest, "chorus") | dict.fromkeys(other, "verse")
-    return dict(zip(sorted(fullest + other), ("verse", "chorus"), strict=True))
+    densest = [section.letter for section in returning if section.name == "chorus"][:1]
+    other = [section.letter for section in returning if section.letter not in densest][:1]
+    if not densest or not other:
+        return dict.fromkeys(densest, "chorus") | dict.fromkeys(other, "verse")
+    return dict(zip(sorted(densest + other), ("verse", "chorus"), strict=True))
 
 
 def _bridge(letters: list[int], names: dict[int, str]) -> int | None:

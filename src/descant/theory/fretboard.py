@@ -1,4 +1,4 @@
-"""Where a hand plays pitches on a guitar or a bass."""
+"""Fingerings on a guitar or a bass: the strings and frets of notes and chords."""
 
 from collections.abc import Sequence
 from functools import lru_cache

@@ -1,4 +1,4 @@
-"""Whether ticks follow the beat, as in a sequenced song, or only the clock, as in a recording."""
+"""Whether onsets lie on a metrical grid, as in a sequenced song but not in a free performance."""
 
 import numpy as np
 
@@ -26,5 +26,5 @@ def has_grid(score: Score) -> bool:
     onsets = _onsets(score)
     if not len(onsets) or grid_share(score) >= 0.6:
         return True
-    pull = max(np.cos(2 * np.pi * n * onsets).mean() for n in (2, 3, 4, 6, 8))
-    return bool(pull > max(0.2, 2 / np.sqrt(len(onsets))))
+    phase_locking = max(np.cos(2 * np.pi * n * onsets).mean() for n in (2, 3, 4, 6, 8))
+    return bool(phase_locking > max(0.2, 2 / np.sqrt(len(onsets))))

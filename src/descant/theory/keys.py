@@ -1,4 +1,4 @@
-"""The key that the notes are in."""
+"""Key finding, by correlating pitch-class durations with key profiles."""
 
 import numpy as np
 
@@ -14,6 +14,9 @@ _PROFILES = np.array(
 ) ** 0.75  # fmt: skip
 _TEMPLATES = np.array([np.roll(profile, tonic) for profile in _PROFILES for tonic in range(12)])
 _TEMPLATES = (_TEMPLATES - _TEMPLATES.mean(1, keepdims=True)) / _TEMPLATES.std(1, keepdims=True)
+# Added to a key's correlation: for opening and closing on its tonic, for having the written
+# signature, and for being the written minor key, which no program writes by default.
+_OPENING_BONUS, _CLOSING_BONUS, _SIGNATURE_BONUS, _WRITTEN_MINOR_BONUS = 0.04, 0.12, 0.12, 0.1
 
 
 def key_fits(weights: Floats) -> Floats:
@@ -38,11 +41,11 @@ def find_key(score: Score) -> Key:
     beat = score.ticks_per_quarter
     opening = pitch[start <= max(start[0], score.pickup) + beat // 2].min()
     closing = pitch[end > start[-1] - beat // 8].min(initial=pitch[-1])
-    fits[[opening % 12, opening % 12 + 12]] += 0.04
-    fits[[closing % 12, closing % 12 + 12]] += 0.12
+    fits[[opening % 12, opening % 12 + 12]] += _OPENING_BONUS
+    fits[[closing % 12, closing % 12 + 12]] += _CLOSING_BONUS
     if written and written != Key():
-        fits[[Key(written.sharps).tonic, Key(written.sharps, True).tonic + 12]] += 0.12
-        fits[written.tonic + 12] += 0.1 * written.minor
+        fits[[Key(written.sharps).tonic, Key(written.sharps, True).tonic + 12]] += _SIGNATURE_BONUS
+        fits[written.tonic + 12] += _WRITTEN_MINOR_BONUS * written.minor
     minor, tonic = divmod(int(fits.argmax()), 12)
     if written and (signed := Key(written.sharps, bool(minor))).tonic == tonic:
         return signed

@@ -12,8 +12,8 @@ _OPENING = 0.08  # what starting on a note counts, as a share of the whole tune
 def find_mode(score: Score, key: Key) -> Key | None:
     """The modal key in which `score` closes, if any. Its tonic is the last bass note.
 
-    It is the mode that the score names, or else one with the notes of `key`, if the tune dwells
-    more on that tonic and its fifth than on those of `key`.
+    It is the mode that the score names, or else one with the notes of `key`, if the tune spends
+    more time on that tonic and its fifth than on those of `key`.
     """
     start, end, pitch, _, _ = score.all_notes(drums=False).T
     if not len(pitch):
@@ -23,12 +23,12 @@ def find_mode(score: Score, key: Key) -> Key | None:
         for mode in filter(None, (score.mode, *_MODES)):
             if (modal := Key(sharps, mode=mode)).tonic != final:
                 continue
-            if mode == score.mode or (sharps == key.sharps and _dwells(score, final, key.tonic)):
+            if mode == score.mode or (sharps == key.sharps and _favours(score, final, key.tonic)):
                 return modal
     return None
 
 
-def _dwells(score: Score, final: int, tonic: int) -> bool:
+def _favours(score: Score, final: int, tonic: int) -> bool:
     """Whether the highest track has more of `final` and its fifth than of `tonic` and its fifth."""
     pitched = (track for track in score.tracks if len(track) and not track.is_drum)
     tune = max(pitched, key=lambda track: track.pitch.mean())

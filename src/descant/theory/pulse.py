@@ -1,4 +1,4 @@
-"""A beat for music that was played without one."""
+"""Beat tracking and quantization, for music that was played without a click."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ _ROLL_SECONDS = 0.1  # a longer string of close notes is a run
 _SIXTEENTH_SECONDS = np.geomspace(0.065, 0.26, 24)
 _USUAL_SECONDS = 0.14
 _LENGTHS = np.array([1, 2, 3, 4, 6, 8, 12, 16])  # sixteenths
-_ODDNESS = np.array([0, 0, 0.04, 0.005, 0.03, 0.01, 0.03, 0.02])
+_LENGTH_COSTS = np.array([0, 0, 0.04, 0.005, 0.03, 0.01, 0.03, 0.02])  # dotted values are rarer
 _NEIGHBOURS = 12  # onsets on either side that share a tempo
 
 
@@ -55,7 +55,7 @@ def _sixteenths(gaps: Floats) -> Ints:
     octaves = np.log2(gaps[:, None] / _SIXTEENTH_SECONDS)  # (gaps, tempos)
     sizes = np.log2(_LENGTHS)
     nearest = ((sizes[1:] + sizes[:-1]) / 2).searchsorted(octaves)
-    misfit = np.minimum((octaves - sizes[nearest]) ** 2, 0.2) + _ODDNESS[nearest]
+    misfit = np.minimum((octaves - sizes[nearest]) ** 2, 0.2) + _LENGTH_COSTS[nearest]
     misfit += 0.01 * np.log2(_SIXTEENTH_SECONDS / _USUAL_SECONDS) ** 2
     total = np.vstack([np.zeros(len(_SIXTEENTH_SECONDS)), misfit.cumsum(0)])
     rows = np.arange(len(gaps))

@@ -1,4 +1,4 @@
-"""What each track does in the band."""
+"""Classifying tracks by role: drums, bass, chords, lead, pad or counter-line."""
 
 from dataclasses import dataclass
 
@@ -10,30 +10,39 @@ from descant.theory.onsets import starts_chord
 
 ROLES = ("drums", "bass", "chords", "lead", "pad", "counter")
 _LEAD_NAMES = ("lead", "melod", "vocal", "voice", "voix", "solo", "sing", "soprano", "tune")
+_LINE_POLYPHONY, _LEAD_POLYPHONY = 1.4, 1.6  # the most that a line has; a lead may add thirds
+_HIGHEST_BASS, _LOWEST_LEAD, _USUAL_LEAD = 57, 58, 76  # mean pitches
+_LOW, _LOW_SOLO = 55, 48  # the mean pitch below which a line accompanies, and a lone one is a bass
+_PAD_QUARTERS, _HELD_QUARTERS = 1.5, 3  # mean lengths that make a pad: of its own sounds, or any
 
 
 @dataclass(frozen=True)
-class _Profile:
-    height: float
-    voices: float
-    quarters: float
+class _Features:
+    mean_pitch: float
+    """Of the top line."""
+    polyphony: float
+    """The mean number of pitch classes that start together."""
+    mean_quarters: float
     onsets: int
-    variety: float
+    melodiousness: float
+    """Half the entropy of the top line's pitch classes, plus its share of steps and thirds."""
 
 
-def _profile(track: Track, ticks_per_quarter: int) -> _Profile:
-    fresh = starts_chord(track, ticks_per_quarter)
-    tops = np.maximum.reduceat(track.pitch, fresh.nonzero()[0])
-    classes = np.bitwise_or.reduceat(1 << track.pitch % 12, fresh.nonzero()[0])
+def _features(track: Track, ticks_per_quarter: int) -> _Features:
+    firsts = starts_chord(track, ticks_per_quarter).nonzero()[0]
+    tops = np.maximum.reduceat(track.pitch, firsts)
+    classes = np.bitwise_or.reduceat(1 << track.pitch % 12, firsts)
     shares = np.bincount(tops % 12) / len(tops)
+    entropy = -(shares * np.log(shares + 1e-9)).sum()
     moves = np.abs(np.diff(tops))
     stepwise = ((moves > 0) & (moves <= 4)).sum() / max(len(moves), 1)
-    return _Profile(
-        height=float(tops.mean()),
-        voices=float(np.bitwise_count(classes).mean()),
-        quarters=float(track.duration.clip(0, 8 * ticks_per_quarter).mean() / ticks_per_quarter),
+    lengths = track.duration.clip(0, 8 * ticks_per_quarter)
+    return _Features(
+        mean_pitch=float(tops.mean()),
+        polyphony=float(np.bitwise_count(classes).mean()),
+        mean_quarters=float(lengths.mean() / ticks_per_quarter),
         onsets=len(tops),
-        variety=float(-(shares * np.log(shares + 1e-9)).sum() / 2 + stepwise),
+        melodiousness=float(entropy / 2 + stepwise),
     )
 
 
@@ -43,41 +52,55 @@ def find_roles(score: Score) -> list[str]:
     One track at most is the lead. Other single lines, effects and empty tracks are "counter".
     """
     roles = ["drums" if track.is_drum else "counter" for track in score.tracks]
-    profiles = {
-        index: _profile(track, score.ticks_per_quarter)
+    features = {
+        index: _features(track, score.ticks_per_quarter)
         for index, track in enumerate(score.tracks)
         if len(track) and not track.is_drum and track.program not in gm.EFFECTS
     }
-    most = max((profile.onsets for profile in profiles.values()), default=1)
-    for index, profile in profiles.items():
-        program = score.tracks[index].program
-        if program in gm.BASSES and profile.height < 57:
-            roles[index] = "bass"
-        elif profile.quarters >= (1.5 if program in gm.PADS and profile.voices > 1.4 else 3):
-            roles[index] = "pad"
-        elif profile.voices > 1.4 or (program in gm.GUITARS and profile.height < 55):
-            roles[index] = "chords"
+    most_onsets = max((own.onsets for own in features.values()), default=1)
+    for index, own in features.items():
+        roles[index] = _accompanying_role(score.tracks[index].program, own)
 
-    lines = [i for i, p in profiles.items() if p.voices <= 1.4 and p.onsets >= most / 12]
+    lines = [
+        index
+        for index, own in features.items()
+        if own.polyphony <= _LINE_POLYPHONY and own.onsets >= most_onsets / 12
+    ]
     if "bass" not in roles and lines:
-        lowest = min(lines, key=lambda index: profiles[index].height)
-        if profiles[lowest].height < (55 if len(profiles) > 1 else 48):
+        lowest = min(lines, key=lambda index: features[index].mean_pitch)
+        if features[lowest].mean_pitch < (_LOW if len(features) > 1 else _LOW_SOLO):
             roles[lowest] = "bass"
 
-    def tunefulness(index: int) -> float:
-        profile, name = profiles[index], score.tracks[index].name.lower()
+    def lead_score(index: int) -> float:
+        own, name = features[index], score.tracks[index].name.lower()
         return float(
-            profile.variety
-            - abs(min(profile.height, 90) - 76) / 25
-            + 0.2 * np.log(profile.onsets / most)
+            own.melodiousness
+            - abs(min(own.mean_pitch, 90) - _USUAL_LEAD) / 25
+            + 0.2 * np.log(own.onsets / most_onsets)
             + any(word in name for word in _LEAD_NAMES)
             + (len(score.tracks[index].lyrics) > 0)
             + 0.5 * (roles[index] == "counter")
         )
 
-    singers = [i for i, p in profiles.items() if roles[i] != "bass" and p.voices <= 1.6]
-    singers = [i for i in singers if roles[i] == "counter" or profiles[i].height >= 58]
-    named = [i for i in profiles if score.tracks[i].name.strip().lower() in ("lead", "melody")]
-    if singers := named or singers:
-        roles[max(singers, key=tunefulness)] = "lead"
+    named = [i for i in features if score.tracks[i].name.strip().lower() in ("lead", "melody")]
+    candidates = named or [
+        index
+        for index, own in features.items()
+        if roles[index] != "bass"
+        and own.polyphony <= _LEAD_POLYPHONY
+        and (roles[index] == "counter" or own.mean_pitch >= _LOWEST_LEAD)
+    ]
+    if candidates:
+        roles[max(candidates, key=lead_score)] = "lead"
     return roles
+
+
+def _accompanying_role(program: int, own: _Features) -> str:
+    """The role of a pitched track, judged without the others."""
+    chordal = own.polyphony > _LINE_POLYPHONY
+    if program in gm.BASSES and own.mean_pitch < _HIGHEST_BASS:
+        return "bass"
+    if own.mean_quarters >= (_PAD_QUARTERS if program in gm.PADS and chordal else _HELD_QUARTERS):
+        return "pad"
+    low_guitar = program in gm.GUITARS and own.mean_pitch < _LOW
+    return "chords" if chordal or low_guitar else "counter"

@@ -1,4 +1,4 @@
-"""The form of a piece, from which of its bars return."""
+"""Structure analysis: sections from markers, or from the self-similarity of the bars."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -11,7 +11,7 @@ from descant.text import printable
 
 _CELLS = 2048  # a bar's notes are hashed into this many
 _LENGTHS = {8: 0.0, 4: 0.35, 16: 0.55, 12: 0.45, 6: 0.8, 2: 0.9, 1: 1.3}  # bars: cost of choosing
-_ALIKE = 0.7
+_ALIKE = 0.7  # the mean cosine from which two sections are the same music
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def bar_similarity(score: Score) -> Floats:
 def find_sections(score: Score) -> list[Section]:
     """The sections of `score`: by its markers if it has some, and otherwise by its repeats.
 
-    Found sections are sorted into five kinds: the chorus is the fullest that returns, a verse any
+    Found sections are sorted into five kinds: the chorus is the densest that returns, a verse any
     other that does, and the rest an intro, a bridge or an ending. `guess_sections` has finer names.
     """
     if len(marks := score.markers.between(0, score.end_tick)) > 1:
@@ -66,31 +66,34 @@ def repeated_sections(score: Score) -> list[Section]:
     similar = bar_similarity(score)
     if not len(similar):
         return []
-    cuts = _cuts(similar)
-    spans = list(pairwise(cuts))
+    boundaries = _boundaries(similar)
+    spans = list(pairwise(boundaries))
     letters: list[int] = []
     for index, (low, high) in enumerate(spans):
-        matches = _matches(similar, np.array(cuts[: index + 1]), high - low)
+        matches = _matches(similar, np.array(boundaries[: index + 1]), high - low)
         alike = matches.max(initial=0) >= _ALIKE
         letters.append(letters[matches.argmax()] if alike else len(set(letters)))
     lines = score.barlines[1 - score.first_bar :]
     starts = np.sort(score.all_notes()[:, 0])
-    fullness = np.diff(starts.searchsorted(lines[cuts])) / np.diff(cuts)
-    names = _names(letters, fullness)
+    density = np.diff(starts.searchsorted(lines[boundaries])) / np.diff(boundaries)
+    names = _names(letters, density)
     return [
         Section(int(lines[low]), int(lines[high]), high - low, letter, name)
         for (low, high), letter, name in zip(spans, letters, names, strict=True)
     ]
 
 
-def _matches(similar: Floats, cuts: Ints, bars: int) -> Floats:
-    """How the `bars` from the last of `cuts` match each section before, of half as many or more."""
-    bar, shared = np.arange(bars), np.minimum(np.diff(cuts), bars)
-    pairs = similar[cuts[:-1, None] + bar, cuts[-1] + bar] * (bar < shared[:, None])
+def _matches(similar: Floats, boundaries: Ints, bars: int) -> Floats:
+    """The similarity of `bars` bars from the last boundary to each earlier section.
+
+    A section of under half as many bars gets 0.
+    """
+    bar, shared = np.arange(bars), np.minimum(np.diff(boundaries), bars)
+    pairs = similar[boundaries[:-1, None] + bar, boundaries[-1] + bar] * (bar < shared[:, None])
     return np.asarray(pairs.sum(axis=1) / shared * (shared >= bars / 2))
 
 
-def _cuts(similar: Floats) -> list[int]:
+def _boundaries(similar: Floats) -> list[int]:
     """The bars at which sections start, and the end: where the music changes, at usual lengths."""
     count = len(similar)
     padded = np.pad(similar, 4)
@@ -110,16 +113,16 @@ def _cuts(similar: Floats) -> list[int]:
         gain = 3 * (strength[end] - typical) - 0.25
         fits = [(n, cost) for n, cost in _LENGTHS.items() if n <= end]
         best.append(max((best[end - n][0] + gain - cost, end - n) for n, cost in fits))
-    cuts = [count]
-    while cuts[-1]:
-        cuts.append(best[cuts[-1]][1])
-    return cuts[::-1]
+    boundaries = [count]
+    while boundaries[-1]:
+        boundaries.append(best[boundaries[-1]][1])
+    return boundaries[::-1]
 
 
-def _names(letters: list[int], fullness: Floats) -> list[str]:
+def _names(letters: list[int], density: Floats) -> list[str]:
     which = np.array(letters)
     counts = np.bincount(which)
-    mean = np.bincount(which, fullness) / counts
+    mean = np.bincount(which, density) / counts
     chorus = int((mean * np.where(counts > 1, 1, 0.01)).argmax()) if len(counts) > 1 else -1
     names = ["chorus" if n == chorus else "verse" if counts[n] > 1 else "bridge" for n in letters]
     if "verse" not in names and "bridge" in names:

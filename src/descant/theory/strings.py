@@ -1,4 +1,4 @@
-"""Which tracks are the guitars and the basses."""
+"""Finding the guitar and bass tracks of a score."""
 
 import re
 
@@ -17,8 +17,8 @@ def basses(score: Score) -> list[int]:
 
     The one that plays lowest for longest comes first.
     """
-    found = [i for i, track in enumerate(score.tracks) if _is(track, BASSES, _BASS_NAME)]
-    return sorted(found, key=lambda index: -_weight(score, score.tracks[index], 45))
+    found = [i for i, track in enumerate(score.tracks) if _matches(track, BASSES, _BASS_NAME)]
+    return sorted(found, key=lambda index: -_accompaniment_score(score, score.tracks[index], 45))
 
 
 def guitars(score: Score) -> list[int]:
@@ -26,22 +26,23 @@ def guitars(score: Score) -> list[int]:
     found = [
         index
         for index, track in enumerate(score.tracks)
-        if _is(track, GUITARS, _GUITAR_NAME) and not _is(track, BASSES, _BASS_NAME)
+        if _matches(track, GUITARS, _GUITAR_NAME) and not _matches(track, BASSES, _BASS_NAME)
     ]
-    return sorted(found, key=lambda index: -_weight(score, score.tracks[index], 50))
+    return sorted(found, key=lambda index: -_accompaniment_score(score, score.tracks[index], 50))
 
 
-def _is(track: Track, programs: range, name: re.Pattern[str]) -> bool:
+def _matches(track: Track, programs: range, name: re.Pattern[str]) -> bool:
     named = track.program == 0 and bool(name.search(track.name))
     return len(track) > 0 and not track.is_drum and (track.program in programs or named)
 
 
-def _weight(score: Score, track: Track, ceiling: int) -> float:
+def _accompaniment_score(score: Score, track: Track, ceiling: int) -> float:
     """How much a track accompanies: it plays in many bars, in chords, and not above `ceiling`."""
     fresh = starts_chord(track, score.ticks_per_quarter)
     bars = np.count_nonzero(np.diff(track.start // (4 * score.ticks_per_quarter))) + 1
-    voices = min(len(track) / fresh.sum(), 2)
-    height = max(np.minimum.reduceat(track.pitch, fresh.nonzero()[0]).mean() - ceiling, 0)
+    polyphony = min(len(track) / fresh.sum(), 2)
+    density = min(fresh.sum() / bars, 4)  # onsets a bar
+    too_high = max(np.minimum.reduceat(track.pitch, fresh.nonzero()[0]).mean() - ceiling, 0)
     name = track.name.lower()
     hint = 2.0 ** (("rhythm" in name) - ("lead" in name or "solo" in name))
-    return float(bars * min(fresh.sum() / bars, 4) ** 0.5 * voices**0.5 * 2 ** (-height / 8) * hint)
+    return float(bars * (density * polyphony) ** 0.5 * 2 ** (-too_high / 8) * hint)

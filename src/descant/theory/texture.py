@@ -1,4 +1,4 @@
-"""Whether music is one line, or has more at a time."""
+"""Whether a track or a score is monophonic."""
 
 from descant.score import Score, Track
 

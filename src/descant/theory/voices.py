@@ -98,7 +98,7 @@ def four_voices(score: Score) -> list[Voice]:
     voices = [
         Voice(sung_line(line, resolution), index)
         for index in (pitched if len(pitched) < 3 else ())
-        for line in _strands(score.tracks[index], 4 // len(pitched), resolution)
+        for line in _separate(score.tracks[index], 4 // len(pitched), resolution)
     ]
     if len(voices) != 4:
         tracks = listing(f"{index + 1} {score.tracks[index].label}" for index in sorted(pitched))
@@ -109,35 +109,37 @@ def four_voices(score: Score) -> list[Voice]:
     return voices
 
 
-def _strands(track: Track, count: int, ticks_per_quarter: int) -> list[Track]:
+def _separate(track: Track, count: int, ticks_per_quarter: int) -> list[Track]:
     """The `count` voices that share `track`, from the top, or none if it mostly has not as many."""
     near = int(TOGETHER * ticks_per_quarter)
     notes = track.notes[track.duration > 0].tolist()
     firsts = np.diff([note[0] for note in notes], prepend=-near - 1) > near
     edges = [*firsts.nonzero()[0].tolist(), len(notes)]
-    strands: list[list[list[int]]] = [[] for _ in range(count)]
+    lines: list[list[list[int]]] = [[] for _ in range(count)]
     full, was_full = 0, True
     for first, last in pairwise(edges):
         struck = sorted(notes[first:last], key=lambda note: -note[2])
         now = notes[first][0] + 3 * near
-        free = [seat for seat in strands if not seat or seat[-1][1] <= now]
+        free = [line for line in lines if not line or line[-1][1] <= now]
         is_full = len(struck) == len(free)
         full += is_full
-        seats = free if len(struck) <= len(free) else strands
-        if len(struck) > len(seats):
-            struck = [*struck[: len(seats) - 1], struck[-1]]
-        takers = min(combinations(seats, len(struck)), key=lambda t: sum(map(_leap, t, struck)))
-        for seat, note in zip(takers, struck, strict=True):
-            seat.append(note)
+        open_lines = free if len(struck) <= len(free) else lines
+        if len(struck) > len(open_lines):
+            struck = [*struck[: len(open_lines) - 1], struck[-1]]
+        chosen = min(
+            combinations(open_lines, len(struck)), key=lambda t: sum(map(_leap, t, struck))
+        )
+        for line, note in zip(chosen, struck, strict=True):
+            line.append(note)
         if was_full:  # a note that is missing for a moment is a unison, and not a rest
-            for seat in free:
-                if seat and now - 6 * near <= seat[-1][1] <= now and seat[-1][0] < notes[first][0]:
-                    seat.append(min(struck, key=lambda note: _leap(seat, note)))
+            for line in free:
+                if line and now - 6 * near <= line[-1][1] <= now and line[-1][0] < notes[first][0]:
+                    line.append(min(struck, key=lambda note: _leap(line, note)))
         was_full = is_full
     if 2 * full <= len(edges) - 1:
         return []
-    return [track.with_notes(*np.array(seat, np.int64).reshape(-1, 4).T) for seat in strands]
+    return [track.with_notes(*np.array(line, np.int64).reshape(-1, 4).T) for line in lines]
 
 
-def _leap(strand: list[list[int]], note: list[int]) -> int:
-    return abs(strand[-1][2] - note[2]) if strand else 0
+def _leap(line: list[list[int]], note: list[int]) -> int:
+    return abs(line[-1][2] - note[2]) if line else 0

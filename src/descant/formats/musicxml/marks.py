@@ -73,8 +73,8 @@ def _tempos(score: Score) -> Marks:
     for (tick, bpm), span in zip(score.tempos, spans, strict=True):
         if not tick or (span >= 8 * QUARTER and abs(bpm - shown) > 0.05 * shown):
             shown = bpm if span >= 4 * QUARTER else score.tempo
-            _, beats, unit = next(iter(score.meters[score.meters.row_at(tick) :]))
-            dotted = unit == 8 and beats % 3 == 0
+            meter = score.meter_at(tick)
+            dotted = meter.is_compound and meter.denominator == 8
             metronomes[tick] = (
                 f"<metronome><beat-unit>quarter</beat-unit>{'<beat-unit-dot/>' * dotted}"
                 f"<per-minute>{shown / (1.5 if dotted else 1):.0f}</per-minute></metronome>"

@@ -7,6 +7,7 @@ from itertools import groupby, pairwise
 
 from descant.formats.notation.grid import FINEST, QUARTER, Bar
 from descant.formats.notation.staves import Stack, Staff
+from descant.score import Meter
 
 _PLAIN = [8 * QUARTER >> halvings for halvings in range(9)]  # from a breve to a 128th
 VALUES = {ticks: (ticks, False) for ticks in _PLAIN} | {
@@ -14,7 +15,6 @@ VALUES = {ticks: (ticks, False) for ticks in _PLAIN} | {
 }
 """By written length in ticks, the length of a note without its dot, and whether it has one."""
 
-Meter = tuple[int, int]
 Tuplet = tuple[int, int, int, int]  # start, end, and so many notes in the time of so many
 
 
@@ -110,21 +110,17 @@ def _in_tuplet(length: int, actual: int, normal: int) -> tuple[int, ...]:
     return (first, *_in_tuplet(length - first, actual, normal))
 
 
-def _compound(meter: Meter) -> bool:
-    return meter[0] % 3 == 0 and (meter[0] > 3 or meter[1] >= 8)
-
-
 @lru_cache(maxsize=4096)
-def _levels(meter: Meter) -> tuple[int, ...]:
+def _levels(meter: tuple[int, int]) -> tuple[int, ...]:
     """The lengths into which a bar divides, from the half bar or the beat down."""
     unit = max(4 * QUARTER // meter[1], FINEST)
-    beat, beats = (3 * unit, meter[0] // 3) if _compound(meter) else (unit, meter[0])
+    beat, beats = (3 * unit, meter[0] // 3) if Meter(*meter).is_compound else (unit, meter[0])
     groups = [beat * n for n in (4, 2) if beats % n == 0 and beats > n]
     return (*groups, beat, *(ticks for ticks in _PLAIN if FINEST <= ticks <= unit))
 
 
 @lru_cache(maxsize=4096)
-def _split(start: int, end: int, meter: Meter, rest: bool) -> tuple[int, ...]:
+def _split(start: int, end: int, meter: tuple[int, int], rest: bool) -> tuple[int, ...]:
     """The lengths of the tied notes, or the rests, that write a stretch of a bar."""
     lengths, ends = [], [end]
     while ends:
@@ -136,7 +132,7 @@ def _split(start: int, end: int, meter: Meter, rest: bool) -> tuple[int, ...]:
     return tuple(lengths)
 
 
-def _cut(start: int, end: int, meter: Meter, rest: bool) -> int | None:
+def _cut(start: int, end: int, meter: tuple[int, int], rest: bool) -> int | None:
     """Where a stretch has to be divided, if one note or rest cannot write it."""
     length = end - start
     level = next((size for size in _levels(meter) if start // size < (end - 1) // size), None)
@@ -156,7 +152,7 @@ def _cut(start: int, end: int, meter: Meter, rest: bool) -> int | None:
 
 def _beam(values: list[Value], bar: Bar) -> None:
     """Join the short notes of each beat."""
-    beat = 12 * QUARTER // bar.counted[1] if _compound(bar.counted) else QUARTER
+    beat = 12 * QUARTER // bar.counted[1] if Meter(*bar.counted).is_compound else QUARTER
 
     def group(value: Value) -> object:
         short = value.stack and value.written < QUARTER

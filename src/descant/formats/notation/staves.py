@@ -11,6 +11,7 @@ import numpy as np
 
 from descant.formats.notation.grid import QUARTER
 from descant.score import Ints, Track
+from descant.score import general_midi as gm
 from descant.score.marks import SLUR
 
 Clef = tuple[str, int, int]
@@ -21,7 +22,7 @@ TREBLE, TENOR, ALTO, BASS = ("G", 2, 0), ("G", 2, -1), ("C", 3, 0), ("F", 4, 0)
 LOW_BASS, PERCUSSION, TAB = ("F", 4, -1), ("percussion", 2, 0), ("TAB", 5, 0)
 _SLURS = 6  # at one time
 _KEYBOARDS = frozenset([*range(9), *range(16, 22), 46])
-_GUITARS, _BASSES, _VIOLA = range(24, 32), (*range(32, 40), 43), 41
+_BASSES = (*gm.BASSES, gm.CONTRABASS)
 # A singer's clef, and the middle pitches of the lines that it holds without many ledger lines.
 _SINGERS = {
     r"(mezzo\W?)?soprano?s?|(contr)?alto?s?": (TREBLE, 56, 127),
@@ -113,7 +114,7 @@ def _put_marks(track: Track, voices: list[list[Stack]], first_slur: int = 1) -> 
 
 
 def _needs_two(track: Track) -> bool:
-    if track.is_drum or not len(track) or track.program in _GUITARS:
+    if track.is_drum or not len(track) or track.program in gm.GUITARS:
         return False
     low, high = int(track.pitch.min()), int(track.pitch.max())
     chordal = len(np.unique(track.start)) < 0.9 * len(track)
@@ -130,10 +131,10 @@ def _clef(track: Track) -> Clef:
     for singer, (clef, lowest, highest) in _SINGERS.items():
         named = re.fullmatch(rf"({singer})\W*[0-9iv]*", track.name.strip().lower())
         if named and lowest <= middle <= highest:
-            return ALTO if track.program == _VIOLA else clef
-    if track.program in _GUITARS and 45 <= middle < 72:
+            return ALTO if track.program == gm.VIOLA else clef
+    if track.program in gm.GUITARS and 45 <= middle < 72:
         return TENOR
-    if track.program == _VIOLA and 50 <= middle < 76:
+    if track.program == gm.VIOLA and 50 <= middle < 76:
         return ALTO
     if middle < (48 if track.program in _BASSES else 38):
         return LOW_BASS
