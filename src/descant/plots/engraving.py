@@ -1,6 +1,8 @@
 """Engraved pages: Verovio draws them as SVG, and Typst makes a PDF or a PNG of that."""
 
 import re
+import textwrap
+from html import escape, unescape
 from pathlib import Path
 from typing import Any
 
@@ -22,10 +24,17 @@ _SETTINGS = {
     "xmlIdSeed": 1,
 }
 _VIEWS: dict[str, dict[str, Any]] = {
-    "lead": {"breaks": "line", "minLastJustification": 0.3},
-    "chart": {"breaks": "line", "minLastJustification": 0.3, "spacingSystem": 10},
+    "lead": {"breaks": "line", "spacingSystem": 6, "minLastJustification": 0.3},
+    "chart": {"breaks": "line", "minLastJustification": 0.3, "spacingSystem": 6, "lyricSize": 6},
     "hymn": {"lyricWordSpace": 2, "spacingSystem": 8, "minLastJustification": 0.4},
 }
+_HEADING_LETTERS = 110  # across the page
+_GAP = "\N{NO-BREAK SPACE}"
+_TEMPO = re.compile(
+    r'<direction placement="above"><direction-type>(?:<words[^>]*>([^<]*)</words></direction-type>'
+    r"<direction-type>)?<metronome><beat-unit>quarter</beat-unit>(<beat-unit-dot/>)?"
+    r"<per-minute>(\d+)</per-minute>.*?</direction>"
+)
 # Verovio sets signs within text in a web font, which only browsers load. Unicode has them too.
 _SIGNS = str.maketrans("\ueca5\ueca7\uecb7\uea64\uea65\uea66\ue260\ue261\ue262\ue551", "♩♪.♭♮♯♭♮♯‿")
 
@@ -45,7 +54,7 @@ def staff(
     width, height = (round(length * _UNITS_A_MILLIMETER) for length in PAPERS[paper])
     page = {"pageWidth": width, "pageHeight": height} | ({} if suffix == ".pdf" else _TALL)
     toolkit.setOptions(_SETTINGS | page | _VIEWS.get(view, {}))
-    if not toolkit.loadData(_with_credits(_for_verovio(musicxml))):
+    if not toolkit.loadData(_with_heading(_for_verovio(musicxml), view)):
         raise DescantError("the score cannot be engraved. Draw it with --view roll.")
     pages = [_portable(toolkit.renderToSVG(page + 1)) for page in range(toolkit.getPageCount())]
     return pages if suffix == ".svg" else _typeset(pages, suffix, PAPERS[paper][0])
@@ -64,24 +73,34 @@ def _with_signs(quality: re.Match[str]) -> str:
     return re.sub(r"b(?=\d)", "♭", re.sub(r"#(?=\d)", "♯", quality[0]))
 
 
-def _with_credits(musicxml: str) -> str:
-    """`musicxml` with its title, authors and remarks as credits: Verovio's heading lacks those."""
+def _with_heading(musicxml: str, view: str) -> str:
+    """`musicxml` with its title, authors and remarks as credits: Verovio's heading lacks those.
+
+    The style and tempo of a lead sheet or a chart go there too, clear of the first chords.
+    """
     head, mark, rest = musicxml.partition("<part-list>")
-    authors = re.findall(r'<creator type="(\w+)">([^<]*)<', head)
-    remarks = re.findall(r'<miscellaneous-field name="remark">([^<]*)<', head)
-    if not (authors or remarks) or "<credit" in head:
+    if "<credit" in head:
         return musicxml
-    words = [
-        ('justify="center" valign="top"', title)
-        for title in re.findall("<work-title>([^<]*)<", head)
-    ]
-    words += [
-        ('justify="left" valign="bottom"', line) for each in remarks for line in each.split("; ")
-    ]
-    for role, name in authors:
-        side = "left" if role == "lyricist" else "right"
-        words.append((f'justify="{side}" valign="bottom"', "arr. " * (role == "arranger") + name))
-    credit = '<credit page="1"><credit-words default-y="2000" {}>{}</credit-words></credit>'
+    remarks = re.findall(r'<miscellaneous-field name="remark">([^<]*)<', head)
+    left = [line for each in remarks for line in each.split("; ")]
+    right = []
+    for role, name in re.findall(r'<creator type="(\w+)">([^<]*)<', head):
+        (left if role == "lyricist" else right).append("arr. " * (role == "arranger") + name)
+    if view in ("lead", "chart") and (tempo := _TEMPO.search(rest)):
+        style, dot, per_minute = tempo.groups("")
+        left.append(f"{style}♩{'.' * bool(dot)} = {per_minute}")
+        rest = rest.replace(tempo[0], "", 1)
+    titles = re.findall("<work-title>([^<]*)<", head)
+    words = [("center", "top", title) for title in titles]
+    words += [("center", "middle", _GAP)] * bool(titles)
+    width = _HEADING_LETTERS // (bool(left) + bool(right) or 1)
+    for side, texts in (("left", left), ("right", right)):
+        lines = [line for text in texts for line in textwrap.wrap(unescape(text), width)]
+        words += [(side, "bottom", escape(line)) for line in [*lines, _GAP]]
+    credit = (
+        '<credit page="1"><credit-words default-y="2000" justify="{}" valign="{}">{}'
+        "</credit-words></credit>"
+    )
     return head + "".join(credit.format(*each) for each in words) + mark + rest
 
 

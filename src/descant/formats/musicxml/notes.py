@@ -133,6 +133,7 @@ class StaffWriter:
             once += self._marks(value, stack, index)
         mute = "<play><mute>palm</mute></play>" * (PALM_MUTE in stack.marks)
         beams = "".join(f'<beam number="{n}">{b}</beam>' for n, b in enumerate(value.beams, 1))
+        beams = "" if self.tablature else beams
         lyric = self.lyrics.pop(value.start, "") if stack.start == value.start else ""
         stem = stem and f"<stem>{stem}</stem>"
         notes: list[str] = []

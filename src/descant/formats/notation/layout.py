@@ -16,9 +16,10 @@ from descant.formats.notation.staves import (
     Staff,
     shared_staff,
     staves_of,
+    tune_staff,
     with_tablature,
 )
-from descant.score import Key, Keys, Score, Swings, Track, rescale, transpose
+from descant.score import Key, Keys, Score, Swings, Texts, Track, rescale, transpose
 from descant.score.swing import straighten
 from descant.theory import find_key, has_grid
 from descant.theory.fretboard import Tuning
@@ -86,12 +87,15 @@ def lay_out(score: Score, view: str = "staff", tuning: Tuning | None = None) -> 
     score = grid.fitted(score.replace(tracks=views.tracks_in(view, score)))
     if view == "tab":
         score = score.replace(tracks=fretted_tracks(score, tuning))
+    if view in ("lead", "chart"):
+        names = [name[:1].upper() + name[1:] for name in score.markers.text]
+        score = score.replace(markers=Texts(score.markers.tick, names))
     score, bars = fold(score, grid.bars, last_sound)
 
     if view == "hymn":
         return Layout(score, bars, _hymn_parts(score), view)
     parts = [
-        Part(track, label, with_tablature(track) if view == "tab" else staves_of(track, played))
+        Part(track, label, _staves(track, view, played))
         for track, label in zip(score.tracks, views.labels(score.tracks), strict=True)
     ]
     if view == "tab":
@@ -148,6 +152,12 @@ def _with_keys(score: Score, bars: list[Bar]) -> list[Bar]:
     elif written and written[0].minor:
         key = written[0]
     return [replace(bar, key=key) for bar in bars]
+
+
+def _staves(track: Track, view: str, played: bool) -> list[Staff]:
+    if view == "tab":
+        return with_tablature(track)
+    return [tune_staff(track)] if view == "lead" else staves_of(track, played)
 
 
 def _hymn_parts(score: Score) -> list[Part]:

@@ -60,6 +60,7 @@ def song_lines(score: Score) -> list[Stanza]:
         sections = groupby(timed, lambda line: int(score.markers.row_at(line[0])))
         for place, (row, own) in enumerate(sections):
             name = printable(score.markers.text[row]).strip() if row >= 0 else ""
+            name = name[:1].upper() + name[1:]
             if len(verses) > 1 and not place:
                 name = f"Verse {number}" + f": {name}" * bool(name)
             stanzas.append(Stanza(name, [line for _, line in own]))

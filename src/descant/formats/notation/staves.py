@@ -20,6 +20,7 @@ Clef = tuple[str, int, int]
 VOICES = 4  # on one staff, as many as notation programs take
 TREBLE, TENOR, ALTO, BASS = ("G", 2, 0), ("G", 2, -1), ("C", 3, 0), ("F", 4, 0)
 LOW_BASS, PERCUSSION, TAB = ("F", 4, -1), ("percussion", 2, 0), ("TAB", 5, 0)
+HIGH_TREBLE = ("G", 2, 1)
 _SLURS = 6  # at one time
 _KEYBOARDS = frozenset([*range(9), *range(16, 22), 46])
 _BASSES = (*gm.BASSES, gm.CONTRABASS)
@@ -67,6 +68,14 @@ def staves_of(track: Track, played: bool, clef: Clef | None = None) -> list[Staf
         staves = [Staff(clef, share(notes)) for clef, notes in hands]
     _put_marks(track, [voice for staff in staves for voice in staff.voices])
     return staves
+
+
+def tune_staff(track: Track) -> Staff:
+    """A tune in one voice under a treble clef, with an 8 if it lies an octave off that staff."""
+    voices = _voices(track.notes, 1)
+    _put_marks(track, voices)
+    middle = np.median(track.pitch)
+    return Staff(HIGH_TREBLE if middle > 79 else TENOR if middle < 58 else TREBLE, voices)
 
 
 def shared_staff(clef: Clef, high: Track, low: Track) -> Staff:
