@@ -56,7 +56,8 @@ def pieces(split="test"):
 
 def strikes(score):
     """Each note's start, in 48ths of a quarter, and its pitch."""
-    start, _, pitch, *_ = score.all_notes().T
+    notes = score.all_notes()
+    start, _, pitch, *_ = notes[notes[:, 3] > 1].T  # a slash is silent
     places = (start * 48 / score.ticks_per_quarter).round().astype(int)
     return set(zip(places.tolist(), pitch.tolist(), strict=True))
 

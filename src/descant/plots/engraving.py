@@ -15,6 +15,7 @@ _TALL = {"pageHeight": 30_000, "adjustPageHeight": True}
 _SETTINGS = {
     **{f"pageMargin{side}": 140 for side in ("Left", "Right", "Top", "Bottom")},
     "footer": "none",
+    "lyricLineThickness": 0.15,
     "lyricWordSpace": 3.5,
     "shrinkToFit": True,
     "smuflTextFont": "none",
@@ -26,7 +27,7 @@ _SETTINGS = {
 _VIEWS: dict[str, dict[str, Any]] = {
     "lead": {"breaks": "line", "spacingSystem": 6, "minLastJustification": 0.3},
     "chart": {"breaks": "line", "minLastJustification": 0.3, "spacingSystem": 6, "lyricSize": 6},
-    "hymn": {"lyricWordSpace": 2, "spacingSystem": 8, "minLastJustification": 0.4},
+    "hymn": {"spacingSystem": 8, "minLastJustification": 0.4},
 }
 _HEADING_LETTERS = 110  # across the page
 _GAP = "\N{NO-BREAK SPACE}"

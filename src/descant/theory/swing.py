@@ -5,7 +5,7 @@ import numpy as np
 from descant.score import Score, Swings
 
 _LATE = (0.56, 0.72)  # of a beat: past a straight eighth, and short of a dotted one
-_ON_THE_BEAT = 0.1
+_ON_THE_BEAT, _LOOSE = 0.1, 0.06
 _LEAST_NOTES, _LEAST_SHARE = 8, 0.8
 
 
@@ -19,8 +19,9 @@ def find_swing(score: Score) -> Swings:
     """
     place = (score.all_notes()[:, 0] - score.pickup) / score.ticks_per_quarter % 1
     between = place[np.abs(place - 0.5) < 0.5 - _ON_THE_BEAT]
-    late = between[(between > _LATE[0]) & (between < _LATE[1])]
-    in_quarters = (score.meters.denominator <= 4).all()
-    if not in_quarters or len(late) < max(_LEAST_NOTES, _LEAST_SHARE * len(between)):
+    if len(between) < _LEAST_NOTES or (score.meters.denominator > 4).any():
         return Swings.none()
-    return Swings.of((0, float(np.median(late)), 8))
+    share = float(np.median(between))
+    agreeing = (np.abs(between - share) < _LOOSE).mean()
+    swung = _LATE[0] < share < _LATE[1] and agreeing >= _LEAST_SHARE
+    return Swings.of((0, share, 8)) if swung else Swings.none()

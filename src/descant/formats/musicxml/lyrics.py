@@ -56,7 +56,7 @@ def _number_verses(lines: dict[int, dict[int, str]]) -> None:
         start = 0 if bisect_left(sung, start) < 3 else start  # one verse has a longer upbeat
         for line, syllables in lines.items():
             if (first := min((tick for tick in syllables if tick >= start), default=-1)) >= 0:
-                syllables[first] = f"{line}.\N{NO-BREAK SPACE}{_NUMBER.sub('', syllables[first])}"
+                syllables[first] = f"{line}. {_NUMBER.sub('', syllables[first])}"
 
 
 def _held(later: range, onsets: list[int], ends: list[int], worded: set[int]) -> list[int]:

@@ -13,6 +13,7 @@ from descant.score.key import alteration, signature
 from descant.score.marks import PALM_MUTE
 
 _ACCIDENTALS = ("natural", "sharp", "double-sharp", "flat-flat", "flat")  # by alteration
+_SILENT = 0.9  # percent of forte, which is below any velocity. MuseScore ignores a 0.
 _TYPES = {int(quarters * QUARTER): name for name, quarters in NOTE_TYPES.items()}
 _ARTICULATIONS = {
     "staccato": "staccato", "staccatissimo": "staccatissimo", "tenuto": "tenuto",
@@ -39,7 +40,7 @@ def slashes(bar: Bar, clef: Clef) -> str:
     pitch = _spelled(middle + _signature(bar.key.sharps)[Key().spell(middle)], bar.key)[2]
     plain, dotted = VALUES[beat]
     slash = (
-        f'<note dynamics="0">{pitch}<duration>{beat}</duration><voice>1</voice>'
+        f'<note dynamics="{_SILENT}">{pitch}<duration>{beat}</duration><voice>1</voice>'
         f"<type>{_TYPES[plain]}</type>{'<dot/>' * dotted}<stem>none</stem>"
         "<notehead>slash</notehead><staff>1</staff></note>"
     )

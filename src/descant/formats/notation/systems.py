@@ -9,8 +9,8 @@ from descant.formats.notation.layout import Layout
 from descant.score import Bools, Floats, Meter
 
 # Widths are in staff spaces, as Verovio sets them at its tightest.
-_LINE = 104.0  # without clef and key
-_BAR, _NOTE, _LETTER, _CHORD_LETTER = 3.0, 3.4, 1.25, 1.35
+_LINE = 106.0  # without clef and key
+_BAR, _NOTE, _LETTER, _WORD_SPACE, _CHORD_LETTER = 2.5, 3.0, 1.0, 1.75, 1.35
 _BARS_A_LINE = 4
 
 
@@ -80,10 +80,12 @@ def system_starts(layout: Layout) -> set[int]:
     edges = np.array([bar.start for bar in bars])
     sections = set(edges.searchsorted(layout.score.markers.tick).tolist())
     sections |= {index for index, bar in enumerate(bars) if bar.signs.opens}
-    sections = {index for index in sections if counts[:index].any()}
+    firsts = [0]
+    for index in sorted(sections):
+        firsts += [index] * int(counts[firsts[-1] : index].sum() > 1)  # no line for one bar
     widths, starts = _widths(layout), set()
     most = _BARS_A_LINE * (1 if layout.view == "chart" or counts.sum() <= 40 else 2)
-    for first, last in pairwise(sorted({0, *sections, len(bars)})):
+    for first, last in pairwise(sorted({*firsts, len(bars)})):
         starts |= {first + i for i in _breaks(widths[first:last], counts[first:last], most)}
     return starts - {0}
 
@@ -115,7 +117,7 @@ def _widths(layout: Layout) -> Floats:
     ends = np.array([bar.end for bar in layout.bars])
     needs = dict.fromkeys(np.union1d(track.start, track.end).tolist(), _NOTE)
     for tick, *_, text in (*track.lyrics, *track.verses):
-        needs[tick] = max(needs.get(tick, 0), _LETTER * (len(text) + 1))
+        needs[tick] = max(needs.get(tick, 0), _LETTER * len(text.rstrip("-")) + _WORD_SPACE)
 
     def by_bar(ticks: list[int], widths: list[float]) -> Floats:
         bar = ends.searchsorted(ticks, "right")
