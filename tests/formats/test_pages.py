@@ -107,7 +107,9 @@ def test_an_edit_of_one_pass_is_not_folded_away():
 def test_sections_that_return_are_folded_with_their_verses():
     verse, chorus = [60, 62, 64, 65], [67, 69, 71, 72]
     score = song(("verse 1", verse), ("chorus", chorus), ("verse 2", verse), ("chorus", chorus))
-    words = re.findall(r"\w+", "one two three four sing it out loud five six seven eight sing it out loud")
+    words = re.findall(
+        r"\w+", "one two three four sing it out loud five six seven eight sing it out loud"
+    )
     tune = score.tracks[0].replace(lyrics=Texts(score.tracks[0].start, words))
     score = score.replace(tracks=[tune])
     root = tree(score, "lead")
