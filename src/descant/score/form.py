@@ -73,7 +73,8 @@ def parse_form(text: str) -> list[FormSection]:
     names: list[str] = []
     last: list[str] = []
     pattern = rf"[x×*]\s*([0-9]{{1,3}})(?![0-9])|{_TWO_WORDS.pattern}|(?:(?!x\s*[0-9])[^\W\d_])+"
-    for found in re.finditer(pattern, printable(text).lower()):
+    plain = re.sub(r"(?<![0-9])([0-9]{1,3})[x×](?!\s*[0-9])", r"x\1", printable(text).lower())
+    for found in re.finditer(pattern, plain):
         word = re.sub("[ _]", "-", found[0])
         if found[1] and last and int(found[1]):
             names += last * (int(found[1]) - 1)

@@ -1,9 +1,10 @@
 """Chord progressions as they are typed for `--chords`, and the key that they suggest."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import cycle, pairwise
+from itertools import cycle, groupby, pairwise
 
 from descant.errors import DescantError
 from descant.score.chord import NO_CHORD, Chord, parse_chord
@@ -23,6 +24,9 @@ _BEAT = re.compile(r"[1-9][0-9]?(?:\.[0-9]{1,4})?")
 _HOLDS = ("/", ".")
 # How much a chord's root, third, fifth and seventh count against a key that lacks them.
 _FOREIGN_WEIGHTS = (2, 1, 1, 0.4)
+_FLAT_SEVEN = 0.7  # the foreignness of bVII in major, which rock and folk borrow freely
+# Against the share of chords that are the tonic, which counts 1.
+_FOREIGN_COST, _OPENING_BONUS, _CLOSING_BONUS, _CADENCE_BONUS = 2, 0.8, 0.4, 0.7
 
 
 @dataclass(frozen=True)
@@ -215,15 +219,39 @@ def foreignness(chord: Chord, key: Key) -> float:
 
 
 def key_of_chords(chords: Sequence[Chord]) -> Key:
-    """The major or minor key that holds `chords` best; of equals, the one they open or close on.
+    """The major or minor key that holds `chords`, and on whose tonic they open, close or cadence.
 
     >>> key_of_chords([parse_chord(name) for name in ("F", "G", "Em", "Am")])
     Key('A minor')
     """
 
+    counts = Counter(chords)
+    changes = [chord for chord, _ in groupby(chords)]
+    # The goal of each ii–V–I: two falls of a fifth, from a minor third through a dominant seventh.
+    goals = {
+        one
+        for two, five, one in zip(changes, changes[1:], changes[2:], strict=False)
+        if (five.root - two.root) % 12 == (one.root - five.root) % 12 == 5
+        and (two.third, five.family) == (3, "dominant")
+    }
+
     def cost(key: Key) -> float:
-        home = [chord.root == key.tonic and (chord.third == 3) == key.minor for chord in chords]
-        foreign = sum(foreignness(chord, key) for chord in chords) / len(chords)
-        return 3 * foreign - 0.8 * home[0] - 0.4 * home[-1] - sum(home) / len(home)
+        def is_tonic(chord: Chord) -> bool:
+            return chord.root == key.tonic and chord.third != (4 if key.minor else 3)
+
+        def share(test: Callable[[Chord], float]) -> float:
+            return sum(test(chord) * count for chord, count in counts.items()) / len(chords)
+
+        def misfit(chord: Chord) -> float:
+            flat_seven = not key.minor and (chord.root - key.tonic) % 12 == 10 and chord.third == 4
+            return _FLAT_SEVEN if flat_seven else foreignness(chord, key)
+
+        return (
+            _FOREIGN_COST * share(misfit)
+            - share(is_tonic)
+            - _OPENING_BONUS * is_tonic(chords[0])
+            - _CLOSING_BONUS * is_tonic(chords[-1])
+            - _CADENCE_BONUS * any(map(is_tonic, goals))
+        )
 
     return min((Key.on(tonic, minor) for minor in (False, True) for tonic in range(12)), key=cost)

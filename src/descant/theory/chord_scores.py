@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from descant.score import Bools, Chord, Floats, Ints, Key, Score
+from descant.score import Bools, Chord, Floats, Ints, Key, Score, Track
+from descant.score.general_midi import BASSES
 from descant.theory.chroma import bass_weights, chroma
 from descant.theory.onsets import starts_chord
 
@@ -17,8 +18,8 @@ from descant.theory.onsets import starts_chord
 # below are tuned on the training split of benchmarks/quality/chords.py, with and without melodies,
 # and to stay near the triads in real songs.
 _QUALITY_COSTS = {
-    "": 0, "m": 0, "dim": 0.25, "7": 0.25, "maj7": 0.55, "m7": 0.6, "m7b5": 0.6, "dim7": 0.8,
-    "6": 0.63, "m6": 0.6, "sus4": 0.28, "sus2": 0.31, "7sus4": 0.85, "aug": 0.25,
+    "": 0, "m": 0, "dim": 0.25, "7": 0.25, "maj7": 0.55, "m7": 0.5, "m7b5": 0.6, "dim7": 0.8,
+    "6": 0.55, "m6": 0.6, "sus4": 0.28, "sus2": 0.31, "7sus4": 0.8, "aug": 0.25,
 }  # fmt: skip
 QUALITIES = tuple(_QUALITY_COSTS)
 SEVENTHS = QUALITIES
@@ -27,20 +28,23 @@ TRIADS = QUALITIES[:4]
 """Major, minor, diminished and the dominant seventh: what the shipped networks learned from."""
 
 # What a note adds to the evidence for its pitch class, by its kind: in a chord that one track
-# strikes, alone from middle C up, or alone below it. Single notes are often passing notes.
-_HELD_WEIGHTS = np.array([1.0, 0.6, 0.45])  # for lasting the whole span
-_STRUCK_WEIGHTS = np.array([1.3, 0.2, 0.35])  # for being struck once a quarter
-# A tone's clarity is a sigmoid of its share of the strongest tone's evidence.
-_STEEPNESS, _SATURATION = 1.35, 0.25
+# strikes, in a broken chord, in a line from middle C up, or in a line below it.
+_IN_CHORD, _IN_BROKEN_CHORD, _IN_HIGH_LINE, _IN_LOW_LINE = range(4)
+_HELD_WEIGHTS = np.array([1.0, 1.2, 0.6, 0.9])  # for lasting the whole span
+_STRUCK_WEIGHTS = np.array([1.8, 0.35, 0.15, 0.25])  # for being struck once a quarter
+_MOVES, _LEAPS = 8, 6  # in a broken chord, this many of the moves around a note are leaps
+# A tone's clarity is a sigmoid of its evidence, relative to that of the two strongest tones.
+_STEEPNESS, _SATURATION = 1.35, 0.4
 _ROOT_WEIGHT = 1.4  # against 1 for the other tones
 _LINES_COST = 0.15  # for more than a major or minor triad, where there are only single lines
-_BASS_BONUS = 0.17  # for a bass on the root or the fifth
+_BASS_BONUS = 0.15  # for a bass on the root or the fifth
 _INVERSION_COST = 0.2  # for entering a chord over a note other than its root
-_FOREIGN_COST = 0.06  # for each tone outside the key
-_CHANGE_COSTS = (0.15, 0.25)  # on a barline, and elsewhere
+_FOREIGN_COST = 0.1  # for each tone outside the key
+_CHANGE_COSTS = (0.15, 0.3)  # on a barline, and elsewhere
 
 _TRIAD_RARITY = (0, 0, 0.1, 0.07)
 _TRIAD_CHANGE_COSTS = (0.06, 0.18)
+_TRIAD_FOREIGN_COST = 0.06
 _TRIAD_BASS_BONUS = 0.3
 _TRIAD_TONIC_BONUS = 0.02
 
@@ -72,8 +76,9 @@ def seventh_scores(score: Score, edges: Ints, key: Key) -> ChordScores:
         return held + quarter * _struck(notes, edges, weights * _STRUCK_WEIGHTS[kind], quarter)
 
     evidence = evidence_of(np.ones(len(notes)))  # (spans, 12)
-    from_lines = evidence_of(kind > 0).sum(1) / (evidence.sum(1) + 1e-9)
-    relative = (evidence / (evidence.max(1, keepdims=True) + 1e-9)) ** _STEEPNESS
+    from_lines = evidence_of(kind >= _IN_HIGH_LINE).sum(1) / (evidence.sum(1) + 1e-9)
+    strongest = np.sort(evidence)[:, -2:].mean(1, keepdims=True)
+    relative = (evidence / (strongest + 1e-9)).clip(0, 1) ** _STEEPNESS
     clarity = relative * (1 + _SATURATION) / (relative + _SATURATION)
 
     bass, opening_bass = bass_shares(notes, edges, quarter)
@@ -104,7 +109,7 @@ def triad_scores(score: Score, edges: Ints, key: Key) -> ChordScores:
     fits = (
         heard @ templates.T / (total + 1e-9)
         + _TRIAD_BASS_BONUS * bass @ roots.T / (bass.sum(1, keepdims=True) + 1e-9)
-        - (_FOREIGN_COST * foreign + np.repeat(_TRIAD_RARITY, 12)) * (total > 0)
+        - (_TRIAD_FOREIGN_COST * foreign + np.repeat(_TRIAD_RARITY, 12)) * (total > 0)
     )
     fits[:, 12 * key.minor + key.tonic] += _TRIAD_TONIC_BONUS * (total[:, 0] > 0) + 1e-6
     return ChordScores(fits, np.where(np.isin(edges[:-1], score.barlines), *_TRIAD_CHANGE_COSTS))
@@ -132,10 +137,24 @@ def _notes_by_kind(score: Score) -> tuple[Ints, Ints]:
             classes = np.bitwise_or.reduceat(1 << track.pitch % 12, fresh.nonzero()[0])
             in_chord = (np.bitwise_count(classes) > 1)[fresh.cumsum() - 1]
             notes.append(track.notes)
-            kinds.append(np.where(in_chord, 0, 1 + (track.pitch < 60)))
+            tests = [in_chord, _in_broken_chord(track), track.pitch >= 60]
+            kinds.append(
+                np.select(tests, [_IN_CHORD, _IN_BROKEN_CHORD, _IN_HIGH_LINE], _IN_LOW_LINE)
+            )
     rows = np.concatenate(notes)
     rows[:, 1] = np.maximum(rows[:, 0], rows[:, 1] - score.ticks_per_quarter // 8)
     return rows, np.concatenate(kinds)
+
+
+def _in_broken_chord(track: Track) -> Bools:
+    """Whether each note lies among leaps, from C3 up. Passing notes move by step."""
+    if len(track) < 2 or track.program in BASSES:
+        return np.zeros(len(track), bool)
+    moves = np.abs(np.diff(track.pitch))
+    leaps = np.pad((moves > 2) & (moves % 12 > 0), _MOVES // 2, mode="edge")
+    return np.asarray(
+        (np.convolve(leaps, np.ones(_MOVES), "valid") >= _LEAPS) & (track.pitch >= 48)
+    )
 
 
 def _spans(notes: Ints, edges: Ints, ticks_per_quarter: int) -> Ints:
