@@ -22,10 +22,16 @@ _SETTINGS = {
     "staffLineWidth": 0.2,
     "svgFormatRaw": True,
     "svgViewBox": True,
+    "systemDivider": "none",
     "xmlIdSeed": 1,
 }
 _VIEWS: dict[str, dict[str, Any]] = {
-    "lead": {"breaks": "line", "spacingSystem": 6, "minLastJustification": 0.3},
+    "lead": {
+        "breaks": "line",
+        "spacingLinear": 0.15,
+        "spacingSystem": 6,
+        "minLastJustification": 0.3,
+    },
     "chart": {"breaks": "line", "minLastJustification": 0.3, "spacingSystem": 6, "lyricSize": 6},
     "hymn": {"spacingSystem": 8, "minLastJustification": 0.4},
 }
@@ -57,6 +63,8 @@ def staff(
     toolkit.setOptions(_SETTINGS | page | _VIEWS.get(view, {}))
     if not toolkit.loadData(_with_heading(_for_verovio(musicxml), view)):
         raise DescantError("the score cannot be engraved. Draw it with --view roll.")
+    if view == "tab" and "<lyric" in musicxml:  # barlines would run through the words
+        toolkit.loadData(toolkit.getMEI().replace('bar.thru="true"', 'bar.thru="false"'))
     pages = [_portable(toolkit.renderToSVG(page + 1)) for page in range(toolkit.getPageCount())]
     return pages if suffix == ".svg" else _typeset(pages, suffix, PAPERS[paper][0])
 

@@ -99,7 +99,8 @@ def lay_out(score: Score, view: str = "staff", tuning: Tuning | None = None) -> 
         for track, label in zip(score.tracks, views.labels(score.tracks), strict=True)
     ]
     if view == "tab":
-        remarks = [f"{p.label}: {' '.join(tuning_names(p.track.tuning))}" for p in parts]
+        names = [part.label for part in parts] if len(parts) > 1 else ["Tuning"]
+        remarks = [_tuned(name, part.track) for name, part in zip(names, parts, strict=True)]
     return Layout(score, bars, parts, view, tuple(dict.fromkeys(remarks)))
 
 
@@ -123,9 +124,13 @@ def lay_out_parts(score: Score, view: str = "staff", tuning: Tuning | None = Non
             part = Part(own.tracks[0], part.label, staves, semitones)
             remark += f" in {Key().spell(semitones % 12).replace('b', '♭')}" * bool(semitones % 12)
         if view == "tab":
-            remark += f": {' '.join(tuning_names(track.tuning))}"
+            remark = _tuned(remark, track)
         pages.append(Layout(own, bars, [part], "part", (remark,)))
     return pages
+
+
+def _tuned(name: str, track: Track) -> str:
+    return f"{name}: {' '.join(tuning_names(track.tuning))}"
 
 
 def _last_sound(score: Score) -> int:

@@ -14,6 +14,7 @@ from descant.text import printable
 
 _USUAL_LETTERS, _MOST_LETTERS = 36, 64  # of a line
 _BARS_A_LINE = 4
+_INTERLUDE = 6  # quarters without words, from which the bars get a line of their own
 
 Line = list[tuple[str, str]]
 """Pairs of a chord and the text that is sung from there on. Either may be empty."""
@@ -53,17 +54,21 @@ def song_lines(score: Score) -> list[Stanza]:
     verses[1] = list(tune.lyrics)
     for tick, line, text in tune.verses:
         verses[line].append((tick, text))
-    stanzas = []
+    later_passes = score.repeats.tick[score.repeats.turn > 1]
+    stanzas, count = [], 0
     for number, rows in sorted(verses.items()):
         lines = _broken(_syllables(rows, tune), score)
         timed = _with_chords(lines, score, interludes=number == 1)
-        sections = groupby(timed, lambda line: int(score.markers.row_at(line[0])))
-        for place, (row, own) in enumerate(sections):
-            name = printable(score.markers.text[row]).strip() if row >= 0 else ""
-            name = name[:1].upper() + name[1:]
-            if len(verses) > 1 and not place:
-                name = f"Verse {number}" + f": {name}" * bool(name)
-            stanzas.append(Stanza(name, [line for _, line in own]))
+        for _, verse in groupby(
+            timed, lambda line: int(later_passes.searchsorted(line[0], "right"))
+        ):
+            count += 1
+            numbered = [f"Verse {count}"] * (len(verses) > 1)
+            for row, section in groupby(verse, lambda line: int(score.markers.row_at(line[0]))):
+                name = printable(score.markers.text[row]).strip() if row >= 0 else ""
+                names = filter(None, [*numbered, name[:1].upper() + name[1:]])
+                stanzas.append(Stanza(": ".join(names), [line for _, line in section]))
+                numbered = []
     return stanzas
 
 
@@ -94,6 +99,7 @@ def _broken(syllables: list[_Syllable], score: Score) -> list[list[_Syllable]]:
     starts = np.array([syllable.start for syllable in syllables])
     usual = max(float(np.median(np.diff(starts))), 1) if len(starts) > 1 else 1
     sections = score.markers.row_at(starts + score.ticks_per_quarter).tolist()
+    beats = score.bar_and_beat(starts)[1]
     costs = [0.0]  # of a break before each syllable
     for index, (before, after) in enumerate(pairwise(syllables), 1):
         pause = min((after.start - before.start) / usual, 5)
@@ -101,6 +107,7 @@ def _broken(syllables: list[_Syllable], score: Score) -> list[list[_Syllable]]:
         ending = before.text.rstrip(" \"'’”")[-1:]
         cost = 3.5 - 0.7 * pause - 0.7 * breath - after.text[:1].isupper()
         cost -= 1.5 * (ending in tuple(".!?;:")) + (ending == ",")
+        cost -= 0.7 * (abs(beats[index] - beats[0]) < 0.1)  # lines tend to start alike
         cost -= 10 * after.new_line + 2 * (sections[index] != sections[index - 1])
         costs.append(cost if before.text.endswith(" ") else 50)
     letters = np.append(0, np.cumsum([len(syllable.text) for syllable in syllables])).tolist()
@@ -128,16 +135,13 @@ def _with_chords(
     done = 0  # the tick up to which chords are placed
     for line, following in pairwise([*lines, []]):
         opening = barlines[bisect_right(barlines, line[0].start) - 1]
-        if opening > done:
+        if opening - done > near:
             timed += _bars(score, done, opening) if interludes else []
             done = opening
         last = barlines[min(bisect_right(barlines, line[-1].end - near), len(barlines) - 1)]
         until = following[0].start - near // 2 if following else score.end_tick
-        end = (
-            until
-            if len(score.markers.between(last, until - 4 * near)) == 0 and until - last < 12 * near
-            else last
-        )
+        new_section = len(score.markers.between(last, until - 2 * score.ticks_per_quarter)) > 0
+        end = last if new_section or until - last >= _INTERLUDE * score.ticks_per_quarter else until
         timed.append((line[len(line) // 2].start, _sung(line, score, done, end)))
         done = max(end, done)
     return timed + (_bars(score, done, score.end_tick) if interludes else [])

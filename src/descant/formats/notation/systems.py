@@ -56,11 +56,14 @@ def multi_bar_rests(layout: Layout) -> dict[int, int]:
     events = np.concatenate([table.tick for table in tables])
     marked = np.searchsorted([bar.end for bar in bars], events, "right")
     breaks = np.isin(np.arange(len(bars)), marked)
-    breaks[1:] |= [
-        bool(b.signs.opens or a.signs.times)
-        or (a.signs.ending, a.meter, a.key) != (b.signs.ending, b.meter, b.key)
-        for a, b in pairwise(bars)
-    ]
+    breaks[1:] |= np.array(
+        [
+            bool(b.signs.opens or a.signs.times)
+            or (a.signs.ending, a.meter, a.key) != (b.signs.ending, b.meter, b.key)
+            for a, b in pairwise(bars)
+        ],
+        bool,
+    )
     stretch = breaks.cumsum()
     runs = groupby(range(len(bars)), lambda index: (stretch[index], resting[index]))
     spans = [list(run) for (_, rests), run in runs if rests]
@@ -78,6 +81,8 @@ def system_starts(layout: Layout) -> set[int]:
     bars = layout.bars
     counts = np.array([bar.origin == bar.start for bar in bars])  # a pickup is no bar
     edges = np.array([bar.start for bar in bars])
+    if edges.searchsorted(layout.score.chords.tick[:1], "right").tolist() == [2]:
+        counts[0] = False  # nor is one that is filled up with rests
     sections = set(edges.searchsorted(layout.score.markers.tick).tolist())
     sections |= {index for index, bar in enumerate(bars) if bar.signs.opens}
     firsts = [0]
@@ -115,7 +120,7 @@ def _widths(layout: Layout) -> Floats:
     """The room that each bar needs for its notes and words, or for its chords."""
     track, chords = layout.parts[0].track, layout.score.chords
     ends = np.array([bar.end for bar in layout.bars])
-    needs = dict.fromkeys(np.union1d(track.start, track.end).tolist(), _NOTE)
+    needs = dict.fromkeys(np.concatenate([track.start, track.end, ends[:-1]]).tolist(), _NOTE)
     for tick, *_, text in (*track.lyrics, *track.verses):
         needs[tick] = max(needs.get(tick, 0), _LETTER * len(text.rstrip("-")) + _WORD_SPACE)
 
