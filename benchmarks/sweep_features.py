@@ -73,6 +73,8 @@ _VEROVIO = ("Verovio", peers.verovio_midi)
 _ONE_TUNE = ("music21", peers.music21_tune)
 _ROLL = ("Pypianoroll", peers.pypianoroll_picture)
 _PAGES = ("Verovio, to SVG only", peers.verovio_pages)
+_MUSIC21 = ("music21", peers.music21_musicxml)
+_VIEWS = ("lead", "chart", "tab", "words")
 _CLIP = SOUND.sized(2, 10, 100)
 _FEW = SONGS.sized(20)
 
@@ -86,7 +88,7 @@ FEATURES = [
     _convert("MusicXML in", MUSICXML, "x.mid", _VEROVIO),
     _convert("ABC in", ABC, "x.mid", _VEROVIO),
     Feature("ABC, one tune of a book", BOOK, "convert IN --piece 3 -o x.mid", peer=_ONE_TUNE),
-    _convert("MusicXML out", SCORE, "x.musicxml", ("music21", peers.music21_musicxml)),
+    _convert("MusicXML out", SCORE, "x.musicxml", _MUSIC21),
     _convert("MusicXML of a band", SONG, "x.mxl"),
     _convert("MusicXML of a pianist", PIANO, "x.musicxml"),
     _convert("tablature", SONG, "x.tab"),
@@ -95,6 +97,13 @@ FEATURES = [
     _convert("waveform", _CLIP, "x.png --view wave"),
     _convert("staff, PNG", MUSICXML.sized(8, 20, 200), "x.png --view staff"),
     _convert("PDF", MUSICXML.sized(8, 20, 200), "x.pdf", _PAGES),
+    _convert("hymn, MusicXML", CHOIR, "x.musicxml --view hymn", _MUSIC21),
+    _convert("lead sheet, MusicXML", SONG, "x.musicxml --view lead"),
+    _convert("chart, MusicXML", SONG, "x.musicxml --view chart"),
+    _convert("tablature, MusicXML", SONG, "x.musicxml --view tab"),
+    _convert("parts, MusicXML", SCORE, "x.musicxml --parts", _MUSIC21),
+    _convert("hymn, PDF", CHOIR.sized(8, 20, 200), "x.pdf --view hymn"),
+    *(_convert(f"{view}, PDF", SONG.sized(8, 50, 500), f"x.pdf --view {view}") for view in _VIEWS),
     _convert("WAV", SOUND, "x.wav", _FLUIDSYNTH),
     _convert("FLAC", _CLIP, "x.flac", _FLUIDSYNTH),
     _convert("OGG", _CLIP, "x.ogg", _FLUIDSYNTH),

@@ -37,6 +37,15 @@ class _Repeat:
     def end(self) -> int:
         return self.starts[-1] + self.shared
 
+    @property
+    def has_endings(self) -> bool:
+        return self.starts[1] - self.starts[0] > self.shared
+
+    @property
+    def is_regular(self) -> bool:
+        """Whether the passes share some bars, and have an ending each or none at all."""
+        return self.shared > 0 and len({b - a > self.shared for a, b in pairwise(self.starts)}) == 1
+
 
 def fold(score: Score, bars: list[Bar], last_sound: int) -> tuple[Score, list[Bar]]:
     """`score` and its `bars` with each repeated passage once, and no bar after `last_sound`.
@@ -51,8 +60,7 @@ def fold(score: Score, bars: list[Bar], last_sound: int) -> tuple[Score, list[Ba
         repeats = list(_written_repeats(score.repeats, bars, looks))
         repeats += _returning_sections(score.markers, bars[:sounding], looks, repeats)
     for repeat in repeats:
-        has_ending = repeat.starts[-1] - repeat.starts[-2] > repeat.shared
-        sounding = max(sounding, min(repeat.end + has_ending, len(bars)))
+        sounding = max(sounding, min(repeat.end + repeat.has_endings, len(bars)))
     bars = bars[:sounding]
 
     signs = [Signs() for _ in bars]
@@ -130,13 +138,6 @@ def _restated(table: E, ticks: Ints) -> E:
     return table.chained([table, again]) if len(again) else table
 
 
-def _fits(repeat: _Repeat, looks: _Looks) -> bool:
-    """Whether all passes have an ending, with a bar for the last, or none has."""
-    endings = {b - a > repeat.shared for a, b in pairwise(repeat.starts)}
-    room = repeat.end < len(looks.numbers)
-    return repeat.shared > 0 and (endings == {False} or (endings == {True} and room))
-
-
 def _written_repeats(passes: Repeats, bars: list[Bar], looks: _Looks) -> Iterator[_Repeat]:
     groups: list[list[tuple[int, int]]] = []
     previous = 0
@@ -153,8 +154,8 @@ def _written_repeats(passes: Repeats, bars: list[Bar], looks: _Looks) -> Iterato
             continue
         repeat = _Repeat(starts, looks.shared(starts, written))
         lost = written - repeat.shared
-        if lost <= min(_LONGEST_ENDING, repeat.shared) and _fits(repeat, looks):
-            free = repeat.end + (starts[-1] - starts[-2] > repeat.shared)
+        if lost <= min(_LONGEST_ENDING, repeat.shared) and repeat.is_regular:
+            free = repeat.end + repeat.has_endings
             yield repeat
 
 
@@ -174,13 +175,13 @@ def _returning_sections(
                 repeat = _Repeat(starts, looks.shared(starts, length))
                 if repeat.shared < least or not busy.isdisjoint(range(first, repeat.end + 1)):
                     break
-                if _fits(repeat, looks) and repeat.end + (repeat.shared < length) <= len(bars):
+                if repeat.is_regular and repeat.end + repeat.has_endings <= len(bars):
                     options.append(repeat)
                 starts = [*starts, starts[-1] + length]
         if options:
             best = max(options, key=lambda each: each.shared * (len(each.starts) - 1))
             found.append(best)
-            free = best.end + (best.starts[1] - first > best.shared)
+            free = best.end + best.has_endings
     return found
 
 
@@ -190,7 +191,7 @@ def _put_signs(repeat: _Repeat, signs: list[Signs], printed: Bools) -> None:
     signs[starts[0]].opens = True
     for start in starts[1:]:
         printed[start : start + shared] = False
-    if starts[1] - starts[0] == shared:
+    if not repeat.has_endings:
         signs[starts[1] - 1].times = len(starts)
         return
     endings = [(turn, range(a + shared, b)) for turn, (a, b) in enumerate(pairwise(starts), 1)]
@@ -198,7 +199,8 @@ def _put_signs(repeat: _Repeat, signs: list[Signs], printed: Bools) -> None:
         for index in ending:
             signs[index].ending = frozenset([turn])
         signs[ending[-1]].times = 2
-    signs[repeat.end].ending = frozenset([len(starts)])
+    if repeat.end < len(signs):
+        signs[repeat.end].ending = frozenset([len(starts)])
 
 
 def _with_verses(score: Score, bars: list[Bar], repeat: _Repeat) -> Score:
