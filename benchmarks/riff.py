@@ -17,7 +17,7 @@ from torch.nn import functional
 import descant
 from descant import corpus
 from descant.models.riff.dataset import read_songs
-from descant.models.riff.options import PRESET_LOOP, PRESETS
+from descant.models.riff.options import PRESET_LOOP, PRESET_RATE, PRESETS
 from descant.models.riff.training import word_task
 from descant.models.riff.vocabulary import Vocabulary
 from descant.models.riff.word_network import IGNORED
@@ -45,7 +45,7 @@ def learning(task, loss, validate, every):
     """Train without end, and yield the seconds so far and the validation loss."""
     torch.manual_seed(0)
     network, rng, seconds = task.build(), np.random.default_rng(0), 0.0
-    optimizer = torch.optim.AdamW(network.parameters(), PRESET_LOOP["learning_rate"], fused=True)
+    optimizer = torch.optim.AdamW(network.parameters(), PRESET_RATE, fused=True)
     while True:
         began = time.process_time()
         for _ in range(every):

@@ -26,14 +26,15 @@ import descant
 from descant import formats
 from descant.models.chorale.symbols import LOWEST, to_grid
 from descant.score import Chord, Track
-from descant.theory.voice_leading import KINDS, bits, classes
+from descant.score.pitch_sets import pitch_set, pitch_sets
+from descant.theory.voice_leading import KINDS
 from descant.theory.voices import four_voices, pitches_at
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from harness import DATA
 
 QUALITIES = ("", "m", "dim", "aug", "7", "m7", "maj7", "m7b5", "dim7")
-COMPLETE = [bits(Chord(root, kind).pitch_classes) for root in range(12) for kind in QUALITIES]
+COMPLETE = [pitch_set(Chord(root, kind).pitch_classes) for root in range(12) for kind in QUALITIES]
 
 
 def beats_of(score):
@@ -53,7 +54,7 @@ def style(scores):
         lines, beats = [voice.line for voice in four_voices(score)], beats_of(score)
         chords = np.stack([pitches_at(line, beats) for line in lines], 1)
         chords = chords[(chords >= 0).all(1)]
-        tally.update(beats=len(chords), complete=np.isin(classes(chords), COMPLETE).sum())
+        tally.update(beats=len(chords), complete=np.isin(pitch_sets(chords), COMPLETE).sum())
         for line in lines[1:]:
             line = line.select(np.diff(line.pitch, prepend=-1) != 0)
             moves = np.diff(line.pitch)

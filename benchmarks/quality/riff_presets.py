@@ -18,6 +18,7 @@ import numpy as np
 
 import descant
 from descant import corpus
+from descant.measures.copy_guard import CopyGuards
 from descant.measures.fingerprint import line
 from descant.measures.windows import song_measures
 from descant.models.chain.backoff import Chain, contexts, history
@@ -57,7 +58,7 @@ def network(name, splits, steps, study):
         paths = sorted(Path(folder).glob("step-*.descant"))
         for path in (paths[n - 1] for n in CHECKPOINTS if n <= len(paths)):
             earlier = descant.load(path)
-            guards, earlier.guards = earlier.guards, []
+            guards, earlier.guards = earlier.guards, CopyGuards()
             riffs = [earlier.generate(seed=n, key="A minor", free=True) for n in range(12)]
             found = [song_measures(riff) for riff in riffs]
             medians = [f"{m} {np.nanmedian([each[m] for each in found]):.2f}" for m in MEASURES]

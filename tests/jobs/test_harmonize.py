@@ -150,7 +150,7 @@ def test_chords_by_section_and_a_lead_sheets_own(harmonize):
     own = harmonize(tune.replace(chords=Texts.of((0, "C"), (3840, "F"), (5760, "Am"))))
     for choir in (typed, own):
         assert [chord_at(choir, tick)[3] % 12 for tick in (0, 3840, 5760)] == [0, 5, 9]
-    with pytest.raises(DescantError, match="names bridge"):
+    with pytest.raises(DescantError, match='names the section "bridge"'):
         harmonize(marked, chords="bridge: C")
 
 

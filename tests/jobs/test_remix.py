@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import descant
 from descant import DescantError, Score, Track, audio
-from descant.measures.passages import striking_passages
+from descant.measures.passages import salient_passages
 from descant.measures.windows import song_measures
 from descant.midi import encode_ports
 from descant.score import Meters, Piece, Tempos, cut, find_span, join, parse_key, transpose
@@ -36,7 +36,7 @@ def song(semitones=0, tempo=120, beats=4, programs=(73, 33)):
 
 
 def test_the_full_passage_that_returns_is_the_most_striking():
-    assert striking_passages(song(), "song")[0].bars in ("9-16", "25-32")
+    assert salient_passages(song(), "song")[0].bars in ("9-16", "25-32")
 
 
 def test_passages_share_the_key_and_tempo_and_can_be_traced():

@@ -421,7 +421,7 @@ def test_a_training_piece_is_not_continued_with_itself(model, data):
 
     longer = descant.continue_(cut(song, 0, start), temperature=0.3, model=model, seed=1)
 
-    (guard,) = model.guards
+    (guard,) = model.guards.guards
     lines = [line(t, song.ticks_per_quarter) for t in longer.tracks if not t.is_drum]
     assert any(guard.copies(pitches).any() for _, pitches in lines)
     assert not any(guard.copies(pitches)[ticks >= start].any() for ticks, pitches in lines)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import descant
 from descant import DescantError, DescantWarning, Score, Track, encoding
-from descant.measures.copy_guard import CopyGuard, guarded_runs
+from descant.measures.copy_guard import CopyGuard, CopyGuards, guarded_runs
 from descant.measures.originality import lines_of, longest_copies
 from descant.measures.windows import song_measures
 from descant.models.riff import fields as riff_fields
@@ -84,9 +84,9 @@ def test_the_guard_breaks_up_a_riff_that_it_knows():
         new = [track.select(track.start >= 3840) for track in longer.tracks]
         return longest_copies([lines_of(Score(new))], known)[0].notes
 
-    model.guards = []
+    model.guards = CopyGuards()
     assert copied() > 16
-    model.guards = [CopyGuard.of([guarded_runs(users_riff(8))])]
+    model.guards = CopyGuards([CopyGuard.of([guarded_runs(users_riff(8))])])
     assert copied() <= 16
 
 
@@ -111,7 +111,7 @@ def test_continuing_leaves_the_users_notes(model, bars, more, quarter, meter, ke
 
 def test_a_continuation_takes_up_the_users_riff():
     model, song = descant.load("riff"), users_riff()
-    model.guards = []
+    model.guards = CopyGuards()
     guitar = model.continue_(song, bars=4, seed=0, drums=True).tracks[0]
 
     assert guitar.pitch[32:64].tolist() == song.tracks[0].pitch.tolist()

@@ -8,6 +8,7 @@ import pytest
 
 import descant
 from descant import DescantError, Score, Track
+from descant.measures.copy_guard import CopyGuards
 from descant.models.neural.runtime import Session
 from descant.models.transformer import features, likelihood
 from descant.models.transformer.decoder import Decoder
@@ -143,7 +144,7 @@ def test_writing_shows_the_network_what_training_would(model, song):
     sessions = {name: Session(graph) for name, graph in model.content.graphs.items()}
     decoder = Recorder(sessions["advance"], model.layers)
     sampler = NoteSampler(
-        decoder, sessions["after_pitch"], SamplingSettings([]), np.random.default_rng(0)
+        decoder, sessions["after_pitch"], SamplingSettings(CopyGuards()), np.random.default_rng(0)
     )
     music.parts = [last, music.parts[0]]
 

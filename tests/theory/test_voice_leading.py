@@ -33,6 +33,31 @@ def found(score):
     return [(f.kind, f.bar, f.beat, "".join(v[0] for v in f.voices)) for f in descant.check(score)]
 
 
+@pytest.mark.parametrize(
+    ("chords", "voices"),
+    [
+        (["D5 F4 B3 G2", "C5 C4 C4 E3"], ["a"]),  # the seventh of G7 leaps
+        (["D5 F4 B3 G2", "C5 G4 C4 C3"], ["a"]),  # it rises, over a bass that does not resolve it
+        (["B4 G4 D4 G2", "A4 F4 D4 D3", "G4 C4 G3 E3", "F#4 D4 A3 D3", "G4 D4 B3 G2"], ["a"]),
+        (["D5 F4 B3 G2", "C5 E4 C4 C3"], []),  # it falls by step
+        (["D5 F4 B3 G2", "C5 F4 C4 C3"], []),  # it is suspended
+        (["D5 F4 B3 G2", "F5 D4 B3 G2"], []),  # the soprano takes it over
+        (["B4 F4 G3 D3", "C5 G4 G3 E3"], []),  # it rises in tenths with the bass
+        (["E5 G4 C4 C3", "E5 G4 A3 C3", "D5 D4 B3 G2"], []),  # a passing A makes no Am7
+    ],
+)
+def test_a_seventh_must_fall_by_step(chords, voices):
+    assert [each[3] for each in found(choir(chords)) if each[0] == "unresolved seventh"] == voices
+
+
+@pytest.mark.parametrize("chords", [None, "G | G7 | C | G | Em7 | Am7 | D7 | G"])
+def test_the_added_voices_resolve_their_sevenths(chords):
+    tune = "D4 | G4:2 B4:1/2 G4:1/2 | B4:2 A4 | G4:2 E4 | D4:2 D4 | G4:2 B4 | C5:2 A4 | D5:3 | G4:3"
+
+    for setting in descant.harmonize(notes=tune, meter="3/4", chords=chords, count=3, seed=1):
+        assert not [f for f in found(setting) if f[0] == "unresolved seventh" and f[3] != "s"]
+
+
 def test_a_textbook_cadence_is_clean():
     assert found(choir(CLEAN)) == []
 

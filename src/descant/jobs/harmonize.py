@@ -1,5 +1,6 @@
 """Alto, tenor and bass for a melody."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, overload
 
@@ -9,7 +10,7 @@ from descant import formats, models
 from descant.errors import DescantError, warn
 from descant.files import StrPath
 from descant.formats import sound
-from descant.jobs.harmonize_remarks import report_clashes, report_own_faults
+from descant.jobs.harmonize_warnings import report_clashes, report_own_faults
 from descant.jobs.outputs import Outputs, Paths, as_score
 from descant.jobs.written_voices import written_voices
 from descant.models.base import Model
@@ -27,8 +28,10 @@ from descant.score import (
     parse_meter,
     parse_progression,
 )  # fmt: skip
+from descant.score.chord import NO_CHORD
+from descant.score.progression import ChordBar
 from descant.score.typed import parse_notes
-from descant.text import listing, printable
+from descant.text import listing
 from descant.theory.voice_leading import keys_at
 
 _TYPED_TEMPO = 80
@@ -124,37 +127,17 @@ def _melody(
 
 def _laid_out(text: str, score: Score, key: Key | None) -> Texts:
     """Typed chords as symbols, from bar 1 or from each section that has a list of its own."""
-    lists = parse_progression(text, key or keys_at(score, np.array([score.end_tick]))[0]).sections
-    marks = {
-        int(score.bar_at(tick)): printable(name).strip().lower() for tick, name in score.markers
-    }
-    if unknown := [name for name in lists if name and name not in marks.values()]:
-        raise DescantError(
-            f"--chords names {listing(unknown)}, and its sections are "
-            f"{listing(dict.fromkeys(marks.values())) or 'not marked'}. Give those, or one list."
-        )
+    progression = parse_progression(text, key or keys_at(score, np.array([score.end_tick]))[0])
+    # A section that has no list is harmonized freely.
+    progression = replace(progression, sections={"": [ChordBar((None,))]} | progression.sections)
     # A MIDI file often holds a pickup as a first bar that begins with a long rest.
     entry = min(int(track.start[0]) for track in score.tracks)
     opening = max(int(score.bar_at(entry)), 1)
-    if opening < score.bars and 2 * entry >= score.bar_start(opening) + score.bar_start(
-        opening + 1
-    ):
-        opening += 1
-    bars, began = lists.get("", []), opening
-    rows: list[tuple[int, str]] = []
-    for bar in range(score.first_bar, score.bars + 1):
-        if bar in marks and list(lists) != [""]:
-            bars, began = lists.get(marks[bar], lists.get("", [])), max(bar, opening)
-        start = score.bar_start(bar)
-        if bar >= opening and bars:
-            typed = bars[(bar - began) % len(bars)]
-            rows += [
-                (start + offset, chord.symbol(score.key_signature) if chord else "N.C.")
-                for offset, chord in typed.placed(score.meter_at(start), score.ticks_per_quarter)
-            ]
-        elif rows:
-            rows.append((start, "N.C."))
-    return Texts.of(*rows).between(0, score.end_tick).changes()
+    if opening < score.bars:
+        middle = (score.bar_start(opening) + score.bar_start(opening + 1)) / 2
+        opening += entry >= middle
+    symbols = progression.symbols(score, score.bar_start(opening)).changes()
+    return symbols[1:] if NO_CHORD in symbols.text[:1] else symbols
 
 
 def _practice_paths(paths: list[Path], voice: str) -> list[Path]:

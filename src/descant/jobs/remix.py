@@ -13,7 +13,7 @@ from descant.errors import DescantError, warn
 from descant.formats import sound
 from descant.jobs.outputs import Outputs, Paths
 from descant.jobs.remix_form import Plan, arrange
-from descant.measures.passages import Passage, passage_fits, striking_passages
+from descant.measures.passages import Passage, passage_fits, salient_passages
 from descant.options import KeyName, Tempo, checked, flag, resolve_seed
 from descant.score import Bools, Floats, Ints, Key, Score, parse_key
 from descant.theory import has_grid, semitones_to
@@ -23,9 +23,9 @@ Rows = list[dict[str, Any]]
 
 _AUDIO = (*sound.ENCODINGS, ".m4a", ".aac", ".aif", ".aiff", ".opus", ".wma")
 _MOST_USED, _MOST_PAIRS = 8, 100
-_WEAKER = 0.6  # a second verse that is so much less striking gives way to the first again
+_WEAKER = 0.6  # a second verse that is so much less salient gives way to the first again
 _ALONE = 100  # what a bare tune loses as a chorus: more than any strength or fit makes up
-_CHANCE = 0.1  # the spread of the noise by which a seed chooses among passages that are close
+_NOISE = 0.1  # the spread of the noise by which a seed chooses among passages that are close
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,7 +57,7 @@ def remix(
     seed: int | None = None,
     **options: Any,
 ) -> Remix | list[Remix] | Rows:
-    """Arrange the most striking passages of `songs` into one piece, in one key and tempo.
+    """Arrange the most salient passages of `songs` into one piece, in one key and tempo.
 
     Without `key` and `tempo`, those are taken that change the passages least. With `suggest`,
     only rank the pairs of songs, by the passages of theirs that fit best. `options` are those of
@@ -94,7 +94,7 @@ def remix(
 
 
 def _passages(songs: corpus.Inputs, outputs: list[Path]) -> tuple[list[Passage], Ints]:
-    """The striking passages of all `songs`, and the number of each one's song, from 0."""
+    """The salient passages of all `songs`, and the number of each one's song, from 0."""
     inputs = corpus.as_list(songs)
     for path in inputs:
         if isinstance(path, str | os.PathLike) and Path(path).suffix.lower() in _AUDIO:
@@ -114,7 +114,7 @@ def _passages(songs: corpus.Inputs, outputs: list[Path]) -> tuple[list[Passage],
             if not has_grid(score):
                 warn(f"{piece.name} is played freely, so its beat and bars are a guess.")
                 score = follow_pulse(score)
-            if best := striking_passages(score, piece.name):
+            if best := salient_passages(score, piece.name):
                 found.append(best)
             else:
                 warn(f"skipped {piece.name}: it has no bar of pitched notes.")
@@ -154,13 +154,15 @@ def _is_unaccompanied(music: Score) -> bool:
 def _plan(
     passages: list[Passage], song: Ints, fits: Floats, in_mode: Bools, rng: np.random.Generator
 ) -> Plan:
-    """The chorus is `in_mode`, striking, and fits the other songs; each of those gives a verse."""
-    strength = np.array([p.strength for p in passages]) + rng.normal(0, _CHANCE, len(passages))
+    """The chorus is `in_mode`, salient, and fits the other songs; each of those gives a verse."""
+    strength = np.array([p.strength for p in passages]) + rng.normal(0, _NOISE, len(passages))
     with_songs = np.maximum.reduceat(fits, np.unique(song, return_index=True)[1], axis=1)
     with_songs[np.arange(len(song)), song] = 0
-    company = np.sort(with_songs, axis=1)[:, 1:][:, 1 - _MOST_USED :].mean(axis=1)
+    fit_with_others = np.sort(with_songs, axis=1)[:, 1:][:, 1 - _MOST_USED :].mean(axis=1)
     alone = np.array([_is_unaccompanied(passage.music) for passage in passages])
-    chorus = int(np.where(in_mode, strength + 3 * company - _ALONE * alone, -np.inf).argmax())
+    chorus = int(
+        np.where(in_mode, strength + 3 * fit_with_others - _ALONE * alone, -np.inf).argmax()
+    )
     ranked = [i for i in np.argsort(-strength - 3 * fits[chorus]).tolist() if i != chorus]
     best = {song[i]: i for i in reversed(ranked) if song[i] != song[chorus]}
     verses = sorted(best.values(), key=ranked.index)[: _MOST_USED - 1]

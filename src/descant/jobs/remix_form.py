@@ -10,14 +10,17 @@ from descant import audio
 from descant.measures.passages import Passage
 from descant.measures.windows import song_clash
 from descant.score import Key, Keys, Score, Tempos, Texts, Track, cut, quantize
+from descant.score.general_midi import BASSES
+from descant.score.modes import change_mode
 from descant.theory import arranging, find_roles, grid_share, semitones_to
 from descant.theory.fitting import at_pace, fit_track, into_key, settle, without_doubles
 
-_BASSES, _LOWEST_BASS = range(32, 38), 23  # not the synthesizers; B0, of five strings
+_BASS_GUITARS = BASSES[:-2]  # without the two synthesizers
+_LOWEST_BASS = 23  # B0, of five strings
 _MOST_CLASH = 0.07
 _VERSE_DECIBELS = -1.5
 _MOST_DECIBELS = 12
-_HEARD_SECONDS = 20
+_LOUDNESS_SECONDS = 20
 
 
 @dataclass(frozen=True)
@@ -40,12 +43,12 @@ class _Section:
 def arrange(plan: Plan, key: Key | None, tempo: float | None) -> tuple[Score, list[dict[str, Any]]]:
     """The whole piece, and a row for each passage in it that says where it came from."""
     passages = [plan.chorus, *plan.verses, plan.bridge]
-    key = key or _common_key(passages)
+    asked, key = key, key.major_or_minor if key else _common_key(passages)
     tempo = tempo or _common_tempo(passages)
 
     def section(name: str, passage: Passage, decibels: float) -> _Section:
         music = _matched(passage, key, tempo)
-        level = audio.loudness(audio.excerpt(music, 0, min(music.seconds, _HEARD_SECONDS)))
+        level = audio.loudness(audio.excerpt(music, 0, min(music.seconds, _LOUDNESS_SECONDS)))
         return _Section(name, music, decibels - max(level, -60), [passage])
 
     chorus = section("chorus", plan.chorus, 0)
@@ -87,12 +90,13 @@ def arrange(plan: Plan, key: Key | None, tempo: float | None) -> tuple[Score, li
         for passage in s.sources
     ]
     credits = dict.fromkeys(f"{p.source}, bars {p.bars}" for p in passages)
-    return score.replace(
+    score = score.replace(
         title="Remix",
         keys=Keys.of((0, home.sharps, home.minor)),
         markers=Texts(starts[:-1], [s.name for s in form]),
         texts=Texts.of(*((0, f"From {credit}") for credit in credits)),
-    ), rows
+    )
+    return change_mode(score, home, asked.mode) if asked and asked.is_modal else score, rows
 
 
 def _common_key(passages: list[Passage]) -> Key:
@@ -121,7 +125,7 @@ def _matched(passage: Passage, key: Key, tempo: float) -> Score:
 
 def _in_range(track: Track) -> Track:
     """`track` an octave up, if it is a bass that has sunk below the instrument's lowest note."""
-    sunk = not track.is_drum and track.program in _BASSES and track.pitch.min() < _LOWEST_BASS
+    sunk = not track.is_drum and track.program in _BASS_GUITARS and track.pitch.min() < _LOWEST_BASS
     return track.replace(pitch=(track.pitch + 12).clip(0, 127)) if sunk else track
 
 

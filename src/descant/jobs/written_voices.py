@@ -5,13 +5,13 @@ import re
 from descant import progress
 from descant.errors import DescantError, warn
 from descant.score import Score, Track, find_tracks
+from descant.score.general_midi import BASSES
 from descant.text import listing
 from descant.theory.roles import find_roles
 from descant.theory.top_line import top_line
 from descant.theory.voices import VOICES, voice_named
 
 _MELODY = re.compile(r"melod|\b(lead|tune|vocals?|voice|voix|singstimme|soprano)\b", re.IGNORECASE)
-_BASS_GUITARS = range(32, 40)
 
 
 def written_voices(score: Score, track: int | str | None, voice: str | None) -> dict[int, Track]:
@@ -20,7 +20,7 @@ def written_voices(score: Score, track: int | str | None, voice: str | None) -> 
     `track` names them, and `voice` is the melody's. A track that is named after a voice is that
     voice; otherwise the melody is the soprano.
     """
-    seat = None if voice is None else VOICES.index(voice)
+    voice_index = None if voice is None else VOICES.index(voice)
     picked = _found(score) if track is None else find_tracks(score, track)
     for index in picked:
         label = f"track {index + 1} {score.tracks[index].label}"
@@ -33,23 +33,23 @@ def written_voices(score: Score, track: int | str | None, voice: str | None) -> 
             f"--track picks {len(picked)} tracks, and leaves no voice to add. Give up to three."
         )
 
-    seats = [voice_named(score.tracks[index].name) for index in picked]
-    if seat is not None and seat in seats:
-        at = seats.index(seat)
+    voices = [voice_named(score.tracks[index].name) for index in picked]
+    if voice_index is not None and voice_index in voices:
+        at = voices.index(voice_index)
         picked.insert(0, picked.pop(at))
-        seats.insert(0, seats.pop(at))
-    elif seat is not None or seats[0] is None:
-        seats[0] = seat or 0
-    if seats[1:] == [None]:  # a melody and one other line: the outer voices
-        seats[1] = 0 if seats[0] == 3 else 3
-    if len(set(seats) - {None}) < len(picked):
+        voices.insert(0, voices.pop(at))
+    elif voice_index is not None or voices[0] is None:
+        voices[0] = voice_index or 0
+    if voices[1:] == [None]:  # a melody and one other line: the outer voices
+        voices[1] = 0 if voices[0] == 3 else 3
+    if len(set(voices) - {None}) < len(picked):
         labels = listing(score.tracks[index].label for index in picked)
         raise DescantError(
             f"it is not clear which voices {labels} are. Name each after a different one of "
             f"{listing(VOICES)}, or give --track the melody alone."
         )
     written = {}
-    for place, index in zip(seats, picked, strict=True):
+    for place, index in zip(voices, picked, strict=True):
         whole = score.tracks[index]
         written[place or 0] = top = whole.select(top_line(whole, score.ticks_per_quarter))
         if len(top) < len(whole):
@@ -70,7 +70,7 @@ def _found(score: Score) -> list[int]:
         index: place
         for index in pitched
         if (place := voice_named(score.tracks[index].name)) is not None
-        and score.tracks[index].program not in _BASS_GUITARS
+        and score.tracks[index].program not in BASSES
     }
     is_choir = len(set(named.values())) == len(named)
     if is_choir and len(named) == len(sounding) < 4:

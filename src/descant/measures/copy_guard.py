@@ -1,6 +1,8 @@
 """A guard that keeps a model from copying more than 16 notes or chords of what it learned."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,12 +39,12 @@ class CopyGuard:
         hashes = np.concatenate([np.zeros(0, np.uint64), *collected])
         flags = np.zeros(8 * (len(hashes) * _BITS_A_RUN // 8 + 1024), bool)
         for at in range(0, len(hashes), 2**16):
-            flags[_places(hashes[at : at + 2**16], len(flags))] = True
+            flags[_bit_positions(hashes[at : at + 2**16], len(flags))] = True
         return cls(np.packbits(flags, bitorder="little"))
 
     def contains(self, hashes: Hashes) -> Bools:
         """For each of the `guarded_runs` of a score, whether a training piece has it."""
-        places = _places(hashes, 8 * len(self.bits))
+        places = _bit_positions(hashes, 8 * len(self.bits))
         return np.asarray((self.bits[places >> 3] >> (places & 7) & 1).all(axis=-1))
 
     def copies(self, pitches: Ints) -> Bools:
@@ -64,6 +66,43 @@ class CopyGuard:
         return known
 
 
-def _places(hashes: Hashes, size: int) -> Ints:
+class CopyGuards:
+    """A model's guards: one for its own training pieces, and those of the models it came from."""
+
+    def __init__(self, guards: Iterable[CopyGuard] = ()) -> None:
+        self.guards = tuple(guards)
+
+    @classmethod
+    def load(cls, arrays: Mapping[str, NDArray[Any]], prefix: str) -> "CopyGuards":
+        """The guards among a model file's `arrays`, whose names start with `prefix`."""
+        return cls(CopyGuard(arrays[name]) for name in arrays if name.startswith(prefix))
+
+    def arrays(self, prefix: str) -> dict[str, NDArray[Any]]:
+        """The arrays that `load` reads."""
+        return {f"{prefix}{index}": guard.bits for index, guard in enumerate(self.guards)}
+
+    def plus(self, guard: CopyGuard) -> "CopyGuards":
+        """These guards and `guard`, unless it is one of them."""
+        is_known = any(np.array_equal(guard.bits, each.bits) for each in self.guards)
+        return self if is_known else CopyGuards([*self.guards, guard])
+
+    def original(self, top_line: Sequence[int]) -> Bools:
+        """A read-only mask of the 128 pitches that, after these top notes, make no copy."""
+        return _original(self.guards, tuple(top_line[-LONGEST_COPY:]))
+
+    def __len__(self) -> int:
+        return len(self.guards)
+
+
+@lru_cache(maxsize=256)  # a repeating figure asks the same question again and again
+def _original(guards: tuple[CopyGuard, ...], recent: tuple[int, ...]) -> Bools:
+    mask = np.ones(128, bool)
+    for guard in guards:
+        mask &= ~guard.banned(recent)
+    mask.flags.writeable = False
+    return mask
+
+
+def _bit_positions(hashes: Hashes, size: int) -> Ints:
     low, high = hashes[..., None] & np.uint64(2**32 - 1), hashes[..., None] >> np.uint64(32)
     return ((low + _PROBES * (high | np.uint64(1))) % np.uint64(size)).astype(np.int64)

@@ -87,15 +87,15 @@ class _Index:
         if not own.any():
             return None
         if self.length < _LONG:
-            return self.length, int(rows[own][0]), int(self._places(hashes[own][:1])[0][0])
+            return self.length, int(rows[own][0]), int(self._occurrences(hashes[own][:1])[0][0])
         # Only a track that has one of the runs that count can hold the longest.
-        theirs, their_hashes = self._places(hashes)
+        theirs, their_hashes = self._occurrences(hashes)
         track = theirs + self.known[theirs, 3]
         near = np.isin(track, track[np.isin(their_hashes, hashes[own])])
         count, here, there = _extended(rows, hashes, own, theirs[near], their_hashes[near])
         return count + self.length - 1, here, there
 
-    def _places(self, hashes: Hashes) -> tuple[Ints, Hashes]:
+    def _occurrences(self, hashes: Hashes) -> tuple[Ints, Hashes]:
         """The rows, in order, at which any of `hashes` stands in the collection, and which."""
         wanted = np.unique(hashes)
         first = self.hashes.searchsorted(wanted)

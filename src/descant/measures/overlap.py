@@ -1,4 +1,4 @@
-"""How much two distributions have in common."""
+"""The overlap of two samples' distributions."""
 
 import math
 

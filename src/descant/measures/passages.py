@@ -1,4 +1,4 @@
-"""The most striking passages of a song, and how well two passages go together."""
+"""The most salient passages of a song, and how well two passages go together."""
 
 from dataclasses import dataclass
 
@@ -32,10 +32,10 @@ class Passage:
         return f"{self.first_bar}-{self.last_bar}"
 
 
-def striking_passages(score: Score, source: str) -> list[Passage]:
-    """Up to three passages of 8 bars that differ from each other, the most striking first.
+def salient_passages(score: Score, source: str) -> list[Passage]:
+    """Up to three passages of 8 bars that differ from each other, the most salient first.
 
-    A passage strikes if the song returns to it, most of the band plays from its first beat on, and
+    A passage is salient if the song repeats it, most of the band plays from its first beat on, and
     its tune has many pitches. Empty bars, clashes, changes of meter and notes off the grid count
     against it.
     """
@@ -50,21 +50,23 @@ def striking_passages(score: Score, source: str) -> list[Passage]:
     starts = {
         min(bar + n, len(similar) - size) for bar, bars in sections for n in range(0, bars, 4)
     }
-    appeal = _appeal(score, similar, sorted(starts), size)
+    salience = _salience(score, similar, sorted(starts), size)
     for bar, _ in sections:
-        if bar in appeal:
-            appeal[bar] += 0.15
+        if bar in salience:
+            salience[bar] += 0.15
 
     home, found = find_key(score), []
     # Without their controllers, which take longer to cut than the notes.
     bare = played.replace(tracks=[Track(*t.notes.T, is_drum=t.is_drum) for t in played.tracks])
-    for bar in sorted(appeal, key=lambda bar: -appeal[bar])[:_CANDIDATES]:
+    for bar in sorted(salience, key=lambda bar: -salience[bar])[:_CANDIDATES]:
         start, end = lines[[bar, bar + size]].tolist()
-        music = _lifted(score, start, end)
+        music = _excerpt(score, start, end)
         if len(music.all_notes(drums=False)):
             clash = np.nan_to_num(song_clash(music))
             loose = 1 - np.nan_to_num(grid_share(cut(bare, start, end)))
-            strength = appeal[bar] - 5 * max(clash - 0.05, 0) - loose / 2 - (len(music.meters) > 1)
+            strength = (
+                salience[bar] - 5 * max(clash - 0.05, 0) - loose / 2 - (len(music.meters) > 1)
+            )
             strength += 0.3 * np.mean([track.start[0] < 60 for track in music.tracks])
             found.append(Passage(source, bar + 1, bar + size, music, _key(music, home), strength))
     kept: list[Passage] = []
@@ -76,7 +78,7 @@ def striking_passages(score: Score, source: str) -> list[Passage]:
     return kept
 
 
-def _appeal(score: Score, similar: Floats, starts: list[int], size: int) -> dict[int, float]:
+def _salience(score: Score, similar: Floats, starts: list[int], size: int) -> dict[int, float]:
     """What can be told of each passage without cutting it out, by its first bar from 0."""
     start, _, pitch, _, track = score.all_notes().T
     bar = score.bar_at(start) - 1
@@ -87,20 +89,20 @@ def _appeal(score: Score, similar: Floats, starts: list[int], size: int) -> dict
     roles = np.array(find_roles(score))
     pitched = plays[:, roles != "drums"].sum(axis=1) > 0
     tune = inside & (roles[track] == "lead" if "lead" in roles else roles[track] != "drums")
-    sung = np.zeros((len(similar), 12), bool)
-    sung[bar[tune], pitch[tune] % 12] = True
-    appeal = {}
+    melody_classes = np.zeros((len(similar), 12), bool)
+    melody_classes[bar[tune], pitch[tune] % 12] = True
+    salience = {}
     for first in starts:
         own, others = slice(first, first + size), np.arange(len(similar) - size + 1)
         matches = np.mean([similar[first + n, others + n] for n in range(size)], axis=0)
-        appeal[first] = float(
+        salience[first] = float(
             0.5 * matches[np.abs(others - first) >= size].max(initial=0)
             + fullness[own].mean()
-            + 0.5 * min(sung[own].any(axis=0).sum() / 7, 1)
-            + 0.3 * sung[own].any(axis=1).mean()
+            + 0.5 * min(melody_classes[own].any(axis=0).sum() / 7, 1)
+            + 0.3 * melody_classes[own].any(axis=1).mean()
             - 2 * (1 - pitched[own].mean())
         )
-    return appeal
+    return salience
 
 
 def _key(music: Score, home: Key) -> Key:
@@ -111,10 +113,14 @@ def _key(music: Score, home: Key) -> Key:
     return own if kept[0] > kept[1] + 0.02 else home
 
 
-def _lifted(score: Score, start: int, end: int) -> Score:
+def _excerpt(score: Score, start: int, end: int) -> Score:
     """The music from `start` to `end`, without the stubs of earlier notes or tracks that rest."""
-    heard = [(t.start < end) & ((t.start >= start) | (t.end >= start + 480)) for t in score.tracks]
-    whole = [t.select(notes) for t, notes in zip(score.tracks, heard, strict=True) if notes.any()]
+    sounding = [
+        (t.start < end) & ((t.start >= start) | (t.end >= start + 480)) for t in score.tracks
+    ]
+    whole = [
+        t.select(notes) for t, notes in zip(score.tracks, sounding, strict=True) if notes.any()
+    ]
     part = cut(score.replace(tracks=whole), start, end)
     return Score(
         tuple(without_doubles(track) for track in part.tracks if len(track)),

@@ -4,13 +4,14 @@ Each rule takes arrays of MIDI pitches that broadcast together, in which -1 is a
 four pitches along the last axis, soprano first.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, product
 
 import numpy as np
 
-from descant.score import Bools, Ints, Key, Score, cut
+from descant.score import Bools, Chord, Ints, Key, Score, cut
+from descant.score.pitch_sets import CHROMATIC, pitch_set, pitch_sets
 from descant.theory.keys import find_key, key_fits
 from descant.theory.modes import find_mode
 from descant.theory.voices import VOICES, four_voices, moments
@@ -23,6 +24,7 @@ PAIRS = tuple(combinations(range(4), 2))
 KINDS = (
     "parallel fifths", "parallel octaves", "parallel unisons", "hidden fifths", "hidden octaves",
     "crossing", "spacing", "range", "doubled leading note", "unresolved leading note",
+    "unresolved seventh",
 )  # fmt: skip
 _ROOM_BELOW = 3  # a soprano down to A3 leaves the others room enough
 _PERFECT = np.isin(np.arange(12), (0, 7))
@@ -80,33 +82,23 @@ def hidden(before: Ints, after: Ints) -> Bools:
     return np.asarray(sounding & similar & _PERFECT[reached] & (was != reached))
 
 
-def classes(chords: Ints, tonic: Ints | int = 0) -> Ints:
-    """The pitch classes of each chord as twelve bits, with `tonic` as the lowest bit."""
-    degrees = (chords - np.asarray(tonic)[..., None]) % 12
-    return np.asarray(np.bitwise_or.reduce((chords >= 0) << degrees, -1))
-
-
-def bits(degrees: Sequence[int]) -> int:
-    """Pitch classes as `classes` gives them."""
-    return sum({1 << degree % 12 for degree in degrees})
-
-
-_DOMINANT, _HOME = bits((7, 11, 2, 5)), (bits((0, 3, 4, 7)), bits((0, 4, 9)), bits((0, 3, 8)))
+_DOMINANT = pitch_set((7, 11, 2, 5))
+_HOME = pitch_set((0, 3, 4, 7)), pitch_set((0, 4, 9)), pitch_set((0, 3, 8))  # I or i, vi, and VI
 
 
 def leading_notes(chords: Ints, tonic: Ints | int) -> Bools:
     """Which voices sing the key's leading note in a chord of the dominant: V, V7 or vii°."""
-    is_dominant = classes(chords, tonic) & ~_DOMINANT == 0
+    is_dominant = pitch_sets(chords, tonic) & ~_DOMINANT == 0
     leads = (chords >= 0) & ((chords - np.asarray(tonic)[..., None]) % 12 == 11)
     return np.asarray(leads & is_dominant[..., None])
 
 
-def unresolved(before: Ints, after: Ints, tonic: Ints | int) -> Bools:
+def unresolved_leading_notes(before: Ints, after: Ints, tonic: Ints | int) -> Bools:
     """Which voices fail to take a leading note up a step when the dominant goes to I or VI.
 
     An inner voice may instead fill the chord, from its fifth or third, as Bach's do.
     """
-    reached = classes(after, tonic)
+    reached = pitch_sets(after, tonic)
     home = (reached & ~_HOME[0] == 0) | (reached & ~_HOME[1] == 0) | (reached & ~_HOME[2] == 0)
     move = after - before
     excused = np.array([False, True, True, False]) & ((move == -4) | (move == 4) | (move == 5))
@@ -114,6 +106,55 @@ def unresolved(before: Ints, after: Ints, tonic: Ints | int) -> Bools:
     return np.asarray(
         leading_notes(before, tonic) & astray & (home & (reached & 1 == 1))[..., None]
     )
+
+
+def _seventh_chords() -> Ints:
+    """For each pitch-class set, its root and seventh if it is a seventh chord, or else -1.
+
+    A dominant or minor seventh may lack its fifth. A diminished seventh is left out: without a
+    spelling, any of its notes could be the root.
+    """
+    table = np.full((CHROMATIC + 1, 2), -1)
+    for root, quality in product(range(12), ("7", "m7", "maj7", "m7b5")):
+        _, third, fifth, seventh = Chord(root, quality).pitch_classes
+        table[pitch_set((root, third, fifth, seventh))] = root, seventh
+        if quality in ("7", "m7"):
+            table[pitch_set((root, third, seventh))] = root, seventh
+    return table
+
+
+_SEVENTH_CHORDS, _SUBDOMINANT = _seventh_chords(), pitch_set((5, 9, 0))
+
+
+def unresolved_sevenths(earlier: Ints, before: Ints, after: Ints, major_tonic: Ints | int) -> Bools:
+    """Which voices leave the seventh of the chord `before` other than by a step down.
+
+    The seventh may be held, or pass to another voice. It may rise by step as a passing note, or in
+    thirds with a bass that takes its resolution. A chord whose root only passes through a held
+    triad is no seventh chord. `earlier` is the chord that came before `before`.
+
+    In a major key, the lowered seventh degree on the way to IV is the seventh of that chord's
+    dominant, even where the root is missing. `major_tonic` is -1 in any other key.
+    """
+    root, seventh = np.moveaxis(_SEVENTH_CHORDS[pitch_sets(before)], -1, 0)
+    implied = (major_tonic >= 0) & (seventh < 0) & (pitch_sets(after, major_tonic) == _SUBDOMINANT)
+    seventh = np.where(implied, (major_tonic + 10) % 12, seventh)[..., None]  # (..., 1)
+    root = root[..., None]
+    approach, move = before - earlier, after - before
+    leaves = (before >= 0) & (before % 12 == seventh) & (after >= 0) & ((move > 0) | (move < -2))
+    if not leaves.any():
+        return np.asarray(leaves)
+    takes_over = (after >= 0) & (after % 12 == seventh) & (move != 0)
+    rises = _is_step_up(move)
+    bass_resolves = _is_step_up(move[..., 3:]) & _is_step_up((seventh - after[..., 3:]) % 12)
+    had_root = ((earlier >= 0) & (earlier % 12 == root)).any(-1, keepdims=True)
+    passing_root = ~had_root & (root >= 0) & (approach == 0) & (approach[..., 3:] == 0)
+    excused = takes_over.any(-1, keepdims=True) | passing_root
+    return np.asarray(leaves & ~excused & ~(rises & (_is_step_up(approach) | bass_resolves)))
+
+
+def _is_step_up(semitones: Ints) -> Bools:
+    return np.asarray((semitones == 1) | (semitones == 2))
 
 
 def keys_at(score: Score, ticks: Ints) -> list[Key]:
@@ -149,7 +190,7 @@ def find_faults(score: Score) -> list[Fault]:
     brief = np.diff(ticks, append=ticks[-1:]) <= score.ticks_per_quarter / 2
     heard = ~(brief & (chords < 0).all(1))
     ticks, chords = ticks[heard], chords[heard]
-    tonics = np.array([key.tonic for key in keys_at(score, ticks)], np.int64)
+    keys = keys_at(score, ticks)
     # A note played a little early belongs to the beat, and the bar, that it was meant for.
     grid = score.ticks_per_quarter / 12
     meant = ticks if (ticks % grid < 1).mean() > 0.8 else np.rint(ticks / grid / 3) * grid * 3
@@ -164,14 +205,16 @@ def find_faults(score: Score) -> list[Fault]:
             tuple(voices[voice].track for voice in who),
             tuple(int(chords[at, voice]) for voice in who),
         )
-        for kind, who, where in _breaches(chords, tonics)
+        for kind, who, where in _breaches(chords, keys)
         for at in where.nonzero()[0].tolist()
     ]
     return sorted(faults, key=lambda fault: (fault.tick, KINDS.index(fault.kind)))
 
 
-def _breaches(chords: Ints, tonics: Ints) -> Iterator[tuple[str, tuple[int, ...], Bools]]:
+def _breaches(chords: Ints, keys: list[Key]) -> Iterator[tuple[str, tuple[int, ...], Bools]]:
     """For each rule and set of voices, at which of the `chords` it is broken."""
+    tonics = np.array([key.tonic for key in keys], np.int64)
+    major_tonics = np.where([key.mode == "major" for key in keys], tonics, -1)
     before = np.concatenate([np.full((1, 4), -1), chords])[:-1]
     sings, leads = chords >= 0, leading_notes(chords, tonics)
     for pair in PAIRS:
@@ -190,13 +233,16 @@ def _breaches(chords: Ints, tonics: Ints) -> Iterator[tuple[str, tuple[int, ...]
     octave = (chords[:, 0] - chords[:, 3]) % 12 == 0
     yield "hidden fifths", (0, 3), hidden(before, chords) & ~octave
     yield "hidden octaves", (0, 3), hidden(before, chords) & octave
-    astray = unresolved(before, chords, tonics)
+    astray = unresolved_leading_notes(before, chords, tonics)
+    earlier = np.concatenate([np.full((1, 4), -1), before])[:-1]
+    sevenths = unresolved_sevenths(earlier, before, chords, major_tonics)
     lowest = int(chords[sings[:, 0], 0].min(initial=127))
     for voice, (low, high) in enumerate(singable({0: (lowest, 0)})):
         line = chords[:, voice]
         outside = sings[:, voice] & ((line < low) | (line > high))
         yield "range", (voice,), outside & (line != before[:, voice])
         yield "unresolved leading note", (voice,), astray[:, voice]
+        yield "unresolved seventh", (voice,), sevenths[:, voice]
 
 
 def _onsets(holds: Bools) -> Bools:

@@ -11,6 +11,7 @@ from descant.models.chorale.costs import MOVES
 from descant.models.chorale.predictors import Predictor
 from descant.models.chorale.search_space import FORBIDDEN, SearchSpace
 from descant.score import Floats, Ints
+from descant.score.pitch_sets import CHROMATIC, members, pitch_sets
 from descant.theory import voice_leading as rules
 
 # Each is a width, and for how many slices before a dead end it is tried. The last width holds about
@@ -21,7 +22,7 @@ _NOISE = 0.35  # the scale of the Gumbel noise, in nats, by which seeds give dif
 _ORNATE_DISCOUNT = (
     0.35  # how much less the network counts for a tune that is nothing like a chorale
 )
-_ABSENT = 1.0 - (np.arange(4096)[:, None] >> np.arange(12) & 1)
+_ABSENT = 1.0 - members(np.arange(CHROMATIC + 1))  # (sets, 12)
 
 
 class DeadEndError(Exception):
@@ -124,7 +125,7 @@ def _extend(
         lines, scores, chords = lines[rows], totals.ravel()[kept], chords[rows]
         chords[:, voice] = pitches[columns]
 
-    scores = scores - _ABSENT[rules.classes(chords)] @ space.missing[index]
+    scores = scores - _ABSENT[pitch_sets(chords)] @ space.missing[index]
     earlier = before[lines], beam.chords[lines], beam.pulse_chords[lines]
     scores -= space.chord_costs.cost(index, *earlier, chords)
     order = _best(scores, len(scores))

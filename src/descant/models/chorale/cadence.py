@@ -67,23 +67,24 @@ def cadences(slices: list[TimeSlice], key: Key) -> Iterator[Cadence]:
 
 def _final_chords(note: int, key: Key) -> list[Chord]:
     """The chords that a tune in `key` may end on, if its last pitch class is `note`."""
-    tonic, dominant = _triad(key.tonic, key), Chord((key.tonic + 7) % 12)
-    relative = _triad(Key(key.major_or_minor.sharps, not key.minor).tonic, key)
+    tonic, dominant = diatonic_triad(key.tonic, key), Chord((key.tonic + 7) % 12)
+    relative = diatonic_triad(Key(key.major_or_minor.sharps, not key.minor).tonic, key)
     first = [relative] if note == relative.root and key.minor else []
-    others = [_triad(root, key) for root in (note, *key.scale)]
+    others = [diatonic_triad(root, key) for root in (note, *key.scale)]
     return list(dict.fromkeys([*first, tonic, dominant, *others, Chord(note)]))
 
 
 def _approaches(last: Chord, key: Key) -> list[tuple[float, Chord]]:
     """The chords that lead to `last`, each with how much weaker a close it makes."""
-    fourth, below = (_triad((last.root + step) % 12, key) for step in (5, 10))
+    fourth, below = (diatonic_triad((last.root + step) % 12, key) for step in (5, 10))
     dominant = Chord((last.root + 7) % 12, "7")
     if key.is_modal and not set(dominant.pitch_classes[:3]) <= set(key.scale):
         return [(_MODAL_SUBTONIC, below), (_PLAGAL, fourth), (_BORROWED_DOMINANT, dominant)]
     return [(0, dominant), (_PLAGAL, fourth), (_SUBTONIC, below)]
 
 
-def _triad(root: int, key: Key) -> Chord:
+def diatonic_triad(root: int, key: Key) -> Chord:
+    """The major or minor triad on `root` whose third is in `key`; major if both or neither are."""
     minor = (root + 3) % 12 in key.scale and (root + 4) % 12 not in key.scale
     return Chord(root, "m" * minor)
 

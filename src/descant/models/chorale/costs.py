@@ -12,6 +12,7 @@ import numpy as np
 from descant.models.chorale.predictors import Reals
 from descant.models.chorale.time_slices import TimeSlice
 from descant.score import Bools, Chord, Floats, Ints, Key, Track
+from descant.score.pitch_sets import pitch_set, pitch_sets
 from descant.theory import voice_leading as rules
 
 _PITCHES = np.arange(128)
@@ -21,9 +22,9 @@ _NEAR = 6  # slices on either side, in which an accidental of the tune holds
 
 
 def _sets(*chords: tuple[int, ...]) -> Bools:
-    """A table over all sets of pitch classes, as `rules.classes` gives them, that marks these."""
+    """A table over all sets of pitch classes, as `pitch_sets` gives them, that marks these."""
     table = np.zeros(4096, bool)
-    table[[rules.bits(chord) for chord in chords]] = True
+    table[[pitch_set(chord) for chord in chords]] = True
     return table
 
 
@@ -49,9 +50,9 @@ _PRIMARY = (
     _on((0, 5), "m") | _on((3, 7, 10), "") | _on((7,), "7"),
 )
 _MODAL = _on((0, 5, 10), ""), _on((0,), "m") | _on((3, 10), "")
-_DOMINANT, _LEADING_TONES = rules.bits((7, 11, 2)), rules.bits((11, 2))
+_DOMINANT, _LEADING_TONES = pitch_set((7, 11, 2)), pitch_set((11, 2))
 _WEAK = _on((4,), "m", "m7"), _on((3,), "aug")
-ACCIDENTALS = (
+_ACCIDENTALS = (
     (0, 1.2, 0, 3.0, 0, 0, 0.4, 0, 1.0, 0, 1.0, 0),  # the cheaper ones lead to neighbouring keys
     (0, 1.8, 0, 0, 0.8, 0, 1.2, 0, 0, 0.6, 0, 0),
 )
@@ -64,6 +65,8 @@ MOVES = (_AWKWARD - 0.6 * np.isin(_SIZES, (1, 2)) + 0.7 * (_SIZES > 4), _AWKWARD
 
 # Faults that `check` lists. Each costs more than the network usually gains by it.
 _HIDDEN_PARALLEL, _DOUBLED_LEADING_NOTE, _UNRESOLVED_LEADING_NOTE = 3.0, 4.0, 4.0
+_UNRESOLVED_SEVENTH = 25.0  # nearly a hard rule, but it must not leave a given melody unsettable
+_GIVEN_SEVENTH = 3.0  # for choosing a chord whose seventh the melody has, and then leaves by leap
 _ACCENTED_PARALLEL = 3.0  # from one pulse to the next, which a passing note hardly hides
 _UNRESOLVED_DISSONANCE = 1.5  # on a pulse, it should fall by step to a complete chord
 _INCOMPLETE, _INCOMPLETE_IF_ORNATE = 0.5, 1.5
@@ -93,15 +96,16 @@ class ChordCosts:
         in place of the main ones.
         """
         here, key, ornateness = self.slices[index], self.keys[index], self.ornateness
-        degrees, over_bass = rules.classes(chords, key.tonic), rules.classes(chords, chords[:, 3])
-        unresolved = rules.unresolved(before, chords, key.tonic) & self.added
+        degrees, over_bass = pitch_sets(chords, key.tonic), pitch_sets(chords, chords[:, 3])
+        unresolved = rules.unresolved_leading_notes(before, chords, key.tonic) & self.added
         doubled = rules.leading_notes(chords, key.tonic).sum(1) > 1
         cost: Floats = np.where(rules.hidden(last, chords), _HIDDEN_PARALLEL, 0.0)
         cost += _DOUBLED_LEADING_NOTE * doubled + _UNRESOLVED_LEADING_NOTE * unresolved.any(1)
+        cost += self._seventh_cost(index, last, before, pulse, chords)
         incomplete = ~_COMPLETE[degrees]
         if not here.on_pulse:
             falls = ((before - chords == 1) | (before - chords == 2)).any(1)
-            hanging = ~_COMPLETE[rules.classes(before)] & (incomplete | ~falls)
+            hanging = ~_COMPLETE[pitch_sets(before)] & (incomplete | ~falls)
             return np.asarray(cost + ornateness * incomplete + _UNRESOLVED_DISSONANCE * hanging)
         accented = rules.parallel(
             pulse[:, _UPPER], pulse[:, _LOWER], chords[:, _UPPER], chords[:, _LOWER]
@@ -124,7 +128,7 @@ class ChordCosts:
             static_bass, static_soprano = here.downbeat * stays[:, 3], self.added[0] * stays[:, 0]
             cost += _STATIC_OUTER_VOICE * (static_bass + static_soprano)
         if here.held:
-            authentic = rules.classes(before, chords[:, 3]) & _LEADING_TONES == _LEADING_TONES
+            authentic = pitch_sets(before, chords[:, 3]) & _LEADING_TONES == _LEADING_TONES
             plagal = (before[:, 3] - chords[:, 3]) % 12 == 5
             is_cadence = authentic | plagal | (degrees == _DOMINANT)
             cost += _INVERTED_FERMATA * inverted + _FERMATA_WITHOUT_CADENCE * ~is_cadence
@@ -133,17 +137,30 @@ class ChordCosts:
             cost += _OPENING_OFF_TONIC * ~is_tonic + _INVERTED_OPENING * inverted
         return cost
 
+    def _seventh_cost(
+        self, index: int, last: Ints, before: Ints, pulse: Ints, chords: Ints
+    ) -> Floats:
+        """The cost of unresolved sevenths: among the main notes, and where the slices meet."""
+        key, notes = self.keys[index], self.slices[index].notes
+        tonic = key.tonic if key.mode == "major" else -1
+        faults = rules.unresolved_sevenths(pulse, before, chords, tonic)
+        entering = chords.copy()
+        entering[:, list(notes)] = [line[0][2] for line in notes.values()]
+        if not (np.array_equal(last, before) and np.array_equal(entering, chords)):
+            faults |= rules.unresolved_sevenths(before, last, entering, tonic)
+        return np.asarray(faults @ np.where(self.added, _UNRESOLVED_SEVENTH, _GIVEN_SEVENTH))
+
 
 def ornateness_of(slices: list[TimeSlice], tune: Track) -> float:
     """How florid a tune is: 0 for about one note a pulse, and 1 for over two."""
     return float(np.clip(len(tune) / sum(time_slice.on_pulse for time_slice in slices) - 1.3, 0, 1))
 
 
-def _accidentals(key: Key) -> Floats:
+def accidental_costs(key: Key) -> Floats:
     """The cost of each pitch class. In a mode, every chromatic note is costly."""
     if key.is_modal:
         return np.asarray(_OUT_OF_MODE * np.isin(np.arange(12), key.scale, invert=True))
-    return np.roll(ACCIDENTALS[key.minor], key.tonic)
+    return np.roll(_ACCIDENTALS[key.minor], key.tonic)
 
 
 def _distance_outside(ranges: tuple[tuple[int, int], ...]) -> Ints:
@@ -154,7 +171,7 @@ def _distance_outside(ranges: tuple[tuple[int, int], ...]) -> Ints:
 
 def pitch_costs(slices: list[TimeSlice], keys: list[Key], ornateness: float) -> Reals:
     """Of each voice singing each pitch, (slices, 4, 128): for strain, accidentals and clashes."""
-    by_key = {key: _accidentals(key) for key in set(keys)}
+    by_key = {key: accidental_costs(key) for key in set(keys)}
     foreign = np.array([by_key[key] for key in keys]) * (0.7 + 2.3 * ornateness)
     clashes = np.zeros_like(foreign)
     for index, (time_slice, key) in enumerate(zip(slices, keys, strict=True)):

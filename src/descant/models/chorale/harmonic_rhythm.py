@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from descant.score import Score, Track
+from descant.score import Meter, Score, Track
 from descant.theory.grid import has_grid
 
 _SHORTEST, _BRISK, _LONGEST = 0.42, 0.7, 2.5  # seconds
@@ -27,9 +27,7 @@ def find_pulses(score: Score, tune: Track) -> list[Pulse]:
         return _free(tune, second)
     lines = score.barlines.tolist()
     rows = score.meters.row_at(lines[:-1])
-    meters = list(
-        zip(score.meters.numerator.tolist(), score.meters.denominator.tolist(), strict=True)
-    )
+    meters = [Meter(numerator, denominator) for _, numerator, denominator in score.meters]
     groups = {meter: _grouping(meter, tune, quarter, second) for meter in set(meters)}
     pulses = []
     for (start, end), row in zip(pairwise(lines), rows.tolist(), strict=True):
@@ -44,12 +42,14 @@ def find_pulses(score: Score, tune: Track) -> list[Pulse]:
     return pulses
 
 
-def _grouping(meter: tuple[int, int], tune: Track, quarter: int, second: float) -> list[int]:
+def _grouping(meter: Meter, tune: Track, quarter: int, second: float) -> list[int]:
     """How many of the meter's units each pulse of a bar holds."""
     count, unit = meter[0], 4 * quarter / meter[1]
     levels = [[1] * count]
-    if count % 3 == 0:
-        levels.append([3] * (count // 3))
+    if meter.beats < count:
+        levels.append(list(meter.groups))
+    elif count == 3:
+        levels.append([3])
     elif count > 1:
         levels.append([2] * (count // 2 - 1) + [2 + count % 2])
     while len(levels[-1]) % 2 == 0:

@@ -3,11 +3,10 @@
 import numpy as np
 
 from descant import progress
-from descant.measures.copy_guard import LONGEST_COPY, CopyGuard
-from descant.models.chorale.costs import ACCIDENTALS
+from descant.measures.copy_guard import LONGEST_COPY, CopyGuards
+from descant.models.chorale.costs import accidental_costs
 from descant.models.chorale.phrase_plan import COMPASS, PITCHES, PlanStep, plan
 from descant.models.chorale.predictors import Predictor
-from descant.models.chorale.symbols import SYMBOLS
 from descant.score import Bools, Floats, Ints, Key, Score, Track
 
 _PARTICLES = 32
@@ -23,7 +22,7 @@ def sample_melody(
     predictor: Predictor,
     frame: Score,
     key: Key,
-    guards: list[CopyGuard],
+    guards: CopyGuards,
     rng: np.random.Generator,
     temperature: float,
 ) -> Track:
@@ -38,7 +37,7 @@ def sample_melody(
     lines, weights = np.zeros(_PARTICLES, np.int64), np.zeros(_PARTICLES)
     tunes = np.zeros((_PARTICLES, len(plan_steps)), np.int8)
     recent = np.full((_PARTICLES, LONGEST_COPY), -1)  # without repeated notes, as in JSB
-    foreign = _ACCIDENTAL_WEIGHT * np.array(ACCIDENTALS[key.minor])[(PITCHES - key.tonic) % 12]
+    foreign = _ACCIDENTAL_WEIGHT * accidental_costs(key)[PITCHES % 12]
     for index, plan_step in enumerate(
         progress.tracked(plan_steps, "Writing a tune", len(plan_steps))
     ):
@@ -46,7 +45,7 @@ def sample_melody(
         earlier = tunes[:, index - plan_step.back, None] == PITCHES  # nothing, if `back` is 0
         repetition = _OFF_PLAN / 2 * ~earlier if plan_step.repeats else _SAME_AS_BEFORE * earlier
         # Only the guard is absolute: where the plan leads into a copy, the plan gives way.
-        original = COMPASS & ~_copies(recent, guards)
+        original = COMPASS & _original(recent, guards)
         costs[0] = np.where(original, np.minimum(costs[0], _OFF_PLAN) + repetition, np.inf)
         rows = np.zeros((_PARTICLES, 4), np.int64)
         for voice, cost in enumerate(costs):
@@ -81,13 +80,11 @@ def _interval_cost(one: Ints, other: Ints, key: Key) -> Floats:
     return np.asarray(_WIDE_LEAP * (leap > 5) + _AWKWARD_LEAP * awkward + _AUGMENTED_STEP * odd)
 
 
-def _copies(recent: Ints, guards: list[CopyGuard]) -> Bools:
-    """For each line, the symbols that would complete a copy from a training piece."""
+def _original(recent: Ints, guards: CopyGuards) -> Bools:
+    """For each particle, the symbols that would not complete a copy from a training piece."""
     histories, which = np.unique(recent, axis=0, return_inverse=True)
-    banned = np.zeros((len(histories), SYMBOLS), bool)
-    for guard in guards:
-        banned |= [guard.banned(history[history >= 0])[PITCHES] for history in histories]
-    return banned[which.ravel()]
+    masks = [guards.original(history[history >= 0].tolist())[PITCHES] for history in histories]
+    return np.array(masks)[which.ravel()]
 
 
 def _track(plan_steps: list[PlanStep], pitches: list[int], end_tick: int) -> Track:

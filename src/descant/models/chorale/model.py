@@ -74,7 +74,7 @@ class ChoraleModel(Generator):
         train, valid = validation.split(examples, weights.parent(options.from_, cls.kind))
         guard = CopyGuard.of(runs for _, runs, _ in train)
         content = training.fit(
-            [each[0] for each in train], [each[0] for each in valid], options, guard.bits
+            [each[0] for each in train], [each[0] for each in valid], options, guard
         )
         notes = sum(count for _, _, count in train)
         content.training = {"pieces": len(train), "notes": notes, "valid_pieces": len(valid)}
@@ -92,7 +92,7 @@ class ChoraleModel(Generator):
 
     def compose(self, options: Any, rng: np.random.Generator) -> Score:
         """Draw a tune, and harmonize it."""
-        from descant.measures.copy_guard import CopyGuard
+        from descant.measures.copy_guard import CopyGuards
         from descant.models.chorale.melody import sample_melody
 
         if self.is_baseline:
@@ -100,16 +100,15 @@ class ChoraleModel(Generator):
                 "a feedforward model needs a melody. Use it with `descant harmonize`."
             )
         key = parse_key(options.key) if options.key is not None else _KEYS[rng.integers(len(_KEYS))]
-        numerator, denominator = parse_meter(options.meter)
+        meter = parse_meter(options.meter)
         frame = Score(
             ticks_per_quarter=_TICKS,
             tempos=Tempos.of((0, options.tempo)),
-            meters=Meters.of((0, numerator, denominator)),
-            end_tick=options.bars * numerator * 4 * _TICKS // denominator,
+            meters=Meters.of((0, *meter)),
+            end_tick=options.bars * meter.bar_length(_TICKS),
             title=f"Chorale in {key}",
         )
-        arrays = self.content.arrays
-        guards = [CopyGuard(arrays[name]) for name in arrays if name.startswith(GUARDS)]
+        guards = CopyGuards.load(self.content.arrays, GUARDS)
         tune = sample_melody(self.predictor, frame, key, guards, rng, options.temperature)
         return self.harmonize(frame, {0: tune}, rng, temperature=options.temperature, key=key)
 

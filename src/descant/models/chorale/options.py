@@ -41,9 +41,6 @@ class TrainOptions(neural.TrainOptions):
     """The options of `train chorale`. With `from_`, the network's shape is that model's."""
 
     batch_size: neural.BatchSize = 4
-    learning_rate: Annotated[
-        float, Help("Highest learning rate; a fifth of it with --from.", 1e-8, 1)
-    ] = 0.004
     weight_decay: neural.WeightDecay = 1.0
     architecture: Annotated[
         str | None,

@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from descant.models.chorale.cadence import diatonic_triad
 from descant.models.chorale.harmonic_rhythm import find_pulses
 from descant.models.chorale.symbols import LOWEST, STEPS_A_BEAT, SYMBOLS
 from descant.score import Bools, Chord, Key, Score, Track
+from descant.score.key import SCALES
 
 PITCHES = np.arange(SYMBOLS) + LOWEST - 1
 """The pitch of each symbol."""
@@ -48,6 +50,21 @@ class PlanStep:
     """Whether to repeat that phrase's note; otherwise repeating it is penalized."""
 
 
+def _phrase_ends(key: Key) -> list[_PhraseEnd]:
+    """The ends that suit `key`. A mode has those of its major or minor key, on its own degrees."""
+    ends = [_PhraseEnd(*goal) for goal in _GOALS[key.minor]]
+    if not key.is_modal:
+        return ends
+    degree_of, own = SCALES[key.major_or_minor.mode].index, SCALES[key.mode]
+    on_c = Key.on(0, mode=key.mode)
+    moved: list[_PhraseEnd] = []
+    for chord, note in ends:
+        triad = diatonic_triad(own[degree_of(chord.root)], on_c)
+        if not moved or set(triad.pitch_classes) <= set(own):
+            moved.append(_PhraseEnd(triad, own[degree_of(note)]))
+    return moved
+
+
 def plan(frame: Score, key: Key, rng: np.random.Generator) -> list[PlanStep]:
     """Phrases that fill the bars of `frame`. A long tune sings its first two twice, as hymns do."""
     pulses = find_pulses(frame, Track.of())
@@ -55,7 +72,7 @@ def plan(frame: Score, key: Key, rng: np.random.Generator) -> list[PlanStep]:
     phrase_bars = 2 if in_bar >= 4 else 4 if in_bar > 1 else 8
     ends = [*range(phrase_bars, frame.bars - phrase_bars // 2, phrase_bars), frame.bars]
     held = in_bar if in_bar < 4 else in_bar // 2
-    voices, known = _VoiceMasks(key), [_PhraseEnd(*goal) for goal in _GOALS[key.minor]]
+    voices, known = _VoiceMasks(key), _phrase_ends(key)
     plan_steps: list[PlanStep] = []
     goals: list[_PhraseEnd] = []
     peaks: list[int] = []
@@ -64,6 +81,7 @@ def plan(frame: Score, key: Key, rng: np.random.Generator) -> list[PlanStep]:
         repeats = number in (2, 3) and len(ends) > 5
         taken = goals[-2:] + known[:1] * (number == len(ends) - 2)
         choices = [goal for goal in known[: 4 if number < 2 else None] if goal not in taken]
+        choices = choices or known
         drawn = choices[rng.integers(len(choices))]
         goal = known[0] if last == frame.bars else goals[-2] if repeats else drawn
         goals.append(goal)
@@ -89,7 +107,9 @@ class _VoiceMasks:
     def __init__(self, key: Key) -> None:
         home = _LOWEST_TONIC + (key.tonic - _LOWEST_TONIC) % 12
         self.tonic, self.degrees = Chord(0, "m" * key.minor), PITCHES - home
-        in_scale = np.isin(PITCHES % 12, [*key.scale, (home - 1) % 12])
+        self.is_modal = key.is_modal
+        leading_note = [] if key.is_modal else [(home - 1) % 12]
+        in_scale = np.isin(PITCHES % 12, [*key.scale, *leading_note])
         self.tune = COMPASS & in_scale & (self.degrees >= -5) & (self.degrees <= 12)
 
     def under(self, soprano: Bools, chord: Chord | None) -> Bools:
@@ -118,7 +138,8 @@ class _VoiceMasks:
                     (self.under(high if high.any() else near, opening), self.under(near, None))
                 )
             else:  # the goal's own dominant, which a suspension may delay
-                leading = None if goal.chord == _V else Chord((goal.chord.root + 7) % 12, "7")
+                is_free = goal.chord == _V or self.is_modal
+                leading = None if is_free else Chord((goal.chord.root + 7) % 12, "7")
                 cadence = self.under(near & (self.degrees != goal.note), leading)
                 masks.append((self.under(cadence[0], None), cadence))
         return masks

@@ -61,6 +61,9 @@ class SearchSpace:
             space.missing[index, list(chord.pitch_classes[3:])] = 0  # a seventh is optional
             if index in (cadence.arrival - 1, cadence.arrival):
                 space.costs[index, 3] += _INVERSION * (chord.root != _CLASSES)
+        if cadence.arrival:  # a seventh in the bass could not fall to the final root
+            for seventh in cadence.before.pitch_classes[3:]:
+                space.costs[cadence.arrival - 1, 3] += _LAST_RESORT * (seventh == _CLASSES)
         space.costs[-1, 3] += FORBIDDEN * (cadence.last.root != _CLASSES)
         space.costs[-1, 0] += _INVERSION / 2 * (cadence.last.root != _CLASSES)
         return space

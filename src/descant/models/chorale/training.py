@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from descant.errors import DescantError
+from descant.measures.copy_guard import CopyGuard
 from descant.models.chorale.feedforward import Feedforward
 from descant.models.chorale.options import TrainOptions
 from descant.models.chorale.recurrent import Recurrent, matches
@@ -32,12 +32,11 @@ from descant.score import Ints
 
 _LONGEST = 640  # steps of one example; longer pieces are cut up
 _MOST_VALIDATED = 128  # pieces, so that a large collection's budget goes on training
+_LEARNING_RATE = 0.004
 _SHAPE = {"architecture": "recurrent", "width": 128, "layers": 2}
 
 
-def fit(
-    train: list[Ints], valid: list[Ints], options: TrainOptions, guard: NDArray[np.uint8]
-) -> Content:
+def fit(train: list[Ints], valid: list[Ints], options: TrainOptions, guard: CopyGuard) -> Content:
     """Train the network that `options` name on grids (steps, 4). `guard` is their copy guard."""
     parent = weights.parent(options.from_, "chorale")
     asked = {name: getattr(options, name) for name in _SHAPE if getattr(options, name)}
@@ -48,11 +47,7 @@ def fit(
                 f"{options.from_} has {flag(name)} {settings[name]}, which fine-tuning cannot "
                 f"change. Leave out {flag(name)} or --from."
             )
-    # A fine-tuned network still knows its parent's pieces, so their guards stay.
-    kept = (
-        [parent.arrays[name] for name in parent.arrays if name.startswith(GUARDS)] if parent else []
-    )
-    guards = {f"{GUARDS}{index}": bits for index, bits in enumerate([*kept, guard])}
+    guards = weights.guard_arrays(guard, parent, GUARDS)
     shape = settings["width"], settings["layers"], options.dropout
     valid = valid[:: -(-len(valid) // _MOST_VALIDATED)]
     if settings["architecture"] == "feedforward":
@@ -76,12 +71,10 @@ def fit(
             partial(_package, settings, guards),
             parent,
         )
-    if parent:
-        options = replace(options, learning_rate=options.learning_rate / 5)
     with warnings.catch_warnings():
         # Dropping recurrent weights makes new tensors, which cuDNN has to pack at each step.
         warnings.filterwarnings("ignore", "RNN module weights")
-        return loop.train(task, options)
+        return loop.train(replace(task, learning_rate=_LEARNING_RATE), options)
 
 
 def _cut(grids: Sequence[Ints], steps: int) -> list[Ints]:

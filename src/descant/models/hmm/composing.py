@@ -7,15 +7,16 @@ from itertools import accumulate
 import numpy as np
 
 from descant.models.hmm.counts import Counts
-from descant.models.hmm.harmony import DOMINANT, TONIC, progression
+from descant.models.hmm.harmony import TONIC, cadence_degree, diminished_degree, progression
 from descant.models.hmm.pattern import CHORD, NOTE, REST
 from descant.models.hmm.rhythm import RhythmSampler, Shape
 from descant.models.hmm.state_sampler import StateSampler, Target
-from descant.score import Key
+from descant.score import Key, Meter
 
 PHRASE_BARS = 4
 _FORM = "AABACCDA"  # over and over, with new B, C and D each time
 _REGISTER = {"A": 0, "B": 4, "C": -3, "D": 3}  # semitones, so that each phrase has its own register
+_CONTRASTS = (3, 5)  # the degrees, from 0, on which a contrasting phrase may open
 _IMITATE_FIRST_BAR = 0.4  # the probability that a phrase's second bar imitates its first
 
 
@@ -37,11 +38,12 @@ class PhraseComposer:
         self,
         counts: Counts,
         key: Key,
-        meter: tuple[int, int],
+        meter: Meter,
         temperature: float,
         rng: np.random.Generator,
     ) -> None:
         self.counts, self.key, self.rng = counts, key, rng
+        self.dominant = cadence_degree(key)
         self.rhythm = RhythmSampler(counts, meter, temperature, rng)
         self.sampler = StateSampler(counts, key, temperature, rng)
 
@@ -58,7 +60,7 @@ class PhraseComposer:
         span = self.rhythm.pulse if starts[-1] <= 8 * self.rhythm.bar else self.rhythm.bar
         spans = list(dict.fromkeys(starts[index] // span for index in sounding[:-1]))
         fixed: list[int | None] = [TONIC if n % 8 == 0 else None for n in range(len(spans))]
-        degrees = dict(zip(spans, self._chords([*fixed[:-1], DOMINANT]), strict=False))
+        degrees = dict(zip(spans, self._chords([*fixed[:-1], self.dominant]), strict=False))
         arch = max(min(starts[last], PHRASE_BARS * self.rhythm.bar), 1)
         events, harmonised = [], set()
         for index, ((kind, length), start) in enumerate(zip(shapes, starts, strict=False)):
@@ -103,14 +105,15 @@ class PhraseComposer:
         fixed: list[int | None] = [bar[0].target.degree for bar in bars]
         fixed += [None] * (size - len(bars))
         if not bars:
-            fixed[0] = TONIC if letter == "A" else int(self.rng.choice([3, 5]))
-        fixed[-1] = TONIC if closes else DOMINANT
+            openings = [each for each in _CONTRASTS if each != diminished_degree(self.key)]
+            fixed[0] = TONIC if letter == "A" else int(self.rng.choice(openings))
+        fixed[-1] = TONIC if closes else self.dominant
         # On the way to the tonic, the dominant gets a bar, or the second half of one.
         halved = closes and size > 2 and rhythm.pulse < rhythm.bar
         if halved:
-            fixed.insert(-1, DOMINANT)
+            fixed.insert(-1, self.dominant)
         elif closes and size > 1:
-            fixed[-2] = DOMINANT
+            fixed[-2] = self.dominant
         degrees = self._chords(fixed)
 
         for number in range(len(bars), size - 1):
@@ -121,7 +124,7 @@ class PhraseComposer:
             leads = closes and number == size - 2
             if leads and halved:
                 shapes = self._split(shapes)
-            second = DOMINANT if leads else degrees[number]
+            second = self.dominant if leads else degrees[number]
             heights = [self._height(letter, (number + n) / (size - 1), closes) for n in (0, 1)]
             bars.append(
                 self._bar(shapes, (degrees[number], second), heights, imitated, leads=leads)

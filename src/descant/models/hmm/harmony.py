@@ -8,6 +8,8 @@ from descant.score import Bools, Floats, Ints, Key
 
 TONIC, DOMINANT = 0, 4
 DEGREES = 7
+# The degree from which each mode closes: that of a major triad with its characteristic tone.
+_MODAL_CADENCES = {"dorian": 3, "phrygian": 1, "lydian": 1, "mixolydian": 6, "locrian": 1}
 
 # Prior weights of the transitions between degrees (from row to column) in tonal harmony. They
 # regularize the counts, which come from a rough estimate of each bar's chord.
@@ -27,7 +29,7 @@ _PRIOR = np.array(
 def scale_under(key: Key, degree: int) -> list[int]:
     """The pitch classes from the tonic up. In minor, the dominant has the leading note."""
     scale = list(key.scale)
-    if key.minor and degree == DOMINANT:
+    if key.mode == "minor" and degree == DOMINANT:
         scale[6] = (key.tonic - 1) % 12
     return scale
 
@@ -38,9 +40,14 @@ def triad(key: Key, degree: int) -> list[int]:
     return [scale[(degree + step) % DEGREES] for step in (0, 2, 4)]
 
 
-def bits(classes: list[int]) -> int:
-    """Pitch classes as twelve bits."""
-    return sum(1 << each for each in set(classes))
+def cadence_degree(key: Key) -> int:
+    """The degree of the chord that leads to the tonic: the dominant, except in a church mode."""
+    return _MODAL_CADENCES.get(key.mode, DOMINANT)
+
+
+def diminished_degree(key: Key) -> int:
+    """The degree of the one diminished triad of the key signature."""
+    return key.scale.index(Key(key.sharps).scale[-1])
 
 
 def count_changes(elements: Elements, opens_bar: Bools, key: Key) -> Ints:
@@ -61,6 +68,6 @@ def progression(
 ) -> list[int]:
     """A degree for each place of `fixed` that has none yet."""
     matrix: Floats = _PRIOR * np.sqrt((changes + 3) / (changes + 3).sum(1, keepdims=True))
-    free = np.arange(DEGREES) != (1 if key.minor else 6)  # the diminished triad is no resting place
+    free = np.arange(DEGREES) != diminished_degree(key)  # it is no resting place
     weights = [free if degree is None else np.arange(DEGREES) == degree for degree in fixed]
     return sample_path(matrix / matrix.sum(1, keepdims=True), np.array(weights, float), rng)

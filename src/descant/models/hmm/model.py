@@ -15,7 +15,8 @@ from descant.models.hmm.elements import QUARTER
 from descant.models.hmm.options import Options, TrainOptions
 from descant.models.hmm.pattern import TYPES, parse_pattern
 from descant.models.model_file import Content
-from descant.score import Key, Keys, Meters, Piece, Score, Tempos, parse_key, parse_meter
+from descant.score import Key, Meters, Piece, Score, Tempos, parse_key, parse_meter
+from descant.score.pitch_sets import pitch_set
 
 DEFAULT_BARS = 16
 _LAST_RESORT = 1e-12  # the weight of Viterbi's back-off, so small that it is used only if it must
@@ -67,7 +68,7 @@ class HiddenMarkovModel(Generator):
         counts, observed = self.counts, parse_pattern(pattern)
         symbols = counts.states.types
         if key:
-            scale = harmony.bits([*key.scale, *harmony.scale_under(key, harmony.DOMINANT)])
+            scale = pitch_set([*key.scale, *harmony.scale_under(key, harmony.DOMINANT)])
             symbols = np.where(counts.states.classes & ~scale, len(TYPES), symbols)
         for backoff in (0, _LAST_RESORT):
             decoder = Viterbi(
@@ -84,11 +85,12 @@ class HiddenMarkovModel(Generator):
         wanted = parse_key(options.key) if options.key is not None else None
         tempo = counts.tempo
         if options.decode == "viterbi":
-            own = Key(counts.sharps, (wanted or counts.home).minor)
+            own = Key(counts.sharps, mode=(wanted or counts.home).mode)
             path = self.viterbi(options.pattern, wanted and own)
             track, end_tick = rendering.as_learned(counts.states[path.states])
         else:
-            own = Key(counts.sharps, wanted.minor if wanted else rng.random() < counts.minor_share)
+            mode = (wanted or Key(0, rng.random() < counts.minor_share)).mode
+            own = Key(counts.sharps, mode=mode)
             composer = PhraseComposer(counts, own, meter, options.temperature, rng)
             if options.pattern is None:
                 events = composer.phrases(options.bars or DEFAULT_BARS)
@@ -102,9 +104,8 @@ class HiddenMarkovModel(Generator):
             (track.replace(pitch=track.pitch + (key.tonic - own.tonic + 6) % 12 - 6),),
             tempos=Tempos.of((0, options.tempo or tempo)),
             meters=Meters.of((0, *meter)),
-            keys=Keys.of((0, key.sharps, key.minor)),
             end_tick=end_tick,
-        )
+        ).with_key(key)
 
     def describe(self, top: int = 10) -> dict[str, Any]:
         counts = self.counts

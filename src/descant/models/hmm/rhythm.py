@@ -6,7 +6,7 @@ from descant.models.hmm.counts import Counts
 from descant.models.hmm.elements import LENGTHS, QUARTER, SHAPES
 from descant.models.hmm.pattern import CHORD, NOTE, REST, TYPES
 from descant.models.sampling import sample_weighted
-from descant.score import Floats
+from descant.score import Floats, Meter
 
 Shape = tuple[int, int]  # type and length
 
@@ -25,13 +25,12 @@ class RhythmSampler:
     """Draws shapes for one meter."""
 
     def __init__(
-        self, counts: Counts, meter: tuple[int, int], temperature: float, rng: np.random.Generator
+        self, counts: Counts, meter: Meter, temperature: float, rng: np.random.Generator
     ) -> None:
         self.rng, self.temperature = rng, temperature
-        unit = 4 * QUARTER // meter[1]
-        self.bar = meter[0] * unit
-        compound = meter[0] % 3 == 0 and (meter[0] > 3 or meter[1] >= 8)
-        self.beat = 3 * unit if compound else min(QUARTER, self.bar)
+        self.bar, compound = meter.bar_length(QUARTER), meter.is_compound
+        # The learned lengths are grouped in quarters in every simple meter, 2/2 included.
+        self.beat = meter.beat_length(QUARTER) if compound else min(QUARTER, self.bar)
         self.pulse = self.bar // 2 if self.bar % (2 * self.beat) == 0 else self.bar
         """The span of a chord where two share a bar: half of it, if that is whole beats."""
 

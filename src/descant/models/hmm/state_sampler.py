@@ -11,6 +11,7 @@ from descant.models.hmm.elements import QUARTER
 from descant.models.hmm.pattern import CHORD, REST
 from descant.models.sampling import sample
 from descant.score import Bools, Floats, Ints, Key
+from descant.score.pitch_sets import pitch_set
 
 _BACKOFF = 0.2
 _POOL = 1200  # of the states of one type and length, the commonest that a back-off can reach
@@ -68,7 +69,7 @@ class StateSampler:
     ) -> None:
         self.counts, self.key, self.temperature, self.rng = counts, key, temperature, rng
         self.states = states = counts.states
-        self.scales = [harmony.bits(harmony.scale_under(key, d)) for d in range(harmony.DEGREES)]
+        self.scales = [pitch_set(harmony.scale_under(key, d)) for d in range(harmony.DEGREES)]
         self.in_key = np.flatnonzero(states.classes & ~(self.scales[0] | self.scales[4]) == 0)
         self.pools: dict[tuple[int, int], tuple[Ints, Floats]] = {}
         self.step_shares = (counts.steps + 1) / (counts.steps + 1).max()
@@ -141,7 +142,7 @@ class StateSampler:
     def _harmony_bias(self, states: Ints, target: Target) -> Floats:
         """Log weights for how well `states` suit the chord of the bar."""
         root, third, fifth = harmony.triad(self.key, target.degree)
-        tones = harmony.bits([root, third, fifth])
+        tones = pitch_set([root, third, fifth])
         classes, top = self.states.classes[states], self.states.tops[states] % 12
         non_chord_top = self._has_non_chord_top(states, target)
         exposed = target.opens_chord or target.length > QUARTER
@@ -171,7 +172,7 @@ class StateSampler:
         return np.asarray(logits)
 
     def _has_non_chord_top(self, states: Ints, target: Target) -> Bools:
-        tones = harmony.bits(harmony.triad(self.key, target.degree))
+        tones = pitch_set(harmony.triad(self.key, target.degree))
         return np.asarray(tones >> self.states.tops[states] % 12 & 1 == 0)
 
     def _voice_leading_bias(self, states: Ints, target: Target) -> Floats:

@@ -32,6 +32,7 @@ _VALIDATIONS = 20
 _CHECKPOINT_SECONDS = 300  # at most so long between two, whatever the budget
 _WARM_UP = 0.03  # of the budget
 _AVERAGED = 0.02  # the running mean of the weights spans this share of the steps so far
+_FINE_TUNING_RATE = 0.1  # of the usual learning rate, so that the parent's knowledge survives
 _FREE_TO_CHANGE = ("minutes", "steps", "patience", "checkpoints", "keep", "plot")
 
 
@@ -50,6 +51,8 @@ class Task:
     """The model whose weights to start from."""
     hidden: Callable[[Any], Iterable[torch.nn.Parameter]] = lambda _: ()
     """A network's inner layers. Their matrices learn by Muon, which needs fewer examples."""
+    learning_rate: float = 0.002
+    """The highest rate for training from nothing, where the user gives none."""
 
 
 def device() -> torch.device:
@@ -96,6 +99,8 @@ class _Loss(torch.nn.Module):
 class _Trainer:
     def __init__(self, task: Task, options: TrainOptions) -> None:
         self.task, self.options = task, options
+        usual_rate = task.learning_rate * (_FINE_TUNING_RATE if task.parent else 1)
+        self.learning_rate = options.learning_rate or usual_rate
         self.accelerator = _accelerator()
         self.device = self.accelerator.device
         self.on_gpu = self.device.type == "cuda"
@@ -182,7 +187,7 @@ class _Trainer:
         torch.nn.utils.clip_grad_norm_(self.weights, 1.0)
         for optimizer in self.optimizers:
             for group in optimizer.param_groups:
-                group["lr"] = self.options.learning_rate * learning_rate_share(self._spent())
+                group["lr"] = self.learning_rate * learning_rate_share(self._spent())
             optimizer.step()
             optimizer.zero_grad()
         self.run.step += 1

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from descant import models
 from descant.errors import DescantError
+from descant.measures.copy_guard import CopyGuard, CopyGuards
 from descant.models.model_file import Content, blamed
 
 _PREFIX = "weights/"
@@ -27,6 +28,11 @@ def load_weights(network: torch.nn.Module, content: Content) -> None:
         for name, weight in network.named_parameters():
             stored = content.arrays[_PREFIX + name].astype(np.float32)
             weight.copy_(torch.from_numpy(stored).view(weight.shape))
+
+
+def guard_arrays(own: CopyGuard, parent: Content | None, prefix: str) -> dict[str, NDArray[Any]]:
+    """The arrays of a model's copy guards. A fine-tuned one still knows its `parent`'s pieces."""
+    return CopyGuards.load(parent.arrays if parent else {}, prefix).plus(own).arrays(prefix)
 
 
 def parent(source: str | None, kind: str) -> Content | None:

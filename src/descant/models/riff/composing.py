@@ -1,16 +1,17 @@
 """`generate riff` and `continue`: from options, or the user's bars, to a finished score."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from descant import encodings
+from descant.arranging.lineup import BAND, parse_lineup
 from descant.encodings.steps import SIXTEENTHS, Array, Groups
 from descant.errors import DescantError, warn
 from descant.formats.tab import parse_tuning
-from descant.measures.copy_guard import LONGEST_COPY, CopyGuard
+from descant.measures.copy_guard import LONGEST_COPY, CopyGuards
 from descant.measures.fingerprint import line
 from descant.models.riff import fields as riff_fields
 from descant.models.riff import form
@@ -22,20 +23,19 @@ from descant.models.riff.sampler import HIGHEST, RiffConstraints, RowSampler
 from descant.score import (
     DRUMS,
     Key,
-    Keys,
     Meters,
     Score,
     Tempos,
     Track,
-    parse_instrument,
     parse_key,
     parse_meter,
 )
+from descant.score.general_midi import BASS_INSTRUMENTS, GUITARS
 from descant.text import listing
 from descant.theory import find_key, semitones_to
 from descant.theory.dynamics import natural_dynamics
 from descant.theory.fretboard import STANDARD, Tuning
-from descant.theory.strings import BASSES, GUITARS, basses, guitars
+from descant.theory.strings import basses, guitars
 
 _BARS = 16
 _GUITAR, _BASS = 30, 34
@@ -49,7 +49,7 @@ class RiffComposer:
     """A predictor, its copy guards, the options and the random stream of one piece."""
 
     predictor: RowPredictor
-    guards: Sequence[CopyGuard]
+    guards: CopyGuards
     options: Any
     rng: np.random.Generator
 
@@ -59,17 +59,17 @@ class RiffComposer:
         tuning = parse_tuning(options.tuning) if options.tuning else STANDARD
         keys = _KEYS if tuning == STANDARD else (f"{Key().spell(tuning[0])}m",)
         key = parse_key(options.key or str(rng.choice(keys)))
-        beats, unit = parse_meter(options.meter or "4/4")
+        meter = parse_meter(options.meter or "4/4")
         tempo = options.tempo or round(rng.uniform(slow, fast))
         guitar, bass, drums = _programs(options.instruments)
         # The tonic falls on the lowest string, where the riffs that were learned have theirs.
         shift = tuning[0] + (key.tonic - tuning[0]) % 12 - (45 if key.minor else 48)
-        places = riff_fields.positions_of(
-            np.arange((options.bars or _BARS) + 1) * (16 * beats // unit)
+        barlines = np.arange((options.bars or _BARS) + 1) * meter.bar_length(SIXTEENTHS)
+        places, condition = (
+            riff_fields.positions_of(barlines),
+            riff_fields.condition_of(key, guitar),
         )
-        sequence = RiffSequence(
-            np.zeros((len(places), FIELDS), np.uint8), places, riff_fields.condition_of(key, guitar)
-        )
+        sequence = RiffSequence(np.zeros((len(places), FIELDS), np.uint8), places, condition)
         fields = self._sample(sequence, 0, key, shift, [Track.of(), Track.of()], tuning=tuning)
 
         pairs = zip(_tracks(fields, shift), (guitar, bass), strict=True)
@@ -77,16 +77,15 @@ class RiffComposer:
         if guitar not in GUITARS:
             tracks[0] = tracks[0].replace(name=tracks[0].instrument)
         if options.drums or drums:
-            tracks.append(drums_for(fields, places, unit, _STEP_TICKS))
+            tracks.append(drums_for(fields, places, meter, _STEP_TICKS))
         score = Score(
             tuple(tracks),
             tempos=Tempos.of((0, tempo)),
-            meters=Meters.of((0, beats, unit)),
-            keys=Keys.of((0, key.sharps, key.minor)),
+            meters=Meters.of((0, *meter)),
             title=f"Riff in {key}",
             end_tick=len(fields) * _STEP_TICKS,
         )
-        return natural_dynamics(score, _LEVEL)
+        return natural_dynamics(score.with_key(key), _LEVEL)
 
     def continuation(self, score: Score, bars: int) -> Score:
         """`score` with `bars` more bars."""
@@ -97,17 +96,13 @@ class RiffComposer:
                 "Give a track one of these instruments, or use --model transformer."
             )
         start = _end_of(score)
-        _, beats, unit = next(iter(score.meters[score.meters.row_at([start])]))
-        bar, spare = divmod(16 * beats, unit)
-        if spare:
-            raise DescantError(
-                f"a riff cannot fill {beats}/{unit} with sixteenths. Re-bar the song."
-            )
-        key = parse_key(self.options.key) if self.options.key else find_key(score)
-        shift, given = (
-            -semitones_to(key, Key()),
-            _last_bars(riff_fields.sequence_of(score, track_groups, key)),
-        )
+        meter = score.meter_at(start)
+        if (bar := meter.bar_length(SIXTEENTHS)) != meter.quarters * SIXTEENTHS:
+            raise DescantError(f"a riff cannot fill {meter} with sixteenths. Re-bar the song.")
+        named = score.key if score.mode else None
+        key = parse_key(self.options.key) if self.options.key else named or find_key(score)
+        shift = -semitones_to(key.major_or_minor, Key())
+        given = _last_bars(riff_fields.sequence_of(score, track_groups, key))
         places = riff_fields.positions_of(np.arange(bars + 1) * bar)
         sequence = RiffSequence(
             np.concatenate([given.fields, np.zeros((len(places), FIELDS), np.uint8)]),
@@ -117,7 +112,7 @@ class RiffComposer:
         figure = _figure(given, bar)
         if self.options.key and figure is not None:  # the user's riff may lie in another
             pitches = riff_fields.rows_of(figure)[:, : len(STANDARD) + 1]
-            figure = figure if set(pitches[pitches >= 0] % 12) <= set(Key().scale) else None
+            figure = figure if set(pitches[pitches >= 0] % 12) <= set(_home(key).scale) else None
         user_tracks = [score.tracks[each[0]] if each else Track.of() for each in track_groups]
         fields = self._sample(
             sequence, len(given), key, shift, user_tracks, score.ticks_per_quarter, figure
@@ -125,9 +120,9 @@ class RiffComposer:
 
         new = _tracks(fields, shift)
         if self.options.drums:
-            new.append(drums_for(fields, places, unit, _STEP_TICKS))
+            new.append(drums_for(fields, places, meter, _STEP_TICKS))
             track_groups.append([i for i, track in enumerate(score.tracks) if track.is_drum][:1])
-        shaped = natural_dynamics(Score(tuple(new), meters=Meters.of((0, beats, unit))), _LEVEL)
+        shaped = natural_dynamics(Score(tuple(new), meters=Meters.of((0, *meter))), _LEVEL)
         return _appended(score, shaped, track_groups, start, len(fields))
 
     def _sample(
@@ -142,7 +137,7 @@ class RiffComposer:
         tuning: Tuning = STANDARD,
     ) -> Array:
         """The fields of `sequence` from step `first` on, after the user's guitar and bass."""
-        home, free = Key(0, key.minor), self.options.free
+        home, free = _home(key), self.options.free
         top_lines, ranges = [], []
         for track, low, high in zip(user_tracks, (tuning[0], tuning[0] - 12), HIGHEST, strict=True):
             top_lines.append((line(track, ticks_per_quarter)[1][-LONGEST_COPY:] - shift).tolist())
@@ -156,6 +151,11 @@ class RiffComposer:
         while free and sampler.step < len(sequence):
             sampler.write_row()
         return (sampler if free else form.write_form(sampler, home, figure)).sequence.fields[first:]
+
+
+def _home(key: Key) -> Key:
+    """`key` as the network sees it: on A if its third is minor, and else on C."""
+    return Key(0, key.minor).parallel(key.mode)
 
 
 def _end_of(score: Score) -> int:
@@ -188,15 +188,21 @@ def _figure(given: RiffSequence, bar: int) -> Array | None:
 
 def _programs(instruments: str | None) -> tuple[int, int, bool]:
     """The guitar's and the bass's programs, and whether drums are asked for."""
-    programs = [parse_instrument(name) for name in instruments.split(",")] if instruments else []
-    low = [program for program in programs if program in BASSES]
-    high = [program for program in programs if program not in (*BASSES, DRUMS)]
+    lineup = [] if instruments is None else parse_lineup(instruments)
+    drums = any(each.program == DRUMS or each.name == BAND for each in lineup)
+    pitched = [each for each in lineup if each.program != DRUMS and each.name != BAND]
+    low, high = [], []
+    for each in pitched:
+        if each.role == "bass" or (each.role is None and each.program in BASS_INSTRUMENTS):
+            low.append(_BASS if each.program is None else each.program)
+        else:
+            high.append(_GUITAR if each.program is None else each.program)
     if len(low) > 1 or len(high) > 1:
         raise DescantError(
             f'--instruments is "{instruments}", and a riff has one guitar and one bass. '
             'Give, for example, "clean guitar, fretless bass".'
         )
-    return (*high, _GUITAR)[0], (*low, _BASS)[0], DRUMS in programs
+    return (*high, _GUITAR)[0], (*low, _BASS)[0], drums
 
 
 def _tracks(fields: Array, shift: int) -> list[Track]:

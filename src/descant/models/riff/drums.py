@@ -2,33 +2,43 @@
 
 import numpy as np
 
-from descant.encodings.steps import Array
+from descant.encodings.steps import SIXTEENTHS, Array
 from descant.models.riff.fields import BASS, BASS_PITCH, STRIKE
-from descant.score import Track
+from descant.score import Meter, Track
+from descant.score.general_midi import (
+    CLOSED_HI_HAT,
+    CRASH,
+    HIGH_MID_TOM,
+    KICK,
+    LOW_FLOOR_TOM,
+    LOW_TOM,
+    RIDE,
+    SNARE,
+)
 
-KICK, SNARE, HAT, RIDE, CRASH = 36, 38, 42, 51, 49
-_FILL = np.array([SNARE, 48, 45, 41])
+_FILL = np.array([SNARE, HIGH_MID_TOM, LOW_TOM, LOW_FLOOR_TOM])
+_SHORTEST_FINAL_CHORD = 6  # sixteenths that the last chord must ring for the drums to stop with it
 
 
-def drums_for(fields: Array, places: Array, unit: int, step_ticks: int) -> Track:
+def drums_for(fields: Array, places: Array, meter: Meter, step_ticks: int) -> Track:
     """Kick with the bass, snare on the backbeat, and a fill into a crash every four bars.
 
-    `unit` is the meter's denominator. The cymbal changes every eight bars.
+    The cymbal changes every eight bars.
     """
     within, length, bar = places.T
     bar, steps = bar - bar[0], np.arange(len(fields))
-    beat = np.where((unit >= 8) & (length % 6 == 0), 6, 4)
-    snare = within % (2 * beat) == beat
-    snare = np.where((length == 12) & (beat == 4), within == 8, snare)
+    beats = meter.beat_starts(SIXTEENTHS)
+    is_waltz = meter.beats == 3 and set(meter.groups) == {1}
+    snare = np.isin(within, beats[2:] if is_waltz else beats[1::2])
 
     struck = fields[:, BASS] == STRIKE
     accented = ~np.roll(struck, 1) | (np.diff(fields[:, BASS_PITCH], prepend=0) != 0)
-    kick = ((struck & (accented | (within % beat == 0))) | (within == 0)) & ~snare
+    kick = ((struck & (accented | np.isin(within, beats))) | (within == 0)) & ~snare
 
     left = length - within
     after_last_onset = steps >= struck.nonzero()[0].max(initial=0)
     final_chord = after_last_onset & (
-        after_last_onset.sum() >= 6
+        after_last_onset.sum() >= _SHORTEST_FINAL_CHORD
     )  # a last chord that is left to ring
     fill = (bar % 4 == 3) & (bar < bar[-1]) & (left <= np.where(bar % 8 == 7, 4, 2))
     crash = ((within == 0) & (bar % 4 == 0) & ~final_chord) | (final_chord & struck)
@@ -36,7 +46,7 @@ def drums_for(fields: Array, places: Array, unit: int, step_ticks: int) -> Track
     hits: list[tuple[Array, Array | int]] = [
         ((kick & keeps_time) | crash, KICK),
         (snare & keeps_time, SNARE),
-        ((within % 2 == 0) & keeps_time & ~crash, np.where(bar // 8 % 2, RIDE, HAT)),
+        ((within % 2 == 0) & keeps_time & ~crash, np.where(bar // 8 % 2, RIDE, CLOSED_HI_HAT)),
         (crash, CRASH),
         (fill, _FILL[-left % 4]),
     ]

@@ -12,13 +12,13 @@ import numpy as np
 from descant.encodings import riff
 from descant.encodings.steps import SIXTEENTHS, Array, Grid, Groups, spread
 from descant.score import Bools, Ints, Key, Score
+from descant.score.general_midi import DISTORTED_GUITARS
 from descant.theory.keys import semitones_to
 
 GUITAR, ROOT, BASS, BASS_PITCH = 0, 1, 7, 8
 FIELDS, VALUES = 9, 128
 MUTE, HOLD, STRIKE = range(3)
 PARTS = (slice(GUITAR, BASS), slice(BASS, FIELDS))
-DISTORTED = (29, 30)
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class RiffSequence:
 
 def condition_of(key: Key, program: int, *, rhythm: bool = True) -> int:
     """The mode, whether the guitar is distorted, and whether it is the rhythm guitar."""
-    return key.minor + 2 * (program in DISTORTED) + 4 * rhythm
+    return key.minor + 2 * (program in DISTORTED_GUITARS) + 4 * rhythm
 
 
 def positions_of(lines: Ints) -> Array:
@@ -60,10 +60,10 @@ def sequence_of(
     lines = Grid(score, SIXTEENTHS).barlines(len(rows))
     rows = np.concatenate([rows, rows_of(np.zeros((lines[-1] - len(rows), FIELDS), np.int16))])
     pitches = rows[:, : riff.BASS + 1]
-    moved = pitches + semitones_to(key, Key())
+    moved = pitches + semitones_to(key.major_or_minor, Key())
     moved += 12 * (moved < 0) - 12 * (moved > 127)
     pitches[...] = np.where(pitches < 0, pitches, moved)
-    program = score.tracks[track_groups[0][0]].program if track_groups[0] else DISTORTED[0]
+    program = score.tracks[track_groups[0][0]].program if track_groups[0] else DISTORTED_GUITARS[0]
     return RiffSequence(
         fields_of(rows), positions_of(lines), condition_of(key, program, rhythm=rhythm)
     )

@@ -16,21 +16,34 @@ from descant.theory.fretboard import STANDARD
 # the riff, the second answers it and returns; further cycles have a new B.
 _STATEMENTS = ("A A A A'", "A A' A A'", "A A' A A''", "A A A A'")
 _ANSWERS = ("B B A A'", "B B' A A'", "B B A A")
-_ANSWER_DEGREES = {False: (3, 4, 5), True: (2, 3, 5, 6)}  # by mode, from 0 for the tonic
+# Where there is no room for both cycles, by the number of figures:
+_SHORT_FORMS = {4: ("A A' B A", "A A B A"), 5: ("A A' B B' A",), 6: ("A A' B B' A A",)}
+_ANSWERED_BARS = 8  # a riff this long always has its answer
+_ANSWER_DEGREES = {False: (3, 4, 5), True: (2, 3, 5, 6)}  # by the third; from 0 for the tonic
 _FIGURES, _ENDINGS = 16, 5  # how many are tried
+_USUAL_FIGURE_STEPS, _LONGEST_BAR = 28, 32  # sixteenths
+
+# Weights of the scores by which figures are ranked, each on the distance outside a good range.
+_OFF_TONIC = 5  # the tonic should carry the riff
+_OFF_OPEN_STRING = 15  # a guitar is retuned for the sake of its lowest string
+_LIKE_THE_RIFF, _ANSWER_ON_TONIC = 4, 8  # an answer has to go somewhere else
+_ONE_CHORD = 10  # a figure that hardly leaves one root is a drone
+_UNUSED_DEGREE = 0.5  # the two figures together should spell the scale
 
 
 def write_form(sampler: RowSampler, key: Key, figure: Array | None = None) -> RowSampler:
     """Fill the rest of the sampler's sequence. The user's last `figure`, if any, is the riff."""
     rng, places = sampler.constraints.rng, sampler.sequence.places
-    bar = int(places[-1, 1])
-    size = 2 * bar * max(round(14 / bar), 1) if bar <= 32 else 32
-    size = size if figure is None else len(figure)
+    bar, total = int(places[-1, 1]), len(places) - sampler.step
+    size = _figure_steps(bar, total) if figure is None else len(figure)
     known = {} if figure is None else {"A": figure}
-    count = -(-(len(places) - sampler.step) // size)
+    count = -(-total // size)
     statement = str(rng.choice(_STATEMENTS)).split()
     if figure is not None:
-        plan = ["A", "A'"][-count:]
+        is_long = count == 2 and total >= _ANSWERED_BARS * bar
+        plan = ["B", "A'"] if is_long else ["A", "A'"][-count:]
+    elif count in _SHORT_FORMS:
+        plan = str(rng.choice(_SHORT_FORMS[count])).split()
     else:
         plan = statement if count >= len(statement) else ["A", "A'", "A"]
     while len(plan) < count:
@@ -42,7 +55,7 @@ def write_form(sampler: RowSampler, key: Key, figure: Array | None = None) -> Ro
         if name == "B" and plan[index - 1][0] == "A":
             known = {name: rows for name, rows in known.items() if name[0] == "A"}
         if closes and index == count - 1:
-            _close(sampler, known["A"][:steps], min(bar, 32), key)
+            _close(sampler, known["A"][:steps], min(bar, _LONGEST_BAR), key)
         elif name in known:
             _repeat(sampler, known[name][:steps])
         elif name[0] in known:
@@ -52,6 +65,23 @@ def write_form(sampler: RowSampler, key: Key, figure: Array | None = None) -> Ro
         if figure is None or name != "A":  # a change that the copy guard made stays
             known[name] = sampler.sequence.fields[start : sampler.step].copy()
     return sampler
+
+
+def _figure_steps(bar: int, total: int) -> int:
+    """The length of a figure: two bars, or more of short ones where four such figures fit."""
+    if bar > _LONGEST_BAR:
+        return _LONGEST_BAR
+    pairs = round(_USUAL_FIGURE_STEPS / (2 * bar))
+    if total >= _ANSWERED_BARS * bar:
+        pairs = min(pairs, total // (_ANSWERED_BARS * bar))
+    return 2 * bar * max(pairs, 1)
+
+
+def _answer_roots(key: Key) -> list[int]:
+    """The pitch classes on which an answer may start: those that bear a power chord."""
+    degrees = _ANSWER_DEGREES[key.minor]
+    roots = [key.scale[degree] for degree in (*degrees, *[1] * key.is_modal)]
+    return [root for root in roots if (root + 7) % 12 in key.scale]
 
 
 def _best_of(
@@ -79,10 +109,10 @@ def _repeat(sampler: RowSampler, rows: Array) -> None:
 
 def _new_figure(sampler: RowSampler, steps: int, key: Key, riff: Array | None) -> RowSampler:
     """The riff, on the tonic, or an answer to `riff` that starts on another degree."""
-    degree = 0 if riff is None else sampler.constraints.rng.choice(_ANSWER_DEGREES[key.minor])
+    root = key.tonic if riff is None else int(sampler.constraints.rng.choice(_answer_roots(key)))
 
     def write(attempt: RowSampler) -> None:
-        attempt.write_row(RowRequest(roots=(key.scale[degree],)))
+        attempt.write_row(RowRequest(roots=(root,)))
         for _ in range(steps - 1):
             attempt.write_row()
 
@@ -93,11 +123,14 @@ def _new_figure(sampler: RowSampler, steps: int, key: Key, riff: Array | None) -
                 + _tonic_score(rows, key)
                 + _open_string_score(rows, sampler.constraints, key)
             )
-        unlike = _outside(_root_similarity(rows, riff[:steps]), 0, 0.25)
-        unused = 0.5 * len(set(key.scale) - _classes(rows) - _classes(riff))
-        return (
-            _figure_score(rows) - 4 * unlike - unused - abs(_chord_size(rows) - _chord_size(riff))
+        on_tonic = float((rows[:, ROOT] % 12 == key.tonic).mean())
+        penalties = (
+            _LIKE_THE_RIFF * _outside(_root_similarity(rows, riff[:steps]), 0, 0.25),
+            _ANSWER_ON_TONIC * _outside(on_tonic, 0, 0.3),
+            _UNUSED_DEGREE * len(set(key.scale) - _classes(rows) - _classes(riff)),
+            abs(_chord_size(rows) - _chord_size(riff)),
         )
+        return _figure_score(rows) - sum(penalties)
 
     return _best_of(sampler, _FIGURES, write, score_of)
 
@@ -156,7 +189,7 @@ def _outside(value: float, low: float, high: float) -> float:
 def _tonic_score(rows: Array, key: Key) -> float:
     """0 where the tonic carries the figure, and less where it does not."""
     shares = [(rows[:, field] % 12 == key.tonic).mean() for field in (ROOT, BASS_PITCH)]
-    return -5 * sum(_outside(share, 0.35, 0.8) for share in shares)
+    return -_OFF_TONIC * sum(_outside(share, 0.35, 0.8) for share in shares)
 
 
 def _open_string_score(rows: Array, constraints: RiffConstraints, key: Key) -> float:
@@ -165,7 +198,7 @@ def _open_string_score(rows: Array, constraints: RiffConstraints, key: Key) -> f
     if constraints.tuning == STANDARD or string % 12 != key.tonic:
         return 0.0
     roots = rows[rows[:, GUITAR] == STRIKE, ROOT]
-    return -15 * _outside(float((roots == string).mean()), 0.35, 1)
+    return -_OFF_OPEN_STRING * _outside(float((roots == string).mean()), 0.35, 1)
 
 
 def _figure_score(rows: Array) -> float:
@@ -181,6 +214,7 @@ def _figure_score(rows: Array) -> float:
     unison = (rows[:, ROOT] % 12 == rows[:, BASS_PITCH] % 12)[sounds].mean()
     penalties: Sequence[float] = (
         0.7 * _outside(len(set(roots % 12)), 3, 5),  # a few roots
+        _ONE_CHORD * _outside(np.bincount(roots).max() / len(roots), 0, 0.7),
         0.4 * _outside(len(set(lows % 12)), 3, 5),
         4 * _outside((moves != 0).mean(), 0.3, 0.8),
         3 * _outside((np.abs(moves) > 7).mean(), 0, 0.1),  # within a hand's reach

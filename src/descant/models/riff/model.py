@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from descant.measures.copy_guard import CopyGuard
+from descant.measures.copy_guard import CopyGuards
 from descant.models import neural
 from descant.models.base import Generator, Likelihood
 from descant.models.model_file import Content
@@ -18,6 +18,8 @@ from descant.score import Chord, Piece, Score, pitch_name
 from descant.theory import find_key
 from descant.theory.strings import basses, guitars
 
+GUARDS = "guard/"
+"""The prefix of the copy guards' names in a model file."""
 LAYOUT = 1
 """The version of what a riff model's arrays and graphs mean."""
 _QUALITIES = ("5", "", "m", "sus4", "sus2", "7", "m7", "maj7", "dim", "aug", "6", "m6", "add9")
@@ -37,8 +39,7 @@ class RiffModel(Generator):
         self.predictor: RowPredictor = (WordPredictor if settings["preset"] else PointerPredictor)(
             content
         )
-        names = [name for name in content.arrays if name.startswith("guard/")]
-        self.guards = [CopyGuard(content.arrays[name]) for name in names]
+        self.guards = CopyGuards.load(content.arrays, GUARDS)
         self.slow, self.fast = map(float, settings["tempos"])
 
     @classmethod

@@ -16,10 +16,9 @@ class Preset(NamedTuple):
 
 
 # The training loop's options where the two kinds of network differ.
-DEFAULT_LOOP = {"batch_size": 32, "learning_rate": 0.004, "weight_decay": 1.5}
-PRESET_LOOP = {"batch_size": 128, "learning_rate": 0.015, "weight_decay": 0.1}
-TUNING = {"learning_rate": 0.0004}
-"""What fine-tuning changes in either."""
+DEFAULT_LOOP = {"batch_size": 32, "weight_decay": 1.5}
+PRESET_LOOP = {"batch_size": 128, "weight_decay": 0.1}
+DEFAULT_RATE, PRESET_RATE = 0.004, 0.015
 PRESETS = {
     1: Preset(64, 3, (128, 128)),
     2: Preset(32, 3, (128, 128)),
@@ -60,10 +59,6 @@ class TrainOptions(neural.TrainOptions):
     ] = None
     batch_size: Annotated[
         int | None, Help("Windows in a step: 32, or 128 for a preset.", 1, 65_536)
-    ] = None  # type: ignore[assignment]
-    learning_rate: Annotated[
-        float | None,
-        Help("Highest learning rate: 0.004, 0.015 for a preset, 0.0004 with --from.", 1e-8, 1),
     ] = None  # type: ignore[assignment]
     weight_decay: Annotated[
         float | None, Help("Pull of the weights towards zero: 1.5, or 0.1 for a preset.", 0, 10)

@@ -7,8 +7,16 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from descant.arranging.constraints import (
+    PITCHES,
+    apply_masks,
+    clashing_with,
+    in_range,
+    mask_of,
+    playable_additions,
+)
 from descant.encodings.steps import Array
-from descant.measures.copy_guard import LONGEST_COPY, CopyGuard
+from descant.measures.copy_guard import LONGEST_COPY, CopyGuards
 from descant.models.riff.fields import (
     BASS,
     BASS_PITCH,
@@ -24,15 +32,15 @@ from descant.models.riff.fields import (
 from descant.models.riff.predictors import FieldPredictor, RowPredictor
 from descant.models.sampling import sample
 from descant.score import Bools
-from descant.theory import CLASHES
-from descant.theory.fretboard import STANDARD, Tuning, shapes
+from descant.score.general_midi import GUITARS
+from descant.theory.fretboard import STANDARD, Tuning
 
 HIGHEST = 76, 52
 """The top of the guitar's range, and of the bass's."""
-_PITCHES = np.arange(VALUES)
-_CLASHES = CLASHES[_PITCHES[:, None] % 12, _PITCHES % 12]
-_LONGEST_REST, _LONGEST_HOLD = 6, 16
-_BASS_GAP, _LOW_STRINGS = 5, 16  # semitones
+_LONGEST_REST, _LONGEST_HOLD = 6, 16  # sixteenths; any longer, and the riff loses its drive
+_BASS_GAP = 5  # semitones by which the bass stays under the guitar
+_LOW_STRINGS = 16  # semitones above the lowest string, within which a figure starts
+_WIDEST_INTERVAL = 16  # between neighbouring notes of a chord
 _LOW_INTERVAL_LIMIT = 48  # below this pitch, nothing closer than a fourth lies on top of a note
 _TOP_P = 0.97
 
@@ -42,7 +50,7 @@ class RiffConstraints:
     """The constraints of a whole piece. The model's pitches sound `shift` semitones higher."""
 
     predictor: RowPredictor
-    guards: Sequence[CopyGuard]
+    guards: CopyGuards
     rng: np.random.Generator
     temperature: float
     shift: int
@@ -57,13 +65,12 @@ class RiffConstraints:
     @cached_property
     def ranges(self) -> list[Bools]:
         """The guitar's and the bass's pitches."""
-        sounds = _PITCHES + self.shift
-        return [(sounds >= low) & (sounds <= high) for low, high in self.spans]
+        return [in_range(low - self.shift, high - self.shift) for low, high in self.spans]
 
     @cached_property
     def in_key(self) -> Bools:
         """The pitches of `classes`."""
-        return np.isin(_PITCHES % 12, self.classes)
+        return np.isin(PITCHES % 12, self.classes)
 
 
 @dataclass(frozen=True)
@@ -126,9 +133,7 @@ class RowSampler:
 
     def _draw(self, row: Array, field: int, *masks: Bools) -> int:
         """Fill in a field under the first of `masks`, and under each other that leaves a choice."""
-        allowed = masks[0]
-        for mask in masks[1:]:
-            allowed = allowed & mask if (allowed & mask).any() else allowed
+        allowed = apply_masks(masks[0], masks[1:])
         value = int(allowed.argmax())
         if allowed.sum() > 1:
             self._predict_field = self._predict_field or self._advance_to(self.step + 1)
@@ -146,8 +151,7 @@ class RowSampler:
 
     def _original(self, part: int) -> Bools:
         """The top notes that would make no copy of a training piece."""
-        banned = [guard.banned(self.top_lines[part]) for guard in self.constraints.guards]
-        return np.asarray(~np.any([np.zeros(VALUES, bool), *banned], axis=0))
+        return self.constraints.guards.original(self.top_lines[part])
 
     def _choose_action(
         self, row: Array, part: int, request: RowRequest, may_hold: bool = True
@@ -184,13 +188,13 @@ class RowSampler:
     def _chord(self, row: Array, allowed: Bools, request: RowRequest) -> None:
         tuning = self.constraints.tuning
         reach = _LOW_STRINGS if tuning == STANDARD else 12  # one retunes to play the lowest notes
-        low = (_PITCHES + self.constraints.shift < tuning[0] + reach) | (not request.roots)
-        chord = [self._draw(row, ROOT, allowed, np.isin(_PITCHES % 12, request.roots), low)]
+        low = (PITCHES + self.constraints.shift < tuning[0] + reach) | (not request.roots)
+        chord = [self._draw(row, ROOT, allowed, np.isin(PITCHES % 12, request.roots), low)]
         row[ROOT + 1 : BASS] = 0
         for field in range(ROOT + 1, BASS):
             fits = allowed & _fingerable(tuple(chord), self.constraints.shift, tuning)
             if not self.constraints.free:
-                fits &= ~_CLASHES[chord].any(axis=0)
+                fits &= ~clashing_with(chord)
                 if chord[-1] + self.constraints.shift < _LOW_INTERVAL_LIMIT:
                     fits[: chord[-1] + 5] = False
             intervals = np.roll(fits, -chord[-1])
@@ -202,7 +206,7 @@ class RowSampler:
     def _bass(self, row: Array, request: RowRequest, as_requested: bool) -> None:
         constraints, repeated = self.constraints, request.row
         chord = row[ROOT:BASS].cumsum()[: (row[GUITAR] != MUTE) * (BASS - ROOT)]
-        agrees = ~_CLASHES[chord].any(axis=0) | constraints.free
+        agrees = ~clashing_with(chord.tolist()) | constraints.free
         kept = as_requested and repeated is not None and repeated[BASS_PITCH] == row[BASS_PITCH]
         if self._choose_action(row, 1, request, kept or agrees[row[BASS_PITCH]]) != STRIKE:
             return
@@ -211,8 +215,8 @@ class RowSampler:
         if repeated is not None and (original & (agrees | as_requested))[repeated[BASS_PITCH]]:
             row[BASS_PITCH] = repeated[BASS_PITCH]
         elif allowed.any():
-            on_root = (row[ROOT] % 12 == _PITCHES % 12) | (not request.roots)
-            under = (int(row[ROOT]) - _BASS_GAP >= _PITCHES) | constraints.free
+            on_root = (row[ROOT] % 12 == PITCHES % 12) | (not request.roots)
+            under = (int(row[ROOT]) - _BASS_GAP >= PITCHES) | constraints.free
             self._draw(row, BASS_PITCH, allowed, agrees, on_root, under)
         else:
             row[BASS] = MUTE
@@ -223,7 +227,7 @@ class RowSampler:
 @lru_cache(maxsize=4096)
 def _fingerable(chord: tuple[int, ...], shift: int, tuning: Tuning) -> Bools:
     """The pitches that a hand can add on top of `chord`."""
-    mask = np.zeros(VALUES, bool)
-    for pitch in range(chord[-1] + 1, min(chord[-1] + 17, VALUES)):
-        mask[pitch] = bool(shapes(tuple(each + shift for each in (*chord, pitch)), tuning))
-    return mask
+    sounding = tuple(pitch + shift for pitch in chord)
+    above = in_range(sounding[-1] + 1, min(sounding[-1] + _WIDEST_INTERVAL, VALUES - 1 + shift))
+    additions = playable_additions(GUITARS[0], sounding, above, tuning)
+    return mask_of(pitch - shift for pitch in additions)

@@ -23,8 +23,15 @@ from descant.models.riff.fields import (
     choice_mask,
     codes,
 )
-from descant.models.riff.model import LAYOUT
-from descant.models.riff.options import DEFAULT_LOOP, PRESET_LOOP, PRESETS, TUNING, TrainOptions
+from descant.models.riff.model import GUARDS, LAYOUT
+from descant.models.riff.options import (
+    DEFAULT_LOOP,
+    DEFAULT_RATE,
+    PRESET_LOOP,
+    PRESET_RATE,
+    PRESETS,
+    TrainOptions,
+)
 from descant.models.riff.pointer_network import PointerNetwork
 from descant.models.riff.vocabulary import ESCAPE, Vocabulary
 from descant.models.riff.word_network import IGNORED, WordNetwork
@@ -43,7 +50,7 @@ def train(pieces: Iterable[Piece], options: TrainOptions) -> Content:
             raise DescantError(f"{options.from_} is not of preset {preset}. Leave out --preset.")
         preset = parent.settings["preset"]
     songs, held_out = read_songs(pieces, parent)
-    usual: dict[str, Any] = (PRESET_LOOP if preset else DEFAULT_LOOP) | (TUNING if parent else {})
+    usual: dict[str, Any] = PRESET_LOOP if preset else DEFAULT_LOOP
     options = replace(options, **{n: v for n, v in usual.items() if getattr(options, n) is None})
     batch_size: Any = options.batch_size
     valid = [song.sequences[0] for song in held_out]
@@ -63,17 +70,15 @@ def train(pieces: Iterable[Piece], options: TrainOptions) -> Content:
         settings = content.settings | common.settings
         return replace(common, settings=settings, arrays=arrays, graphs=content.graphs)
 
-    return loop.train(replace(task, package=package, parent=parent), options)
+    rate = PRESET_RATE if preset else DEFAULT_RATE
+    return loop.train(replace(task, package=package, parent=parent, learning_rate=rate), options)
 
 
 def _common(
     songs: list[TrainingSong], held_out: int, preset: int | None, parent: Content | None
 ) -> Content:
-    """All of a model but its network. It keeps a parent's guards, as it keeps its knowledge."""
-    guards = (
-        {n: parent.arrays[n] for n in parent.arrays if n.startswith("guard/")} if parent else {}
-    )
-    guards[f"guard/{len(guards)}"] = CopyGuard.of(song.runs for song in songs).bits
+    """All of a model but its network."""
+    guards = weights.guard_arrays(CopyGuard.of(song.runs for song in songs), parent, GUARDS)
     chords = [[list(chord), n] for chord, n in chord_counts(songs).most_common(_KEPT_CHORDS)]
     tempos = np.percentile([song.tempo for song in songs], [30, 80]).tolist()
     credits = {song.credit for song in songs if song.credit}

@@ -6,6 +6,7 @@
   loop, collects `ensembles` and `progressions`, and saves the graphs of `onnx_export`.
 - Generation: `composing`, `continuing` and `infilling` choose `part_specs` and `chord_symbols`
   and pass them to the `generation_context`. The `sampler` runs the `decoder` over a
-  `context_window`, under `masks` and `logit_biases`, and `note_insertion` writes the result.
+  `context_window`, under `logit_biases` and `masks` (with `playable` and `voicing`), and
+  `note_insertion` writes the result.
 - `token_streams` is the research variant that models the tokens of any encoding.
 """

@@ -9,15 +9,25 @@ from descant.models.transformer.step_grid import StepGrid
 from descant.score import Ints, Key, Score, Texts, chord_or_none, cut, parse_progression
 from descant.theory import TRIADS, find_chords, find_key, find_roles
 from descant.theory.texture import is_line
-from descant.theory.tune_chords import chords_under
+from descant.theory.tune_chords import chords_under, tune_key
 
 _FORM = 16  # the most bars of chords that come round again
 
 
-def with_chords(score: Score, text: str, start: int, end: int) -> Score:
-    """`score` with the chords of `text` as its symbols from tick `start` up to `end`."""
-    own, key = score.chords, score.key or (find_key(score) if score.note_count else None)
-    typed = list(parse_progression(text, key).symbols(score, start, end))
+def key_of(score: Score) -> Key | None:
+    """The key of a song: the mode that it names, or else the key of its notes, if it has any."""
+    if score.mode or not len(score.all_notes(drums=False)):
+        return score.key
+    return tune_key(score) if is_unaccompanied(score) else find_key(score)
+
+
+def with_chords(score: Score, text: str, key: Key | None, start: int, end: int) -> Score:
+    """`score` with the chords of `text` as its symbols from tick `start` up to `end`.
+
+    Roman numerals count in `key`, or else in the song's own.
+    """
+    own = score.chords
+    typed = list(parse_progression(text, key or key_of(score)).symbols(score, start, end))
     first = typed[0][0] if typed else end
     after = []
     if end < score.end_tick and end not in own.tick:

@@ -10,12 +10,22 @@ from descant.models.transformer.part_specs import PartSpec, parse_specs, with_tr
 from descant.models.transformer.progressions import draw_chords
 from descant.models.transformer.quantized import quantize_score
 from descant.models.transformer.step_grid import StepGrid
-from descant.score import Key, Keys, Meters, Score, Tempos, parse_key, parse_meter
-from descant.score import parse_progression as progression
+from descant.score import (
+    Key,
+    Meter,
+    Meters,
+    Score,
+    Tempos,
+    parse_key,
+    parse_meter,
+    parse_progression,
+)
+from descant.score import general_midi as gm
 
 _SECTION = 8
 _SINGER = 68  # the program that most training songs give their voice
 _SPLIT_POINT = 63  # the lowest pitch of a pianist's right hand
+_LOWEST, _HIGHEST = 33, 88  # A1 and E6: a piano's outer octaves suit neither chords nor a tune
 _RESTATED = 6  # bars of a returning section; the rest lead on anew
 
 
@@ -34,17 +44,16 @@ def compose(context: GenerationContext, options: Options) -> Score:
     score = Score(
         tempos=Tempos.of((0, tempo)),
         meters=Meters.of((0, *meter)),
-        keys=Keys.of((0, key.sharps, key.minor)),
-        end_tick=bars * 4 * 480 * meter[0] // meter[1],
-    )
+        end_tick=bars * Meter(*meter).bar_length(480),
+    ).with_key(key)
     whole = with_tracks(score, specs)
     limited = options.range or options.density or options.polyphony
-    hands = len(specs) == 1 and specs[0].role == "chords" and specs[0].program < 8
+    hands = len(specs) == 1 and specs[0].role == "chords" and specs[0].program in gm.PIANOS
     if hands := hands and not limited:
         specs = _hands(specs[0])
     score = with_tracks(score, specs)
     if options.chords is not None:
-        score = with_chords(score, options.chords, 0, score.end_tick)
+        score = with_chords(score, options.chords, key, 0, score.end_tick)
     grid = StepGrid(score)
     music = replace(
         quantize_score(score, grid, [spec.role for spec in specs]),
@@ -68,11 +77,10 @@ def _hands(pianist: PartSpec) -> list[PartSpec]:
     attributes = pianist.attributes._replace(density=min(max(pianist.attributes.density, 8), 10))
     left = attributes._replace(voices=voices_label(1.5), register=13)
     right = attributes._replace(voices=1, register=19, density=min(attributes.density, 9))
+    low, high = max(pianist.low, _LOWEST), min(pianist.high, _HIGHEST)
     return [
-        replace(
-            pianist, low=max(pianist.low, 33), high=_SPLIT_POINT - 1, voices=3, attributes=left
-        ),
-        PartSpec("lead", _SINGER, _SPLIT_POINT, min(pianist.high, 88), 1, right),
+        PartSpec("chords", pianist.program, low, _SPLIT_POINT - 1, 3, left, left_hand=True),
+        PartSpec("lead", _SINGER, _SPLIT_POINT, high, 1, right),
     ]
 
 
@@ -87,7 +95,7 @@ def _key(options: Options, drawn: Key) -> Key:
     """The key that was asked for, or that the chords spell, or else `drawn`."""
     if options.key is not None:
         return parse_key(options.key)
-    return drawn if options.chords is None else progression(options.chords).key
+    return drawn if options.chords is None else parse_progression(options.chords).key
 
 
 def _form(bars: int) -> dict[int, int]:

@@ -21,12 +21,12 @@ from descant.score import (
     PEDAL,
     VOLUME,
     Controls,
+    Key,
     Keys,
     Score,
     Tempos,
     Track,
     cut,
-    parse_key,
 )
 from descant.theory import find_key
 
@@ -46,7 +46,7 @@ def continue_(context: GenerationContext, score: Score, bars: int) -> Score:
     start = score.bar_start(min(int(score.bar_at(final)), score.bars) + 1)
     earlier = score.barlines[score.barlines < start][-_KEY_BARS:]
     like = cut(score, int(earlier[0]), start)
-    score = _restore_tempo_and_meter(score, like, start, context.controls.key)
+    score = _restore_tempo_and_meter(score, like, start, context.key)
     longest = (
         4 * score.ticks_per_quarter * (score.meters.numerator / score.meters.denominator).max()
     )
@@ -55,12 +55,12 @@ def continue_(context: GenerationContext, score: Score, bars: int) -> Score:
     end = int(lines[first + bars])
     score = score.replace(end_tick=max(end, score.end_tick))
     if context.controls.chords is not None:
-        score = with_chords(score, context.controls.chords, start, end)
+        score = with_chords(score, context.controls.chords, context.key, start, end)
     elif len(score.chords) and score.chords.tick[-1] < start:
         # Symbols that stopped long ago, or belong to another key, say nothing of the new bars.
         current = score.chords.tick[-1] >= earlier[-_RECENT_BARS:][0]
-        key = context.controls.key
-        if current and (key is None or set(parse_key(key).scale) == set(find_key(like).scale)):
+        key = context.key
+        if current and (key is None or set(key.scale) == set(find_key(like).scale)):
             score = with_chords_repeated(score, start, end)
         else:
             score = score.replace(chords=score.chords.of(*score.chords, (start, "N.C.")))
@@ -88,7 +88,7 @@ def continue_(context: GenerationContext, score: Score, bars: int) -> Score:
     return context.write(score.replace(tracks=tracks), grid, music, specs, (start, end), like=like)
 
 
-def _restore_tempo_and_meter(score: Score, like: Score, start: int, key: str | None) -> Score:
+def _restore_tempo_and_meter(score: Score, like: Score, start: int, key: Key | None) -> Score:
     """`score` with a closing ritardando or short bar undone at `start`, in `key` if given."""
     changes: dict[str, Any] = {}
     tempos, meters = score.tempos, score.meters
@@ -99,8 +99,8 @@ def _restore_tempo_and_meter(score: Score, like: Score, start: int, key: str | N
         (_, *usual), (_, top, bottom) = list(meters[-2:])
         if top / bottom < usual[0] / usual[1]:
             changes["meters"] = meters.of(*meters, (start, *usual))
-    if key is not None and (asked := parse_key(key)) != score.key_signature and len(score.keys):
-        changes["keys"] = Keys.of(*score.keys, (start, asked.sharps, asked.minor))
+    if key and len(score.keys) and Key(key.sharps, key.mode == "minor") != score.key_signature:
+        changes["keys"] = Keys.of(*score.keys, (start, key.sharps, key.mode == "minor"))
     return score.replace(**changes)
 
 

@@ -10,20 +10,27 @@ from descant.models.transformer.features import ControlAttributes, attributes_of
 from descant.models.transformer.part_specs import PartSpec
 from descant.models.transformer.quantized import QuantizedScore
 from descant.score import DRUMS, Floats, Ints
+from descant.score import general_midi as gm
 from descant.theory import ROLES
 
 _BARS = 8
 _MOST_PARTS = 5
+# Logits in the choice of a line-up. They are large beside its Gumbel noise, and so nearly strict.
+_PITCHED, _USUAL_METER, _USUAL_TEMPO = 8.0, 4.0, 4.0
+_SHARED_FAMILY, _OTHER_SIZE = 6, 2  # for each instrument asked for, and each part more or fewer
+_BAND_SONG, _BAND_PART, _UNPLAYABLE_PART = 8, 1.5, 4  # where no instrument is asked for
+# Log weights of a training part, as a model of the attributes of a new one.
+_SAME_FAMILY, _SAME_PROGRAM, _SAME_SETTING = 2.0, 1.0, 4.0
+_OTHER_TEMPO = 8  # times the square of the tempo ratio in octaves
 _PIECE, _STYLE, _BAND, _TEMPO, _BAR, _BEAT, _MINOR, _ROLE, _PROGRAM, _ATTRIBUTES = range(10)
-_EFFECTS = range(112, 128)
 
 
 def ensemble_rows(corpus: Sequence[QuantizedScore]) -> Ints:
     """A row for each main part of each piece, in the eight bars in which most parts play."""
     rows = [np.zeros(_ATTRIBUTES + len(ControlAttributes()), np.int64)]
     for number, music in enumerate(corpus):
-        parts = [part for part in music.parts if part.program not in _EFFECTS] or music.parts
-        if all(part.program < 8 for part in parts):
+        parts = [part for part in music.parts if part.program not in gm.EFFECTS] or music.parts
+        if all(part.program in gm.PIANOS for part in parts):
             notes = np.concatenate([part.notes for part in parts])
             parts = [replace(parts[0].plus(notes), role="chords")]
         playing = sum(np.diff(part.notes[:, 0].searchsorted(music.lines)) > 0 for part in parts)
@@ -81,21 +88,22 @@ class Ensembles:
         first_rows, families = rows[first], [spec.program // 8 for spec in wanted]
         pitched = np.bincount(piece, rows[:, _PROGRAM] != DRUMS) > 0
         usual = [(bar, beat) in _METERS for bar, beat in first_rows[:, [_BAR, _BEAT]].tolist()]
-        logits = (
-            8.0 * pitched + 4.0 * np.array(usual) + 4.0 * (abs(first_rows[:, _TEMPO] - 120) <= 60)
-        )
+        usual_tempo = abs(first_rows[:, _TEMPO] - 120) <= 60
+        logits = _PITCHED * pitched + _USUAL_METER * np.array(usual) + _USUAL_TEMPO * usual_tempo
         if wanted:
             shared = sum(np.bincount(piece, rows[:, _PROGRAM] // 8 == f) > 0 for f in families)
-            logits += 6 * shared - 2 * abs(size - len(wanted))
+            logits += _SHARED_FAMILY * shared - _OTHER_SIZE * abs(size - len(wanted))
         else:
             logits += (
-                8 * first_rows[:, _BAND] * (style == 0)
-                + 1.5 * size.clip(max=4) * first_rows[:, _BAND]
+                _BAND_SONG * first_rows[:, _BAND] * (style == 0)
+                + _BAND_PART * size.clip(max=4) * first_rows[:, _BAND]
             )
             # A line-up is as likely as its programs are usual in the style, and its parts playable.
             program_counts = np.bincount(rows[:, _PROGRAM])[rows[:, _PROGRAM]]  # (parts,)
             logits += np.bincount(piece, np.log(program_counts)) / size
-            logits -= 4 * np.bincount(piece, [not _playable(row) for row in rows.tolist()])
+            logits -= _UNPLAYABLE_PART * np.bincount(
+                piece, [not _playable(row) for row in rows.tolist()]
+            )
         chosen = int((logits + rng.gumbel(size=len(logits))).argmax())
         _, style, band, tempo, bar, beat, minor = first_rows[chosen, :_ROLE].tolist()
         specs = [_spec(row) for row in rows[piece == chosen].tolist()]
@@ -109,11 +117,11 @@ class Ensembles:
             return ControlAttributes()
         alone = np.bincount(self.rows[:, _PIECE])[rows[:, _PIECE]] == 1
         weights = np.exp(
-            2.0 * (rows[:, _PROGRAM] // 8 == spec.program // 8)
-            + 1.0 * (rows[:, _PROGRAM] == spec.program)
-            + 4.0 * (rows[:, _BAND] == band)
-            + 4.0 * (alone == solo)
-            - 8 * np.log2(rows[:, _TEMPO].clip(1) / tempo) ** 2
+            _SAME_FAMILY * (rows[:, _PROGRAM] // 8 == spec.program // 8)
+            + _SAME_PROGRAM * (rows[:, _PROGRAM] == spec.program)
+            + _SAME_SETTING * (rows[:, _BAND] == band)
+            + _SAME_SETTING * (alone == solo)
+            - _OTHER_TEMPO * np.log2(rows[:, _TEMPO].clip(1) / tempo) ** 2
         )
         return ControlAttributes(*(_median(column, weights) for column in rows[:, _ATTRIBUTES:].T))
 

@@ -18,12 +18,15 @@ from descant.models.transformer.features import (
     ControlAttributes,
     attributes_of,
 )
-from descant.models.transformer.quantized import QuantizedPart, QuantizedScore, transposed_sets
+from descant.models.transformer.quantized import QuantizedPart, QuantizedScore
 from descant.score import DRUMS, Ints
+from descant.score import general_midi as gm
+from descant.score.pitch_sets import transpose_sets
 
 MOST_BARS = 32
 MOST_PARTS = 12
-_BAND = frozenset([*range(26, 40), *range(80, 104), DRUMS])
+RHYTHM_SECTION = frozenset([*gm.ELECTRIC_GUITARS, *gm.BASSES, DRUMS])
+_BAND = RHYTHM_SECTION.union(gm.SYNTH_LEADS, gm.SYNTH_PADS)
 
 
 def is_band(music: QuantizedScore) -> bool:
@@ -91,7 +94,7 @@ def random_example(music: QuantizedScore, rng: np.random.Generator) -> EventRows
 def _some_parts(music: QuantizedScore, rng: np.random.Generator) -> QuantizedScore:
     """The parts shuffled, and at times some left out, or a keyboard's two hands made one."""
     parts = [music.parts[index] for index in rng.permutation(len(music.parts))]
-    if len(parts) > 1 and all(part.program < 8 for part in parts) and rng.random() < 0.6:
+    if len(parts) > 1 and all(part.program in gm.PIANOS for part in parts) and rng.random() < 0.6:
         whole = reduce(lambda part, other: part.plus(other.notes), parts)
         return replace(music, parts=[replace(whole, role="chords")], solo=True)
     kept = len(parts) if rng.random() < 0.6 else rng.integers(len(parts) // 2, len(parts)) + 1
@@ -108,7 +111,7 @@ def _augmented(music: QuantizedScore, bars: range, rng: np.random.Generator) -> 
     chords = music.chords[: len(music.chords) * (rng.random() < 0.4)].copy()
     if rng.random() < 0.25:  # a user's chords may begin with the new bars
         chords[chords[:, 0] < music.lines[rng.choice(bars)], 1:] = 0
-    chords[:, 1:] = transposed_sets(chords[:, 1:], shift)
+    chords[:, 1:] = transpose_sets(chords[:, 1:], shift)
     return replace(
         music,
         parts=parts,
@@ -134,5 +137,5 @@ def _augmented_part(
         elif draw < 0.5 and part.role != "bass":
             program = int(rng.integers(104))
         elif draw < 0.5:
-            program = int(rng.integers(32, 40))
+            program = int(rng.integers(gm.BASSES.start, gm.BASSES.stop))
     return QuantizedPart(notes, program, part.role)

@@ -13,14 +13,17 @@ from numpy.typing import NDArray
 
 from descant.models.transformer import features
 from descant.models.transformer.features import CUE, OPEN, WAIT, ControlAttributes
-from descant.models.transformer.quantized import LENGTHS, QuantizedScore, bits
+from descant.models.transformer.quantized import LENGTHS, QuantizedScore
 from descant.models.transformer.repetition_cache import CacheReader, RepetitionCache
 from descant.models.transformer.step_grid import QUARTER
 from descant.score import DRUMS, Bools, Ints
+from descant.score import general_midi as gm
+from descant.score.pitch_sets import pitch_set
 from descant.theory import ROLES
 
 _DRUM_CUES = np.full(128, CUE["drum"])
-_DRUM_CUES[[35, 36]], _DRUM_CUES[37:41] = CUE["kick"], CUE["snare"]
+_DRUM_CUES[list(gm.KICKS)] = CUE["kick"]
+_DRUM_CUES[[*gm.SNARES, gm.SIDE_STICK, gm.CLAP]] = CUE["snare"]
 _ROLE_CUES = {"bass": CUE["bass"], "chords": CUE["chords"], "pad": CUE["chords"]}
 _BIT = np.append(1 << np.arange(128) % 12, 0)  # of a pitch; 128 and -1 stand for none
 _LOOK_AHEAD = np.array([QUARTER // 2, QUARTER, 2 * QUARTER])
@@ -155,7 +158,7 @@ class FeatureBuilder:
         sets[:, 4:7] = self.sounding[steps[:, None] + _LOOK_AHEAD]
         sets[:, 7] = np.bitwise_or.reduceat(self.sounding, self.lines)[bar]
         sets[:, 8:10], sets[:, 10:12] = self.chords[steps], self.chords[steps + QUARTER]
-        sets[:, 12], sets[:, 13] = bits(key.scale) if key else 0, self.cues[steps]
+        sets[:, 12], sets[:, 13] = pitch_set(key.scale) if key else 0, self.cues[steps]
         clocks = np.zeros((len(steps), 2, len(features.CLOCKS)), np.float32)
         clocks[:, :, :2], clocks[:, :, 3] = self.times[steps, None], passage.part
         hints, answers = (np.zeros((len(steps), n), np.int64) for n in (features.HINTS, 5))

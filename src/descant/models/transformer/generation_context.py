@@ -1,29 +1,28 @@
 """The state of one generation call: the model's data, the user's options and the random stream."""
 
-import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from descant.arranging.constraints import parse_range
 from descant.errors import DescantError
-from descant.measures.copy_guard import CopyGuard
-from descant.models.transformer.chord_symbols import chords_of
+from descant.measures.copy_guard import CopyGuards
+from descant.models.transformer.chord_symbols import chords_of, key_of
 from descant.models.transformer.ensembles import Ensembles
 from descant.models.transformer.features import PASSAGE, density_label
 from descant.models.transformer.masks import SamplingSettings
 from descant.models.transformer.note_insertion import with_notes
 from descant.models.transformer.options import Controls
 from descant.models.transformer.part_specs import PartSpec
-from descant.models.transformer.quantized import QuantizedScore, bits
+from descant.models.transformer.quantized import QuantizedScore
 from descant.models.transformer.sampler import NoteSampler
 from descant.models.transformer.step_grid import QUARTER, StepGrid
-from descant.score import DRUMS, Ints, Key, Score, parse_key, parse_pitch
+from descant.score import DRUMS, Ints, Key, Score, parse_key
+from descant.score.pitch_sets import CHROMATIC, pitch_set
 from descant.text import listing
-from descant.theory import find_key
 
 _IN_KEY_SHARE = 0.015  # a pitch class with this share of a song's notes belongs to its key
-_PITCH = r"[A-Ga-g][#b♯♭]{0,2}(?:-1|[0-9])|[0-9]{1,3}"
 
 
 @dataclass(frozen=True)
@@ -31,12 +30,17 @@ class GenerationContext:
     """What `compose`, `continue_`, `accompany` and `redo` need in order to write notes."""
 
     sampler: Callable[[SamplingSettings], NoteSampler]
-    guards: Sequence[CopyGuard]
+    guards: CopyGuards
     ensembles: Ensembles
     progressions: Ints
     styles: Mapping[str, int]
     controls: Controls
     rng: np.random.Generator
+
+    @property
+    def key(self) -> Key | None:
+        """The key that was asked for."""
+        return None if self.controls.key is None else parse_key(self.controls.key)
 
     @property
     def style(self) -> int:
@@ -61,7 +65,8 @@ class GenerationContext:
     ) -> Score:
         """`score` with notes by `specs` in the ticks of `span`, in the key of `like`."""
         controls = self.controls
-        key, scale = _key_of(like) if controls.key is None else _named_key(controls.key)
+        key = self.key or key_of(like)
+        scale = pitch_set(self.key.scale) if self.key else _scale_in_use(like, key)
         start, end = grid.edges(span)
         if start >= end:
             raise DescantError("the span is too short to hold a note. Give a longer --span.")
@@ -75,19 +80,28 @@ class GenerationContext:
             raise DescantError("--range does not apply to drums. Leave it out.")
         specs = {n: self._with_controls(spec, scale, bar) for n, spec in specs.items()}
         chords = chords_of(score, grid) if len(score.chords) else music.chords
+        if key:
+            music = replace(music, modal_tones=tuple({*key.scale} - {*key.major_or_minor.scale}))
+        # The network knows major and minor, so a mode is given as the key of the same signature.
+        key = key and Key(key.sharps, key.minor)
         music = replace(music, key=key, style=self.style or music.style, chords=chords)
-        strict = controls.key is not None
-        sampling = controls.density, controls.temperature, controls.top_p
-        written = self.sampler(SamplingSettings(self.guards, scale, strict, *sampling)).fill(
-            music, specs, start, end
+        settings = SamplingSettings(
+            self.guards,
+            scale,
+            strict=controls.key is not None,
+            typed_chords=controls.chords is not None,
+            density=controls.density,
+            temperature=controls.temperature,
+            top_p=controls.top_p,
         )
+        written = self.sampler(settings).fill(music, specs, start, end)
         return with_notes(score, grid, written, specs, span)
 
     def _with_controls(self, spec: PartSpec, scale: int, bar: int) -> PartSpec:
         """`spec` limited by the user's range, polyphony and density, with matching attributes."""
         controls, requested = self.controls, {}
         if controls.range is not None and spec.program != DRUMS:
-            low, high = _range(controls.range)
+            low, high = parse_range(controls.range)
             if not any(scale >> pitch % 12 & 1 for pitch in range(low, high + 1)):
                 raise DescantError(f"--range {controls.range} has no note of the key. Widen it.")
             # The instrument's own range still counts, where they share an octave.
@@ -106,27 +120,10 @@ class GenerationContext:
         return replace(spec, attributes=spec.attributes._replace(**requested), requested=requested)
 
 
-def _named_key(text: str) -> tuple[Key, int]:
-    key = parse_key(text)
-    return key, bits(key.scale)
-
-
-def _key_of(score: Score) -> tuple[Key | None, int]:
-    """The key of `score`, and its scale together with the other pitch classes in real use."""
-    tones = score.all_notes(drums=False)[:, 2] % 12
-    key = find_key(score) if len(tones) else score.key_signature
+def _scale_in_use(score: Score, key: Key | None) -> int:
+    """The scale of `key`, together with the other pitch classes that `score` really uses."""
     if key is None:
-        return None, bits(range(12))
+        return CHROMATIC
+    tones = score.all_notes(drums=False)[:, 2] % 12
     used = np.bincount(tones, minlength=12) > _IN_KEY_SHARE * len(tones)
-    return key, bits([*key.scale, *used.nonzero()[0].tolist()])
-
-
-def _range(text: str) -> tuple[int, int]:
-    """Read "E1-G3" or "28-55"."""
-    if found := re.fullmatch(rf"\s*({_PITCH})\s*(?:[-–—:,]|\.\.|to|\s)\s*({_PITCH})\s*", text):
-        low, high = (int(p) if p.isdecimal() else parse_pitch(p) for p in found.groups())
-        if low <= high <= 127:
-            return low, high
-    raise DescantError(
-        f'--range is "{text}". Give the lowest and highest pitch, like E1-G3 or 28-55.'
-    )
+    return pitch_set([*key.scale, *used.nonzero()[0].tolist()])

@@ -12,21 +12,22 @@ from descant.models.transformer.chord_symbols import (
     with_chords,
     with_detected_chords,
 )
-from descant.models.transformer.examples import is_band
+from descant.models.transformer.examples import RHYTHM_SECTION, is_band
 from descant.models.transformer.features import voices_label
 from descant.models.transformer.generation_context import GenerationContext
 from descant.models.transformer.note_insertion import spec_of
 from descant.models.transformer.part_specs import PartSpec, parse_specs, with_tracks
 from descant.models.transformer.progressions import with_other_chords
-from descant.models.transformer.quantized import QuantizedPart, QuantizedScore, bits, quantize_score
+from descant.models.transformer.quantized import QuantizedPart, QuantizedScore, quantize_score
 from descant.models.transformer.step_grid import StepGrid
-from descant.score import Key, Score, Track, cut, parse_key
+from descant.score import Key, Score, Track, cut
+from descant.score import general_midi as gm
+from descant.score.pitch_sets import pitch_set
 from descant.theory import find_key, find_roles
 
 _PHRASE_BARS = 4  # a new part repeats where the song repeats at least this many bars
 _CONTEXT_BARS = 16  # nearer repeats are left to the network, which varies them
 _WHOLE_SONG_BARS = 32  # a span this long has quiet sections too
-_DISTORTED_GUITARS = (29, 30)  # overdriven guitars, on which a bare fifth is the usual chord
 _KEY_TOLERANCE = 0.05  # share of notes by which --key may fit worse than the song's own key
 
 
@@ -50,7 +51,7 @@ def accompany(
         )
     span = span or _sounding_span(score)
     if context.controls.chords is not None:
-        score = with_chords(score, context.controls.chords, *span)
+        score = with_chords(score, context.controls.chords, context.key, *span)
     first, like = len(score.tracks), score
     score = with_tracks(score, new)
     grid = StepGrid(score)
@@ -62,8 +63,8 @@ def accompany(
     if bare or (pitched_roles and not music.free and (lone or any(map(_plays_chords, new)))):
         music.chords = chords_of(with_detected_chords(like, 0, like.end_tick, key), grid)
         if key:
-            music.chords[music.chords[:, 1] & ~bits(key.scale) > 0, 1:] = 0
-    band = is_band(music) or any(spec.role == "drums" or 26 <= spec.program < 40 for spec in new)
+            music.chords[music.chords[:, 1] & ~pitch_set(key.scale) > 0, 1:] = 0
+    band = is_band(music) or any(spec.program in RHYTHM_SECTION for spec in new)
     level = np.concatenate([[20], *(part.notes[:, 3] for part in music.parts)]).mean()
     specs, long = {}, score.bar_at(span[1] - 1) - score.bar_at(span[0]) >= _WHOLE_SONG_BARS
     for index, spec in enumerate(new, first):
@@ -92,19 +93,19 @@ def accompany(
 
 
 def _plays_chords(spec: PartSpec) -> bool:
-    """Whether `spec` is an accompanying part that plays complete chords."""
+    """Whether `spec` accompanies with complete chords. A distorted guitar plays bare fifths."""
     return (
         spec.role in ("chords", "pad")
         and spec.voices >= 3
-        and spec.program not in _DISTORTED_GUITARS
+        and spec.program not in gm.DISTORTED_GUITARS
     )
 
 
 def _asked_key(context: GenerationContext, score: Score, span: tuple[int, int]) -> Key | None:
     """The key of --key, with a warning if the notes of `score` in `span` are in another."""
-    if context.controls.key is None:
+    if (key := context.key) is None:
         return None
-    key, passage = parse_key(context.controls.key), cut(score, *span)
+    passage = cut(score, *span)
     if len(tones := passage.all_notes(drums=False)[:, 2] % 12):
         own = find_key(passage)
         if np.isin(tones, own.scale).mean() - np.isin(tones, key.scale).mean() > _KEY_TOLERANCE:
@@ -156,7 +157,7 @@ def redo(
     if not score.tracks:
         raise DescantError("the song has no tracks to rewrite. Use `generate` for a new piece.")
     if context.controls.chords is not None:
-        score = with_chords(score, context.controls.chords, *span)
+        score = with_chords(score, context.controls.chords, context.key, *span)
     start, end = span
     grid, roles = StepGrid(score), find_roles(score)
     # A note that the user played a little early belongs to the bar after.

@@ -82,8 +82,8 @@ class Block(nn.Module):
         rows = x.shape[:2] if x.ndim > 2 else (-1,)  # a traced shape would cost steps of its own
         raw = self.project(self.before(x)).view(*rows, self.heads + 2, HEAD)
         low, high = raw.split(HEAD // 2, -1)
-        transposed_sets = raw * cos + torch.cat([high, low], -1) * sin
-        return list(transposed_sets.split_with_sizes([self.heads, 1, 1], -2))
+        transpose_sets = raw * cos + torch.cat([high, low], -1) * sin
+        return list(transpose_sets.split_with_sizes([self.heads, 1, 1], -2))
 
     def _residuals(self, x: Tensor, attended: Tensor) -> Tensor:
         x = x + self.drop(self.mix(attended))

@@ -8,16 +8,17 @@ import math
 
 import numpy as np
 
+from descant.arranging.constraints import PITCHES
 from descant.models.transformer.feature_builder import FeatureBuilder, Passage
 from descant.models.transformer.features import CANDIDATES, CUE, ONSETS, STRONG, WAIT, onset_rate_of
 from descant.models.transformer.part_specs import PartSpec
 from descant.models.transformer.quantized import LENGTHS, QuantizedScore
 from descant.models.transformer.step_grid import QUARTER
 from descant.score import DRUMS, Floats, Ints
+from descant.score import general_midi as gm
 from descant.theory import CLASHES
 
-_PITCHES = np.arange(128)
-_TONES = _PITCHES % 12
+_TONES = PITCHES % 12
 _ONSET_CLASH_COST = 2.0  # for a clash with all that sounds in a note's first eighth
 _HELD_CLASH_COST = 1.0  # a quarter, for holding such a clash
 _STATIC_COST = 1.0  # for a tune that stays on its pitch, or doubles the top part
@@ -27,18 +28,20 @@ _SELF_COPY_COST = 0.4  # for each note by which a melody's self-copies pass `_SE
 _SELF_COPY_LIMIT = 8
 _SELF_COPY_CREDIT = 2  # self-copies that one new note cancels
 _SELF_COPY_CANDIDATES = [CANDIDATES.index("same"), CANDIDATES.index("place")]
-_CRASH_COST = 4.0  # for a new drummer's accent anywhere but on a barline
-_CRASHES = [49, 52, 55, 57, 58]
-_GENTLE_KIT = (36, 37, 38, 42, 51)  # kick, side stick, snare, closed hi-hat and ride
+_CRASH_COST = 4.0  # for a new drummer's accent anywhere but at the start of a phrase
+_PHRASE_BARS = 4
+_VIBRASLAP = 58
+_CRASHES = [*gm.CRASHES, _VIBRASLAP]
+_GENTLE_KIT = (gm.KICK, gm.SIDE_STICK, gm.SNARE, gm.CLOSED_HI_HAT, gm.RIDE)
 _LEFT_HAND_GAIN = 4.0  # for a bass note with a new low note of a free performance
 _CLIPPED_COST = 0.7  # for each halving of a free performer's usual length
 _DENSITY_GAIN = 6.0  # per unit of the log ratio of wanted to written onsets
 _MAX_DENSITY_BIAS = 1.5  # a higher cap makes bursts of notes
 _ENTRY_GAIN = 4.0  # for a passage's first note where the last bars have one
 _ROOT_GAIN = 3.0  # for the chord's bass note, from the bass or else from the chords
+_MODAL_GAIN = 1.5  # for a mode's characteristic tone, without which it sounds major or minor
 _LEGATO_GAIN = 1.5  # for a new part's chord that lasts until the next
 _BEAT_GAIN = 3.0  # for kick and snare in turn and eighths, in a new drummer's first bars
-_KICK, _SNARE, _HAT = 36, 38, 42
 _STRAIGHT_COST = 10.0  # for a straight off-beat in a song that swings
 
 
@@ -59,6 +62,7 @@ class LogitBiases:
         self.clashes = np.vstack([np.zeros(12), shares.cumsum(0)])  # prefix sums over steps
         eighth = QUARTER // 2
         self.tones = (self.clashes[:-eighth] - self.clashes[eighth:]) * (_ONSET_CLASH_COST / eighth)
+        self.tones[:, list(builder.music.modal_tones)] += _MODAL_GAIN * (spec.program != DRUMS)
         self.roots = np.zeros(len(cues), np.int64)
         roles = [part.role for part in builder.music.parts]
         if spec.role == ("bass" if "bass" in roles else "chords"):
@@ -113,7 +117,7 @@ class LogitBiases:
         ]
         bias: Floats = self.tones[step - self.start, _TONES] + self.register
         if self.spec.role in ("lead", "counter"):
-            bias -= _STATIC_COST * (self.builder.highest[step - self.builder.origin] == _PITCHES)
+            bias -= _STATIC_COST * (self.builder.highest[step - self.builder.origin] == PITCHES)
             bias[self.last] -= _STATIC_COST * (1 + self.repeats)
         if self.spec.role == "bass" and self.spec.is_new and self.struck:
             bias[self.last] -= _PEDAL_COST * (self.repeat_share - 0.5)
@@ -122,12 +126,17 @@ class LogitBiases:
         if (root := self.roots[step - self.start]) and step not in self.struck:
             bias += _ROOT_GAIN * (root >> _TONES & 1)
         if self.spec.program == DRUMS and self.spec.is_new:
-            bias[_CRASHES] -= _CRASH_COST * (self.builder.places[step - self.builder.origin] > 0)
+            bias[_CRASHES] -= _CRASH_COST * (not self._starts_phrase(step))
         if step in self.beat and step not in self.struck:
             bias[self.beat[step]] += _BEAT_GAIN
         if step in self.old and step not in self.struck and self.spec.program != DRUMS:
             bias[self.old[step]] -= _UNCHANGED_COST * (1 + self.unchanged)
         return bias
+
+    def _starts_phrase(self, step: int) -> bool:
+        builder, at = self.builder, step - self.builder.origin
+        bar = builder.first + builder.bar[at] - builder.music.pickup
+        return bool(builder.places[at] == 0 and bar % _PHRASE_BARS == 0)
 
     def onsets(self, step: int) -> Floats:
         """The bias of an onset on each step from `step`: (`WAIT`,)."""
@@ -154,12 +163,12 @@ class LogitBiases:
 def _register(spec: PartSpec, music: QuantizedScore) -> Floats:
     """A bias for each pitch: zero within the part's register, and quadratic outside it."""
     if spec.program == DRUMS and spec.is_new and music.free:  # or every hit would be a crash
-        return np.where(np.isin(_PITCHES, _GENTLE_KIT), 0.0, -12)
+        return np.where(np.isin(PITCHES, _GENTLE_KIT), 0.0, -12)
     if spec.program == DRUMS or not spec.attributes.register:
         return np.zeros(128)
     reach = 20 if music.solo else 9 if spec.voices == 1 else 12
     middle = min(max(4 * spec.attributes.register - 2, spec.low + 5), spec.high - 5)
-    beyond = (abs(_PITCHES - middle) - reach).clip(0)
+    beyond = (abs(PITCHES - middle) - reach).clip(0)
     return np.asarray(-np.minimum((beyond / 4) ** 2, 8))
 
 
@@ -180,7 +189,7 @@ def _plain_beat(builder: FeatureBuilder, passage: Passage) -> dict[int, int]:
     steps = steps[played & (builder.bar[steps] < builder.bar[first] + 2)]
     beats = builder.music.beats[builder.first + builder.bar[steps]]
     count, off = np.divmod(builder.places[steps], beats)
-    drums = np.select([off > 0, count % 2 > 0], [_HAT, _SNARE], _KICK)
+    drums = np.select([off > 0, count % 2 > 0], [gm.CLOSED_HI_HAT, gm.SNARE], gm.KICK)
     return dict(zip((steps + builder.origin).tolist(), drums.tolist(), strict=True))
 
 

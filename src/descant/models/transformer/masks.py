@@ -1,24 +1,22 @@
 """Hard constraints on each sampled pitch, gap and length, as Boolean masks."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from functools import reduce
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 
-from descant.measures.copy_guard import LONGEST_COPY, CopyGuard
+from descant.arranging.constraints import PITCHES, PITCHES_IN_SET, apply_masks, in_range, mask_of
+from descant.measures.copy_guard import CopyGuards
 from descant.models.transformer.feature_builder import FeatureBuilder, Passage
 from descant.models.transformer.features import CUE, ONSETS, STRONG, WAIT, voices_label
 from descant.models.transformer.part_specs import PartSpec
+from descant.models.transformer.playable import Playability
 from descant.models.transformer.quantized import LENGTHS
 from descant.models.transformer.step_grid import QUARTER
-from descant.models.transformer.voicing import apply_masks, melody_between, voicings
+from descant.models.transformer.voicing import melody_between, voicings
 from descant.score import DRUMS, Bools, Ints
+from descant.score.pitch_sets import CHROMATIC
 
-_ANY = 0xFFF
-_PITCHES = np.arange(128)
-_CLASSES = (np.arange(_ANY + 1)[:, None] >> np.arange(12) & 1).astype(bool)  # (sets, 12)
-_MEMBERS = _CLASSES[:, _PITCHES % 12]  # (sets, 128): the pitches of each pitch-class set
 _MOST_SILENT_BARS = {0: 1, 1: 8, 2: 3, 3: 1}  # the longest silence, by `ControlAttributes.cover`
 # How many bars in a row may equal the bar one, or two, before them.
 _REPEATS = {"lead": (2, 6), "counter": (3, 6)}
@@ -26,6 +24,7 @@ _OTHER_REPEATS = (7, 14)
 _MOST_REPEATED_NOTES = {"lead": 8, "counter": 8, "bass": 16}  # the most in a row
 _DRONE_BARS = 2  # so many bars of one pitch are enough for a bass
 _PEDAL = 3  # so many notes of one pitch may a bass play before the others must have it too
+_ACCOMPANIMENT = ("chords", "pad", "bass")
 _MIDDLE_C = 60
 _NEVER = 2**62
 
@@ -37,23 +36,16 @@ Bars = dict[int, list[tuple[int, int]]]
 class SamplingSettings:
     """The constraints and sampling parameters that hold for every part of one call."""
 
-    guards: Sequence[CopyGuard]
-    scale: int = _ANY
+    guards: CopyGuards
+    scale: int = CHROMATIC
     """The pitch classes allowed beside those of the chord symbols, as bits."""
     strict: bool = False
     """Whether the scale also rules out doubling what another part plays."""
+    typed_chords: bool = False
+    """Whether the chords are those of --chords, under whose "N.C." the accompaniment rests."""
     density: float | None = None
     temperature: float = 1.0
     top_p: float = 1.0
-    _known: dict[tuple[int, ...], Bools] = field(default_factory=dict)
-
-    def original(self, top_line: list[int]) -> Bools:
-        """The pitches that, after these top notes, copy no training piece."""
-        recent = tuple(top_line[-LONGEST_COPY:])
-        if recent not in self._known:  # riffs ask the same question again and again
-            banned = [guard.banned(recent) for guard in self.guards]
-            self._known[recent] = ~reduce(np.logical_or, banned, _PITCHES < 0)
-        return self._known[recent]
 
 
 class Masks:
@@ -72,7 +64,8 @@ class Masks:
         self.origin, (_, self.start, self.end) = builder.origin, passage
         self.lines, part = builder.music.lines, builder.music.parts[passage.part]
         self.drums = spec.program == DRUMS
-        self.in_range = (spec.low <= _PITCHES) & (spec.high >= _PITCHES)
+        self.in_range = in_range(spec.low, spec.high)
+        self.playability = Playability(builder.music, part, spec, self.start)
         self.chords = builder.chords * builder.music.chords_enforced
         self.tones = _allowed_classes(builder, self.chords, spec, settings)
         before = part.between(0, self.start)[-512:]
@@ -112,6 +105,11 @@ class Masks:
         busy = max(sorted(self.ringing.values(), reverse=True)[spec.voices - 1 :], default=0)
         self.open[: max(busy - self.origin, 0)] = False
         self.open[part.between(self.start, self.end)[:, 0] - self.origin] = False
+        if settings.typed_chords and spec.role in _ACCOMPANIMENT and not builder.music.solo:
+            self.open &= self.chords[:, 0] > 0
+            self.copied = {
+                s: notes for s, notes in self.copied.items() if self.open[s - self.origin]
+            }
         closing = builder.music.closes and self.end == self.lines[-1]
         self.close = int(self.lines[-2]) if closing else _NEVER
         self.open[self.close + 1 - self.origin :] = False
@@ -154,9 +152,12 @@ class Masks:
             self.choice, self.together = apply_masks(self.in_range, self._pitch_masks(step)), 0
             self.chord_voicings = self._voicings(step)
         if self.chord_voicings.size:
-            return np.isin(_PITCHES, self.chord_voicings[:, 0])
+            return mask_of(self.chord_voicings[:, 0])
+        if self.together or self.spec.left_hand:
+            playable = mask_of(self.playability.additions(step, self.choice))
+            self.choice = apply_masks(self.choice, [playable])
         if copied := self.copied.get(step, [])[self.together :]:
-            return apply_masks(self.choice, [np.equal(_PITCHES, copied[0][0])])
+            return apply_masks(self.choice, [np.equal(PITCHES, copied[0][0])])
         return self.choice
 
     def _voicings(self, step: int) -> Ints:
@@ -172,33 +173,35 @@ class Masks:
         ahead = self.builder.cues[at + 1 : at + int(LENGTHS[-1])]
         lasts = 1 + int(np.append(ahead & STRONG > 0, True).argmax())
         melody = melody_between(self.builder.music, step, step + lasts)
-        return voicings(
-            chord, self.choice, voices, melody, self.top_line[-1] if self.top_line else 0
-        )
+        last_top = self.top_line[-1] if self.top_line else 0
+        return voicings(chord, self.choice, voices, melody, last_top, self.playability.can_strike)
 
     def _held(self, step: int) -> int:
         return sum(end > step for end in self.ringing.values())
 
     def _pitch_masks(self, step: int) -> Iterable[Bools]:
         """Masks for a new note or chord, in order of priority."""
-        if not self.drums:
+        if self.drums:
+            yield from self.playability.available(step)
+        else:
             permitted, preferred = self.tones[step - self.origin].tolist()
-            yield _MEMBERS[permitted]
-            yield self.settings.original(self.top_line)
+            yield PITCHES_IN_SET[permitted]
+            yield self.settings.guards.original(self.top_line)
+            yield from self.playability.available(step)
             if preferred != permitted:
-                yield _MEMBERS[preferred]
+                yield PITCHES_IN_SET[preferred]
             if step == self.close and self.spec.role == "lead":
-                yield _MEMBERS[self.chords[step - self.origin, 1]]
+                yield PITCHES_IN_SET[self.chords[step - self.origin, 1]]
         for pitch, end in self.ringing.items():
             if end > step:
-                yield np.not_equal(_PITCHES, pitch)
+                yield np.not_equal(PITCHES, pitch)
         bar = self._bar(step)
         for earlier in self._bars_not_to_repeat(bar):
             if earlier and earlier[-1][0] == step - self.lines[bar]:
-                yield np.not_equal(_PITCHES, earlier[-1][1])
+                yield np.not_equal(PITCHES, earlier[-1][1])
         if self._is_drone(bar):
-            yield np.not_equal(_PITCHES % 12, self.top_line[-1] % 12)
-            yield np.not_equal(_PITCHES, self.top_line[-1])
+            yield np.not_equal(PITCHES % 12, self.top_line[-1] % 12)
+            yield np.not_equal(PITCHES, self.top_line[-1])
         if self.spec.role == "bass" and not self.chords[step - self.origin, 0]:
             yield from self._bass_masks(step - self.origin)
 
@@ -216,13 +219,13 @@ class Masks:
 
     def _bass_masks(self, at: int) -> Iterable[Bools]:
         """Masks by which a bass without chord symbols moves with what the others play."""
-        sounding, lowest = _MEMBERS[self.builder.sounding[at]], int(self.builder.lowest[at])
+        sounding, lowest = PITCHES_IN_SET[self.builder.sounding[at]], int(self.builder.lowest[at])
         if self.builder.music.free:
             yield sounding
             if lowest < _MIDDLE_C:
-                yield _MEMBERS[1 << lowest % 12]
+                yield PITCHES_IN_SET[1 << lowest % 12]
         elif sounding.any() and self._repeats(_PEDAL):
-            yield sounding | np.not_equal(_PITCHES, self.top_line[-1])
+            yield sounding | np.not_equal(PITCHES, self.top_line[-1])
 
     def _bars_not_to_repeat(self, bar: int) -> Iterable[list[tuple[int, int]] | None]:
         """The bars that `bar` must not repeat to the last note: a loop, or what it replaces."""
@@ -239,7 +242,8 @@ class Masks:
         self.step, self.together = step, self.together + 1
         bar = self._bar(step)
         self.played.setdefault(bar, []).append((step - int(self.lines[bar]), pitch))
-        self.choice = self.choice & (pitch < _PITCHES)
+        self.playability.record(step, pitch)
+        self.choice = self.choice & (pitch < PITCHES)
         if self.chord_voicings.size:
             self.chord_voicings = self.chord_voicings[self.chord_voicings[:, 0] == pitch, 1:]
 
@@ -253,23 +257,26 @@ class Masks:
         struck = step == self.step
         earliest, latest = self._onset_window(step, step + struck * self.shortest)
         allowed = np.zeros(WAIT + 1, bool)
-        required_onsets = int(self.required_onsets[self.required_onsets.searchsorted(earliest)])
+        due = int(self.required_onsets[self.required_onsets.searchsorted(earliest)])
         if not self.open[earliest - self.origin : latest + 1 - self.origin].any():
-            latest = max(latest, required_onsets)
-        stop = min(latest + 1, required_onsets + 1, self.end, step + WAIT)
+            latest = max(latest, due)
+        stop = min(latest + 1, due + 1, self.end, step + WAIT)
         if earliest < stop:
             reach = slice(earliest - self.origin, stop - self.origin)
             allowed[earliest - step : stop - step] = self.open[reach]
-        may_wait = latest >= min(self.end, step + WAIT + QUARTER // 2) and required_onsets >= stop
+        may_wait = latest >= min(self.end, step + WAIT + QUARTER // 2) and due >= stop
         allowed[WAIT] = may_wait or not allowed.any()
         if struck and len(self.chord_voicings):
             return np.asarray(np.arange(WAIT + 1) == 0) if self.chord_voicings.size else allowed
-        if struck and self.together + self._held(step) < self.spec.voices and self.choice.any():
+        if struck and self.together + self._held(step) < self.spec.voices and self._can_add(step):
             if step not in self.copied:
                 allowed[0] = True
             elif len(self.copied[step]) > self.together:
                 return np.asarray(np.arange(WAIT + 1) == 0)
         return allowed
+
+    def _can_add(self, step: int) -> bool:
+        return next(self.playability.additions(step, self.choice), None) is not None
 
     def _onset_window(self, step: int, earliest: int) -> tuple[int, int]:
         """The first and last step on which the next note or chord may start."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from descant.errors import DescantError
-from descant.measures.copy_guard import CopyGuard
+from descant.measures.copy_guard import CopyGuards
 from descant.models import neural
 from descant.models.base import Generator, Likelihood
 from descant.models.model_file import Content
@@ -27,6 +27,8 @@ from descant.score import Piece, Score
 if TYPE_CHECKING:
     from descant.encodings.tokens import TokenEncoding
 
+GUARDS = "guards/"
+"""The prefix of the copy guards' names in a model file."""
 VERSION = 2
 """Of the features and graphs that a saved model depends on."""
 
@@ -53,8 +55,7 @@ class TransformerModel(Generator):
         else:
             self.ensembles = Ensembles(content.arrays["ensembles"])
             self.progressions = content.arrays["progressions"].astype(np.int64)
-        names = [name for name in content.arrays if name.startswith("guards/")]
-        self.guards = [CopyGuard(content.arrays[name]) for name in names]
+        self.guards = CopyGuards.load(content.arrays, GUARDS)
 
     @classmethod
     def fit(cls, pieces: Iterable[Piece], options: Any) -> Self:

@@ -10,6 +10,9 @@ from descant.models.transformer.part_specs import PartSpec
 from descant.models.transformer.quantized import LENGTHS, VELOCITY_STEP, QuantizedPart
 from descant.models.transformer.step_grid import StepGrid
 from descant.score import Ints, Score, Track
+from descant.score import general_midi as gm
+from descant.theory.fretboard import STANDARD
+from descant.theory.playability import with_breaths, within_drummers_limbs
 
 _RANGE_MARGIN = 4  # semitones beyond those that a track has played
 
@@ -28,7 +31,12 @@ def spec_of(track: Track, part: QuantizedPart, lines: Ints) -> PartSpec:
         high = max(high, min(high + margin, spec.high))
     size = int(np.unique(part.notes[:, 0], return_counts=True)[1].max())
     attributes = attributes_of(part.between(lines[0], lines[-1]), lines)
-    return replace(spec, low=low, high=high, voices=size, attributes=attributes, is_new=False)
+    # A guitar that plays below its lowest string is taken to be tuned down.
+    lowered = min(int(track.pitch.min()) - STANDARD[0], 0)
+    tuning = tuple(track.tuning) or tuple(string + lowered for string in STANDARD)
+    return replace(
+        spec, tuning=tuning, low=low, high=high, voices=size, attributes=attributes, is_new=False
+    )
 
 
 def with_notes(
@@ -50,8 +58,13 @@ def with_notes(
         end = end.clip(start + 1, span[1])
         end = _within_voices(track, start, end, pitch, specs[index].voices)
         loudness = velocity * VELOCITY_STEP + VELOCITY_STEP // 2
-        new = np.column_stack([start, end, pitch, loudness])[end > start]
-        tracks[index] = track.with_notes(*np.concatenate([track.notes, new]).T)
+        new = track.with_notes(*np.column_stack([start, end, pitch, loudness])[end > start].T)
+        # Two rules depend on exact times, which the masks do not know.
+        if track.is_drum:
+            new = within_drummers_limbs(new, score.ticks_per_quarter)
+        elif track.program in gm.WINDS:
+            new = with_breaths(new, score)
+        tracks[index] = track.with_notes(*np.concatenate([track.notes, new.notes]).T)
     return score.replace(tracks=tracks)
 
 

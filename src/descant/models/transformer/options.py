@@ -16,8 +16,6 @@ from descant.options import (
     Tempo,
 )  # fmt: skip
 
-LEARNING_RATE, TUNING_RATE = 0.003, 0.0003
-
 Additions = Annotated[
     str | None,
     Help(
@@ -60,10 +58,6 @@ class TrainOptions(neural.TrainOptions):
 
     minutes: neural.Minutes = 30.0
     batch_size: neural.BatchSize = 4
-    learning_rate: Annotated[
-        float | None,
-        Help(f"Highest learning rate: {LEARNING_RATE}, or {TUNING_RATE} with --from.", 1e-8, 1),
-    ] = None  # type: ignore[assignment]
     as_: Annotated[
         str | None, Help("Learn this token encoding, such as remi, in place of whole notes.")
     ] = None

@@ -7,6 +7,7 @@ import numpy as np
 
 from descant.models.transformer.step_grid import StepGrid
 from descant.score import DRUMS, Chord, Floats, Ints, Key, Score, Track, apply_pedal
+from descant.score.pitch_sets import pitch_set
 from descant.theory import TRIADS, find_chords, find_key, find_roles
 
 LENGTHS = np.array([0, *range(1, 25), 27, 30, 33, 36, 42, 48, 60, 72, 96, 144, 192])
@@ -47,11 +48,15 @@ class QuantizedScore:
     """Each bar's quarters a minute."""
     free: bool
     solo: bool
+    pickup: bool = False
+    """Whether bar 0 is a pickup."""
     key: Key | None = None
     chords: Ints = field(default_factory=lambda: np.zeros((0, 3), np.int64))
     """Rows of step, pitch classes as bits, and the bass as a bit."""
     chords_enforced: bool = True
     """Whether masks enforce the chords, which otherwise only condition the network."""
+    modal_tones: tuple[int, ...] = ()
+    """In a church mode, the pitch classes by which it differs from major or minor."""
     style: int = 0
     """The number of the style, from 1."""
     ends: bool = False
@@ -77,19 +82,9 @@ class QuantizedScore:
         return sum(counts, np.zeros(len(self.lines), np.int64))
 
 
-def bits(pitch_classes: Sequence[int]) -> int:
-    """A set of pitch classes as a number, with C as the lowest bit."""
-    return sum(1 << each for each in set(pitch_classes))
-
-
-def transposed_sets(sets: Ints, semitones: int) -> Ints:
-    """`sets` of pitch classes, as bits, transposed."""
-    return np.asarray((sets << semitones % 12 | sets >> 12 - semitones % 12) & 0xFFF)
-
-
 def chord_rows(steps: Ints, chords: Sequence[Chord | None]) -> Ints:
     """`chords`, which start at `steps`, in the form of `QuantizedScore.chords`."""
-    sets = {c: (bits(c.pitch_classes), 1 << c.lowest) if c else (0, 0) for c in set(chords)}
+    sets = {c: (pitch_set(c.pitch_classes), 1 << c.lowest) if c else (0, 0) for c in set(chords)}
     return np.column_stack([steps, np.array([sets[c] for c in chords], np.int64).reshape(-1, 2)])
 
 
@@ -118,6 +113,7 @@ def quantize_score(
         grid.beats,
         tempos=score.tempos.bpm[score.tempos.row_at(grid.barlines[:-1].clip(0))],
         free=grid.free,
+        pickup=score.pickup > 0,
         solo=sum(len(track) > 0 for track in tracks) == 1,
     )
 

@@ -33,6 +33,7 @@ class StepGrid:
         lengths = np.rint(np.diff(self.barlines) / self.size).astype(np.int64).clip(1)
         self.lines: Ints = np.append(0, lengths.cumsum())
         """The step at which each bar starts, and then where the last ends."""
+        # The weights were trained on this beat, which is not `Meter`'s in 6/4 or 7/8.
         compound = (meters.denominator >= 8) & (meters.numerator % 3 == 0)
         self.beats: Ints = (4 * QUARTER * (1 + 2 * compound) // meters.denominator).clip(1)
         """Each bar's steps a beat."""

@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import count
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from descant import encodings
@@ -21,15 +20,17 @@ from descant.models.transformer.batches import Batches, BatchLoader, TokenBatche
 from descant.models.transformer.ensembles import ensemble_rows
 from descant.models.transformer.features import STYLES
 from descant.models.transformer.layers import NetworkSize
+from descant.models.transformer.model import GUARDS
 from descant.models.transformer.network import CopyGates, Network, TokenNetwork
 from descant.models.transformer.onnx_export import graphs
-from descant.models.transformer.options import LEARNING_RATE, TUNING_RATE, TrainOptions
+from descant.models.transformer.options import TrainOptions
 from descant.models.transformer.progressions import progression_rows
 from descant.models.transformer.quantized import QuantizedScore, analyse_score
 from descant.models.transformer.token_streams import of_tokens
 from descant.options import flag
 from descant.score import Piece, Score, cut
 
+_LEARNING_RATE = 0.003
 _MEASURED_PIECES = 50
 _MEASURED_BARS = 32
 _CPU_VALIDATION_EXAMPLES = 16  # examples that validate on a CPU
@@ -52,8 +53,6 @@ def fit(
 ) -> tuple[Content, list[Score]]:
     """The trained model, and the held-out openings on which its loss per note is measured."""
     parent = weights.parent(options.from_, "transformer")
-    if options.learning_rate is None:
-        options = replace(options, learning_rate=TUNING_RATE if parent else LEARNING_RATE)
     settings: dict[str, Any] = _settings(options, parent) | {"version": version}
     encoding = (
         of_tokens(encodings.restore(settings["encoding"])) if "encoding" in settings else None
@@ -72,9 +71,8 @@ def fit(
         build = partial(TokenNetwork, shape, options.dropout, encoding.stream_size)
     else:
         arrays = _stored_arrays(train, parent)
-        if (
-            parent and parent.settings["version"] == 1
-        ):  # it had no copy gates, so they start at zero
+        # A version 1 network had no copy gates, so they start at zero.
+        if parent and parent.settings["version"] == 1:
             parent.arrays = {
                 **parent.arrays,
                 **weights.half_weights(CopyGates(shape.width), "trust"),
@@ -99,7 +97,9 @@ def fit(
         valid_batches[n]
         for n in range(10 if on_gpu else -(-_CPU_VALIDATION_EXAMPLES // options.batch_size))
     ]
-    task = loop.Task(build, feed, held_out, package, parent, lambda n: n.trunk.parameters())
+    task = loop.Task(
+        build, feed, held_out, package, parent, lambda n: n.trunk.parameters(), _LEARNING_RATE
+    )
     content = loop.train(task, options)
     content.training["valid_pieces"] = len(valid)
     if parent:
@@ -164,9 +164,7 @@ def _stored_arrays(
     examples: Sequence[_TrainingPiece], parent: Content | None
 ) -> dict[str, NDArray[Any]]:
     """The ensembles of the pieces, and guards against copying them and what `parent` learned."""
-    guards = [parent.arrays[n] for n in parent.arrays if n.startswith("guards/")] if parent else []
-    own = CopyGuard.of(each.runs for each in examples).bits
-    guards += [own] * (not any(np.array_equal(own, bits) for bits in guards))
+    own = CopyGuard.of(each.runs for each in examples)
     corpus = [each.music for each in examples]
     starts = {"ensembles": ensemble_rows(corpus), "progressions": progression_rows(corpus)}
-    return starts | {f"guards/{n}": bits for n, bits in enumerate(guards)}
+    return starts | weights.guard_arrays(own, parent, GUARDS)

@@ -1,4 +1,4 @@
-"""What `harmonize` keeps as it was given, and warns of."""
+"""The warnings of `harmonize`: faults in the given voices, and chords that clash with the tune."""
 
 from collections.abc import Iterable
 
@@ -14,22 +14,22 @@ from descant.theory.voices import VOICES
 _CLASHING, _FITTING = 1 / 2, 1 / 3  # shares of a bar; passing notes leave more to the chord
 
 
-def report_own_faults(choir: Score, seats: list[int]) -> None:
-    """Warn of the faults among the written voices, whose `seats` start with the melody's."""
-    written = {VOICES[seat] for seat in seats}
+def report_own_faults(choir: Score, voices_given: list[int]) -> None:
+    """Warn of the faults among `voices_given`, of which the first has the melody."""
+    written = {VOICES[given_voice] for given_voice in voices_given}
     own = [fault for fault in find_faults(choir) if set(fault.voices) <= written]
-    # With the tune alone, a leading note is a fault only by the chords that were put under it.
+    # With the tune alone, a leading note or seventh is a fault only by the chords put under it.
     own = [fault for fault in own if len(fault.voices) > 1 or fault.kind == "range"]
     for kind in dict.fromkeys(fault.kind for fault in own):
         found = [fault for fault in own if fault.kind == kind]
         voices = listing(dict.fromkeys(voice for fault in found for voice in fault.voices))
         fault = "notes out of range" if kind == "range" else kind
-        alone = kind == "range" and len(seats) == 1
-        remedy = _remedy(choir.tracks[seats[0]].pitch, seats[0]) if alone else ""
+        alone = kind == "range" and len(voices_given) == 1
+        remedy = _remedy(choir.tracks[voices_given[0]].pitch, voices_given[0]) if alone else ""
         warn(f"kept as written: {fault} in the {voices}, in {_bars(f.bar for f in found)}.{remedy}")
 
 
-def _remedy(pitch: Ints, seat: int) -> str:
+def _remedy(pitch: Ints, given_voice: int) -> str:
     """The voice and the transposition that bring a tune into range, where there are any."""
 
     def room(voice: int, semitones: int = 0) -> int:
@@ -39,7 +39,7 @@ def _remedy(pitch: Ints, seat: int) -> str:
     ways = []
     if suited := [voice for voice in (0, 3, 2, 1) if room(voice) >= 0]:  # outer voices set best
         ways.append(f"give --voice {VOICES[suited[0]]}")
-    if moves := [move for move in range(-48, 49) if room(seat, move) >= 0]:
+    if moves := [move for move in range(-48, 49) if room(given_voice, move) >= 0]:
         move = min(moves, key=lambda move: (move % 12 != 0, abs(move)))
         ways.append(f"move the tune first with `descant convert --transpose {move}`")
     return f" To bring it into range, {', or '.join(ways)}." if ways else ""
@@ -48,17 +48,17 @@ def _remedy(pitch: Ints, seat: int) -> str:
 def report_clashes(score: Score) -> None:
     """Warn of the bars in which the first track mostly lies a semitone from its chord."""
     tune = score.tracks[0]
-    grates, fits = np.zeros((2, len(score.chords) + 1, 12), bool)
+    clashes, fits = np.zeros((2, len(score.chords) + 1, 12), bool)
     for row, chord in enumerate(map(chord_or_none, score.chords.text), 1):
         if chord:
             tones = np.array(chord.pitch_classes)
-            grates[row, (tones + 1) % 12] = grates[row, (tones - 1) % 12] = True
-            grates[row, tones], fits[row, tones] = False, True
+            clashes[row, (tones + 1) % 12] = clashes[row, (tones - 1) % 12] = True
+            clashes[row, tones], fits[row, tones] = False, True
     onsets = tune.start + np.minimum(score.ticks_per_quarter // 8, tune.duration // 2)
     cells = score.chords.row_at(onsets) + 1, tune.pitch % 12
     bar = score.bar_at(onsets)
     whole, clashing, fitting = (
-        np.bincount(bar, tune.duration * counts) for counts in (1, grates[cells], fits[cells])
+        np.bincount(bar, tune.duration * counts) for counts in (1, clashes[cells], fits[cells])
     )
     worst = (clashing >= _CLASHING * whole) & (fitting < _FITTING * whole)
     if worst.any():
