@@ -6,12 +6,11 @@ from descant.theory.chroma import chroma
 from descant.theory.form import guess_sections
 from descant.theory.grid import grid_share, has_grid
 from descant.theory.keys import find_key, semitones_to
-from descant.theory.playability import check_playability
 from descant.theory.roles import ROLES, find_roles
 from descant.theory.sections import Section, bar_similarity, find_sections
 
 __all__ = [
     "CLASHES", "QUALITIES", "ROLES", "SEVENTHS", "TRIADS", "Harmony", "Section", "bar_similarity",
-    "check_playability", "chroma", "find_chords", "find_key", "find_roles", "find_sections",
-    "grid_share", "guess_sections", "has_grid", "semitones_to",
+    "chroma", "find_chords", "find_key", "find_roles", "find_sections", "grid_share",
+    "guess_sections", "has_grid", "semitones_to",
 ]  # fmt: skip

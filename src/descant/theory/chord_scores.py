@@ -9,6 +9,7 @@ import numpy as np
 
 from descant.score import Bools, Chord, Floats, Ints, Key, Score, Track
 from descant.score.general_midi import BASSES
+from descant.score.pitch_sets import members, pitch_set, transpose_sets
 from descant.theory.chroma import bass_weights, chroma
 from descant.theory.onsets import starts_chord
 
@@ -48,13 +49,17 @@ _TRIAD_FOREIGN_COST = 0.06
 _TRIAD_BASS_BONUS = 0.3
 _TRIAD_TONIC_BONUS = 0.02
 
-# Pitch classes by chord, (chords, 12).
-_MEMBERS = np.array(
-    [np.roll(np.isin(range(12), Chord(0, quality).intervals), root)
-     for quality in QUALITIES for root in range(12)]
-)  # fmt: skip
-_ROOTS = np.tile(np.eye(12), (len(QUALITIES), 1))
-_FIFTHS = np.concatenate([np.roll(np.eye(12), Chord(0, q).fifth or 0, axis=1) for q in QUALITIES])
+
+def _on_every_root(intervals: list[tuple[int, ...]]) -> Bools:
+    """The pitch classes that each quality's `intervals` give on each root: (chords, 12)."""
+    sets = np.array([pitch_set(own) for own in intervals])
+    return members(transpose_sets(sets[:, None], np.arange(12))).reshape(-1, 12)
+
+
+_CHORDS = [Chord(0, quality) for quality in QUALITIES]
+_MEMBERS = _on_every_root([chord.intervals for chord in _CHORDS])
+_ROOTS = _on_every_root([(0,)] * len(_CHORDS)).astype(np.float64)
+_FIFTHS = _on_every_root([(chord.fifth or 0,) for chord in _CHORDS]).astype(np.float64)
 
 
 class ChordScores(NamedTuple):
@@ -97,15 +102,15 @@ def seventh_scores(score: Score, edges: Ints, key: Key) -> ChordScores:
 
 def triad_scores(score: Score, edges: Ints, key: Key) -> ChordScores:
     """The scores of `TRIADS`: the cosine of chroma and template. Trained weights depend on them."""
-    members, roots = _MEMBERS[: 12 * len(TRIADS)], _ROOTS[: 12 * len(TRIADS)]
-    templates = members + 0.25 * roots
+    tones, roots = _MEMBERS[: 12 * len(TRIADS)], _ROOTS[: 12 * len(TRIADS)]
+    templates = tones + 0.25 * roots
     templates /= np.linalg.norm(templates, axis=1, keepdims=True)
     notes = score.all_notes(drums=False)
     heard = chroma(notes, edges) ** 0.7
     bass = chroma(notes, edges, bass_weights(notes[:, 2]))
     total = np.linalg.norm(heard, axis=1, keepdims=True)
     with_leading_note = [*key.scale, (key.tonic + 11) % 12] if key.minor else key.scale
-    foreign = members @ _outside(with_leading_note) + 0.3 * (members @ _outside(key.scale))
+    foreign = tones @ _outside(with_leading_note) + 0.3 * (tones @ _outside(key.scale))
     fits = (
         heard @ templates.T / (total + 1e-9)
         + _TRIAD_BASS_BONUS * bass @ roots.T / (bass.sum(1, keepdims=True) + 1e-9)
@@ -174,4 +179,4 @@ def _shares(weights: Floats) -> Floats:
 
 
 def _outside(scale: tuple[int, ...] | list[int]) -> Bools:
-    return np.isin(range(12), scale, invert=True)
+    return ~members(pitch_set(scale))
