@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from descant.audio.fonts import SOUNDFONT_VARIABLE, small_soundfont
 from descant.cli import run
 
 settings.register_profile(
@@ -18,6 +19,7 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+os.environ[SOUNDFONT_VARIABLE] = str(small_soundfont())  # whichever fonts this machine has
 
 DATA = Path(__file__).resolve().parent.parent / "shared" / "data"
 

@@ -21,8 +21,8 @@ from joblib.externals.loky import ProcessPoolExecutor
 
 import descant
 from descant.audio.features import BANDS, COEFFICIENTS, FRAME, HOP
-from descant.audio.soundfont import SKETCH_RATE
-from descant.audio.synths import default_soundfont
+from descant.audio.fonts import small_soundfont
+from descant.audio.sketch import SKETCH_RATE
 from descant.models.critic.audio_features import score_times
 from descant.score import cut, join
 
@@ -34,7 +34,7 @@ def measure(settings, midi):
     import numpy as np
 
     wav = midi.with_suffix(".wav")
-    command = ["fluidsynth", "-niq", *settings, "-F", wav, default_soundfont(), midi]
+    command = ["fluidsynth", "-niq", *settings, "-F", wav, small_soundfont(), midi]
     subprocess.run(command, check=True, capture_output=True)
     sound, rate = librosa.load(wav, sr=SKETCH_RATE)
     wav.unlink()

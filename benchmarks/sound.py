@@ -13,7 +13,7 @@ from harness import DESCANT, compare, data_files, figure, process, race
 
 import descant
 from descant.audio import RATE
-from descant.audio.synths import default_soundfont
+from descant.audio.fonts import small_soundfont
 from descant.score import join, stretch
 from descant.theory import find_roles
 
@@ -27,7 +27,7 @@ def rendering(name, folder, scratch):
     (song,) = descant.write(stretch(score, SECONDS / score.seconds), scratch / "song.mid")
     target = scratch / "song.wav"
     ours = process(DESCANT, "convert", song, "-o", target)
-    theirs = process("fluidsynth", "-niq", "-r", str(RATE), "-F", target, default_soundfont(), song)
+    theirs = process("fluidsynth", "-niq", "-r", str(RATE), "-F", target, small_soundfont(), song)
     seconds, peer_seconds = race(ours, theirs, rounds=2)
     compare(f"Render 5 minutes of {name}", seconds, "FluidSynth", peer_seconds, target=1)
     figure(f"Peak memory, render 5 minutes of {name}", f"{ours():.0f} MB", "under 500 MB")

@@ -75,12 +75,12 @@ def pypianoroll_picture(source, output):
 
 
 def fluidsynth(source, output):
-    from descant.audio.synths import default_soundfont
+    from descant.audio.fonts import small_soundfont
 
     kind = {".ogg": "oga"}.get(output.suffix, output.suffix[1:])
     options = ["-niq", "-r", "48000", "-T", kind, "-F", output]
     subprocess.run(
-        ["fluidsynth", *options, default_soundfont(), source], check=True, capture_output=True
+        ["fluidsynth", *options, small_soundfont(), source], check=True, capture_output=True
     )
 
 

@@ -33,6 +33,7 @@ _HOMES = {
     "redo": "jobs.redo",
     "remix": "jobs.remix",
     "sing": "jobs.sing",
+    "sounds": "jobs.sounds",
     "train": "jobs.train",
 }
 
@@ -59,6 +60,7 @@ if TYPE_CHECKING:
     from descant.jobs.redo import redo as redo
     from descant.jobs.remix import remix as remix
     from descant.jobs.sing import sing as sing
+    from descant.jobs.sounds import sounds as sounds
     from descant.jobs.train import train as train
     from descant.models import load as load
     from descant.score import Score as Score

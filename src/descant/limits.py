@@ -17,7 +17,9 @@ WRITTEN_UNIT = 1024
 # Sound
 AUDIO_SECONDS = 2 * 3600
 AUDIO_PAUSE_SECONDS = 15 * 60
-SOUNDFONT_BYTES = 4096 * MIB  # the most that a RIFF file can hold
+SOUNDFONT_CHUNKS = 1000  # a font has about twenty
+SOUNDFONT_ZONES = 20_000  # of one preset; a piano with 16 layers for each key has 2,816
+SOUNDFONT_SAMPLE_FRAMES = 20_000_000  # seven minutes
 LYRICS_BYTES = MIB
 WORD_LETTERS = 100
 

@@ -4,8 +4,7 @@ import pytest
 import descant
 from descant import audio
 from descant.audio.features import BANDS, DEPTH, FRAME, HOP, features, regularity, resampled
-from descant.audio.sketch import sketch
-from descant.audio.soundfont import SKETCH_RATE
+from descant.audio.sketch import SKETCH_RATE, sketch
 from descant.score import VOLUME, Controls, Score, Track
 
 

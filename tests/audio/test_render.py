@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 import descant
 from descant import DescantError, DescantWarning, Score, Track, audio
 from descant.audio import RATE
+from descant.audio.fonts import small_soundfont
 from descant.audio.mixing import CEILING, TARGET_LUFS, master_stems
-from descant.audio.synths import default_soundfont
 from descant.formats import sound
 from descant.score import PAN, PEDAL, VOLUME, Controls, Tempos, cut
 
@@ -105,14 +105,14 @@ def test_stretches_and_excerpts_agree_with_the_whole():
     )
     laid = np.zeros((10 * RATE, 2))
     laid[: len(first)] += first
-    laid[2 * RATE - 1 :][: len(second)] += second
+    laid[2 * RATE :][: len(second)] += second
 
     assert level(laid, 0, 5) == pytest.approx(level(whole, 0, 5), rel=0.03)
     assert np.allclose(audio.excerpt(score, 0, 1.25), whole[: RATE * 5 // 4], atol=1e-4)
     assert audio.excerpt(score, 100, 0.5).shape == (RATE // 2, 2)
 
 
-def test_a_note_held_across_two_stretches_is_not_broken():
+def test_a_note_late_in_a_piece_is_not_broken():
     samples = audio.play(Score([note(start=960 * 119, length=960 * 2, program=19)]))
 
     assert level(samples, 120, 120.5) == pytest.approx(level(samples, 119.5, 120), rel=0.3)
@@ -227,7 +227,7 @@ def test_a_failure_leaves_no_stem(tmp_path):
 @pytest.mark.parametrize("synth", SYNTHS)
 @pytest.mark.parametrize("damage", ["missing", "empty", "text", "cut", "no samples"])
 def test_a_bad_soundfont_is_one_line(tmp_path, capfd, synth, damage):
-    whole = default_soundfont().read_bytes()
+    whole = small_soundfont().read_bytes()
     samples = slice(whole.index(b"smpl") + 8, whole.index(b"pdta") - 8)
     mute = whole[: samples.start] + bytes(samples.stop - samples.start) + whole[samples.stop :]
     contents = {"empty": b"", "text": b"hello" * 9, "cut": whole[:100_000], "no samples": mute}
@@ -241,11 +241,11 @@ def test_a_bad_soundfont_is_one_line(tmp_path, capfd, synth, damage):
     assert capfd.readouterr().err == ""
 
 
-def test_a_bad_soundfont_is_one_line_for_a_long_piece_too(tmp_path):
-    (tmp_path / "cut.sf2").write_bytes(default_soundfont().read_bytes()[:-100])
+def test_a_soundfont_that_lacks_its_last_bytes_is_one_line(tmp_path):
+    (tmp_path / "cut.sf2").write_bytes(small_soundfont().read_bytes()[:-100])
 
-    with pytest.raises(DescantError, match=r"^[^\n]*cut\.sf2[^\n]*$"):
-        audio.render(Score([note(length=960 * 30)]), soundfont=tmp_path / "cut.sf2")
+    with pytest.raises(DescantError, match=r"^[^\n]*cut\.sf2: it is cut short[^\n]*$"):
+        audio.render(Score([note()]), soundfont=tmp_path / "cut.sf2")
 
 
 def test_muted_notes_are_reported():
@@ -276,9 +276,11 @@ def test_an_mp3_of_a_loop_warns_of_its_gap(tmp_path):
 
 
 def test_an_open_hi_hat_is_choked_across_two_stretches():
-    def after_the_choke(second):
-        at = 960 * second
-        hats = Track.of([(at - 96, at, 46, 120), (at + 48, at + 96, 44, 30)], is_drum=True)
-        return level(audio.play(Score([hats], end_tick=at + 960)), second + 0.15, second + 0.4)
+    def late(*closing):
+        hats = Score([Track.of([(864, 960, 46, 120), *closing], is_drum=True)])
+        return level(audio.excerpt(hats, 0, 2), 1.35, 1.5), audio.play_stretch(hats, 0, 960)
 
-    assert after_the_choke(40) == pytest.approx(after_the_choke(1), rel=0.2, abs=1e-5)
+    (ringing, _), (choked, stretch) = late(), late((1008, 1056, 44, 1))
+
+    assert choked < ringing / 3
+    assert level(stretch, 1.35, 1.5) == pytest.approx(choked, rel=0.05)

@@ -9,7 +9,8 @@ from functools import cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from descant.audio.soundfont import SKETCH_RATE, Mono
+from descant.audio.samples import Mono
+from descant.audio.sketch import SKETCH_RATE
 
 FRAME, HOP = 1024, 512
 FRAMES_A_SECOND = SKETCH_RATE / HOP

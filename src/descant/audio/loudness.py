@@ -5,7 +5,7 @@ import numpy as np
 from descant.audio.samples import RATE, Samples
 
 _STEP = RATE // 10
-_BATCH = 20 * _STEP
+_BATCH = 8 * _STEP
 # The standard's two filters at 48 kHz, a shelf and a high-pass, as numerator and denominator.
 _K_WEIGHTING = (
     ((1.53512486, -2.69169619, 1.19839281), (1, -1.69065929, 0.73248077)),
@@ -22,15 +22,18 @@ def loudness(sound: Samples) -> float:
     >>> round(loudness(np.stack([tone, tone], axis=1) / 10), 1)
     -20.0
     """
-    weight = np.full(_STEP // 2 + 1, 2.0)
+    weight = np.ones(_STEP)
     for numerator, denominator in _K_WEIGHTING:
-        weight *= np.abs(np.fft.rfft(numerator, _STEP) / np.fft.rfft(denominator, _STEP)) ** 2
+        weight *= np.abs(np.fft.fft(numerator, _STEP) / np.fft.fft(denominator, _STEP)) ** 2
+    weights = weight.repeat(2).astype(np.float32)
     powers = [np.zeros(0)]
     for start in range(0, len(sound), _BATCH):
-        batch = sound[start : start + _BATCH].T
-        steps = np.pad(batch, ((0, 0), (0, -batch.shape[1] % _STEP))).reshape(2, -1, _STEP)
-        spectra = np.fft.rfft(steps, norm="forward")
-        powers.append((spectra.real**2 + spectra.imag**2).sum(axis=0) @ weight)
+        batch = np.ascontiguousarray(sound[start : start + _BATCH], np.float32)
+        if len(batch) % _STEP:
+            batch = np.pad(batch, ((0, -len(batch) % _STEP), (0, 0)))
+        # With left as the real part and right as the imaginary, one spectrum has the power of both.
+        spectra = np.fft.fft(batch.view(np.complex64).reshape(-1, _STEP), norm="forward")
+        powers.append(np.square(spectra.view(np.float32)) @ weights)
     power = np.concatenate(powers)
     if not (power > 1e-10).any():
         return -np.inf

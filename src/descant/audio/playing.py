@@ -1,26 +1,53 @@
 """A score at the synthesizer's own level, so that the sounds of its parts add up to the whole."""
 
-from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 
 import numpy as np
 
-from descant import limits, progress
-from descant.audio.samples import RATE, Samples, mix_into, peaks, silence
-from descant.audio.synths import Synth, open_synth
+from descant import limits
+from descant.audio.calibration import calibrated
+from descant.audio.fonts import soundfont_for_playing
+from descant.audio.samples import RATE, Samples, mix_into, silence
+from descant.audio.synth import Player, SoundFont, open_soundfont
 from descant.errors import DescantError
 from descant.files import StrPath
-from descant.score import Ints, Meters, Score, Tempos, Track, apply_pedal, articulate, cut, retime
+from descant.score import Controls, Ints, Score, Tempos, Track, apply_pedal, articulate, cut
 
-_STRETCH = 40 * RATE  # long pieces are played in stretches, side by side and in little memory
-_DECAYS = (4 * RATE, 20 * RATE)  # the second is for sounds that still ring after the first
+_EFFECTS_RING = RATE * 11 // 10
+_LONGEST_DECAY = 20 * RATE
+_CHOKE_REACH = 4 * RATE  # a hi-hat this long after a stretch still cuts off an open one in it
 _INAUDIBLE = 2.5 / 2**15
-_SHORTEST_NOTE, _SHORTEST_DRUM = RATE // 50, RATE // 2
-_HI_HATS, _OPEN_HI_HAT = (42, 44, 46), 46
+_SHORTEST_NOTE, _SHORTEST_DRUM = 0.02, 0.5  # seconds
+
+
+@dataclass(frozen=True)
+class Synth:
+    """A synthesizer, "builtin" or "fluidsynth", with its soundfont."""
+
+    name: str
+    font: SoundFont
+
+
+def open_synth(name: str = "builtin", soundfont: StrPath | None = None) -> Synth:
+    """The synthesizer `name` with `soundfont`, or with the best on this machine."""
+    if name not in ("builtin", "fluidsynth"):
+        raise DescantError(f'--synth is "{name}". Give builtin or fluidsynth.')
+    if name == "fluidsynth":
+        from descant.audio.fluidsynth import find_fluidsynth
+
+        find_fluidsynth()
+    return Synth(name, open_soundfont(soundfont_for_playing() if soundfont is None else soundfont))
 
 
 def play(score: Score, *, soundfont: StrPath | None = None, synth: str = "builtin") -> Samples:
     """All of `score` from its time zero, with trailing silence and decay. It may exceed 1."""
     return play_with(open_synth(synth, soundfont), score)
+
+
+def play_with(synth: Synth, score: Score) -> Samples:
+    """`play`, on a synthesizer that is already open."""
+    length = frame_count(score)
+    return _struck_between(synth, score, 0, length + 1, at_least=length, task="Rendering")
 
 
 def play_stretch(
@@ -30,8 +57,8 @@ def play_stretch(
 
     The sound begins at the time of `start`. Stretches laid at their times add up to `play`.
     """
-    first, last = _frames(score, np.array([start, end])).tolist()
-    return _stretch(open_synth(synth, soundfont), _in_frames(score), first, last)
+    first, last = _frames(score, np.array([start, end]), RATE).tolist()
+    return _struck_between(open_synth(synth, soundfont), score, first, last)
 
 
 def excerpt(
@@ -42,10 +69,17 @@ def excerpt(
     soundfont: StrPath | None = None,
     synth: str = "builtin",
 ) -> Samples:
-    """Exactly `seconds` of `score`, at the cost of those alone. Held notes are struck anew."""
+    """Exactly `seconds` of `score`, at the cost of those alone. It starts without reverb."""
     start, frames = round(start_seconds * RATE), round(seconds * RATE)
-    part = cut(_in_frames(score), start, start + frames).replace(end_tick=frames)
-    return mix_into(silence(frames), open_synth(synth, soundfont)(part)[:frames])
+    opened = open_synth(synth, soundfont)
+    tracks = [
+        track.select((track.start < start + frames) & (track.end > start - _LONGEST_DECAY))
+        for track in _balanced_tracks(score, opened)
+    ]
+    if opened.name == "fluidsynth":
+        sound = _with_fluidsynth(opened, score, tracks, start, frames)
+        return mix_into(silence(frames), sound[:frames])
+    return Player(opened.font, tracks).stereo(start, frames)
 
 
 def frame_count(score: Score) -> int:
@@ -70,73 +104,70 @@ def refuse_strays(score: Score) -> None:
         )
 
 
-def play_with(synth: Synth, score: Score) -> Samples:
-    """`play`, on a synthesizer that is already open."""
-    length = frame_count(score)
-    sound = silence(length + _DECAYS[-1] + RATE)  # pages that stay zero take no memory
-    timed = _in_frames(score)
-    starts = range(0, length + 1, _STRETCH)
-    pool = ThreadPoolExecutor(synth.workers)
-    try:
-        parts = pool.map(lambda start: _stretch(synth, timed, start, start + _STRETCH), starts)
-        for start in progress.tracked(starts, "Rendering", len(starts)):
-            part = next(parts)
-            sound = mix_into(sound, part, start)
-            length = max(length, start + len(part))
-    finally:
-        pool.shutdown(cancel_futures=True)
-    return sound[:length]
+def sounding_tracks(score: Score, rate: int = RATE) -> list[Track]:
+    """The tracks of `score` as they sound, timed in frames: pedalled, and no note too short."""
+
+    def in_frames(ticks: Ints) -> Ints:
+        return _frames(score, ticks, rate)
+
+    tracks = []
+    for track in apply_pedal(articulate(score)).tracks:
+        start, end = in_frames(track.start), in_frames(track.end)
+        events = {name: table.retimed(in_frames) for name, table in track.events.items()}
+        timed = track.replace(start=start, end=end, **events)
+        again = timed.next_strike()
+        if track.is_drum:  # it rings, however it is written
+            rung = np.maximum(timed.end, timed.start + round(_SHORTEST_DRUM * rate))
+            tracks.append(timed.replace(end=np.minimum(rung, again)))
+        else:
+            least = np.minimum(timed.start + round(_SHORTEST_NOTE * rate), again)
+            tracks.append(timed.replace(end=np.maximum(timed.end, least)))
+    return tracks
 
 
-def _stretch(synth: Synth, timed: Score, start: int, end: int) -> Samples:
-    struck = [_struck(track, start, end) for track in timed.tracks]
-    tracks = [track for track in struck if len(track)]
-    if not tracks:
-        return silence(0)
-    released = max(int(track.end.max()) for track in tracks)
-    for decay in _DECAYS:
-        part = cut(timed.replace(tracks=tracks), start, released + decay)
-        sound = synth(part.replace(end_tick=released + decay - start))
-        if np.abs(sound[-RATE // 20 :]).max() <= 4 * _INAUDIBLE:
-            break
-    heard = np.flatnonzero(peaks(sound, RATE // 100) > _INAUDIBLE)
-    return sound[: (heard.max(initial=-1) + 1) * (RATE // 100)]
+def _balanced_tracks(score: Score, synth: Synth) -> list[Track]:
+    tracks = sounding_tracks(score)
+    return [calibrated(track, synth.font) for track in tracks] if score.calibrated else tracks
 
 
-def _struck(track: Track, start: int, end: int) -> Track:
-    """The notes of a stretch. An open hi-hat is choked by the next stretch's first, unheard."""
-    own = track.select((track.start >= start) & (track.start < end))
-    if not track.is_drum or _OPEN_HI_HAT not in own.pitch[own.start >= end - _DECAYS[0]]:
-        return own
-    soon = (track.start >= end) & (track.start < end + _DECAYS[0])
-    choke = track.notes[soon & np.isin(track.pitch, _HI_HATS)][:1]
-    choke[:, 3] = 1
-    return own.with_notes(*np.concatenate([own.notes, choke]).T)
+def _frames(score: Score, ticks: Ints, rate: int) -> Ints:
+    return np.asarray(np.rint(score.to_seconds(ticks) * rate), np.int64)
 
 
-def _frames(score: Score, ticks: Ints) -> Ints:
-    # Events fall on odd frames, never on the edge of one of the synthesizer's blocks of 64, where
-    # rounding would decide in which block they sound.
-    frames = np.rint(score.to_seconds(ticks) * RATE).astype(np.int64)
-    return np.asarray(np.maximum((frames - 1) | 1, 0))
+def _struck_between(
+    synth: Synth, score: Score, start: int, end: int, at_least: int = 0, task: str | None = None
+) -> Samples:
+    """The notes that start between two frames, from the first of those until all has died away."""
+    reach = end + _CHOKE_REACH * (synth.name == "builtin")
+    tracks = _balanced_tracks(score, synth)
+    tracks = [track.select((track.start >= start) & (track.start < reach)) for track in tracks]
+    released = max((int(t.end[t.start < end].max(initial=-1)) for t in tracks), default=-1)
+    if released < 0:
+        return silence(at_least)
+    longest = released + _LONGEST_DECAY - start
+    if synth.name == "fluidsynth":
+        sound = _with_fluidsynth(synth, score, tracks, start, max(longest, at_least))
+    else:
+        player = Player(synth.font, tracks, [(track.start < end).astype(float) for track in tracks])
+        frames = min(player.frames + _EFFECTS_RING - start, longest)
+        sound = player.stereo(start, max(frames, at_least), task)
+    heard = np.flatnonzero(np.abs(sound[at_least:]).ravel() > _INAUDIBLE)
+    return sound[: at_least + (heard[-1] // 2 + 1 if len(heard) else 0)]
 
 
-def _in_frames(score: Score) -> Score:
-    """`score` as it sounds, with a tick for each frame."""
-    timed = retime(
-        apply_pedal(articulate(Score(score.tracks, sysex=score.sysex))),
-        lambda ticks: _frames(score, ticks),
-        ticks_per_quarter=RATE // 2,
-        tempos=Tempos.of((0, 120)),
-        meters=Meters.of((0, 4, 4)),
+def _with_fluidsynth(
+    synth: Synth, score: Score, tracks: list[Track], start: int, frames: int
+) -> Samples:
+    from descant.audio.fluidsynth import play_with_fluidsynth
+
+    tracks = [  # calibration can ask for more volume than MIDI has
+        track.replace(controls=Controls(tick, number, np.minimum(value, 127)))
+        for track in tracks
+        for tick, number, value in [track.controls.columns]
+    ]
+    sysex = score.sysex.retimed(lambda ticks: _frames(score, ticks, RATE))
+    timed = Score(
+        tuple(tracks), ticks_per_quarter=RATE // 2, tempos=Tempos.of((0, 120)), sysex=sysex
     )
-    return timed.replace(tracks=[_heard(track) for track in timed.tracks])
-
-
-def _heard(track: Track) -> Track:
-    """Lengthen notes that would end before they are heard. A drum rings, however it is written."""
-    if track.is_drum:
-        rung = np.maximum(track.end, track.start + _SHORTEST_DRUM)
-        return track.replace(end=np.minimum(rung, track.next_strike()))
-    least = np.minimum(track.start + _SHORTEST_NOTE, track.next_strike())
-    return track.replace(end=np.maximum(track.end, least))
+    part = cut(timed, start, start + frames).replace(end_tick=frames)
+    return play_with_fluidsynth(part, synth.font.path)

@@ -1,12 +1,18 @@
 """Arrays of sound."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 from numpy.typing import NDArray
+
+from descant.errors import DescantError
 
 RATE = 48_000
 
 Samples = NDArray[np.float32]
 """Frames by two channels, where 1 is full scale."""
+Mono = NDArray[np.float32]
 
 
 def silence(frames: int) -> Samples:
@@ -38,3 +44,15 @@ def peaks(sound: Samples, size: int) -> NDArray[np.float32]:
     starts = np.arange(0, len(flat), size * sound[0].size)
     highest = np.maximum(np.maximum.reduceat(flat, starts), -np.minimum.reduceat(flat, starts))
     return np.asarray(highest)
+
+
+@contextmanager
+def temporary_space() -> Iterator[None]:
+    """Blame the temporary folder, and not the output, if a file in the block cannot be written."""
+    try:
+        yield
+    except OSError as error:
+        raise DescantError(
+            f"cannot keep sound in the temporary folder: {error.strerror or 'it is full'}. "
+            "Make room there, or set TMPDIR to another."
+        ) from error

@@ -36,6 +36,7 @@ COMMANDS = {
     "decode": "Turn a model's array into a score.",
     "prepare": "Clean, deduplicate, split and encode a collection.",
     "evaluate": "Measure pieces, and compare them with a collection.",
+    "sounds": "Show which soundfont plays, or fetch a better one.",
     "studio": "Make, hear, edit and export music in the browser.",
 }
 

@@ -133,7 +133,7 @@ def check_outputs(paths: Sequence[StrPath], **options: Any) -> WriteOptions:
     if settings.tuning is not None:
         _function("tab:parse_tuning")(settings.tuning)
     if settings.soundfont is not None or settings.synth != WriteOptions.synth:
-        from descant.audio.synths import open_synth
+        from descant.audio.playing import open_synth
 
         open_synth(settings.synth, settings.soundfont)
     return settings

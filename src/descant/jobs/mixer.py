@@ -18,9 +18,12 @@ _RING_SECONDS = 60  # bounds the cost of a stuck note or pedal
 def stretch_stems(score: Score, start: int, end: int) -> list[audio.Samples]:
     """For each track, `audio.play_stretch`, with notes let go a minute after `start` at most."""
     last = max(int(score.to_ticks(score.to_seconds(start) + _RING_SECONDS)), start + 1)
-    tracks = [track.select(track.start < last) for track in apply_pedal(articulate(score)).tracks]
-    parts = (score.replace(tracks=(t.replace(end=np.minimum(t.end, last)),)) for t in tracks)
-    return [audio.play_stretch(part, start, end) for part in parts]
+    stems = []
+    for track in apply_pedal(articulate(score)).tracks:
+        released = np.where(track.start < last, np.minimum(track.end, last), track.end)
+        part = score.replace(tracks=(track.replace(end=released),))
+        stems.append(audio.play_stretch(part, start, min(end, last)))
+    return stems
 
 
 def write_mix(
@@ -42,4 +45,4 @@ def write_mix(
         yield from master_stems(parts, score)
 
     names = [track.label for track, _ in heard] if options.stems else []
-    return sound.write_sounds(sounds(), [path, *sound.stem_paths(path, names)])
+    return sound.write_sounds(sounds(), [path, *sound.stem_paths(path, names)], loop=score.loop)

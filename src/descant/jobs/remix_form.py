@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from descant import audio
+from descant.audio.fonts import small_soundfont
 from descant.measures.passages import Passage
 from descant.measures.windows import song_clash
 from descant.score import Key, Keys, Score, Tempos, Texts, Track, cut, quantize
@@ -48,7 +49,8 @@ def arrange(plan: Plan, key: Key | None, tempo: float | None) -> tuple[Score, li
 
     def section(name: str, passage: Passage, decibels: float) -> _Section:
         music = _matched(passage, key, tempo)
-        level = audio.loudness(audio.excerpt(music, 0, min(music.seconds, _LOUDNESS_SECONDS)))
+        seconds = min(music.seconds, _LOUDNESS_SECONDS)
+        level = audio.loudness(audio.excerpt(music, 0, seconds, soundfont=small_soundfont()))
         return _Section(name, music, decibels - max(level, -60), [passage])
 
     chorus = section("chorus", plan.chorus, 0)

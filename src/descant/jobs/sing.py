@@ -94,7 +94,7 @@ def sing(
     mix = next(sounds)
     names = ["voice", *(each.label for each in band.tracks)] if stems else []
     formats = [[path, *sound.stem_paths(path, names)] for path in paths]
-    for path in sound.write_sounds(chain([mix], sounds), *formats):
+    for path in sound.write_sounds(chain([mix], sounds), *formats, loop=score.loop):
         progress.wrote(path)
     return mix
 

@@ -15,4 +15,5 @@ LONGEST_DELTA = 2**28 - 1
 # What MIDI has no message for goes into sequencer-specific events, which other programs skip.
 # 7D is the manufacturer id set aside for non-commercial use.
 CHORD, FERMATA, LOOP, ONE_PART, FILLER = (b"\x7dDescant" + bytes([tag]) for tag in b"cflp_")
+EXACT_LENGTH, CALIBRATED = b"\x7dDescantx", b"\x7dDescantv"
 NOTATION = b"\x7dDescantn"

@@ -78,6 +78,8 @@ def decode_midi(data: bytes, name: str = "the file") -> Score:
         pickup=pickup,
         end_tick=end_tick,
         loop=bool(metas.private(codes.LOOP)),
+        exact_length=bool(metas.private(codes.EXACT_LENGTH)),
+        calibrated=bool(metas.private(codes.CALIBRATED)),
         **heard,
     )
     return notation.restored(score, chunk_of, metas.private(codes.NOTATION))

@@ -155,6 +155,8 @@ def _conductor(score: Score) -> bytes:
     chunk.text(codes.TEXT, score.texts)
     chunk.text(codes.PRIVATE, score.chords, codes.CHORD)
     chunk.meta(codes.PRIVATE, [(0, codes.LOOP)] if score.loop else [])
+    chunk.meta(codes.PRIVATE, [(0, codes.EXACT_LENGTH)] if score.exact_length else [])
+    chunk.meta(codes.PRIVATE, [(0, codes.CALIBRATED)] if score.calibrated else [])
     chunk.meta(codes.PRIVATE, ((t, codes.NOTATION + d) for t, d in notation.score_events(score)))
     return chunk.close(score.end_tick)
 

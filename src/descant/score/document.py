@@ -20,7 +20,8 @@ Document = dict[str, Any]
 
 _SCORE_FIELDS: dict[str, Any] = {
     "title": str, "copyright": str, "ticks_per_quarter": int, "pickup": int, "end_tick": int,
-    "loop": bool, "style": str, "recipe": dict | None,
+    "loop": bool, "exact_length": bool, "calibrated": bool,
+    "style": str, "recipe": dict | None,
 }  # fmt: skip
 _TRACK_FIELDS: dict[str, Any] = {
     "name": str,

@@ -181,6 +181,7 @@ def cut(score: Score, start: int, end: int) -> Score:
         pickup=0 if whole_first_bar else int(next_meter) - start,
         end_tick=max(min(end, score.end_tick) - start, 0),
         loop=False,
+        exact_length=False,
         **tables,
     )
 

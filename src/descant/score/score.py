@@ -80,6 +80,10 @@ class Score:
     """Where the piece ends, trailing silence included. Never before the last note ends."""
     loop: bool = False
     """Whether audio should last exactly to `end_tick`, with the decay wrapped to the start."""
+    exact_length: bool = False
+    """Whether audio should last exactly to `end_tick`, with the decay faded out before it."""
+    calibrated: bool = False
+    """Whether Descant set the volumes, so that audio should keep their balance in any soundfont."""
     recipe: dict[str, Any] | None = field(default=None, compare=False)
     """For generated music: the model, options and seed that make it again."""
 

@@ -5,8 +5,8 @@ import os
 import numpy as np
 
 from descant.audio.features import FRAME, FRAMES_A_SECOND, features, regularity, resampled
-from descant.audio.sketch import sketch
-from descant.audio.soundfont import SKETCH_RATE, Mono
+from descant.audio.samples import Mono
+from descant.audio.sketch import SKETCH_RATE, sketch
 from descant.errors import DescantError
 from descant.files import StrPath
 from descant.measures.windows import SCALES

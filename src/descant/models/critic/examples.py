@@ -10,6 +10,7 @@ import numpy as np
 
 from descant import audio, progress
 from descant.audio.features import resampled
+from descant.audio.fonts import small_soundfont
 from descant.audio.sketch import sketch
 from descant.corpus.executor import mapped
 from descant.errors import DescantError, warn
@@ -102,7 +103,8 @@ def _examples(task: _Task) -> Examples | None:
         if not rows or rows[0][0] != task.kind:
             raise DescantError("it is mostly silent.")
         if task.kind == REAL:
-            full = audio.excerpt(score, start, min(seconds, _FULL_SECONDS)).mean(axis=1)
+            length, font = min(seconds, _FULL_SECONDS), small_soundfont()
+            full = audio.excerpt(score, start, length, soundfont=font).mean(axis=1)
             if is_audible(full):
                 rows.append((IN_FULL, audio_features(resampled(full, audio.RATE)), rows[0][2]))
     except DescantError as error:

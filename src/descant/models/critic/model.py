@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from descant.audio.soundfont import Mono
+from descant.audio.samples import Mono
 from descant.errors import DescantError, warn
 from descant.files import StrPath
 from descant.models.base import Model
