@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 
 import descant
 from descant import DescantError, Score, Track, audio
+from descant.arranging import joining
 from descant.measures.passages import salient_passages
 from descant.measures.windows import song_measures
 from descant.midi import encode_ports
 from descant.score import Meters, Piece, Tempos, cut, find_span, join, parse_key, transpose
-from descant.theory import arranging
 
 FIGURE = (36, 40, 43, 45, 43)  # above the bass
 
@@ -144,9 +144,9 @@ def test_the_intro_and_the_ending_have_the_harmony_of_a_second_line():
     piano = tune.replace(name="", program=0, pitch=tune.pitch - 12)
     music = Score([tune, piano, bass, drums])
 
-    assert [track.program for track in arranging.opening(music).tracks] == [0, 33]
+    assert [track.program for track in joining.opening(music).tracks] == [0, 33]
     for key, triad in (("C", {0, 4, 7}), ("Am", {9, 0, 4})):
-        ending = arranging.ending(music, parse_key(key))
+        ending = joining.ending(music, parse_key(key))
         assert set(ending.all_notes(drums=False)[:, 2] % 12) == triad
 
 

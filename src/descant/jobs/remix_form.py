@@ -7,14 +7,21 @@ from typing import Any
 import numpy as np
 
 from descant import audio
+from descant.arranging import joining
 from descant.audio.fonts import small_soundfont
 from descant.measures.passages import Passage
 from descant.measures.windows import song_clash
 from descant.score import Key, Keys, Score, Tempos, Texts, Track, cut, quantize
 from descant.score.general_midi import BASSES
 from descant.score.modes import change_mode
-from descant.theory import arranging, find_roles, grid_share, semitones_to
-from descant.theory.fitting import at_pace, fit_track, into_key, settle, without_doubles
+from descant.theory import find_roles, grid_share, semitones_to
+from descant.theory.fitting import (
+    avoid_clashes,
+    fit_track,
+    in_note_values_for,
+    into_key,
+    without_overlaps,
+)
 
 _BASS_GUITARS = BASSES[:-2]  # without the two synthesizers
 _LOWEST_BASS = 23  # B0, of five strings
@@ -57,7 +64,7 @@ def arrange(plan: Plan, key: Key | None, tempo: float | None) -> tuple[Score, li
     verses = [section("verse", passage, _VERSE_DECIBELS) for passage in plan.verses]
     bridge = _with_tune(section("bridge", plan.bridge, _VERSE_DECIBELS), chorus, key)
     home = Key(key.sharps, plan.chorus.key.minor)
-    opening, first = arranging.opening(chorus.music), plan.chorus.first_bar
+    opening, first = joining.opening(chorus.music), plan.chorus.first_bar
     bars = math.ceil((plan.chorus.last_bar + 1 - first) * opening.bars / chorus.music.bars)
     form = [
         _Section(
@@ -67,13 +74,13 @@ def arrange(plan: Plan, key: Key | None, tempo: float | None) -> tuple[Score, li
     for verses_together in np.array_split(range(len(verses)), min(len(verses), 4)):
         form += [*(verses[index] for index in verses_together), chorus]
     form += [bridge, chorus]
-    form.append(replace(chorus, name="ending", music=arranging.ending(chorus.music, home)))
+    form.append(replace(chorus, name="ending", music=joining.ending(chorus.music, home)))
 
     # Sections are only ever turned down, since a volume cannot go past 127.
     top = min(max(s.decibels for s in form), min(s.decibels for s in form) + _MOST_DECIBELS)
-    score = arranging.in_turn(
+    score = joining.in_turn(
         [
-            arranging.with_joins(s.music, crash=index > 0, fill=s.name != "ending")
+            joining.with_joins(s.music, crash=index > 0, fill=s.name != "ending")
             for index, s in enumerate(form)
         ],
         [min(s.decibels - top, 0) for s in form],
@@ -110,18 +117,21 @@ def _common_key(passages: list[Passage]) -> Key:
 def _common_tempo(passages: list[Passage]) -> float:
     """The geometric mean of the first passage's tempo and the others', as they will be counted."""
     first = passages[0].music.tempo
-    paces = [p.music.tempo * at_pace(p.music, first).end_tick / p.music.end_tick for p in passages]
+    paces = [
+        p.music.tempo * in_note_values_for(p.music, first).end_tick / p.music.end_tick
+        for p in passages
+    ]
     return float(np.clip(np.rint(np.exp(np.log([first, *paces]).mean())), 40, 240))
 
 
 def _matched(passage: Passage, key: Key, tempo: float) -> Score:
     """The music of `passage` in `key` and `tempo`, in whole bars and on the grid."""
-    music = at_pace(into_key(passage.music, passage.key, key), tempo)
+    music = in_note_values_for(into_key(passage.music, passage.key, key), tempo)
     if grid_share(music) < 0.97:
         music = quantize(music)
     end = int(music.barlines[np.abs(music.barlines[1:] - music.end_tick).argmin() + 1])
     music = cut(music, 0, end)
-    tracks = [_in_range(without_doubles(track)) for track in music.tracks if len(track)]
+    tracks = [_in_range(without_overlaps(track)) for track in music.tracks if len(track)]
     return _consonant(music.replace(tracks=tracks, tempos=Tempos.of((0, tempo)), end_tick=end), key)
 
 
@@ -138,7 +148,7 @@ def _consonant(music: Score, key: Key) -> Score:
         if not song_clash(music) > _MOST_CLASH:
             break
         before, track, after = music.tracks[:index], music.tracks[index], music.tracks[index + 1 :]
-        track = settle(track, music.replace(tracks=before + after), key)
+        track = avoid_clashes(track, music.replace(tracks=before + after), key)
         music = music.replace(tracks=(*before, track, *after))
     return music
 

@@ -7,7 +7,7 @@ import numpy as np
 from descant.measures.windows import song_clash
 from descant.score import Floats, Key, Score, Track, apply_pedal, cut, quantize, rescale
 from descant.theory import bar_similarity, find_key, find_roles, grid_share, semitones_to
-from descant.theory.fitting import without_doubles
+from descant.theory.fitting import without_overlaps
 from descant.theory.sections import repeated_sections
 
 _BARS = 8
@@ -123,7 +123,7 @@ def _excerpt(score: Score, start: int, end: int) -> Score:
     ]
     part = cut(score.replace(tracks=whole), start, end)
     return Score(
-        tuple(without_doubles(track) for track in part.tracks if len(track)),
+        tuple(without_overlaps(track) for track in part.tracks if len(track)),
         tempos=part.tempos,
         meters=part.meters,
         end_tick=end - start,

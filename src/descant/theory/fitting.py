@@ -44,7 +44,7 @@ def fit_track(donor: Score, index: int, host: Score, *, key: Key | None = None) 
     [50, 53, 57]
     """
     follows_chords = find_roles(donor)[index] in ("bass", "chords", "pad")
-    donor = at_pace(rescale(apply_pedal(donor), host.ticks_per_quarter), host.tempo)
+    donor = in_note_values_for(rescale(apply_pedal(donor), host.ticks_per_quarter), host.tempo)
     track = donor.tracks[index]
     which, start = _bar_by_bar(track.start, donor, host)
     end = np.minimum(start + track.duration[which], host.barlines[-1])
@@ -64,10 +64,10 @@ def fit_track(donor: Score, index: int, host: Score, *, key: Key | None = None) 
         velocity = velocity[note]
     else:
         pitch = pitch + semitones_to(old_key, key)
-    return settle(part.with_notes(start, end, pitch.clip(0, 127), velocity), host, key)
+    return avoid_clashes(part.with_notes(start, end, pitch.clip(0, 127), velocity), host, key)
 
 
-def settle(track: Track, host: Score, key: Key) -> Track:
+def avoid_clashes(track: Track, host: Score, key: Key) -> Track:
     """`track` with each note that clashes with `host`, or is foreign to `key`, moved a step.
 
     A short note gets more leeway, since it only passes.
@@ -81,11 +81,11 @@ def settle(track: Track, host: Score, key: Key) -> Track:
     cost = 3 * weight * (heard @ CLASHES) + 0.5 * foreign
     choices = (track.pitch[:, None] + _STEPS).clip(0, 127)
     best = (np.take_along_axis(cost, choices % 12, axis=1) + _STEP_COSTS).argmin(axis=1)
-    return without_doubles(track.replace(pitch=choices[np.arange(len(track)), best]))
+    return without_overlaps(track.replace(pitch=choices[np.arange(len(track)), best]))
 
 
-def without_doubles(track: Track) -> Track:
-    """`track` with no key struck twice at once, or struck while it is down."""
+def without_overlaps(track: Track) -> Track:
+    """`track` with no two notes of one pitch at once: the earlier ends where the later starts."""
     strikes = track.next_strike()
     return track.replace(end=np.minimum(track.end, strikes)).select(strikes > track.start)
 
@@ -96,7 +96,7 @@ def into_key(score: Score, source: Key, target: Key) -> Score:
     return transpose(score.replace(tracks=tracks), semitones_to(source, target))
 
 
-def at_pace(score: Score, tempo: float) -> Score:
+def in_note_values_for(score: Score, tempo: float) -> Score:
     """`score` in doubled or halved note values, if that keeps it nearer its own speed at `tempo`.
 
     Values are halved only where they then stay on the grid of sixteenths.

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from descant.arranging.joining import in_turn, with_joins
 from descant.measures.copy_guard import CopyGuard
 from descant.measures.fingerprint import line
 from descant.score import (
@@ -18,8 +19,7 @@ from descant.score import (
     rescale,
 )
 from descant.theory import Section, find_key, find_roles, find_sections
-from descant.theory.arranging import in_turn, with_joins
-from descant.theory.fitting import at_pace, fit_track, into_key, without_doubles
+from descant.theory.fitting import fit_track, in_note_values_for, into_key, without_overlaps
 
 _GROWTH = 1.2  # a joined song aims to be this much longer than the longer of the two
 
@@ -48,7 +48,7 @@ def swapped_track(
     """
     old = host.tracks[host_index]
     donor = rescale(apply_pedal(donor), host.ticks_per_quarter)
-    donor = at_pace(donor, host.tempo).replace(tempos=Tempos.of((0, host.tempo)))
+    donor = in_note_values_for(donor, host.tempo).replace(tempos=Tempos.of((0, host.tempo)))
     rest = host.replace(tracks=[track for track in host.tracks if track is not old])
     new = fit_track(_mapped_to_form(donor, index, host), index, rest)
     last = host.bar_at(old.start[-1]) if host.bar_at(old.start[-1]) >= host.bars > 4 else -1
@@ -67,7 +67,7 @@ def swapped_track(
     notes = np.concatenate([notes, old.notes[host.bar_at(old.start) == last]])
     controls: Controls = old.controls[np.isin(old.controls.number, (VOLUME, PAN))]
     settings = {"name": old.name, "program": program, "is_drum": old.is_drum, "controls": controls}
-    return without_doubles(Track.of(notes.tolist(), **settings))
+    return without_overlaps(Track.of(notes.tolist(), **settings))
 
 
 def joined(first: Score, second: Score) -> Score:
@@ -75,7 +75,7 @@ def joined(first: Score, second: Score) -> Score:
     length = _GROWTH * max(first.seconds, second.seconds)
     second = rescale(second, first.ticks_per_quarter)
     second = into_key(second, find_key(second), find_key(first))
-    second = at_pace(second, first.tempo)
+    second = in_note_values_for(second, first.tempo)
     tempos = Tempos(second.tempos.tick, second.tempos.bpm * first.tempo / second.tempo)
     second = second.replace(tempos=tempos, keys=first.keys[:1])
     sections = find_sections(first)

@@ -1,23 +1,22 @@
-"""What makes one piece of several passages: an opening, joins, an ending and a common band."""
+"""Joining passages of existing songs into one piece: an intro, fills, an ending, shared tracks."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from descant.score import VOLUME, Controls, Key, Score, Track, Values, cut, join
+from descant.score import general_midi as gm
 from descant.score.controllers import AT_REST, PARAMETERS, PEDALS
-from descant.theory.fitting import without_doubles
+from descant.theory.fitting import without_overlaps
 from descant.theory.roles import find_roles
 
-_KICK, _CRASH = 36, 49
-_FILL = (38, 38, 47, 43)  # snare, snare, then down the toms
+_FILL = (gm.SNARE, gm.SNARE, gm.MID_TOM, gm.FLOOR_TOM)
 _CHANNELS = 15
-_DISTORTED = (29, 30)
 _CHORDAL = range(29)  # keyboards, mallets, organs and clean guitars
 _LOWEST_THIRD = 55
 _MIX = {number: value for number, value in AT_REST.items() if number not in PEDALS}
 _BEND_RANGE = {101: 0, 100: 0, 6: 2}  # two semitones
-_FRESH = Controls.of(*((0, *control) for control in (_MIX | _BEND_RANGE).items()))
+_DEFAULT_CONTROLS = Controls.of(*((0, *control) for control in (_MIX | _BEND_RANGE).items()))
 
 
 def opening(music: Score) -> Score:
@@ -41,11 +40,11 @@ def ending(music: Score, key: Key) -> Score:
         root = middle + (key.tonic - middle + 6) % 12 - 6
         pitches = [root]
         if role == "drums":
-            pitches = [] if any(other.is_drum for other in tracks) else [_KICK, _CRASH]
+            pitches = [] if any(other.is_drum for other in tracks) else [gm.KICK, gm.CRASH]
         elif role == "counter" and len(music.tracks) > 3:
             pitches = []
         elif role in ("chords", "pad"):
-            thin = track.program in _DISTORTED or root < 48
+            thin = track.program in gm.DISTORTED_GUITARS or root < 48
             pitches = [root, root + 7] if thin else [root - 5, root, root + 4 - key.minor]
         if notes := [(0, length, pitch, velocity) for pitch in pitches if 0 <= pitch < 128]:
             settings = {"controls": track.controls.between(0, 1), "is_drum": track.is_drum}
@@ -54,14 +53,15 @@ def ending(music: Score, key: Key) -> Score:
 
 
 def _with_whole_triad(tracks: list[Track], key: Key) -> list[Track]:
-    """`tracks`, of which the fittest for chords also holds the third and fifth that none has."""
+    """`tracks`, with any missing third or fifth added to the one best suited to chords."""
     pitched = [track for track in tracks if not track.is_drum]
     heard = {pitch % 12 for track in pitched for pitch in track.pitch.tolist()}
     missing = {(key.tonic + step) % 12 for step in (4 - key.minor, 7)} - heard
     if not pitched or not missing:
         return tracks
     player = max(
-        pitched, key=lambda t: (t.program in _CHORDAL, t.program not in _DISTORTED, t.pitch[-1])
+        pitched,
+        key=lambda t: (t.program in _CHORDAL, t.program not in gm.DISTORTED_GUITARS, t.pitch[-1]),
     )
     start, end, top, velocity = player.notes[-1].tolist()
     floor = max(top - 12, _LOWEST_THIRD)
@@ -72,19 +72,19 @@ def _with_whole_triad(tracks: list[Track], key: Key) -> list[Track]:
 
 def with_joins(music: Score, *, crash: bool, fill: bool) -> Score:
     """`music` with a cymbal on its first beat and a fill for its last, if it has a drum kit."""
-    hits = [int(np.isin(t.pitch, (35, 36, 38, 40)).sum()) * t.is_drum for t in music.tracks]
+    hits = [int(np.isin(t.pitch, gm.KICKS + gm.SNARES).sum()) * t.is_drum for t in music.tracks]
     if not any(hits):
         return music
     index = int(np.argmax(hits))
     kit, step = music.tracks[index], music.ticks_per_quarter // 4
     level = int(np.percentile(kit.velocity, 75))
-    added = [(0, step, _CRASH, level)] * crash
+    added = [(0, step, gm.CRASH, level)] * crash
     if fill and (first := music.end_tick - len(_FILL) * step) > 0:
-        kit = kit.select((kit.start < first) | (kit.pitch <= _KICK))
+        kit = kit.select((kit.start < first) | (kit.pitch <= gm.KICK))
         added += [
             (first + n * step, first + (n + 1) * step, drum, level) for n, drum in enumerate(_FILL)
         ]
-    kit = without_doubles(kit.with_notes(*np.concatenate([kit.notes, Track.of(added).notes]).T))
+    kit = without_overlaps(kit.with_notes(*np.concatenate([kit.notes, Track.of(added).notes]).T))
     return music.replace(tracks=[kit if i == index else t for i, t in enumerate(music.tracks)])
 
 
@@ -94,29 +94,29 @@ def in_turn(sections: Sequence[Score], decibels: Sequence[float]) -> Score:
     An instrument keeps its track from section to section. When the channels run out, the track
     that has rested longest changes instrument.
     """
-    seats: list[Track] = []  # a track without notes for each
-    playing: list[tuple[int, int]] = []  # each seat's last section and program
-    seated = []
+    outputs: list[Track] = []  # the tracks of the result, without notes
+    playing: list[tuple[int, int]] = []  # each output's last section and program
+    placed = []
     for number, (section, change) in enumerate(zip(sections, decibels, strict=True)):
         tracks = []
         for track in sorted(filter(len, section.tracks), key=lambda track: track.is_drum):
             free = [
                 i
-                for i, s in enumerate(seats)
+                for i, s in enumerate(outputs)
                 if s.is_drum == track.is_drum and playing[i][0] < number
             ]
             same = [i for i in free if playing[i][1] == track.program or track.is_drum]
-            if same or (free and sum(not seat.is_drum for seat in seats) >= _CHANNELS):
+            if same or (free and sum(not output.is_drum for output in outputs) >= _CHANNELS):
                 index = same[0] if same else min(free, key=playing.__getitem__)
             else:
-                index, twins = len(seats), sum(s.instrument == track.instrument for s in seats)
+                index, twins = len(outputs), sum(s.instrument == track.instrument for s in outputs)
                 name = track.instrument + f" ({twins + 1})" * (twins > 0)
-                seats.append(Track.of(name=name, program=track.program, is_drum=track.is_drum))
+                outputs.append(Track.of(name=name, program=track.program, is_drum=track.is_drum))
                 playing.append((number, track.program))
             playing[index] = (number, track.program)
-            tracks.append(_seated(track, seats[index], change))
-        seated.append(section.replace(tracks=_one_kit(tracks)))
-    whole = join(seated)
+            tracks.append(_on_track(track, outputs[index], change))
+        placed.append(section.replace(tracks=_one_kit(tracks)))
+    whole = join(placed)
     return whole.replace(tracks=sorted(whole.tracks, key=lambda track: track.is_drum))
 
 
@@ -126,17 +126,17 @@ def _one_kit(tracks: list[Track]) -> list[Track]:
     if len(kits) < 2:
         return tracks
     kit = max(kits, key=len).with_notes(*np.concatenate([kit.notes for kit in kits]).T)
-    kit = without_doubles(kit.replace(name=kits[0].name, program=kits[0].program))
+    kit = without_overlaps(kit.replace(name=kits[0].name, program=kits[0].program))
     return [*(track for track in tracks if not track.is_drum), kit]
 
 
-def _seated(track: Track, seat: Track, decibels: float) -> Track:
-    """`track` under the name of `seat`, starting with every control as it needs it."""
+def _on_track(track: Track, output: Track, decibels: float) -> Track:
+    """`track` under the name of `output`, starting with every control as it needs it."""
     own = track.controls[np.isin(track.controls.number, [*_MIX, *PARAMETERS])]
-    tick, number, value = Controls.chained([_FRESH, own]).columns
+    tick, number, value = Controls.chained([_DEFAULT_CONTROLS, own]).columns
     volume = np.rint(value * 10 ** (decibels / 40)).clip(0, 127)  # level goes by its square
-    programs = [Values.of((0, track.program))] * (track.program != seat.program)
-    return seat.with_notes(*track.notes.T).replace(
+    programs = [Values.of((0, track.program))] * (track.program != output.program)
+    return output.with_notes(*track.notes.T).replace(
         controls=Controls(tick, number, np.where(number == VOLUME, volume, value)),
         program_changes=Values.chained([*programs, track.program_changes]),
         bends=track.bends,
