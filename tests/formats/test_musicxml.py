@@ -246,7 +246,11 @@ def hymn():
 
 
 def test_all_that_is_written_is_read_again():
-    assert read(to_xml(hymn())) == hymn()
+    score = read(to_xml(hymn()))
+    unmarked = [track.replace(marks=track.marks.none()) for track in score.tracks]
+
+    assert score.replace(tracks=unmarked) == hymn()
+    assert score.tracks[0].marks.text.tolist() == ["mp", "mf"]  # printed for its velocities
 
 
 def test_the_page_is_as_a_musician_would_write_it():

@@ -4,6 +4,7 @@ The readers of notation fill in a `Sheet`, and `perform` plays it. Times are in 
 start of their bar.
 """
 
+import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -15,7 +16,7 @@ import numpy as np
 from descant import limits
 from descant.errors import DescantError
 from descant.formats.authors import as_texts
-from descant.formats.repeats import Signs, check_length, play_order
+from descant.formats.repeats import Signs, form_order, play_order
 from descant.formats.sheet_marks import NoteMarks, paired_marks, played_repeats
 from descant.formats.verses import share_verses
 from descant.score import PEDAL, Controls, Key, Keys, Meters, Score, Tempos, Texts, Track, Values
@@ -194,18 +195,26 @@ def perform(sheet: Sheet) -> Score:
 
 
 def _order(sheet: Sheet) -> list[int]:
-    """The bars as they are played. A form counts only if all its sections are there."""
-    marked = [(i, name) for i, bar in enumerate(sheet.bars) for (name,) in bar.markers.values()]
-    if not sheet.form or not {name for _, name in marked}.issuperset(sheet.form):
-        return play_order(sheet.bars)
-    ends = [*(index for index, _ in marked[1:]), len(sheet.bars)]
-    sections = {
-        name: [first + index for index in play_order(sheet.bars[first:end])]
-        for (first, name), end in zip(marked, ends, strict=True)
+    """The bars as they are played. A form counts only if one of its sections is there."""
+    labels = {
+        index: label
+        for index, bar in enumerate(sheet.bars if sheet.form else ())
+        for (name,) in bar.markers.values()
+        if (label := section_label(name))
     }
-    check_length(sum(len(sections[name]) for name in sheet.form))
-    opening = play_order(sheet.bars[: marked[0][0]])
-    return opening + [index for name in sheet.form for index in sections[name]]
+    if set(labels.values()).isdisjoint(sheet.form):
+        return play_order(sheet.bars)
+    return form_order(sheet.bars, labels, sheet.form)
+
+
+def section_label(marker: str) -> str:
+    """The letter by which a form names the section of this marker, or "" if it has none.
+
+    >>> [section_label(marker) for marker in ("b", "Part A", "B (slowly)", "Chorus")]
+    ['B', 'A', 'B', '']
+    """
+    found = re.match(r"(?i:part )?\W?([A-Z](?!\w|\.\w)|[a-z]$)", marker)
+    return found[1].upper() if found else ""
 
 
 def _carry_states(bars: list[Bar]) -> None:

@@ -4,11 +4,12 @@ import codecs
 import re
 
 from descant.errors import DescantError, warn
-from descant.formats.abc.lines import Line, tunes
+from descant.formats.abc.lines import TextLine, tunes
 from descant.formats.abc.tune import Tune
-from descant.formats.sheet import perform
+from descant.formats.alignment import Line, perform_lines
+from descant.formats.sheet import section_label
 from descant.score import Piece, Score
-from descant.text import decode, printable
+from descant.text import decode, listing, printable
 
 _CHARSET = re.compile(rb"(?im)^(?:I:|%%) *abc-charset +(utf-8|(?:iso-8859-|windows-|cp)[0-9]+)")
 
@@ -36,7 +37,7 @@ def read_one(data: bytes, name: str, number: int) -> Score | None:
     return _read_tune(written[number - 1], name) if 1 <= number <= len(written) else None
 
 
-def _written(data: bytes) -> list[list[Line]]:
+def _written(data: bytes) -> list[list[TextLine]]:
     declared = None if data.startswith(codecs.BOM_UTF8) else _CHARSET.search(data)
     text = decode(data, declared[1].decode() if declared else None)
     if not text.strip():
@@ -44,7 +45,7 @@ def _written(data: bytes) -> list[list[Line]]:
     return tunes(text)
 
 
-def _read_tune(lines: list[Line], name: str) -> Score:
+def _read_tune(lines: list[TextLine], name: str) -> Score:
     tune = Tune()
     for number, line in lines:
         try:
@@ -58,10 +59,33 @@ def _read_tune(lines: list[Line], name: str) -> Score:
             warn(f'{name}: line {number} has more syllables than notes, so "{words}" is left out.')
     if not tune.in_body:
         raise DescantError("it is not an ABC tune: it has no K: line. Add one, such as K:C.")
-    for voice in tune.voices.values():
-        voice.close_bar()
-    tune.sheet.parts = [voice.part for voice in tune.voices.values()]
-    del tune.sheet.bars[max((voice.index for voice in tune.voices.values()), default=0) :]
-    if not (score := perform(tune.sheet)).note_count:
+    written = {key: voice.line() for key, voice in tune.voices.items()}
+    sounding = {key: line for key, line in written.items() if tune.voices[key].track is not None}
+    if not sounding:
         raise DescantError("it has no notes after its K: line. Add some.")
-    return score
+    _check_form(tune, name)
+    _check_bars(sounding, name)
+    silent = [line for key, line in written.items() if key not in sounding]
+    return perform_lines(tune.sheet, [*sounding.values(), *silent])
+
+
+def _check_form(tune: Tune, name: str) -> None:
+    """Warn where the header's P: order and the parts that are written do not match."""
+    written, ordered = set(map(section_label, tune.labels)) - {""}, set(tune.sheet.form)
+    if written & ordered and (missing := sorted(ordered - written)):
+        warn(f"{name}: its P: order names {listing(missing)}, which no P: line starts.")
+    if written & ordered and (unplayed := sorted(written - ordered)):
+        warn(f"{name}: part {listing(unplayed)} is not played, because its P: order lacks it.")
+
+
+def _check_bars(voices: dict[str, Line], name: str) -> None:
+    """Warn of a miscounted bar, from which on a voice is out of step with the first."""
+    (first, lead), *others = voices.items()
+    for key, line in others:
+        if len(line.bars) == len(lead.bars) and line.starts[-3:] != lead.starts[-3:]:
+            pairs = enumerate(zip(line.starts[:-2], lead.starts, strict=False))
+            if bar := next((number for number, (own, other) in pairs if own != other), 0):
+                warn(
+                    f"{name}: written bar {bar} is not as long in voice {printable(key)} as in "
+                    f"voice {printable(first)}, so they are out of step after it."
+                )

@@ -3,15 +3,19 @@
 import html
 import re
 import unicodedata
-from dataclasses import dataclass, field
 from functools import lru_cache
 
+from descant.formats.abc.terms import ALTERATIONS
 from descant.formats.repeats import check_length
 from descant.formats.sheet import checked_meter
 from descant.score.key import MODES, fifths_of, plain_accidentals, signature
 
-ALTERATIONS = {"^^": 2, "^": 1, "=": 0, "_": -1, "__": -2}
-_FORM = r"[A-Z(][A-Z()0-9. ]*"
+ROLES = {"words": "lyricist", "music": "composer", "arranged": "arranger", "setting": "arranger"}
+"""What a C: field may start with, before a colon."""
+_FORM = re.compile(r"[A-Z(][A-Z()0-9.,;\s-]*")
+_PROPERTY = re.compile(
+    r"\b(?:clef|middle|m|transpose|t|octave|sound|shift|score|instrument|stafflines) *= *\S+"
+)
 _MODES = {name[:3]: name for name in MODES} | {"m": "minor"}
 _KEY = re.compile(
     rf"(?!bass|bari|alto|clef|exp)(?P<tonic>[A-G][#b]?) *(?P<mode>{'|'.join(_MODES)})?",
@@ -73,7 +77,7 @@ def key(text: str) -> tuple[int, str, dict[str, int]] | None:
     >>> key("Ador ^g clef=bass")[:2], key("Ador ^g")[2]["G"], key("bass")
     ((1, 'dorian'), 1, None)
     """
-    plain = re.sub(r"\b(?:clef|middle|m|transpose|t|octave) *= *\S+", "", plain_accidentals(text))
+    plain = _PROPERTY.sub("", plain_accidentals(text)).strip()
     if found := _KEY.match(plain):
         mode = _MODES.get((found["mode"] or "").lower(), "major")
         sharps = fifths_of(found["tonic"].capitalize()) - MODES[mode]
@@ -83,61 +87,45 @@ def key(text: str) -> tuple[int, str, dict[str, int]] | None:
         sharps, mode = 0, "major"
     else:
         return None
-    extra = re.findall(r"(\^\^?|__?|=)([A-Ga-g])(?![a-z])", plain)
-    changes = {letter.upper(): ALTERATIONS[sign] for sign, letter in extra}
-    return sharps, mode, signature(0 if "exp" in plain else sharps) | changes
+    return sharps, mode, signature(0 if "exp" in plain else sharps) | accidentals(plain)
 
 
-@dataclass
-class Settings:
-    """What the header gives every voice, and each may then change."""
-
-    meter: tuple[int, int] | None = None
-    unit: float | None = None
-    signature: dict[str, int] = field(default_factory=lambda: signature(0))
-    shifts: dict[str, int] = field(default_factory=dict)
-    """Semitones from written to sounding, by cause."""
-    program: int = 0
-    drums: bool = False
-    propagation: str = "pitch"
-
-    @property
-    def quarters(self) -> float:
-        """The unit length, which follows from the meter where no field gives it."""
-        return self.unit or (0.25 if self.meter and self.meter[0] / self.meter[1] < 0.75 else 0.5)
-
-    @property
-    def bar_quarters(self) -> float | None:
-        """The length of a bar, unless the meter is free."""
-        return 4 * self.meter[0] / self.meter[1] if self.meter else None
-
-    def read_shifts(self, text: str) -> None:
-        """Heed the octave and transposition of a K: or V: field."""
-        text = re.sub(r'"[^"]*"', "", text)
-        for cause, name, semitones in (("octave", "octave", 12), ("transpose", "t|transpose", 1)):
-            if found := re.search(rf"\b(?:{name})=([+-]?[0-9]+)", text):
-                self.shifts = self.shifts | {cause: int(found[1]) * semitones}
-        if found := re.search(r"(?<!name=)\b(?:treble|bass|alto|tenor)[1-5]?([+-]8)?", text):
-            self.shifts = self.shifts | {"clef": {"+8": 12, "-8": -12}.get(found[1], 0)}
+def accidentals(text: str) -> dict[str, int]:
+    """The alterations that a K: field gives to single letters."""
+    signs = re.findall(r"(\^\^?|__?|=)([A-Ga-g])(?![a-z])", _PROPERTY.sub("", text))
+    return {letter.upper(): ALTERATIONS[sign] for sign, letter in signs}
 
 
-def tempo(text: str, settings: Settings) -> float:
+def author(text: str) -> tuple[str, str]:
+    """The role and name in a C: field, such as "Words: John Newton"."""
+    label, _, name = unescaped(text).partition(":")
+    role = ROLES.get(label.lower())
+    return (role, name.strip()) if role and name.strip() else ("composer", unescaped(text))
+
+
+def tempo(text: str, unit: float) -> float:
     """Quarters a minute, or 0 for a tempo in words. A bare number counts unit lengths."""
     plain = re.sub(r'"[^"]*"', "", text).strip()
     beats, _, rate = plain.rpartition("=")
     if not (number := re.match(r"[ ca.]*([0-9]{1,4}(?:\.[0-9]+)?)(?![0-9/])", rate)):
         return 0
     lengths = [
-        settings.quarters * multiple(beat[1:]) if beat[0] in "CL" else 4 * multiple(beat)
+        unit * multiple(beat[1:]) if beat[0] in "CL" else 4 * multiple(beat)
         for beat in re.findall("[CL]?[0-9/]+|[CL]\\b", beats)
     ]
-    return float(number[1]) * (sum(lengths) or settings.quarters)
+    return float(number[1]) * (sum(lengths) or unit)
 
 
 def form(text: str) -> list[str]:
     """The parts in the order that a header's P: field gives, such as A2(BC)3."""
     groups: list[list[list[str]]] = [[]]
-    for word in re.findall("[A-Z()]|[0-9]{1,3}", text) if re.fullmatch(_FORM, text) else ():
+    order = re.sub(r"(?i)^play:? |(?<=[A-Z)])[ x*]+(?=[0-9])", "", text)
+    order = re.sub(r"\s+[(\[]?[A-Z]?[a-z]{2}.*", "", order)  # a remark, as in "AAB (twice)"
+    order = order.upper() if re.fullmatch("[a-h0-9()]+", order) else order
+    balanced = order.count("(") == order.count(")")
+    for word in (
+        re.findall("[A-Z()]|[0-9]{1,3}", order) if balanced and _FORM.fullmatch(order) else ()
+    ):
         if word == "(":
             groups.append([])
         elif word == ")":

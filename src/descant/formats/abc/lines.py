@@ -6,21 +6,21 @@ from collections.abc import Iterable, Iterator
 from descant.formats.abc.tune import FIELD
 from descant.formats.abc.voice import SYMBOL
 
-Line = tuple[int, str]
+TextLine = tuple[int, str]
 """A line's number from 1, and its text."""
 
 _STRAY_LETTER = re.compile(r"[^\W\d_LMPTuvy]")  # those stand for decorations and spaces
 
 
-def tunes(text: str) -> list[list[Line]]:
+def tunes(text: str) -> list[list[TextLine]]:
     """The lines of each tune, led by those of the file's header that apply to all."""
-    lines = list(_joined(_without_text(text.splitlines())))
+    lines = list(_joined(_without_text(re.split(r"\r\n?|\n", text))))
     starts = [row for row, (_, line) in enumerate(lines) if line.startswith(("X:", "x:"))] or [0]
-    header = [line for line in lines[: starts[0]] if line[1].startswith(("I:", "L:", "M:"))]
+    header = [line for line in lines[: starts[0]] if line[1].startswith(("I:", "L:", "M:", "U:"))]
     return [header + lines[a:b] for a, b in zip(starts, [*starts[1:], None], strict=True)]
 
 
-def _without_text(lines: list[str]) -> Iterator[Line]:
+def _without_text(lines: list[str]) -> Iterator[TextLine]:
     """`lines` without comments, text to be printed and prose. A directive becomes an I: field.
 
     A blank line ends a tune, but some files have them in mid-tune. So what follows one counts
@@ -34,11 +34,11 @@ def _without_text(lines: list[str]) -> Iterator[Line]:
         if line and not printed:
             field = FIELD.fullmatch(line)
             prose &= "|" not in line and not line.startswith(("K:", "V:"))
-            if not prose or field or not _STRAY_LETTER.search(SYMBOL.sub("", line)):
+            if not prose or field or not _STRAY_LETTER.search(SYMBOL.sub(r"\g<letter>", line)):
                 yield number, line
 
 
-def _joined(lines: Iterable[Line]) -> Iterator[Line]:
+def _joined(lines: Iterable[TextLine]) -> Iterator[TextLine]:
     """`lines`, with each that starts with +: added to the field before it."""
     groups: list[tuple[int, list[str]]] = []
     for number, line in lines:

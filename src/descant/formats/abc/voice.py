@@ -1,200 +1,219 @@
 """The music of one voice of an ABC tune."""
 
+import math
 import re
 
-from descant.formats.abc.fields import ALTERATIONS, Settings, multiple
-from descant.formats.repeats import check_length
-from descant.formats.sheet import FINE_RESOLUTION, Bar, Measure, Note, Part, Sheet
-from descant.score import Track, chord_or_none, parse_pitch
-from descant.score.marks import DYNAMICS
+from descant.formats.abc import terms
+from descant.formats.abc.bars import Bars
+from descant.formats.abc.fields import multiple
+from descant.formats.abc.settings import Settings
+from descant.formats.abc.terms import ALTERATIONS, PITCH, natural_pitch
+from descant.formats.abc.words import Words
+from descant.formats.alignment import Line
+from descant.formats.sheet import FINE_RESOLUTION, Bar, Note, Part, Sheet, fifths_in
+from descant.score import Controls, Track, chord_or_none
+from descant.score.key import NOTE_NAME, fifths_of, name_of
+from descant.score.marks import DYNAMICS, SUDDEN_DYNAMICS
 
-_PITCH = r"(\^\^?|__?|=)?([A-Ga-g])([,']*)"
 _LENGTH = r"[0-9]*/*[0-9]*"
-_NOTE = re.compile(rf"{_PITCH}({_LENGTH})(-?)")
+_NOTE = re.compile(rf"{PITCH}({_LENGTH})(-?)")
 SYMBOL = re.compile(
     r"\[(?P<field>[A-Za-z]:[^\[\]]*)\]"
     r'|"(?P<text>[^"]*)"'
-    r"|(?P<decoration>!(?:D\.[CS]\.[ \w]*|[^!|\s]+)!|\+[^+|\s]+\+)|(?P<sign>[HOS])"
-    r"|(?P<barline>(?::*\[?\|[|\]]*:*|::+)|\[(?=[0-9]))(?P<passes>[0-9][0-9,-]*)?"
-    r"|\((?P<tuplet>[2-9](?::[0-9]{0,2}){0,2})"
+    r"|(?P<decoration>!(?:D\.[CS]\.[ \w]*|[^!|\s]+)!|\+[^+|\s]+\+)"
+    r"|(?P<barline>(?::*\[\|\]|:*\[?\|[|\]]*:*|::+|:\]|\[:)|\[(?=[0-9]))(?P<passes>[0-9][0-9,-]*\.?)?"
+    r"|(?P<overlay>\(&|&\)|&+)"
+    r"|\((?P<tuplet>(?:[2-9]|[1-9][0-9])(?![0-9])(?::[0-9]{0,2}){0,2})"
     r"|\{(?P<graces>[^{}]*)\}"
-    rf"|(?P<notes>\[[^\[\]|]+\]{_LENGTH}|{_PITCH}{_LENGTH}|[zx]{_LENGTH})"
-    r"|[ZX](?P<bars>[0-9]*)|(?P<tie>-)|(?P<broken><{1,3}|>{1,3})|(?P<overlay>&)"
+    rf"|(?P<notes>\[[^\[\]|]+\]{_LENGTH}|{PITCH}{_LENGTH}|[zx]{_LENGTH})"
+    r"|[ZX](?P<bars>[0-9]*)|(?P<tie>-)|(?P<broken><{1,3}|>{1,3})"
+    r"|(?P<slur>[()])|(?P<sign>[HLOS]|\.(?![|-]|\((?![0-9])))|(?P<letter>[H-Wh-w~])"
 )
-_SYLLABLE = re.compile(r"[|*_]|(?:\\-|[^\s|*_-])+-?|-")
-_IN_THE_TIME_OF = {2: 3, 3: 2, 4: 3, 6: 2, 8: 3}  # the other tuplets go by the meter
-_SIGNS = {"H": "fermata", "O": "coda", "S": "segno"}
+_DECORATION = re.compile(r"![^!]*!")
 
 
 class Voice:
-    """Reads the music of one voice into a part."""
+    """Reads the music of one voice into bars of its own."""
 
-    def __init__(self, sheet: Sheet, settings: Settings) -> None:
-        self.sheet, self.settings = sheet, settings
-        self.part = Part(Track.of(), [Measure()])
-        self.index, self.now, self.longest = 0, 0.0, 0.0
-        self.ending: frozenset[int] = frozenset()
+    def __init__(self, sheet: Sheet, settings: Settings, first_bar: Bar) -> None:
+        self.sheet, self.settings, self.name = sheet, settings, ""
+        self.bars, self.words = Bars(first_bar), Words()
+        self.track: Track | None = None  # the instrument that plays the first note
         self.accidentals: dict[object, int] = {}
         self.tied: dict[int, int] = {}  # by natural pitch, the alteration that a tie brings along
         self.last: tuple[list[Note], int, float] = ([], 0, 0)  # its list, its first row, its length
-        self.naturals: list[int] = []  # of the last note or chord
-        self.tuplet, self.stretch, self.fermata = (1.0, 0), 1.0, False
-        self.section, self.opened = 0, False  # the bar to which :| goes back; whether |: is there
-        self.sung: list[tuple[int, float]] = []  # bar and time of each note since the last words
-        self.line_start = 0  # the first of them on the last line
-        self.verse = 0
+        self.spellings: list[tuple[int, int]] = []  # natural pitch and alteration of the last notes
+        self.tuplets: list[tuple[float, int]] = []  # each a ratio, and the notes that are left
+        self.broken = 0.0  # the share of its length that the next note gives to the last
+        self.marks: list[str] = []  # for the next note
+        self.signs: list[str] = []  # a segno or coda, whose bar depends on what follows
 
-    @property
-    def bar(self) -> Bar:
-        """The bar that is being written."""
-        return self.sheet.bar(self.index)
+    def line(self) -> Line:
+        """The voice as it was written."""
+        self._place_signs(at_barline=True)
+        self.bars.finish()
+        track = (Track.of() if self.track is None else self.track).replace(name=self.name)
+        return Line(self.bars.bars, [Part(track, self.bars.measures)])
 
-    def read(self, symbol: re.Match[str], *, starts_line: bool) -> None:
+    def start_line(self) -> None:
+        """Begin a line of music. Many tunes leave out the barline at the end of a line."""
+        self.words.start_line()
+        if math.isclose(self.bars.now, self.settings.bar_quarters or -1):
+            self.bars.close()
+
+    def read(self, symbol: re.Match[str]) -> None:
         """Read one symbol."""
-        if starts_line:
-            self.sung, self.verse = [] if self.verse else self.sung, 0
-            self.line_start = len(self.sung)
-            if self.now == self.settings.bar_quarters:  # many tunes leave out a line's last barline
-                self.close_bar()
-        if symbol["notes"]:
-            self._notes(symbol["notes"])
-        elif symbol["barline"]:
-            self._barline(symbol["barline"], symbol["passes"])
-        elif symbol["tie"]:
+        kind = symbol.lastgroup or ""
+        text = symbol[kind]
+        if kind == "notes":
+            self._notes(text)
+        elif kind in ("barline", "passes"):
+            self._place_signs(at_barline=True)
+            self.bars.barline(symbol["barline"], symbol["passes"])
+            self.accidentals = {}
+        elif kind == "slur":
+            self._slur(text)
+        elif kind == "tie":
             notes, first, _ = self.last
-            for row, natural in enumerate(self.naturals, first):
+            for row, (natural, alteration) in enumerate(self.spellings, first):
                 notes[row] = notes[row]._replace(tied=True)
-                self.tied[natural] = notes[row].pitch - natural
-        elif symbol["broken"]:
-            self._break_rhythm(symbol["broken"])
-        elif symbol["tuplet"]:
-            self._start_tuplet(symbol["tuplet"])
-        elif symbol["graces"]:
-            graces = [self._pitch(*note[:3])[1] for note in _NOTE.findall(symbol["graces"])]
-            self.part.measures[-1].notes += [
-                Note(self.now, 0, pitch, grace=len(graces) - n) for n, pitch in enumerate(graces)
+                self.tied[natural] = alteration
+        elif kind == "broken":
+            self._break_rhythm(text)
+        elif kind == "tuplet":
+            self._start_tuplet(text)
+        elif kind == "graces":
+            graces = [
+                self._pitch(*note[:3])[0] for note in _NOTE.findall(_DECORATION.sub("", text))
             ]
-        elif symbol["overlay"]:
-            self.longest, self.now = max(self.longest, self.now), 0
-        elif symbol["bars"] is not None:
-            for _ in range(int(symbol["bars"] or 1)):
-                self.close_bar()
-                self.now = self.settings.bar_quarters or 4
-        elif text := symbol["text"]:
-            if chord_or_none(text) or text == "N.C.":
-                self.bar.chords.setdefault(self.now, (text,))
-            else:
-                self._decorate(text)
-        elif symbol["sign"] or symbol["decoration"]:
-            self._decorate(_SIGNS.get(symbol["sign"]) or symbol["decoration"][1:-1])
+            self.bars.measure.notes += [
+                Note(self.bars.now, 0, pitch, grace=len(graces) - n, voice=self.bars.layer)
+                for n, pitch in enumerate(graces)
+            ]
+        elif kind == "overlay":
+            self.bars.overlay(text)
+            self.accidentals = {} if "(" not in text else self.accidentals
+        elif kind == "bars":
+            for _ in range(int(text or 1)):
+                self.bars.close()
+                self.bars.now = self.settings.bar_quarters or 4
+        elif kind == "text":
+            self._text(text)
+        elif kind == "decoration":
+            self._decorate(text[1:-1])
+        else:
+            self._decorate(self.settings.symbols.get(text, ""))
+
+    def _text(self, text: str) -> None:
+        """Read a chord symbol, or else an annotation, which may steer the player."""
+        if chord_or_none(text) or text == "N.C.":
+            if text != "N.C." and (fifths := fifths_in(self.settings.transposition)):
+                root = rf"(?:^|(?<=/)){NOTE_NAME}"
+                text = re.sub(root, lambda name: name_of(fifths_of(name[0]) + fifths), text)
+            self.bars.bar.chords.setdefault(self.bars.now, (text,))
+        else:
+            self._decorate(text.lstrip("^_<>@").strip())
 
     def _decorate(self, name: str) -> None:
-        self.fermata |= name.endswith("fermata")
-        if name in DYNAMICS:
-            self.part.measures[-1].dynamics.append((self.now, DYNAMICS[name]))
-        else:
-            self.bar.mark(name)
+        measure, now = self.bars.measure, self.bars.now
+        if name in terms.NOTE_MARKS:
+            self.marks.append(terms.NOTE_MARKS[name])
+        elif name in DYNAMICS or name in SUDDEN_DYNAMICS or name in terms.HAIRPINS:
+            measure.marks.append((now, terms.HAIRPINS.get(name, name)))
+        elif name in terms.PEDAL:
+            measure.pedal.append((now, terms.PEDAL[name]))
+        elif name.lower() in ("segno", "coda"):
+            self.signs.append(name.lower())
+        elif name:
+            self.bars.bar.mark(name)
 
-    def _pitch(self, sign: str, letter: str, octaves: str) -> tuple[int, int]:
-        """The pitch that a note would sound without accidentals, and the one that it sounds."""
-        octave = letter.islower() + octaves.count("'") - octaves.count(",")
-        natural = parse_pitch(f"{letter}4") + 12 * octave + sum(self.settings.shifts.values())
-        reach = natural if self.settings.propagation == "octave" else letter.upper()
-        usual = self.accidentals.get(reach, self.settings.signature[letter.upper()])
-        alteration = ALTERATIONS[sign] if sign else self.tied.get(natural, usual)
-        if sign and self.settings.propagation != "not":
-            self.accidentals[reach] = alteration
-        if not 0 <= natural + alteration <= 127:
+    def _place_signs(self, *, at_barline: bool) -> None:
+        for sign in self.signs:
+            self.bars.place(sign, at_barline=at_barline)
+        self.signs = []
+
+    def _slur(self, bracket: str) -> None:
+        notes, first, _ = self.last
+        if bracket == "(":
+            self.marks.append("slur start")
+        elif self.spellings:
+            notes[first] = notes[first]._replace(marks=(*notes[first].marks, "slur stop"))
+
+    def _pitch(self, sign: str, letter: str, octaves: str) -> tuple[int, tuple[int, int]]:
+        """The pitch that a note sounds, and its written pitch without accidentals and with."""
+        settings, natural = self.settings, natural_pitch(letter, octaves)
+        reach = natural if settings.propagation == "octave" else natural % 12
+        if sign:
+            alteration = ALTERATIONS[sign]
+            if settings.propagation != "not":
+                self.accidentals[reach] = alteration
+        else:
+            usual = self.accidentals.get(reach, settings.signature[letter.upper()])
+            alteration = self.tied.get(natural, usual)
+        pitch = settings.sounding(natural + alteration)
+        if not 0 <= pitch <= 127:
             raise ValueError(f"{letter}{octaves} is outside MIDI's range")
-        return natural, natural + alteration
+        return pitch, (natural, alteration)
 
     def _notes(self, text: str) -> None:
         """Read a note, a chord or a rest."""
-        inside, _, suffix = text.rpartition("]") if "]" in text else (text, "", "")
-        members = _NOTE.findall(re.sub(r"![^!]*!", "", inside))
-        ratio, left = self.tuplet
-        scale = self.settings.quarters * multiple(suffix) * self.stretch * (ratio if left else 1)
-        self.tuplet, self.stretch = (ratio, max(left - 1, 0)), 1.0
-        length = scale * multiple(members[0][3] if members else inside[1:] * (inside[0] != "["))
-        notes, tied = self.part.measures[-1].notes, dict[int, int]()
-        self.last, self.naturals = (notes, len(notes), length), []
-        for *name, own, tie in members:
-            natural, pitch = self._pitch(*name)
-            notes.append(
-                Note(self.now, scale * multiple(own), pitch, tied=bool(tie), fermata=self.fermata)
-            )
-            self.naturals.append(natural)
-            tied |= {natural: pitch - natural} if tie else {}
-        self.sung += [(self.index, self.now)] if members else []
-        self.now, self.tied, self.fermata = self.now + length, tied, False
+        bars, settings = self.bars, self.settings
+        inside, suffix = text, ""
+        if text[0] == "[":
+            inside, _, suffix = _DECORATION.sub("", text).rpartition("]")
+        members = _NOTE.findall(inside)
+        scale = settings.quarters * multiple(suffix)
+        if self.tuplets:
+            scale *= math.prod(ratio for ratio, _ in self.tuplets)
+            self.tuplets = [(ratio, left - 1) for ratio, left in self.tuplets if left > 1]
+        length = scale * multiple(members[0][3] if members else inside[1:] * (text[0] != "["))
+        if self.broken and math.isclose(length, self.last[2]):
+            scale, length = scale * (1 - self.broken), length * (1 - self.broken)
+        elif self.broken:  # between unequal notes, it would change the length of the bar
+            self._stretch_last(1 / (1 + self.broken), -self.broken)
+        if self.signs:
+            self._place_signs(at_barline=False)
+        notes, tied = bars.measure.notes, dict[int, int]()
+        self.last, self.spellings = (notes, len(notes), length), []
+        fermata = "fermata" in self.marks
+        marks = tuple(mark for mark in self.marks if mark != "fermata") if self.marks else ()
+        for sign, letter, octaves, own, tie in members:
+            pitch, (natural, alteration) = self._pitch(sign, letter, octaves)
+            note = (bars.now, scale * multiple(own), pitch, 0, bool(tie), False, fermata, 0)
+            notes.append(Note(*note, bars.layer, marks))
+            self.spellings.append((natural, alteration))
+            marks = ()
+            if tie:
+                tied[natural] = alteration
+        if members and not bars.layer:
+            self.words.add_note(bars.index, bars.now)
+        if members and self.track is None:
+            mix = Controls.of(*((0, *row) for row in settings.controls.items()))
+            self.track = Track.of(program=settings.program, is_drum=settings.drums, controls=mix)
+        bars.now += length
+        self.tied, self.broken, self.marks = tied, 0.0, []
 
     def _break_rhythm(self, signs: str) -> None:
         """Lengthen the last note and shorten the next, or the other way round."""
-        share = (1 - 0.5 ** len(signs)) * (1 if signs[0] == ">" else -1)
+        share = self.settings.broken_share if len(signs) == 1 else 1 - 0.5 ** len(signs)
+        if not self.broken:
+            self.broken = share if signs[0] == ">" else -share
+            self._stretch_last(1 + self.broken, self.broken)
+
+    def _stretch_last(self, factor: float, share: float) -> None:
+        """Scale the last notes by `factor`, and move on by a `share` of their written length."""
         notes, first, length = self.last
-        for row in range(first, first + len(self.naturals)):
-            notes[row] = notes[row]._replace(length=notes[row].length * (1 + share))
-        self.now, self.stretch = max(self.now + length * share, 0), 1 - share
+        for row in range(first, first + len(self.spellings)):
+            notes[row] = notes[row]._replace(length=notes[row].length * factor)
+        self.bars.now = max(self.bars.now + length * share, 0)
 
     def _start_tuplet(self, text: str) -> None:
         """Read p:q:r, which puts p notes into the time of q for the next r notes."""
         actual, normal, count, *_ = (int(number or 0) for number in f"{text}::".split(":"))
         compound = (self.settings.meter or (4, 4))[0] in (6, 9, 12)
-        normal = normal or _IN_THE_TIME_OF.get(actual, 3 if compound else 2)
-        self.tuplet = (normal / actual, count or actual)
-        if actual > 6:
+        normal = normal or terms.IN_THE_TIME_OF.get(actual, 3 if compound else 2)
+        # One that is still open holds this one only if it has notes enough: many are miscounted.
+        outer = [tuplet for tuplet in self.tuplets[-1:] if tuplet[1] >= (count or actual)]
+        self.tuplets = [*outer, (normal / actual, count or actual)]
+        if actual > 6 or outer:
             self.sheet.ticks_per_quarter = FINE_RESOLUTION
-
-    def _barline(self, line: str, passes: str | None) -> None:
-        self.close_bar()
-        if line.startswith(":") and self.index:
-            colons = len(line) - len(line.lstrip(":"))
-            self.sheet.bars[self.index - 1].times = 1 + (colons if "|" in line else colons // 2)
-            start = self.sheet.bar(self.section)
-            start.opens |= not start.ending
-        self.bar.opens |= line.endswith(":")
-        # Without |:, a repeat goes back to the last double barline, unless that follows a pickup.
-        double = line in ("||", "|]", "[|") and not self.opened and self.index > self.section + 1
-        if double or ":" in line:
-            self.section, self.opened = self.index, line.endswith(":")
-        if passes or line != "|":
-            spans = re.findall("([0-9]{1,2})(?:-([0-9]{1,2}))?", passes or "")
-            self.ending = frozenset(n for a, b in spans for n in range(int(a), int(b or a) + 1))
-
-    def close_bar(self) -> None:
-        """End the bar, unless nothing is in it yet."""
-        if length := max(self.now, self.longest):
-            self.bar.length = max(self.bar.length, length)
-            self.bar.ending = self.bar.ending or self.ending
-            self.part.measures.append(Measure())
-            self.index, self.now, self.longest, self.accidentals = self.index + 1, 0.0, 0.0, {}
-            track, settings = self.part.track, self.settings
-            if self.index == 1:
-                self.part.track = track.replace(program=settings.program, is_drum=settings.drums)
-            check_length(self.index)
-
-    def sing(self, text: str) -> list[str]:
-        """Put a verse under its notes, and return the syllables that are left over.
-
-        Its notes are those of the last line or, if it also has syllables for most of the earlier
-        notes without words, all of those.
-        """
-        syllables = _SYLLABLE.findall(re.sub(r"^[0-9]{1,2}\.~", "", text).removesuffix("\\"))
-        if not self.verse:
-            spare = len(syllables) - syllables.count("|") - len(self.sung) + self.line_start
-            del self.sung[: self.line_start if 2 * spare <= self.line_start else 0]
-        self.verse += 1
-        row, left_over = 0, []
-        for syllable in syllables:
-            if syllable == "|":
-                while 0 < row < len(self.sung) and self.sung[row][0] == self.sung[row - 1][0]:
-                    row += 1
-                continue
-            if syllable not in "*_-" and row >= len(self.sung):
-                left_over.append(syllable)
-            elif syllable not in "*_-":
-                index, time = self.sung[row]
-                verse = self.part.measures[index].verses.setdefault(self.verse, [])
-                verse.append((time, syllable.replace("~", " ").replace("\\-", "-")))
-            row += 1
-        return left_over

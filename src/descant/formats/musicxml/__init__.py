@@ -3,11 +3,10 @@
 from pathlib import Path
 
 from descant.formats.musicxml import container
-from descant.formats.musicxml.reader import read_sheet
+from descant.formats.musicxml.reader import read_score
 from descant.formats.musicxml.writer import to_xml
 from descant.formats.notation import Layout
 from descant.formats.options import PICTURE_VIEWS, WriteOptions
-from descant.formats.sheet import perform
 from descant.score import Piece, Score
 
 __all__ = ["read", "to_xml", "write"]
@@ -15,7 +14,7 @@ __all__ = ["read", "to_xml", "write"]
 
 def read(data: bytes, name: str) -> list[Piece]:
     """The one piece of a MusicXML file, as it sounds."""
-    return [Piece(perform(read_sheet(container.unpack(data))), name)]
+    return [Piece(read_score(container.unpack(data)), name)]
 
 
 def write(score: Score, path: Path, options: WriteOptions) -> list[Path]:

@@ -5,10 +5,18 @@ import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from descant.formats.musicxml.terms import CHORD_KINDS, NOTE_TYPES
-from descant.formats.sheet import checked_meter
+from descant.formats.musicxml.terms import CHORD_KINDS, FORTE, NOTE_TYPES
+from descant.formats.sheet import Note, checked_meter
 from descant.score import chord_or_none
 from descant.score.key import fifths_of, name_of
+from descant.score.marks import PALM_MUTE
+
+_SEMITONES = {"C": 0, "D": 2, "E": 4, "F": 5, "G": 7, "A": 9, "B": 11}
+_ARTICULATIONS = {
+    "staccato": ("staccato",), "staccatissimo": ("staccatissimo",), "spiccato": ("staccatissimo",),
+    "tenuto": ("tenuto",), "detached-legato": ("tenuto", "staccato"), "accent": ("accent",),
+    "strong-accent": ("marcato",),
+}  # fmt: skip
 
 
 def words(element: Element, path: str) -> str:
@@ -23,6 +31,42 @@ def number(element: Element, path: str) -> float:
     except ValueError:
         return 0
     return value if math.isfinite(value) else 0
+
+
+def velocity(percent: str) -> int:
+    """The velocity of a `dynamics` attribute."""
+    return min(max(round(float(percent) * FORTE / 100), 1), 127)
+
+
+def pitch(element: Element, prefix: str = "") -> int:
+    """The MIDI number of a `pitch`, or of a `staff-tuning`, whose children have a `prefix`."""
+    natural = _SEMITONES[(element.findtext(prefix + "step") or "").strip().upper()]
+    alter = round(float(element.findtext(prefix + "alter") or 0))
+    return natural + alter + 12 * (int(element.findtext(prefix + "octave") or "") + 1)
+
+
+def with_notations(note: Note, element: Element, strings: int) -> Note:
+    """`note` with the ties, slurs, articulations, fermata and string of its `element`."""
+    ties = {tie.get("type") for tie in element.findall("tie")}
+    marks = [PALM_MUTE] if element.findtext("play/mute") == "palm" else []
+    fermata, string = False, None
+    for mark in (mark for notations in element.findall("notations") for mark in notations):
+        fermata |= mark.tag == "fermata"
+        if mark.tag == "tied":
+            ties.add(mark.get("type"))
+        elif mark.tag == "slur" and mark.get("type") in ("start", "stop"):
+            marks.append(f"slur {mark.get('type')}")
+        elif mark.tag == "articulations":
+            marks += [name for each in mark for name in _ARTICULATIONS.get(each.tag, ())]
+        elif mark.tag == "technical" and 1 <= number(mark, "string") <= strings:
+            string = strings - round(number(mark, "string"))
+    return note._replace(
+        tied="start" in ties or "continue" in ties,
+        held="stop" in ties or "continue" in ties,
+        fermata=fermata,
+        marks=tuple(marks),
+        string=string,
+    )
 
 
 def meter(attributes: Element) -> tuple[int, int] | None:
