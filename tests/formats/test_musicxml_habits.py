@@ -209,7 +209,10 @@ def test_swing_lasts_until_it_is_called_off():
         ([C + barline(OPEN), D + barline(CLOSE)], "CDD"),
         ([note("C", 1) + barline(CLOSE, "middle") + note("D", 1), E], "CCDE"),
         ([OPENING + C, OPENING + D + barline(CLOSE), E + barline(CLOSE)], "CDDECDDE"),
-        ([C, start(1) + D + barline(ending(1, "discontinue")), E + barline(CLOSE), start(2) + F], "CDECF"),
+        (
+            [C, start(1) + D + barline(ending(1, "discontinue")), E + barline(CLOSE), start(2) + F],
+            "CDECF",
+        ),
         ([C, start("1.-2.") + D + barline(CLOSE), start(3) + E], "CDCDCE"),
         ([C, start(1) + D + barline(CLOSE.replace("/", ' times="3"/')), E], "CDCDCE"),
         ([C, D + barline(CLOSE), start(2) + E], "CDCDE"),
