@@ -53,7 +53,7 @@ def intricate():
         pressure=Values.of((500, 33)),
         key_pressure=Controls.of((510, 76, 20)),
         program_changes=Values.of((800, 71)),
-        lyrics=Texts.of((0, "<b>Hel-"), (97, "lo"), (480, "caf\udce9")),
+        lyrics=Texts.of((0, "<b>Hel-"), (97, "lo"), (480, "café")),
     )
     bass = Track.of(
         [(96 * n, 96 * n + 80, 48 + n % 5, 90) for n in range(60)], name="Bass", program=33

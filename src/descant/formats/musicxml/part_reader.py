@@ -26,6 +26,7 @@ from descant.formats.sheet import (
 
 _DRUM_AT = {place: drum for drum, place in reversed(DRUM_PLACES.items())}
 _SNARE = 38
+_SILENT = 1  # percent of forte: below any velocity, as the slashes of a chart are
 
 
 class _Written(NamedTuple):
@@ -192,7 +193,7 @@ class PartReader:
             for verse, syllable in symbols.syllables(element):
                 self.measure.verses.setdefault(verse, []).append((start, syllable))
         percent = element.get("dynamics")
-        if "rest" in has or "cue" in has or (percent and not float(percent)):
+        if "rest" in has or "cue" in has or (percent and float(percent) < _SILENT):
             return
         staff = (has["staff"].text or "1").strip() if "staff" in has else "1"
         drum = self._drum(element, has, staff)
