@@ -13,7 +13,7 @@ import shlex
 import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
-from itertools import pairwise
+from itertools import cycle, pairwise
 from pathlib import Path
 
 import psutil
@@ -137,7 +137,8 @@ def _request(feature, source, song, words):
     if feature.studio == "export":
         order["action"] = "export"
     elif feature.studio == "sing":
-        order["lyrics"] = options.pop("lyrics")
+        tune, words = song["tracks"][0], cycle(options.pop("lyrics").split())
+        tune["lyrics"] = [[note[0], word] for note, word in zip(tune["notes"], words, strict=False)]
     else:
         usual = {"generate": arguments[0], "harmonize": "chorale"}.get(verb, "transformer")
         order |= {"model": options.pop("model", usual), "span": options.pop("span", None)}

@@ -17,6 +17,7 @@ from descant.midi import encode_midi
 from descant.score import Controls, Keys, Meters, Score, Tempos, Texts, Track, Values
 from descant.score.document import from_document
 
+TIMEOUT_MS = int(os.environ.get("DESCANT_BROWSER_TIMEOUT_MS", 60_000))
 CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--mute-audio", "--disable-component-update"]
 
 
@@ -136,7 +137,7 @@ def browser():
     playwright = pytest.importorskip("playwright.sync_api")
     if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("needs chromium on the PATH")
-    playwright.expect.set_options(timeout=60_000)
+    playwright.expect.set_options(timeout=TIMEOUT_MS)
     with playwright.sync_playwright() as driver:
         chromium = driver.chromium.launch(executable_path=program, args=CHROMIUM_FLAGS)
         yield chromium
@@ -183,7 +184,7 @@ class Tab:
         )
 
     def until(self, expression):
-        deadline = time.monotonic() + 30
+        deadline = time.monotonic() + TIMEOUT_MS / 1000
         while not self.ask(expression):
             assert time.monotonic() < deadline, f"never true: {expression}; {self.errors}"
             self.page.wait_for_timeout(15)
@@ -312,7 +313,7 @@ class Tab:
 def tabs(browser, server):
     """Opens tabs. Their consoles must show no error that a test has not taken out of `errors`."""
     context, opened = browser.new_context(viewport={"width": 1280, "height": 760}), []
-    context.set_default_timeout(60_000)
+    context.set_default_timeout(TIMEOUT_MS)
 
     def new():
         opened.append(Tab(context, server))

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import zipfile
 
 import numpy as np
@@ -261,15 +262,17 @@ def test_singing(tab, server):
     pytest.importorskip("parselmouth")
     tab.drop({"lamb.mid": encode_midi(Score([Track.of(TUNE)]))})
     tab.click("Sing")
-    tab.page.fill("#lyrics", "Ma-ry had a lit-tle lamb now")
+    tab.page.fill("#lyrics", "Mary had a lit-tle lamb now")
     tab.click("Sing it")
     tab.page.wait_for_selector("#write-job audio")
     tab.until("document.querySelector('audio').currentTime > 0")
     assert loudest(server.folder / "exports" / "lamb (sung).mp3") > 0.05
+    lyrics = tab.project().tracks[0].lyrics
+    assert ((lyrics.tick // 480).tolist(), lyrics.text[0]) == ([0, 2, 3, 4, 5, 6, 7], "Mary")
 
     tab.open("intricate")
     expect(tab.page.locator("#write-job audio")).to_have_count(0)
-    expect(tab.page.locator("#lyrics")).to_have_value("")
+    expect(tab.page.locator("#lyrics")).not_to_have_value(re.compile("Mary"))
 
 
 def test_a_missing_extra_says_how_to_install_it(tab):

@@ -237,12 +237,6 @@ def test_every_format_is_exported_and_none_twice_under_one_name(client, suffix):
     assert suffix != ".mid" or content == encode_midi(from_document(TUNE))
 
 
-def test_lyrics_that_name_a_file_are_sung_as_words(client, place):
-    pytest.importorskip("parselmouth")
-    status = task(client, "sing", song=TUNE, lyrics=str(place / "missing.txt"), name="tune")
-    assert status["result"]["file"] == "exports/tune (sung).mp3"
-
-
 def test_a_worker_that_dies_fails_its_task_alone(client):
     order = {"action": "generate", "model": "band", "options": {"bars": 2000, "count": 8}}
     started = client.post("/api/tasks", json=order).json()

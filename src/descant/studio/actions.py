@@ -1,5 +1,6 @@
 """What a task can do: each action is one call of the library, run in a worker process."""
 
+import base64
 import shutil
 import tempfile
 import zipfile
@@ -21,7 +22,6 @@ from descant.score.document import from_document, to_document
 from descant.studio import forms, library, projects, unfinished
 from descant.studio.folder import Folder
 from descant.studio.library import EXPORTS
-from descant.text import to_bytes
 
 LONG = ("train", "evolve")
 """These give way to other work and can be resumed. Their process ends with them, to free memory."""
@@ -197,15 +197,32 @@ def _export(folder: Folder, order: Order) -> Result:
     return result
 
 
+def _page(folder: Folder, order: Order) -> Result:
+    from descant.formats.pages import engrave
+
+    if order.suffix not in (".svg", ".pdf"):
+        raise DescantError(f"a page cannot be shown as {order.suffix}. Reload the page.")
+    pages = engrave(_for_export(order), suffix=order.suffix, **_options(folder, order))
+    return {"files": [base64.b64encode(page).decode() for page in pages]}
+
+
+def _words(folder: Folder, order: Order) -> Result:
+    """The lyrics of a song's only track, with the typed ones in place of its own."""
+    from descant.jobs.words import set_words
+
+    score = order.score
+    lyrics, left_over = set_words(score.tracks[0], order.lyrics, score.ticks_per_quarter)
+    return {"lyrics": list(lyrics), "left_over": left_over}
+
+
 def _sing(folder: Folder, order: Order) -> Result:
     options = _options(folder, order)
+    if not any(
+        len(t.lyrics) for n, t in enumerate(order.score.tracks, 1) if n in (order.tracks or [n])
+    ):
+        raise DescantError("that track has no words. Type some here, or under its notes.")
     with _exporting(folder, f"{order.name} (sung)", ".mp3") as (path, result):
-        # Through a file, because `sing` would read words that happen to name one as a path.
-        words = path.with_name("lyrics.txt")
-        words.write_bytes(to_bytes(order.lyrics))
-        lyrics = words if order.lyrics.strip() else None
-        descant.sing(order.score, lyrics=lyrics, track=order.track, output=path, **options)
-        words.unlink()
+        descant.sing(order.score, track=order.track, output=path, **options)
     return result
 
 
@@ -239,6 +256,8 @@ _ACTIONS: dict[str, Callable[[Folder, Order], Result]] = {
     "accompany": _accompany,
     "harmonize": _harmonize,
     "remix": _remix,
+    "page": _page,
+    "words": _words,
     "sing": _sing,
     "export": _export,
     "train": _train,

@@ -14,7 +14,8 @@ from descant.jobs.sing_options import SingOptions
 from descant.models.chorale.options import HarmonizeOptions
 from descant.models.transformer.options import Additions, Controls
 from descant.options import Bars, Help, Jobs, KeyName, Option, Seed, Tempo, option, options_of
-from descant.score import instrument_name
+from descant.score import Key, instrument_name
+from descant.score.key import MODES, name_of
 from descant.studio.folder import Folder
 
 Takes = Annotated[int, Help("How many takes to choose from.", 1, limits.TAKES)]
@@ -35,7 +36,7 @@ _OWN_CONTROLS = {
     "continue": ("model",),
     "accompany": ("span", "model"),
     "harmonize": ("track", "span"),
-    "sing": ("track", "lyrics"),
+    "sing": ("track",),
 }
 _FIRST_DRUM = 35
 _EXTRAS = {
@@ -86,6 +87,7 @@ def _forms() -> dict[str, dict[str, list[Option]]]:
                 option("jobs", Jobs),
             ]
         },
+        "page": {"": [each for each in options_of(WriteOptions) if each.name in ("view", "paper")]},
         "export": {"": options_of(WriteOptions)},
     }
 
@@ -120,6 +122,8 @@ def catalog() -> dict[str, Any]:
         "forms": forms,
         "formats": {suffix: heeded for suffix, (_, heeded) in formats.WRITERS.items()},
         "instruments": [instrument_name(program) for program in range(128)],
+        "tonics": [name_of(Key.on(tonic).sharps) for tonic in range(12)],
+        "modes": list(dict.fromkeys(Key(mode=mode).mode for mode in ("major", "minor", *MODES))),
         "drums": dict(enumerate(DRUM_MAP, _FIRST_DRUM)),
         "missing": {extra: why for extra in _EXTRAS if (why := _missing(extra))},
         "neural": [kind for kind in trained if any(o.name == "minutes" for o in trained[kind])],

@@ -12,7 +12,7 @@ from descant.limits import MIB, UPLOAD_BYTES
 _LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:[0-9]{1,5})?", re.IGNORECASE)
 _HEADERS = {
     "content-security-policy": "default-src 'self'; img-src 'self' blob:; media-src blob:; "
-    "base-uri 'none'; frame-ancestors 'none'",
+    "object-src blob:; base-uri 'none'; frame-ancestors 'none'",
     "referrer-policy": "same-origin",
     "cross-origin-resource-policy": "same-origin",
     "x-content-type-options": "nosniff",

@@ -8,7 +8,7 @@ from typing import Any
 
 from descant import files, limits
 from descant.errors import DescantError
-from descant.jobs.authorship import read_authorship, with_authorship
+from descant.jobs.authorship import Authorship
 from descant.score import Score
 from descant.score.document import from_document, to_document
 from descant.studio.folder import Folder, escaped_title, title_of
@@ -54,7 +54,7 @@ def content(score: Score, mixer: Any = None) -> dict[str, Any]:
 def _checked(song: Any, mixer: Any) -> dict[str, Any]:
     """The `content` of a project's own song, which also says who wrote its tracks."""
     held = content(from_document(song), mixer)
-    return held | {"song": with_authorship(held["song"], read_authorship(song))}
+    return held | {"song": Authorship.of(song).added_to(held["song"])}
 
 
 def parse(data: bytes, name: str) -> dict[str, Any]:

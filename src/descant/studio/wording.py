@@ -27,5 +27,6 @@ def for_page(message: str, controls: Collection[str] = ()) -> str:
         return f"“{_CONTROLS.get(flag[1], flag[1].replace('-', ' ').capitalize())}”"
 
     cause, *advice = _SENTENCE_END.split(message)
+    cause = re.sub(r"^--view (\w+)", r"the \1 view", cause)
     kept = " ".join([cause, *filter(can_be_followed, advice)])
     return _FLAG.sub(label, re.sub(r";$", ".", kept))

@@ -6,11 +6,15 @@ import { clearErrors, complain } from "./core/notices.js";
 import { refreshLibrary } from "./core/opening.js";
 import { startSaving } from "./core/saving.js";
 import { update, watch } from "./core/store.js";
+import { startChords } from "./panels/chords.js";
 import { startDropping } from "./panels/dropping.js";
 import { startExporting } from "./panels/exporting.js";
 import { startFaults } from "./panels/faults.js";
 import { startMap } from "./panels/map.js";
 import { startNavigation } from "./panels/navigation.js";
+import { startPages } from "./panels/pages.js";
+import { startSections } from "./panels/sections.js";
+import { startSettings } from "./panels/settings.js";
 import { startShelves } from "./panels/shelves.js";
 import { startShortcuts } from "./panels/shortcuts.js";
 import { startSongs } from "./panels/songs.js";
@@ -20,7 +24,9 @@ import { startTeach } from "./panels/teach.js";
 import { startToolbar } from "./panels/toolbar.js";
 import { startTracks } from "./panels/tracks.js";
 import { startTransport } from "./panels/transport.js";
+import { startWords } from "./panels/words.js";
 import { startWriter } from "./panels/writer.js";
+import { startRecorder } from "./record/recorder.js";
 import { readColors } from "./roll/colors.js";
 import { repaint, startRoll } from "./roll/roll.js";
 
@@ -53,6 +59,12 @@ async function start() {
     startTracks,
     startTransport,
     startToolbar,
+    startChords,
+    startSections,
+    startWords,
+    startSettings,
+    startRecorder,
+    startPages,
     startWriter,
     startTakes,
     startFaults,

@@ -13,6 +13,7 @@ import { begin, keepPreview, state, update } from "./store.js";
 
 /** Whether the open song may go. A take that is being heard is kept or dropped, as the user says. */
 async function mayLeave() {
+  update({ armed: false, recording: false });
   if (!state.preview) return true;
   const text = h(
     "p",
@@ -33,7 +34,7 @@ export async function adopt(
   file = "",
   saver = undefined,
 ) {
-  if (state.preview && !(await mayLeave())) return false;
+  if (!(await mayLeave())) return false;
   begin({ song: numbered(song), mixer: { ...mixer }, name, file, hasSong: true, screen: "edit" });
   saveWith(saver ?? new Saver({ name, project, revision }, file), !file && !saver);
   return true;

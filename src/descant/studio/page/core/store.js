@@ -30,6 +30,13 @@ export const state = {
   bars: /** @type {[number, number] | null} */ (null),
   looping: false,
   tool: "draw",
+  /** The panel beside the roll, if any. */
+  panel: "writer",
+  /** The place in a lane whose editor is open. */
+  editing: /** @type {{lane: "section" | "chord" | "words", tick: number} | null} */ (null),
+  /** Whether keys play notes, and whether those are recorded. */
+  armed: false,
+  recording: false,
   /** Steps to a quarter, or 0. */
   snap: 4,
   faults: /** @type {Fault[]} */ ([]),
@@ -146,6 +153,7 @@ export function travel(way) {
   lastGesture = "";
   update({
     ...step,
+    editing: null,
     // The title is the project's name, which undo leaves alone.
     song: step.song.title === song.title ? step.song : { ...step.song, title: song.title },
     picked: step.active === state.active ? state.picked : [],
@@ -159,7 +167,15 @@ export function begin(fresh) {
   lastGesture = "";
   const early = 16 * fresh.song.ticks_per_quarter;
   const active = fresh.song.tracks.find(({ notes }) => notes[0]?.[0] < early)?.id ?? -1;
-  const blank = { preview: null, draft: null, bars: null, faults: [], picked: [], active };
+  const blank = {
+    editing: null,
+    preview: null,
+    draft: null,
+    bars: null,
+    faults: [],
+    picked: [],
+    active,
+  };
   const looping = Boolean(fresh.song.loop);
   update({ ...fresh, ...blank, looping, selection: new Set(), opened: state.opened + 1 });
 }

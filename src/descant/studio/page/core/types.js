@@ -31,12 +31,13 @@
  * @property {boolean} [loop]
  * @property {[tick: number, bpm: number][]} tempos
  * @property {[tick: number, numerator: number, denominator: number][]} meters
+ * @property {[tick: number, sharps: number, minor: boolean][]} [keys]
  * @property {Label[]} markers
  * @property {Label[]} chords
  * @property {Label[]} [sysex]
  * @property {{model: string, seed: number} | null} recipe
- * @property {number} [shift] The semitones that it has been transposed by. This and the next two are not saved.
- * @property {number} [layout] Changes whenever bars move, so that earlier takes can tell.
+ * @property {number} [shift] The semitones that it has been transposed by. This and `layout` are not saved.
+ * @property {number} [layout] Changes with the order of bars, the meter and the key, so that earlier takes can tell.
  * @property {number[]} [stale] A tick in each bar whose chords the band has yet to follow.
  *
  * @typedef {{name: string, project?: string, revision?: string}} Place Where a song is saved.
@@ -63,6 +64,8 @@
  * @property {Record<string, Record<string, Field[]>>} forms By action, then by kind of model.
  * @property {Record<string, string[]>} formats The options that each extension heeds.
  * @property {string[]} instruments
+ * @property {string[]} tonics
+ * @property {string[]} modes
  * @property {Record<number, string>} drums
  * @property {Record<string, string>} missing How to install each extra that is missing.
  * @property {string[]} neural

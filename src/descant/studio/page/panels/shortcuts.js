@@ -6,8 +6,11 @@ import * as edit from "../roll/commands.js";
 import { isHeld, letGo, reveal, zoom, zoomRows } from "../roll/roll.js";
 import { timelineOf } from "../core/timing.js";
 import { player, togglePlay } from "../sound/playback.js";
+import { toggleArmed, toggleRecording } from "../record/recorder.js";
+import { editChord } from "./chords.js";
 import { tellSaving } from "./status.js";
 import { mix } from "./tracks.js";
+import { editWords } from "./words.js";
 
 /** @param {number} way */
 function stepBar(way) {
@@ -23,7 +26,9 @@ const louder = (/** @type {number} */ by) => edit.setVelocity((velocity) => velo
 
 /** @type {[string, Record<string, () => unknown>][]} */
 const SHORTCUTS = [
-  ["Play or pause", { Space: togglePlay }],
+  ["Play or pause", { Space: () => (state.armed ? toggleRecording() : togglePlay()) }],
+  ["Record", { R: toggleArmed }],
+  ["Type chords, words", { C: editChord, W: editWords }],
   ["Go to the start", { Home: () => player.seek(0) }],
   ["Loop the selected bars", { L: () => update({ looping: !state.looping }) }],
   [
@@ -83,6 +88,7 @@ function pressed(event) {
   if (
     state.screen !== "edit" ||
     !Object.hasOwn(ACTIONS, name) ||
+    target.closest(".popover") ||
     document.querySelector("dialog[open]")
   )
     return;
@@ -101,6 +107,8 @@ function pressed(event) {
   if (target.matches("select, [type=range]")) byId("roll").focus();
   if (/^[↑↓]$/.test(name) && !state.selection.size) return; // these scroll
   event.preventDefault();
+  if (state.recording && !["Space", "R"].includes(name))
+    return void (name === "Escape" && toggleRecording());
   if (isHeld() && name !== "Space") return void (name === "Escape" && letGo());
   const before = state.selection;
   ACTIONS[name]();

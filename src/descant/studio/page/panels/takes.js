@@ -89,7 +89,7 @@ async function tryTake(offer, fromStart = true) {
     const { layout, shift = 0, ticks_per_quarter } = offer.base;
     if (layout !== now.layout) {
       return notify(
-        "Bars have moved since this take was written. Undo that, or write new takes.",
+        "The form, meter or key has changed since this take was written. Undo that, or write new takes.",
         "error",
       );
     }

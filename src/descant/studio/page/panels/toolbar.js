@@ -29,7 +29,7 @@ function showStatus() {
   showVelocity();
   byId("blank").hidden = notes > 0 || Boolean(state.draft);
   byId("blank").textContent = activeTrack()
-    ? "Click to draw a note, or choose New song under Write."
+    ? "Click to draw a note, type chords above, or press Record."
     : "Add a track to begin.";
 }
 
@@ -44,7 +44,5 @@ export function startToolbar() {
   byId("higher").onclick = (event) => transpose(event.shiftKey ? 12 : 1);
   byId("zoom-out").onclick = () => zoom(1 / 1.5);
   byId("zoom-in").onclick = () => zoom(1.5);
-  byId("toggle-writer").onclick = () =>
-    press(byId("toggle-writer"), !byId("writer").toggleAttribute("hidden"));
   watch(["song", "preview", "selection"], showStatus);
 }

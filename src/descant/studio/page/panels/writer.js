@@ -12,6 +12,7 @@ import { Form, modelChoices, modelNamed } from "./form.js";
 import { Job, needs, onSubmit } from "./job.js";
 import { offerTakes, settleTakes } from "./takes.js";
 import { labelOf } from "./tracks.js";
+import { whenWordsAreSet } from "./words.js";
 
 /** Each action's tab, its button, what it does, and the parts of the panel that it needs. */
 const ACTIONS = /** @type {Record<string, [string, string, string, string[]]>} */ ({
@@ -140,8 +141,9 @@ const tickedSongs = () =>
     .map((box) => box.value);
 
 async function write() {
-  if (job.running) return;
   wake();
+  if (action === "sing") await whenWordsAreSet();
+  if (job.running) return;
   const [asked, parts] = [action, ACTIONS[action][3]];
   const chosen = [parts.includes("bars") && state.bars, parts.includes("tracks") && state.picked];
   const scope = JSON.stringify([asked, ...chosen]);
@@ -159,7 +161,6 @@ async function write() {
     tracks: parts.includes("tracks") ? pickedNumbers(song) : [],
     span: bars?.join("-"),
     inputs: parts.includes("songs") ? tickedSongs() : [],
-    lyrics: inputById("lyrics").value,
     name: state.name,
   });
   if (!result) return;
@@ -208,10 +209,7 @@ export function startWriter() {
   onSubmit(byId("write-form"), write);
   watch(["song", "preview", "bars", "picked"], showScope);
   watch(["library"], () => chooseAction(action));
-  watch(["opened"], () => {
-    inputById("lyrics").value = "";
-    if (!job.running) job.say("");
-  });
+  watch(["opened"], () => job.running || job.say(""));
   watch(["library", "file"], listSongs);
   player.addEventListener(
     "change",

@@ -11,7 +11,9 @@ const NAMES = /** @type {const} */ ([
   "text",
   "soft",
   "accent",
+  "tint",
   "danger",
+  "caution",
   "white-key",
   "black-key",
 ]);

@@ -195,6 +195,12 @@ export function editOnServer(path, details, finish = (song) => song) {
   return queue;
 }
 
+let layouts = 0;
+
+/** `editOnServer`, for a change of form, meter or key. @param {string} path @param {(song: Song) => object} details */
+export const editFrame = (path, details) =>
+  editOnServer(path, details, (song) => ({ ...song, layout: ++layouts }));
+
 /** Resolves when the server has made the edits that were asked of it. */
 export const whenEdited = () => queue;
 

@@ -3,8 +3,11 @@
 /** @import { Note } from "../core/types.js" */
 
 export const KEYS_WIDTH = 72;
-export const RULER_HEIGHT = 56;
-export const SECTION_HEIGHT = 20;
+/** Above the notes are the lanes of sections, bar numbers and chords. */
+export const SECTION_HEIGHT = 22;
+export const CHORDS_TOP = 42;
+export const RULER_HEIGHT = 70;
+export const WORDS_HEIGHT = 26;
 const LANE_MARGIN = 7;
 
 export class View {
@@ -21,9 +24,14 @@ export class View {
     return this.quarterWidth / this.ticksPerQuarter;
   }
 
-  /** Where the notes end and the velocity lane begins. */
+  /** Where the notes end and the lane of words begins. */
+  get wordsTop() {
+    return this.laneTop - WORDS_HEIGHT;
+  }
+
+  /** Where the velocity lane begins. */
   get laneTop() {
-    return this.height - (this.height < 520 ? 52 : 72);
+    return this.height - (this.height < 560 ? 40 : 60);
   }
 
   /** @param {number} tick */
@@ -67,9 +75,10 @@ export class View {
 
   /** @param {number} x @param {number} y */
   zone(x, y) {
-    if (y < RULER_HEIGHT) return x < KEYS_WIDTH ? "none" : "ruler";
-    if (y >= this.laneTop) return x < KEYS_WIDTH ? "none" : "lane";
-    return x < KEYS_WIDTH ? "keys" : "notes";
+    if (y >= RULER_HEIGHT && y < this.wordsTop) return x < KEYS_WIDTH ? "keys" : "notes";
+    if (x < KEYS_WIDTH) return "none";
+    if (y >= this.wordsTop) return y < this.laneTop ? "words" : "lane";
+    return y < SECTION_HEIGHT ? "sections" : y < CHORDS_TOP ? "ruler" : "chords";
   }
 }
 

@@ -1,14 +1,16 @@
 /** Painting the roll: only what is in view, so a long song costs no more than a short one. */
 
-/** @import { Label, Song, Track } from "../core/types.js" */
+/** @import { Song, Track } from "../core/types.js" */
 /** @import { Timeline } from "../core/timing.js" */
 /** @typedef {CanvasRenderingContext2D} Pen */
 
-import { firstFrom, notesWithin } from "../core/song.js";
+import { notesWithin } from "../core/song.js";
 import { activeTrack, gainsOf, shown, state } from "../core/store.js";
 import { timelineOf } from "../core/timing.js";
 import { colors, trackColor } from "./colors.js";
-import { KEYS_WIDTH, RULER_HEIGHT, SECTION_HEIGHT, view } from "./coordinates.js";
+import { KEYS_WIDTH, RULER_HEIGHT, view } from "./coordinates.js";
+import { drawRuler, drawWords } from "./labels.js";
+import { barsInView, fill, shadeBars } from "./painting.js";
 
 const NAMES = ["C", "C♯", "D", "E♭", "E", "F", "F♯", "G", "A♭", "A", "B♭", "B"];
 /** Above this many notes in view, corners are square, which paints several times as fast. */
@@ -20,12 +22,6 @@ const isBlack = (/** @type {number} */ pitch) => NAMES[pitch % 12].length > 1;
 const inView = (/** @type {Track} */ track) =>
   notesWithin(track.notes, view.tick(KEYS_WIDTH - 4), view.tick(view.width));
 
-/** @param {Pen} pen @param {string} color @param {[number, number, number, number]} box */
-function fill(pen, color, ...box) {
-  pen.fillStyle = color;
-  pen.fillRect(...box);
-}
-
 /** @param {Pen} pen @param {number[] | null} marquee Two corners, in pixels. */
 export function draw(pen, marquee) {
   const song = shown();
@@ -34,7 +30,7 @@ export function draw(pen, marquee) {
   pen.textBaseline = "middle";
   drawGrid(pen, timeline);
   drawOtherTracks(pen, song);
-  if (track) drawTrack(pen, track);
+  if (track) drawNotes(pen, track);
   drawFaults(pen, song);
   if (marquee) {
     const [x, y, toX, toY] = marquee;
@@ -43,24 +39,15 @@ export function draw(pen, marquee) {
   }
   drawKeys(pen, track);
   drawLane(pen, track);
+  drawWords(pen, track);
   drawRuler(pen, song, timeline);
-}
-
-/** The bars in view with their ticks; of narrow ones, every second, fourth and so on. */
-function* barsInView(/** @type {Timeline} */ timeline, /** @type {number} */ leastWidth) {
-  const every = 2 ** Math.max(0, Math.ceil(Math.log2(leastWidth / (4 * view.quarterWidth))));
-  const last = timeline.barAt(view.tick(view.width));
-  for (let bar = timeline.barAt(view.tick(KEYS_WIDTH)); bar <= last; bar++) {
-    const [start, beat] = timeline.lines[bar - timeline.firstBar];
-    if ((bar - 1) % every === 0) yield { bar, start, beat, end: timeline.barStart(bar + 1) };
-  }
 }
 
 /** @param {Pen} pen @param {Timeline} timeline */
 function drawGrid(pen, timeline) {
   const { width, height, rowHeight } = view;
   fill(pen, colors.roll, 0, 0, width, height);
-  for (let pitch = view.pitch(view.laneTop); pitch <= view.pitch(RULER_HEIGHT); pitch++) {
+  for (let pitch = view.pitch(view.wordsTop); pitch <= view.pitch(RULER_HEIGHT); pitch++) {
     if (isBlack(pitch)) fill(pen, colors.row, 0, view.y(pitch), width, rowHeight);
     if (pitch % 12 === 0) fill(pen, colors.beat, 0, view.y(pitch) + rowHeight - 1, width, 1);
   }
@@ -79,19 +66,10 @@ function drawGrid(pen, timeline) {
   pen.globalAlpha = 1;
 }
 
-/** @param {Pen} pen @param {Timeline} timeline @param {number} y @param {number} height */
-function shadeBars(pen, timeline, y, height) {
-  if (!state.bars) return;
-  const [left, right] = [state.bars[0], state.bars[1] + 1].map((bar) =>
-    view.x(timeline.barStart(bar)),
-  );
-  fill(pen, colors.accent, Math.round(left), y, Math.round(right - left), height);
-}
-
 /** @param {Pen} pen @param {Song} song */
 function drawOtherTracks(pen, song) {
   const gains = gainsOf(song);
-  const [low, high] = [view.pitch(view.laneTop), view.pitch(RULER_HEIGHT)];
+  const [low, high] = [view.pitch(view.wordsTop), view.pitch(RULER_HEIGHT)];
   song.tracks.forEach((track, index) => {
     if (track.id === state.active) return;
     const apart = activeTrack(song)?.is_drum && !track.is_drum; // the rows name drums
@@ -124,7 +102,7 @@ function drawNotes(pen, track) {
         view.y(note[2]),
         Math.round(view.noteWidth(note)) - 1,
       ];
-      if (state.selection.has(note) !== selected || y > view.laneTop || y < 0) continue;
+      if (state.selection.has(note) !== selected || y > view.wordsTop || y < 0) continue;
       if (notes.length > MOST_ROUNDED) pen.fillRect(x, y, width, height);
       else {
         pen.beginPath();
@@ -132,27 +110,6 @@ function drawNotes(pen, track) {
         pen.fill();
       }
     }
-  }
-}
-
-/** @param {Pen} pen @param {Track} track */
-function drawTrack(pen, track) {
-  drawNotes(pen, track);
-  pen.fillStyle = colors.text;
-  drawLabels(pen, track.lyrics, (tick) => {
-    const sung = track.notes[firstFrom(track.notes, tick + 1) - 1];
-    return sung ? view.y(sung[2]) - 7 : view.laneTop - 9;
-  });
-}
-
-/** Write each label that has room. @param {Pen} pen @param {Label[]} labels @param {(tick: number) => number} y */
-function drawLabels(pen, labels, y, indent = 0) {
-  let free = KEYS_WIDTH - 1;
-  const [first, last] = [KEYS_WIDTH, view.width].map((x) => firstFrom(labels, view.tick(x)));
-  for (const [tick, text] of labels.slice(first, last)) {
-    if (view.x(tick) < free) continue;
-    pen.fillText(text.slice(0, 24), view.x(tick) + indent, y(tick));
-    free = view.x(tick) + pen.measureText(text.slice(0, 24)).width + 4;
   }
 }
 
@@ -187,7 +144,7 @@ function drawKeys(pen, track) {
   fill(pen, track?.is_drum ? colors.panel : colors["white-key"], 0, 0, KEYS_WIDTH, view.height);
   pen.font = `${Math.min(10, rowHeight)}px ${colors.font}`;
   pen.textAlign = "right";
-  for (let pitch = view.pitch(view.laneTop); pitch <= view.pitch(RULER_HEIGHT); pitch++) {
+  for (let pitch = view.pitch(view.wordsTop); pitch <= view.pitch(RULER_HEIGHT); pitch++) {
     const y = view.y(pitch);
     if (!track?.is_drum && isBlack(pitch)) {
       fill(pen, colors.line, 0, y + Math.floor(rowHeight / 2), KEYS_WIDTH, 1);
@@ -219,42 +176,4 @@ function drawLane(pen, track) {
   fill(pen, colors.line, 0, laneTop, width, 1);
   pen.fillStyle = colors.soft;
   pen.fillText("Velocity", 12, (laneTop + height) / 2);
-}
-
-/** @param {Pen} pen @param {Song} song @param {Timeline} timeline */
-function drawRuler(pen, song, timeline) {
-  fill(pen, colors.panel, 0, 0, view.width, RULER_HEIGHT);
-  pen.globalAlpha = 0.25;
-  shadeBars(pen, timeline, SECTION_HEIGHT, RULER_HEIGHT - SECTION_HEIGHT);
-  pen.globalAlpha = 1;
-  song.markers.forEach(([tick, name], index) => {
-    const left = Math.max(view.x(tick), KEYS_WIDTH);
-    const width =
-      Math.min(view.x(song.markers[index + 1]?.[0] ?? timeline.end), view.width) - left - 2;
-    if (width < 1) return;
-    fill(pen, colors.line, Math.round(left), 3, Math.round(width), SECTION_HEIGHT - 4);
-    pen.fillStyle = colors.text;
-    pen.fillText(name.slice(0, Math.max(width - 6, 0) / 6.5), left + 5, 11.5);
-  });
-  for (const { bar, start } of barsInView(timeline, 36)) {
-    fill(
-      pen,
-      colors.bar,
-      Math.round(view.x(start)),
-      SECTION_HEIGHT + 2,
-      1,
-      RULER_HEIGHT - SECTION_HEIGHT - 2,
-    );
-    pen.fillStyle = colors.soft;
-    pen.fillText(String(bar), view.x(start) + 5, SECTION_HEIGHT + 10);
-  }
-  pen.fillStyle = colors.text;
-  drawLabels(pen, song.chords, () => RULER_HEIGHT - 10, 5);
-  fill(pen, colors.panel, 0, 0, KEYS_WIDTH, RULER_HEIGHT);
-  const [, beats, unit] =
-    song.meters[Math.max(firstFrom(song.meters, view.tick(KEYS_WIDTH) + 1) - 1, 0)];
-  pen.fillStyle = colors.soft;
-  pen.fillText(`${beats}/${unit}`, 12, SECTION_HEIGHT + 10);
-  fill(pen, colors.line, 0, RULER_HEIGHT - 1, view.width, 1);
-  fill(pen, colors.line, KEYS_WIDTH - 1, 0, 1, view.height);
 }

@@ -1,25 +1,32 @@
 /** What a press on the roll means, and what dragging from it does. */
 
-/** @import { Edited } from "../core/notes.js" */
 /** @import { Note, Track } from "../core/types.js" */
 
-import { clamp } from "../core/dom.js";
 import { addTo, changeNotes, copyNotes, moveBy, moveNotes, resizeBy } from "../core/notes.js";
 import { firstFrom, notesWithin } from "../core/song.js";
-import { activeTrack, commit, heard, pickedTracks, state, update } from "../core/store.js";
+import { activeTrack, heard, pickedTracks, state, update } from "../core/store.js";
 import { timelineOf } from "../core/timing.js";
 import { audition } from "../sound/audition.js";
-import { player } from "../sound/playback.js";
 import { brush, removeNotes, snappedLength, stepTicks } from "./commands.js";
-import { SECTION_HEIGHT, view } from "./coordinates.js";
+import { view } from "./coordinates.js";
+import { abandonDraft, showDraft } from "./draft.js";
+import { chordCursor, onChords, onRuler, onSections, onWords } from "./lanes.js";
 
 const EDGE_PIXELS = 6;
 
-/** What was selected before the draft, which undo and Escape bring back. */
-let selectionBefore = state.selection;
+const LANES = { sections: onSections, ruler: onRuler, chords: onChords, words: onWords };
+/** @type {Record<string, string>} */
+const CURSORS = {
+  sections: "pointer",
+  ruler: "col-resize",
+  keys: "pointer",
+  words: "text",
+  lane: "ns-resize",
+  none: "",
+};
 
 /** @typedef {{x: number, y: number, tick: number, pitch: number}} Point */
-/** @typedef {{drag?: (to: Point) => void, click?: () => void, marquee?: boolean}} Gesture */
+/** @typedef {{drag?: (to: Point) => void, drop?: (to: Point) => void, click?: () => void, marquee?: boolean}} Gesture */
 
 /** @param {number} x @param {number} y @returns {Point} */
 export const pointAt = (x, y) => ({ x, y, tick: view.tick(x), pitch: view.pitch(y) });
@@ -41,8 +48,8 @@ const onEdge = (note, at) =>
 /** @param {Point} at */
 export function cursorAt(at) {
   const [zone, track] = [view.zone(at.x, at.y), trackAt(at)];
-  if (zone !== "notes")
-    return { ruler: "col-resize", keys: "pointer", lane: "ns-resize" }[`${zone}`] ?? "";
+  if (zone === "chords") return chordCursor(at);
+  if (zone !== "notes") return CURSORS[zone];
   const note = track && noteAt(track, at);
   if (note) return onEdge(note, at) ? "ew-resize" : "move";
   return state.tool === "draw" ? "crosshair" : "";
@@ -52,7 +59,7 @@ export function cursorAt(at) {
 export function gestureFor(/** @type {Point} */ at, /** @type {PointerEvent} */ event) {
   const [zone, track] = [view.zone(at.x, at.y), activeTrack()];
   const adding = event.shiftKey || event.ctrlKey || event.metaKey;
-  if (zone === "ruler") return onRuler(at);
+  if (zone in LANES) return LANES[/** @type {keyof typeof LANES} */ (zone)](at);
   if (!track || zone === "none") return {};
   if (zone === "lane") return paintVelocity(track, at);
   if (zone === "keys") return { click: () => audition(track, at.pitch, brush.velocity) };
@@ -64,45 +71,6 @@ export function gestureFor(/** @type {Point} */ at, /** @type {PointerEvent} */ 
   }
   if (note) return onNote(owner, note, at, adding, event.altKey);
   return state.tool === "draw" && !adding ? drawNote(track, at) : selectBox(at, adding);
-}
-
-export function finish() {
-  const { draft, selection } = state;
-  if (!draft) return;
-  update({ selection: selectionBefore });
-  commit({ song: draft, selection });
-}
-
-export function abandon() {
-  if (state.draft) update({ draft: null, selection: selectionBefore });
-}
-
-/** @param {Edited} edited */
-function show({ song, selection }) {
-  if (!state.draft) selectionBefore = state.selection;
-  update({ draft: song, selection });
-}
-
-/** A click seeks, or selects the section that it names. A drag selects bars. @param {Point} from @returns {Gesture} */
-function onRuler(from) {
-  const [{ markers }, timeline] = [heard(), timelineOf(heard())];
-  const barAt = (/** @type {number} */ tick) =>
-    clamp(timeline.barAt(tick), timeline.firstBar, timeline.lastBar);
-  const select = (/** @type {number} */ a, /** @type {number} */ b) => {
-    /** @type {[number, number]} */
-    const bars = [barAt(Math.min(a, b)), barAt(Math.max(a, b))];
-    if (String(bars) !== String(state.bars)) update({ bars });
-  };
-  const next = firstFrom(markers, from.tick);
-  return {
-    drag: (to) => select(from.tick, to.tick),
-    click() {
-      if (from.y > SECTION_HEIGHT || !next)
-        return player.seek(timeline.snapped(from.tick, state.snap));
-      select(markers[next - 1][0], (markers[next]?.[0] ?? timeline.end) - 1);
-      return player.seek(markers[next - 1][0]);
-    },
-  };
 }
 
 /** @param {Track} track @param {Point} from @returns {Gesture} */
@@ -118,7 +86,7 @@ function drawNote(track, from) {
       brush.velocity,
     ];
     brush.quarters = (note[1] - start) / timeline.quarter;
-    show(addTo(heard(), track, [note]));
+    showDraft(addTo(heard(), track, [note]));
   };
   reach(timeline.moved(start, brush.quarters * timeline.quarter, state.snap));
   audition(track, from.pitch, brush.velocity);
@@ -152,9 +120,9 @@ function onNote(track, note, from, adding, copying) {
         ? resizeBy(song, ticks, stepTicks(), state.snap)
         : moveBy(song, notes, ticks, semitones, state.snap);
       if (change(note)[2] !== sounded) audition(track, (sounded = change(note)[2]), note[3]);
-      if (String(change(note)) === String(note) && !resizing) return abandon();
+      if (String(change(note)) === String(note) && !resizing) return abandonDraft();
       const edit = resizing ? changeNotes : copying ? copyNotes : moveNotes;
-      return show(edit(song, notes, change));
+      return showDraft(edit(song, notes, change));
     },
   };
 }
@@ -201,7 +169,7 @@ function paintVelocity(/** @type {Track} */ track, /** @type {Point} */ from) {
     const now = (/** @type {Note} */ note) => painted.get(note) ?? note;
     if (!painted.size) return;
     const { song } = changeNotes(heard(), new Set(painted.keys()), now);
-    show({ song, selection: new Set([...selected].map(now)) });
+    showDraft({ song, selection: new Set([...selected].map(now)) });
   };
   drag(from);
   return /** @type {Gesture} */ ({ drag });

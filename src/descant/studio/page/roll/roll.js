@@ -8,8 +8,9 @@ import { activeTrack, heard, shown, state, watch } from "../core/store.js";
 import { timelineOf } from "../core/timing.js";
 import { player } from "../sound/playback.js";
 import { KEYS_WIDTH, RULER_HEIGHT, view } from "./coordinates.js";
+import { abandonDraft, finishDraft } from "./draft.js";
 import { draw, pitchName } from "./drawing.js";
-import { abandon, cursorAt, finish, gestureFor, pointAt } from "./gestures.js";
+import { cursorAt, gestureFor, pointAt } from "./gestures.js";
 
 const DRAG_PIXELS = 3;
 const EDGE_PIXELS = 8; // the roll can end at the edge of the screen, which a pointer cannot pass
@@ -54,7 +55,7 @@ function layOut() {
   const quarters = timeline.barStart(Infinity) / timeline.quarter;
   view.quarterWidth = Math.min(view.quarterWidth, MOST_WIDTH / quarters);
   sheet.style.width = `${KEYS_WIDTH + quarters * view.quarterWidth}px`;
-  sheet.style.height = `${128 * view.rowHeight + RULER_HEIGHT + height - view.laneTop}px`;
+  sheet.style.height = `${128 * view.rowHeight + RULER_HEIGHT + height - view.wordsTop}px`;
   if (framed !== state.opened) frameSong();
   else if (shrunk) scrollTo(view.left, view.top + shrunk / 2);
   repaint();
@@ -84,7 +85,7 @@ function frameSong() {
     Math.min(55, ...extents.map((e) => e.low)),
     Math.max(76, ...extents.map((e) => e.high)),
   ];
-  const room = view.laneTop - RULER_HEIGHT;
+  const room = view.wordsTop - RULER_HEIGHT;
   view.rowHeight = clamp(Math.floor(room / (high - low + 4)), 9, 16);
   view.quarterWidth = extents.length ? 22 : 48;
   layOut();
@@ -108,7 +109,7 @@ export function reveal(tick, pitch) {
     left = tick * view.scale - 24;
   if (pitch !== null) {
     const y = view.y(pitch);
-    top += y - clamp(y, RULER_HEIGHT + view.rowHeight, view.laneTop - 2 * view.rowHeight);
+    top += y - clamp(y, RULER_HEIGHT + view.rowHeight, view.wordsTop - 2 * view.rowHeight);
   }
   scrollTo(left, top);
 }
@@ -171,7 +172,7 @@ function scrollAtEdge() {
   const { x, y } = held.to;
   const amongNotes = view.zone(held.from.x, held.from.y) === "notes";
   const across = x - clamp(x, KEYS_WIDTH, view.width - EDGE_PIXELS);
-  const down = amongNotes ? y - clamp(y, RULER_HEIGHT, view.laneTop) : 0;
+  const down = amongNotes ? y - clamp(y, RULER_HEIGHT, view.wordsTop) : 0;
   if (!across && !down) return;
   const speed = (/** @type {number} */ pixels) =>
     Math.sign(pixels) * Math.min(Math.ceil(Math.abs(pixels) / 4), 40);
@@ -184,7 +185,7 @@ function scrollAtEdge() {
 export function letGo() {
   const was = Boolean(held);
   held = null;
-  abandon();
+  abandonDraft();
   repaint();
   return was;
 }
@@ -194,12 +195,12 @@ export const isHeld = () => Boolean(held);
 export function startRoll() {
   new ResizeObserver(layOut).observe(scroller);
   watch(["song", "preview", "draft", "screen", "opened"], layOut);
-  watch(["selection", "active", "picked", "bars", "mixer", "snap", "faults"], repaint);
+  watch(["selection", "active", "picked", "bars", "mixer", "snap", "faults", "editing"], repaint);
   watch(["active"], showTrack);
   scroller.addEventListener("scroll", scrolled);
   canvas.oncontextmenu = (event) => event.preventDefault();
   canvas.onpointerdown = (event) => {
-    if (event.button === 1 || held) return;
+    if (event.button === 1 || held || state.recording) return;
     scroller.focus(); // so that what was typed in a field applies before the press does
     canvas.setPointerCapture(event.pointerId);
     const from = pointOf(event);
@@ -208,8 +209,10 @@ export function startRoll() {
   canvas.onpointermove = moved;
   canvas.onpointercancel = letGo;
   canvas.onpointerup = () => {
-    if (held && !held.to) held.gesture.click?.();
-    finish();
+    if (!held) return;
+    if (held.to) held.gesture.drop?.(held.to);
+    else held.gesture.click?.();
+    finishDraft();
     letGo();
   };
   scroller.addEventListener(

@@ -27,6 +27,15 @@ export function wake() {
   return output;
 }
 
+/** The time on the audio clock of what was leaving the loudspeakers at an event's `timeStamp`. @param {number} timeStamp */
+export function audioTime(timeStamp) {
+  const { context } = wake();
+  const { contextTime, performanceTime } = context.getOutputTimestamp();
+  if (!contextTime || !performanceTime)
+    return context.currentTime + (timeStamp - performance.now()) / 1000;
+  return contextTime + (timeStamp - performanceTime) / 1000;
+}
+
 const latest = new Float32Array(1024);
 
 /** The peak of what is sounding now, where 1 is full scale. */

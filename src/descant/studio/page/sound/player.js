@@ -25,7 +25,7 @@ const TURN_MS = 100;
 /** @typedef {{key: string, source: AudioBufferSourceNode, fader: GainNode}} Voice */
 /** @typedef {{slot: string, index: number, stretch: Stretch, at: number, open: number, close: number}} Cue */
 
-/** Sends a "change" event when it starts, stops or jumps. */
+/** Sends a "change" event when it starts, stops or jumps, and "stopping" before a recording's run ends. */
 export class Player extends EventTarget {
   playing = false;
   /** Where the present run began: in ticks, and on the audio clock once its first sound is in. */
@@ -37,6 +37,9 @@ export class Player extends EventTarget {
   #timer = 0;
   /** The ticks that are played once, unless there is a loop. */
   #span = /** @type {[number, number] | null} */ (null);
+
+  /** For a recording: the seconds before the run begins. Such a run goes on past the song's end. */
+  #countIn = /** @type {number | null} */ (null);
 
   /** @param {Programme} programme */
   constructor(programme) {
@@ -60,15 +63,28 @@ export class Player extends EventTarget {
   get tick() {
     if (this.#began === null) return this.#origin;
     const now = Math.max(wake().context.currentTime, this.#began);
-    const [lap] = this.#laps(now, now);
+    const [lap] = this.laps(now, now);
     return timelineOf(this.programme.song).tick(lap.from + Math.min(now, lap.close) - lap.open);
+  }
+
+  /** When the present run began on the audio clock, once that is settled. */
+  get began() {
+    return this.#began;
+  }
+
+  /** Play from `start` after a wait, and go on until paused. @param {number} start @param {number} seconds */
+  playOn(start, seconds) {
+    this.seek(start);
+    this.#countIn = seconds;
+    this.play();
   }
 
   play() {
     wake();
     this.playing = true;
     this.#timer ||= setInterval(() => this.#turn(), TURN_MS);
-    this.seek(this.tick >= timelineOf(this.programme.song).end ? 0 : this.tick);
+    const over = this.#countIn === null && this.tick >= timelineOf(this.programme.song).end;
+    this.#restart(over ? 0 : this.tick);
   }
 
   /** Play from `start`, and at `end` stop and go back. @param {number} start @param {number} end */
@@ -79,6 +95,7 @@ export class Player extends EventTarget {
   }
 
   pause() {
+    this.#endRecording();
     this.playing = false;
     clearInterval(this.#timer);
     this.#timer = 0;
@@ -88,6 +105,18 @@ export class Player extends EventTarget {
 
   /** @param {number} tick */
   seek(tick) {
+    this.#endRecording();
+    this.#restart(tick);
+  }
+
+  #endRecording() {
+    if (this.#countIn === null) return;
+    this.#countIn = null;
+    this.dispatchEvent(new Event("stopping"));
+  }
+
+  /** @param {number} tick */
+  #restart(tick) {
     const loop = this.playing && this.programme.loop;
     this.#origin = loop && (tick < loop[0] || tick >= loop[1]) ? loop[0] : Math.max(tick, 0);
     this.#began = null;
@@ -98,7 +127,7 @@ export class Player extends EventTarget {
   }
 
   /** The laps of the loop between two times. Each plays from the second `from`, at `open` until `close`. */
-  #laps(/** @type {number} */ now, /** @type {number} */ until) {
+  laps(/** @type {number} */ now, /** @type {number} */ until) {
     const timeline = timelineOf(this.programme.song);
     const [open, from] = [this.#began ?? now, timeline.seconds(this.#origin)];
     if (!this.programme.loop) {
@@ -128,7 +157,7 @@ export class Player extends EventTarget {
     const { song, loop } = this.programme;
     const timeline = timelineOf(song);
     const cues = /** @type {Cue[]} */ ([]);
-    for (const { lap, from, open, close } of this.#laps(now, now + AHEAD_SECONDS)) {
+    for (const { lap, from, open, close } of this.laps(now, now + AHEAD_SECONDS)) {
       const here = from + Math.max(now - open, 0);
       const far = from + Math.min(now + AHEAD_SECONDS, close) - open;
       const first = Math.max(Math.floor((here - RING_SECONDS) / STRETCH_SECONDS), 0);
@@ -163,12 +192,12 @@ export class Player extends EventTarget {
     trim(new Set(cues.map((cue) => cue.stretch.key)));
     if (this.#began === null) {
       if (missing.some((cue) => cue.at < now + 0.3)) return;
-      this.#began = context.currentTime + LEAD_SECONDS;
+      this.#began = context.currentTime + LEAD_SECONDS + (this.#countIn ?? 0);
       return void this.#turn();
     }
     song.tracks.forEach(({ id }, index) => this.#bus(id, gains[index]));
     const slots = new Set(cues.map((cue) => cue.slot));
-    const [{ lap, close }] = this.#laps(now, now);
+    const [{ lap, close }] = this.laps(now, now);
     if (this.#span && !loop && now >= close) {
       const [start] = this.#span;
       this.pause();
@@ -180,7 +209,12 @@ export class Player extends EventTarget {
     for (const cue of cues) this.#lay(cue);
     const timeline = timelineOf(song);
     const over = timeline.seconds(this.tick) - timeline.seconds(timeline.end);
-    if (!loop && over > 0 && (over > STRETCH_SECONDS || !this.#voices.size)) {
+    if (
+      !loop &&
+      this.#countIn === null &&
+      over > 0 &&
+      (over > STRETCH_SECONDS || !this.#voices.size)
+    ) {
       this.pause();
       this.seek(0);
     }
