@@ -97,7 +97,8 @@ def reordered(score: Score, passages: Sequence[Passage]) -> Reordered:
             spans.append((start, end))
             names.append(each.name)
 
-    parts, moves, unsettled, at = [], [], [], 0
+    parts: list[Score] = []
+    moves, unsettled, at = [], [], 0
     for index, ((start, end), name) in enumerate(zip(spans, names, strict=True)):
         if index in blanks:
             part = _blank(whole, start, blanks[index])
