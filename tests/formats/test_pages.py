@@ -346,3 +346,21 @@ def test_musescore_opens_every_view_and_takes_the_repeats(amazing_grace, tmp_pat
     for played in tunes:
         strikes = np.unique(played.all_notes()[:, [0, 2]], axis=0)
         assert strikes.tolist() == tune.all_notes()[:, [0, 2]].tolist()
+
+
+@pytest.mark.parametrize("view", ["lead", "chart"])
+def test_a_song_of_chords_alone_is_slashes(view):
+    score = Score(chords=Texts.of((0, "Am"), (BAR, "E7")), end_tick=3 * BAR)
+    assert texts(tree(score, view), ".//notehead") == ["slash"] * 12
+
+
+def test_repeats_slurs_and_staccatos_go_from_abc_to_musicxml_and_back():
+    score = abc('|: "C"(CD) .E !p!F |1 !<(!"G"G2 A2!<)! :|2 "C"!f!C4 |]')
+    back = again(score)
+
+    assert set(score.tracks[0].marks.text) == {"slur", "staccato", "p", "crescendo", "f"}
+    assert back.tracks[0].marks == score.tracks[0].marks
+    assert (back.repeats, back.tracks[0].notes.tolist()) == (
+        score.repeats,
+        score.tracks[0].notes.tolist(),
+    )

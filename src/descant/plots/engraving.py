@@ -92,7 +92,7 @@ def _with_heading(musicxml: str, view: str) -> str:
         return musicxml
     remarks = re.findall(r'<miscellaneous-field name="remark">([^<]*)<', head)
     left = [line for each in remarks for line in each.split("; ")]
-    right = []
+    right: list[str] = []
     for role, name in re.findall(r'<creator type="(\w+)">([^<]*)<', head):
         (left if role == "lyricist" else right).append("arr. " * (role == "arranger") + name)
     if view in ("lead", "chart") and (tempo := _TEMPO.search(rest)):

@@ -91,6 +91,15 @@ def apply_dynamics(track: Track, levels: Values, ticks_per_quarter: int) -> Trac
     )
 
 
+def marks_give_velocities(track: Track, ticks_per_quarter: int) -> bool:
+    """Whether `track` has marks, and they alone give each note the velocity that it has."""
+    if not len(track.marks):
+        return False
+    written = track.marks.named(*DYNAMICS)
+    levels = Values(written.tick, [DYNAMICS[name] for name in written.text])
+    return np.array_equal(apply_dynamics(track, levels, ticks_per_quarter).velocity, track.velocity)
+
+
 def _swell(start: int, end: int, level: float, reached: float) -> list[tuple[int, int, int]]:
     """Expression that takes a note, struck at the louder of two levels, from one to the other."""
     ticks: Ints = np.linspace(start, end - 1, _SWELL_STEPS).astype(np.int64)

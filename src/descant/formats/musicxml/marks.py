@@ -12,8 +12,7 @@ import numpy as np
 from descant.formats.musicxml.terms import CHORD_KINDS
 from descant.formats.notation import QUARTER, Bar, Layout, Part
 from descant.formats.notation.systems import multi_bar_rests
-from descant.score import Key, Score, Track, Values, chord_or_none
-from descant.score.articulation import apply_dynamics
+from descant.score import Key, Score, Track, chord_or_none
 from descant.score.key import NOTE_NAME, plain_accidentals
 from descant.score.marks import DYNAMICS, HAIRPINS, PALM_MUTE, STRAIGHT, SUDDEN_DYNAMICS
 from descant.text import printable
@@ -51,9 +50,9 @@ def of_part(layout: Layout, part: Part, name: str) -> Marks:
     track = part.track
     sung = len(track.lyrics) > 0
     marks = _written_dynamics(track, "above" if sung else "below") + _palm_mutes(track)
-    if layout.view in ("staff", "part") and not len(track.marks.named(*DYNAMICS, *HAIRPINS)):
-        marks += _found_dynamics(track, layout.bars)
     if layout.view in ("staff", "part"):
+        if not part.velocities_marked and not len(track.marks.named(*DYNAMICS, *HAIRPINS)):
+            marks += _found_dynamics(track, layout.bars)
         marks += _pedals(track, len(part.staves))
     return marks + _instruments(track, name)
 
@@ -163,14 +162,6 @@ def _alter(signs: str) -> int:
 def _named(part: str, name: str) -> str:
     alter = f"<{part}-alter>{_alter(name[1:])}</{part}-alter>" if name[1:] else ""
     return f"<{part}><{part}-step>{name[0].upper()}</{part}-step>{alter}</{part}>"
-
-
-def says_the_velocities(track: Track) -> bool:
-    """Whether the written dynamics of `track` give each note the velocity that it has."""
-    written = track.marks.named(*DYNAMICS)
-    levels = Values(written.tick, [DYNAMICS[name] for name in written.text])
-    heard = apply_dynamics(track, levels, QUARTER) if len(written) else None
-    return heard is not None and np.array_equal(heard.velocity, track.velocity)
 
 
 def _written_dynamics(track: Track, place: str) -> Marks:

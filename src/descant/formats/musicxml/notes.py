@@ -50,21 +50,15 @@ def slashes(bar: Bar, clef: Clef) -> str:
 class StaffWriter:
     """Writes the staff at `index` of a part, bar after bar.
 
-    It takes each lyric out of `lyrics`, which the staves of a part share, as it places it. With
-    `levels`, each note says how loud it is.
+    It takes each lyric out of `lyrics`, which the staves of a part share, as it places it.
     """
 
     def __init__(
-        self,
-        part: Part,
-        index: int,
-        name: str,
-        bars: list[Bar],
-        lyrics: dict[int, str],
-        levels: bool,
+        self, part: Part, index: int, name: str, bars: list[Bar], lyrics: dict[int, str]
     ) -> None:
         staff = part.staves[index]
-        self.number, self.part, self.lyrics, self.levels = index + 1, name, lyrics, levels
+        self.number, self.part, self.lyrics = index + 1, name, lyrics
+        self.levels = not part.velocities_marked
         self.drums, self.shared, self.tuning = part.track.is_drum, staff.shared, part.track.tuning
         self.tablature = staff.clef == TAB
         self.has_frets = self.tablature or part.staves[-1].clef != TAB

@@ -103,8 +103,7 @@ def _listed(number: int, part: Part, named: bool) -> str:
 def _part(number: int, part: Part, layout: Layout) -> str:
     name, bars = f"P{number}", layout.bars
     lyrics = lyric_elements(part.track)
-    levels = not marks.says_the_velocities(part.track)
-    writers = [StaffWriter(part, n, name, bars, lyrics, levels) for n in range(len(part.staves))]
+    writers = [StaffWriter(part, n, name, bars, lyrics) for n in range(len(part.staves))]
     rests, slashed, systems = multi_bar_rests(layout), slashed_bars(layout), system_starts(layout)
     own = marks.of_part(layout, part, name)
     overhead = marks.of_score(layout, [bars[i].start for i in systems]) if number == 1 else []

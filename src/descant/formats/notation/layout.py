@@ -20,6 +20,7 @@ from descant.formats.notation.staves import (
     with_tablature,
 )
 from descant.score import Key, Keys, Score, Swings, Texts, Track, rescale, transpose
+from descant.score.articulation import marks_give_velocities
 from descant.score.swing import straighten
 from descant.theory import find_key, has_grid
 from descant.theory.fretboard import Tuning
@@ -42,6 +43,8 @@ class Part:
     track: Track
     label: str
     staves: list[Staff]
+    velocities_marked: bool = False
+    """Whether the marks say how loud each note is, in every pass of a repeat."""
     transposition: int = 0
     """Semitones from the written pitches, which `track` has, to the sounding ones."""
 
@@ -90,13 +93,14 @@ def lay_out(score: Score, view: str = "staff", tuning: Tuning | None = None) -> 
     if view in ("lead", "chart"):
         names = [name[:1].upper() + name[1:] for name in score.markers.text]
         score = score.replace(markers=Texts(score.markers.tick, names))
+    marked = [marks_give_velocities(track, QUARTER) for track in score.tracks]
     score, bars = fold(score, grid.bars, last_sound)
 
     if view == "hymn":
         return Layout(score, bars, _hymn_parts(score), view)
     parts = [
-        Part(track, label, _staves(track, view, played))
-        for track, label in zip(score.tracks, views.labels(score.tracks), strict=True)
+        Part(track, label, _staves(track, view, played), own)
+        for track, label, own in zip(score.tracks, views.labels(score.tracks), marked, strict=True)
     ]
     if view == "tab":
         names = [part.label for part in parts] if len(parts) > 1 else ["Tuning"]
@@ -121,7 +125,7 @@ def lay_out_parts(score: Score, view: str = "staff", tuning: Tuning | None = Non
             own = transpose(own.replace(keys=keys), -semitones)
             bars = [replace(bar, key=bar.key.transposed(-semitones)) for bar in bars]
             staves = staves_of(own.tracks[0], played=False, clef=TREBLE)
-            part = Part(own.tracks[0], part.label, staves, semitones)
+            part = replace(part, track=own.tracks[0], staves=staves, transposition=semitones)
             remark += f" in {Key().spell(semitones % 12).replace('b', '♭')}" * bool(semitones % 12)
         if view == "tab":
             remark = _tuned(remark, track)

@@ -74,7 +74,7 @@ def tune_staff(track: Track) -> Staff:
     """A tune in one voice under a treble clef, with an 8 if it lies an octave off that staff."""
     voices = _voices(track.notes, 1)
     _put_marks(track, voices)
-    middle = np.median(track.pitch)
+    middle = np.median(track.pitch) if len(track) else _MIDDLE_C
     return Staff(HIGH_TREBLE if middle > 79 else TENOR if middle < 58 else TREBLE, voices)
 
 

@@ -17,13 +17,13 @@ _OWN_WORDS = 0.2  # the share of a voice's syllables that a hymn book may leave 
 
 
 def tracks_in(view: str, score: Score) -> list[Track]:
-    """The tracks that `view` prints. A chart has one without notes."""
+    """The tracks that `view` prints. A chart, like a song of chords alone, has an empty one."""
     if view == "hymn":
         return _four_voices(score)
-    if view == "lead":
+    if view == "lead" and score.note_count:
         tune = melody_of(score)
         return [tune.select(top_line(tune, score.ticks_per_quarter))]
-    if view == "chart":
+    if view in ("lead", "chart"):
         return [Track.of(name="Rhythm")]
     return list(score.tracks) or [Track.of()]
 
