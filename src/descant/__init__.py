@@ -19,6 +19,7 @@ _HOMES = {
     "encoding": "encodings",
     "load": "models",
     "accompany": "jobs.accompany",
+    "arrange": "jobs.arrange",
     "check": "jobs.check",
     "continue_": "jobs.continue_",
     "convert": "jobs.convert",
@@ -46,6 +47,7 @@ if TYPE_CHECKING:
     from descant.formats import read as read
     from descant.formats import write as write
     from descant.jobs.accompany import accompany as accompany
+    from descant.jobs.arrange import arrange as arrange
     from descant.jobs.check import check as check
     from descant.jobs.continue_ import continue_ as continue_
     from descant.jobs.convert import convert as convert

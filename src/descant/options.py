@@ -131,7 +131,15 @@ Temperature = Annotated[float, Help("Below 1 is safer, above 1 is bolder.", 0.05
 KeyName = Annotated[str | None, Help('Key, such as "A minor", "Bb", "f#m" or "D dorian".')]
 Tempo = Annotated[float | None, Help("Quarter notes a minute.", 10, 600)]
 MeterName = Annotated[str | None, Help("Meter, such as 3/4 or 6/8.")]
-Style = Annotated[str | None, Help("One of the model's styles; `inspect MODEL` lists them.")]
+Style = Annotated[str | None, Help("A style, such as jazz; `inspect MODEL` lists them.")]
+MOODS = ("calm", "happy", "sad", "tense", "epic", "mysterious")
+Mood = Annotated[str | None, Help("Sets mode, tempo, register and line-up.", choices=MOODS)]
+Energy = Annotated[float | None, Help("From 0, slow and sparse, to 1, fast and full.", 0, 1)]
+Form = Annotated[str | None, Help('Sections, as letters (AABA) or names ("intro verse chorus").')]
+Swing = Annotated[
+    float | None,
+    Help("The first eighth's percent of a beat: 50 is straight, 67 a shuffle.", 50, 75),
+]
 Chords = Annotated[str | None, Help('Chords, such as "Am | F G | C" or "I vi IV V".')]
 Notes = Annotated[str | None, Help('A typed melody, such as "G4 | C5:1.5 B4:1/2 r A4~ | A4:4".')]
 Instruments = Annotated[str | None, Help('Instruments, such as "flute, electric bass, drums".')]

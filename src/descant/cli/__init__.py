@@ -21,6 +21,7 @@ from descant.errors import DescantError, DescantWarning
 # Each has a module in `commands/`, which is imported only to run it.
 COMMANDS = {
     "generate": "Write new music.",
+    "arrange": "Turn a melody, chords or both into a song for a band, in any style.",
     "harmonize": "Add alto, tenor and bass to a melody, in the manner of Bach.",
     "check": "List the voice-leading faults of a four-part score, by bar and beat.",
     "continue": "Add bars to a song, eight by default, in its key, tempo, meter and instruments.",

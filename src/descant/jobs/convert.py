@@ -4,21 +4,19 @@ from typing import Any
 
 import numpy as np
 
-from descant import progress
 from descant.errors import DescantError, warn
 from descant.files import StrPath
 from descant.jobs.convert_options import ConvertOptions
+from descant.jobs.keys import moved_to_key
 from descant.jobs.outputs import Outputs, Paths, about, as_score
 from descant.midi import codes
 from descant.options import build
 from descant.score import (
     DRUMS,
     Key,
-    Keys,
     Score,
     Track,
     Values,
-    change_mode,
     cut,
     find_span,
     find_tracks,
@@ -27,7 +25,6 @@ from descant.score import (
     stretch,
     transpose,
 )
-from descant.score.key import names_mode
 from descant.score.typed import parse_notes
 from descant.theory import find_key
 from descant.theory.modes import find_mode
@@ -69,12 +66,8 @@ def _changed(whole: Score, settings: ConvertOptions) -> Score:
         if whole.note_count and not score.note_count:
             warn(f"no note sounds in --span {settings.span}, so the result is silent.")
     if settings.key is not None:
-        wanted = parse_key(settings.key)
-        source = _key_to_leave(whole, wanted, names_mode(settings.key))
-        if source.mode != wanted.mode:
-            progress.note(f"turning {source} into {wanted}")
-            score, source = change_mode(score, source, wanted.mode), source.parallel(wanted.mode)
-        score = _into_key(score, source, wanted)
+        source = _key_to_leave(whole, parse_key(settings.key))
+        score = moved_to_key(score, source, settings.key)
     if settings.transpose:
         score = transpose(score, settings.transpose)
     if settings.tempo is not None:
@@ -96,8 +89,8 @@ def _looped(score: Score) -> Score:
     return cut(score, 0, end).replace(end_tick=end, loop=True)
 
 
-def _key_to_leave(score: Score, wanted: Key, mode_is_named: bool) -> Key:
-    """The key of `score`, which may differ in mode from `wanted` only if the user named that."""
+def _key_to_leave(score: Score, wanted: Key) -> Key:
+    """The key of `score`, in the mode of `wanted` if its signature says so."""
     if not any(len(track) and not track.is_drum for track in score.tracks):
         raise DescantError("it has no pitched notes, and so no key. Leave out --key.")
     found, written = find_key(score), score.key
@@ -111,23 +104,7 @@ def _key_to_leave(score: Score, wanted: Key, mode_is_named: bool) -> Key:
             )
             return written
         found = find_mode(score, found) or found
-    if found.mode == wanted.mode or mode_is_named:
-        return found
-    raise DescantError(
-        f"it is in {found}, and transposing cannot make that {wanted}. Give "
-        f'--key "{Key.on(wanted.tonic, mode=found.mode)}" for that tonic, '
-        f'--key "{Key(wanted.sharps, mode=found.mode)}" for that signature, or '
-        f'--key "{wanted}" to change the mode.'
-    )
-
-
-def _into_key(score: Score, source: Key, wanted: Key) -> Score:
-    """`score` moved by the shortest way, with its signature spelled as `wanted` is."""
-    marked = score if len(score.keys) > 1 else score.with_key(source)
-    moved = transpose(marked, (wanted.tonic - source.tonic + 6) % 12 - 6)
-    tick, sharps, minor = moved.keys.columns
-    respelled = np.where((sharps - wanted.sharps) % 12, sharps, wanted.sharps)
-    return moved.replace(keys=Keys(tick, respelled, minor))
+    return found
 
 
 def _rescored(score: Score, instruments: str) -> Score:

@@ -19,6 +19,8 @@ def takes(
     method: str,
     song: Score | StrPath,
     arguments: Callable[[Score], dict[str, Any]],
+    stand_in: Callable[[Score], Any] = lambda _: None,
+    /,
     *,
     model: StrPath | Model | None = None,
     output: Paths = None,
@@ -30,17 +32,18 @@ def takes(
 ) -> Score | list[Score]:
     """Call a model's `method` on `song`, with seeds that count up, and write what comes back.
 
-    `arguments` gives the method's own arguments, once the song is read.
+    `arguments` gives the method's own arguments, once the song is read. Unless a model is given,
+    `stand_in` may return what takes its place for this song.
     """
     outputs = Outputs(output, options, count=count, resume=resume, inputs=[song, model])
-    writer = models.load(model or DEFAULT_MODEL)
+    first = resolve_seed(seed)
+    score = as_score(song, piece, first)
+    writer = (None if model else stand_in(score)) or models.load(model or DEFAULT_MODEL)
     if not hasattr(writer, method):
         raise DescantError(
             f"a {writer.kind} model cannot {method.rstrip('_')} a song. "
             f"Give --model {DEFAULT_MODEL}."
         )
-    first = resolve_seed(seed)
-    score = as_score(song, piece, first)
     given = arguments(score)
 
     def take(seed: int) -> Score:
