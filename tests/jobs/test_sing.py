@@ -1,3 +1,6 @@
+import os
+import shutil
+import subprocess
 import sys
 
 import numpy as np
@@ -7,9 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import descant
-from descant import DescantError, DescantWarning, Score, Track
+from descant import DescantError, DescantWarning, Score, Track, audio
 from descant.audio import RATE, singing
 from descant.score import Texts
+from descant.score.marks import Repeats
+from descant.score.track import Verses
 
 
 @pytest.fixture(scope="module")
@@ -110,7 +115,7 @@ def test_a_scores_own_lyrics_keep_their_notes(speaker):
 def test_each_vowel_is_on_its_beat_at_its_pitch_and_held(speaker):
     pitches = (45, 57, 64, 71, 79)
     score = Score([melody(*pitches, length=960)])
-    voice = descant.sing(score, lyrics="see saw so sue say", solo=True)
+    voice = descant.sing(score, lyrics="see saw so sue say", solo=True, octave=0)
 
     assert not voice[: RATE // 4].any()
     for index, pitch in enumerate(pitches):
@@ -146,7 +151,7 @@ def test_any_notes_can_be_sung(speaker, notes, lyrics):
 def test_the_command_writes_stems_in_which_the_voice_replaces_the_tune(speaker, cli, tmp_path):
     descant.write(song(), tmp_path / "song.mid")
     (tmp_path / "words").write_text("\ufeffla\r\n", encoding="utf-8")
-    result = cli("sing", "song.mid", "--lyrics", "words", "-o", "out.wav", "--stems")
+    result = cli("sing", "song.mid", "--lyrics", "words", "-o", "out.wav", "--stems", "--octave", 0)
     mix, voice, bass = (soundfile.read(tmp_path / name)[0] for name in result.out.split())
 
     assert result.out.split() == ["out.wav", "out-01-voice.wav", "out-02-bass.wav"]
@@ -164,6 +169,8 @@ def test_the_command_writes_stems_in_which_the_voice_replaces_the_tune(speaker, 
         (["--lyrics", "song.mid"], "not UTF-8"),
         (["--lyrics", "la" * 100], "limit"),
         (["--lyrics", "la", "--track", "cello"], "no track"),
+        (["--verse", "2"], "has one verse"),
+        (["--lyrics", "la", "--verse", "1"], "Leave out --lyrics"),
         (["--lyrics", "la", "--voice", "../x"], "no voice"),
         (["--lyrics", "la", "--voice", "zz"], "no voice"),
         (["--lyrics", "la", "-o", "out.mid"], "End it in .wav"),
@@ -207,3 +214,126 @@ def test_a_mistyped_path_is_not_sung(speaker, path):
 
 def test_a_slash_between_lines_is_no_path(speaker):
     assert descant.sing(song(), lyrics="la la / la la", solo=True).any()
+
+
+@pytest.mark.parametrize("length", [150, 160, 240])
+def test_espeak_sings_from_a_long_path(speaker, tmp_path, length):
+    import espeakng_loader
+
+    data = tmp_path / ("é" * 10)
+    while (room := length - len(os.fsencode(data))) > 0:
+        data /= "x" * max(min(room - 1, 100), 1)
+    shutil.copytree(espeakng_loader.get_data_path(), data, copy_function=os.symlink)
+    program = (
+        "import sys, espeakng_loader; espeakng_loader.get_data_path = lambda: sys.argv[1];"
+        "from descant.audio.singing import Speaker;"
+        "print(len(Speaker('de+f3').syllables('Banane')))"
+    )
+
+    done = subprocess.run([sys.executable, "-c", program, data], capture_output=True, text=True)
+
+    assert (done.stdout.strip(), done.stderr) == ("3", "")
+
+
+@pytest.mark.parametrize(("written", "said"), [(79, "2 octaves lower"), (44, "an octave higher")])
+def test_the_octave_suits_the_voice_and_is_told(speaker, cli, written, said):
+    descant.write(Score([melody(written, length=960)]), "song.mid")
+
+    told = cli("sing", "song.mid", "--lyrics", "ah", "-o", "a.wav").err
+
+    assert said in told
+    assert abs(heard_pitch(soundfile.read("a.wav")[0], 0.6, 0.7) - 55) < 1.5
+    assert (
+        "octave" not in cli("sing", "song.mid", "--lyrics", "ah", "--octave", 0, "-o", "a.wav").err
+    )
+
+
+def test_the_voice_is_6_db_above_the_band_that_plays_under_it(speaker, tmp_path):
+    organ = Track.of([(0, 2880, 48, 50), (5760, 12_000, 48, 127)], program=19)
+    score = Score([melody(60, 62, 64, 65, 67), organ])
+
+    descant.sing(score, lyrics="la", track=1, stems=True, output=tmp_path / "a.wav")
+
+    voice, band = (soundfile.read(path)[0][: 3 * RATE] for path in sorted(tmp_path.glob("a-*")))
+    assert audio.loudness(voice) - audio.loudness(band) == pytest.approx(6, abs=1)
+
+
+def words_of(score):
+    return " ".join(score.tracks[0].lyrics.text)
+
+
+def hymn():
+    ticks = range(480, 4320, 480)
+    second = Verses(ticks[:4], [2] * 4, ["five", "six", "sev-", "en"])
+    lyrics = Texts(ticks, ["one", "two", "three", "four", "and", "the", "re-", "frain"])
+    soprano = melody(*range(67, 75), lyrics=lyrics, verses=second)
+    lower = [melody(62, 64, 65, 67, length=960), melody(*[58] * 16, length=240), melody(*[48] * 8)]
+    return Score([soprano, *lower])
+
+
+def test_every_verse_is_sung_with_the_refrain_and_verse_picks_one(speaker):
+    first, second = "one two three four and the re- frain", "five six sev- en and the re- frain"
+
+    assert words_of(singing.every_verse(hymn())) == f"{first} {second}"
+    assert words_of(singing.one_verse(hymn(), 2, "it")) == second
+    assert len(descant.sing(hymn(), solo=True)) / RATE == pytest.approx(9, abs=0.4)
+    assert len(descant.sing(hymn(), solo=True, verse=2)) / RATE == pytest.approx(4.5, abs=0.4)
+    with pytest.raises(DescantError, match="has 2 verses"):
+        descant.sing(hymn(), verse=3)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        {"repeats": Repeats.of((480, 2400, 1), (2400, 4320, 2))},
+        {"markers": Texts.of((0, "Verse"), (2400, "Verse 2"))},
+    ],
+    ids=["repeats", "sections"],
+)
+def test_verses_that_are_written_out_are_sung_once_and_can_be_picked(form):
+    ticks = range(480, 4320, 480)
+    lyrics, third = Texts(ticks, list("abcdefgh")), Verses(ticks[:4], [2] * 4, list("ijkl"))
+    score = Score([melody(*[60] * 8, lyrics=lyrics, verses=third)], **form)
+
+    assert words_of(singing.every_verse(score)) == " ".join("abcdefghijkl")
+    assert [words_of(singing.one_verse(score, n, "it")) for n in (1, 2, 3)] == [
+        "a b c d",
+        "e f g h",
+        "i j k l",
+    ]
+
+
+@pytest.mark.parametrize("lyrics", [None, "la"])
+def test_all_four_parts_sing_in_one_octave(speaker, tmp_path, lyrics):
+    verse = None if lyrics else 1
+
+    descant.sing(
+        hymn(), lyrics=lyrics, track="all", verse=verse, stems=True, output=tmp_path / "a.wav"
+    )
+
+    stems = sorted(tmp_path.glob("a-*"))
+    assert [path.stem for path in stems] == [f"a-0{n}-voice-{n}" for n in (1, 2, 3, 4)]
+    heard = [heard_pitch(soundfile.read(path)[0], 0.55, 0.63) for path in stems]
+    assert heard == pytest.approx([67, 62, 58, 48], abs=0.4)  # lower, the bass could not sing
+
+
+def test_a_part_divides_a_long_note_among_syllables_and_slurs_short_ones(speaker):
+    soprano, alto, tenor, _ = hymn().tracks
+    syllables = singing.set_typed(singing.typed_words("la"), 8, speaker)
+
+    (long, notes), (short, _) = (singing.follow(syllables, soprano, each) for each in (alto, tenor))
+
+    assert notes_of(long) == [[n] for n in range(8)]
+    assert notes.pitch.tolist() == [62, 62, 64, 64, 65, 65, 67, 67]
+    assert notes_of(short) == [[n, n + 1] for n in range(0, 16, 2)]
+
+
+def test_a_choir_on_two_staves_has_four_parts_and_its_piano_none():
+    def staff(*pitches, **settings):
+        return Track.of([(t, t + 480, p, 80) for t in (0, 480) for p in pitches], **settings)
+
+    score = Score([staff(67, 72), staff(48, 60), staff(48, 60, 64, 67, name="Piano")])
+
+    parts = singing.find_parts(score, "all", "it")
+
+    assert sorted(part.melody(score).pitch[0] for part in parts) == [48, 60, 67, 72]

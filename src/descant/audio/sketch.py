@@ -1,4 +1,4 @@
-"""A quick rendering for a program to listen to: mono and dry, at a low rate, and without bends.
+"""A quick rendering for a program to listen to: mono and dry, at a low rate, and unmodulated.
 
 It always plays the small soundfont, so that what is heard is the same on every machine.
 """
@@ -23,7 +23,7 @@ def sketch(score: Score, starts: Sequence[float], seconds: float) -> list[Mono]:
     44
     """
     tracks = [_plain(track) for track in sounding_tracks(score, SKETCH_RATE)]
-    player = Player(open_soundfont(small_soundfont()), tracks, rate=SKETCH_RATE, stereo=False)
+    player = Player(open_soundfont(small_soundfont()), tracks, rate=SKETCH_RATE, draft=True)
     frames = round(seconds * SKETCH_RATE)
     return [player.mono(round(start * SKETCH_RATE), frames) for start in starts]
 

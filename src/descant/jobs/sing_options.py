@@ -12,4 +12,7 @@ class SingOptions:
 
     solo: Annotated[bool, Help("Write the voice alone.")] = False
     voice: Annotated[str, Help("Language and variant, such as de or en-us+f3.")] = "en-us"
-    octave: Annotated[int, Help("Sing this many octaves above the written pitch.", -3, 3)] = 0
+    octave: Annotated[
+        int | None, Help("Octaves above the written pitch. Default: what suits the voice.", -3, 3)
+    ] = None
+    verse: Annotated[int | None, Help("The one verse to sing. Default: all.", 1, 1000)] = None

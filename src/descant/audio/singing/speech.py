@@ -1,9 +1,12 @@
 """Words as eSpeak NG speaks them, with the place of every vowel."""
 
+import atexit
 import ctypes
 import difflib
 import os
 import re
+import shutil
+import tempfile
 import threading
 from dataclasses import dataclass
 from functools import cache
@@ -12,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from descant.audio.samples import RATE
+from descant.audio.samples import RATE, temporary_space
 from descant.errors import DescantError, require
 from descant.score import Floats
 from descant.text import listing
@@ -22,6 +25,7 @@ _SYNCHRONOUS, _PHONEME_EVENTS, _IPA, _DONT_EXIT, _UTF8, _PHONEME = 2, 1, 2, 0x80
 _SPEED, _PITCH, _RANGE = 1, 3, 4
 _SETTINGS = {_SPEED: 130, _PITCH: 50, _RANGE: 0}
 _VOWELS = frozenset("aeiouyæøœɐɑɒɔəɘɚɛɜɝɞɤɨɪɯɵɶʉʊʌʏᵻ\u0329")  # the last marks a syllabic consonant
+_LONGEST_PATH = 128  # of its data: a buffer of 160 bytes must also hold the names of the files
 _lock = threading.Lock()  # the library has one global state
 
 
@@ -62,10 +66,31 @@ def _library() -> tuple[Any, int]:
     loader = require("espeakng_loader", "vocals", "singing")
     library = ctypes.CDLL(loader.get_library_path())
     options = _PHONEME_EVENTS | _IPA | _DONT_EXIT
-    rate = library.espeak_Initialize(_SYNCHRONOUS, 0, os.fsencode(loader.get_data_path()), options)
+    data = _short_path(loader.get_data_path())
+    rate = library.espeak_Initialize(_SYNCHRONOUS, 0, os.fsencode(data), options)
     if rate <= 0:
         raise DescantError("eSpeak NG cannot load its data. Reinstall the vocals extra.")
     return library, rate
+
+
+def _short_path(data: str) -> str:
+    """A path to eSpeak NG's `data` that fits its buffer, and lasts as long as the process."""
+    if len(os.fsencode(data)) <= _LONGEST_PATH:
+        return data
+    with temporary_space():
+        folder = tempfile.mkdtemp()
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+        short = os.path.join(folder, "data")
+        if len(os.fsencode(short)) > _LONGEST_PATH:
+            raise DescantError(
+                f"eSpeak NG cannot read data at a path of over {_LONGEST_PATH} bytes, and both "
+                f"{data} and the temporary folder are longer. Set TMPDIR to a short one."
+            )
+        if os.name == "nt":  # where few users may make links
+            shutil.copytree(data, short)
+        else:
+            os.symlink(os.path.abspath(data), short)
+    return short
 
 
 @cache

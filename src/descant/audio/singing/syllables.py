@@ -70,6 +70,33 @@ def set_written(words: list[Word], melody: Track, rest: int, speaker: Speaker) -
     return _some(sung)
 
 
+def follow(syllables: list[Syllable], lead: Track, part: Track) -> tuple[list[Syllable], Track]:
+    """The `syllables` of `lead` for another `part` of a choir, and the notes that it sings them on.
+
+    A note that lasts through several syllables is divided among them. Where the part rests, it
+    leaves the syllable out.
+    """
+    starts = lead.start[[syllable.notes[0] for syllable in syllables]]
+    under = np.maximum(part.start.searchsorted(starts, side="right") - 1, 0)
+    is_inside = (part.start[under] < starts) & (starts < part.end[under])
+    # A part that is only a little early or late with its own note keeps that note whole.
+    slack = np.diff(starts, append=lead.end[-1]) / 4
+    is_inside &= np.minimum(starts - part.start[under], part.end[under] - starts) > slack
+    added = part.notes[under[is_inside]]
+    added[:, 0] = starts[is_inside]
+    notes = part.with_notes(*np.concatenate([part.notes, added]).T)
+    notes = notes.replace(end=np.minimum(notes.end, np.append(notes.start[1:], notes.end[-1])))
+    early = np.minimum(slack, np.append(slack[0], slack[:-1]))
+    firsts = notes.start.searchsorted(starts - early)
+    ends = lead.end[[syllable.notes[-1] for syllable in syllables]]
+    lasts = np.minimum(
+        np.append(firsts[1:], len(notes)), notes.start.searchsorted(ends + 4 * slack)
+    )
+    spans = map(range, firsts.tolist(), lasts.tolist())
+    pairs = zip(syllables, spans, strict=True)
+    return [Syllable(syllable.spoken, span) for syllable, span in pairs if span], notes
+
+
 def _said(word: Word, speaker: Speaker) -> str:
     english = speaker.voice.startswith("en")
     return _IN_A_SENTENCE.get(word.text, word.text) if english else word.text

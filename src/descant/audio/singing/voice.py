@@ -22,13 +22,28 @@ _HELD_PART = (0.25, 0.55)  # of a vowel; a diphthong keeps its glide for the end
 _GLIDE, _FADE = 0.04, 0.012
 _VIBRATO_HZ, _VIBRATO_SEMITONES, _VIBRATO_ONSET = 5.5, 0.18, (0.2, 0.55)
 _SPOKEN_HZ = (60, 400)
+# Low notes have their harmonics close together, which outlines a vowel. This is G3.
+_BEST_PITCH = 55
+_LOWEST_MIDDLE = 43  # the lowest mean pitch of a part: a bass's G2
 _PHRASE_SYLLABLES = 40
 _LEVEL, _CONSONANT_GAIN = 0.1, 1.4
+
+
+def suited_octave(melodies: list[Track]) -> int:
+    """The octaves by which to move `melodies` together, so that their words are clearest.
+
+    The first, which leads, is brought near `_BEST_PITCH`, unless that takes one too low to sing.
+    """
+    middles = [np.average(each.pitch, weights=each.duration + 1) for each in melodies]
+    nearest = round((_BEST_PITCH - middles[0]) / 12)
+    return int(max(nearest, np.ceil((_LOWEST_MIDDLE - min(middles)) / 12)))
 
 
 def sing_syllables(syllables: list[Syllable], score: Score, melody: Track) -> Samples:
     """The voice alone, from the time zero of `score`. `melody` has one note at a time."""
     sound = silence(frame_count(score) + RATE)
+    if not syllables:
+        return sound[:-RATE]
     notes = np.column_stack(
         [*map(score.to_seconds, (melody.start, melody.end)), melody.pitch, melody.velocity]
     )

@@ -44,7 +44,7 @@ class Player:
     """Plays `tracks` that are timed in frames at `rate`, with their pedals applied.
 
     `gains` has for each track a factor for each note. A note at 0 is not heard, but still chokes
-    others. Without `stereo`, voices are centred and there are no effects.
+    others. A `draft` is for `mono`: its voices are centred, and nothing in them is modulated.
     """
 
     def __init__(
@@ -54,7 +54,7 @@ class Player:
         gains: Sequence[Floats] | None = None,
         *,
         rate: int = RATE,
-        stereo: bool = True,
+        draft: bool = False,
     ) -> None:
         self.font, self.rate = font, rate
         self._buses: list[_Bus] = []
@@ -62,14 +62,14 @@ class Player:
         planned, routed = [], [np.zeros(0, np.int64)]
         for index, track in enumerate(tracks):
             channel = Channel(track)
-            for voices in plan_voices(font, rate, channel, waves):
+            for voices in plan_voices(font, rate, channel, waves, draft):
                 gain = (
                     voices.gain * MASTER_GAIN * (1 if gains is None else gains[index][voices.note])
                 )
-                if not stereo:
+                if draft:
                     gain *= np.cos(np.pi / 4 * voices.pan)
                 planned.append(voices._replace(gain=gain))
-                routed.append(self._route(channel, voices, stereo))
+                routed.append(self._route(channel, voices, not draft))
         self._waves = list(waves)
         columns = zip(*planned, strict=True) if planned else [routed] * len(Voices._fields)
         self._voices = Voices._make(map(np.concatenate, columns))

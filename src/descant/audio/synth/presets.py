@@ -1,8 +1,8 @@
 """Which zones of a soundfont play a note, and with what settings."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cache, lru_cache
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -21,6 +21,10 @@ _NO_SOURCE, _VELOCITY, _KEY, _WHEEL = 0, 2, 3, _IS_CONTROLLER | 1
 _ABSOLUTE = 2
 # What key and velocity add to these settings is rounded, so that more notes share a wave.
 _STEPS = {gen.CUTOFF: 300, gen.ENVELOPE_TO_CUTOFF: 300, gen.RESONANCE: 10}
+_MOVING = [
+    gen.LFO_TO_PITCH, gen.VIBRATO_TO_PITCH, gen.ENVELOPE_TO_PITCH, gen.RESONANCE, gen.LFO_TO_CUTOFF,
+    gen.ENVELOPE_TO_CUTOFF, gen.LFO_TO_VOLUME,
+]  # fmt: skip
 
 
 class _Route(NamedTuple):
@@ -55,6 +59,15 @@ class Preset:
     """A column for each generator. The loop's two count from the start of the sample."""
     modulators: dict[_Route, Floats]
     """The amount of each modulator in each zone."""
+
+    @cached_property
+    def steady(self) -> "Preset":
+        """Without vibrato, tremolo or resonance, and with the filter at its usual cutoff."""
+        settings = self.settings.copy()
+        fall = settings[:, gen.MODULATION_ENVELOPE + gen.SUSTAIN].clip(0, 1000) / 1000
+        settings[:, gen.CUTOFF] += settings[:, gen.ENVELOPE_TO_CUTOFF] * (1 - fall / 3)
+        settings[:, _MOVING] = 0
+        return replace(self, settings=settings)
 
     def zones_for(self, keys: Ints, velocities: Ints) -> tuple[Ints, Ints]:
         """The index of the note and of the zone, for each voice that these notes start."""

@@ -53,7 +53,7 @@ class Voices(NamedTuple):
 
 
 def plan_voices(
-    font: SoundFont, rate: int, channel: Channel, waves: dict[Wave, int]
+    font: SoundFont, rate: int, channel: Channel, waves: dict[Wave, int], draft: bool
 ) -> list[Voices]:
     """The voices of each preset of a track that is timed in frames. New waves join `waves`."""
     track = channel.track
@@ -62,6 +62,7 @@ def plan_voices(
     planned = []
     for choice in dict.fromkeys(choices.tolist()):
         if preset := find_preset(font, *divmod(choice, 128)):
+            preset = preset.steady if draft else preset
             notes = np.flatnonzero(choices == choice)
             played, zones = preset.zones_for(track.pitch[notes], track.velocity[notes])
             if len(zones):

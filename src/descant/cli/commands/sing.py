@@ -17,7 +17,9 @@ _WRITING = get_type_hints(WriteOptions, include_extras=True)
 @with_options(
     SingOptions,
     lyrics=Annotated[str | None, Help("Words, or a text file. Default: the score's own.")],
-    track=Annotated[str | None, Help("The track to sing, by name or number. Default: the melody.")],
+    track=Annotated[
+        str | None, Help("The tracks to sing, or all of a choir. Default: the melody.")
+    ],
     piece=PieceNumber,
     seed=Seed,
     **{name: _WRITING[name] for name in ("soundfont", "synth", "stems")},
