@@ -364,3 +364,19 @@ def test_repeats_slurs_and_staccatos_go_from_abc_to_musicxml_and_back():
         score.repeats,
         score.tracks[0].notes.tolist(),
     )
+
+
+def test_found_chords_start_on_the_first_downbeat_and_keep_the_repeats():
+    with pytest.warns(DescantWarning):
+        layout = lay_out(
+            abc("|: G | cBAG | F2 A2 | G2 B2 | c3 :: e | fedc | B2 G2 | c3 :|"), "lead"
+        )
+    assert sum(bar.signs.opens for bar in layout.bars) == 2
+    assert layout.score.chords.tick[0] == 480
+
+
+def test_a_refrain_within_a_repeat_is_printed_once():
+    refrain = "e f g h i j k l"
+    score = abc(f"|: CDEF | GABc | cBAG :|\nw: a b c d {refrain}\nw: w x y z {refrain}")
+    assert texts(tree(score), ".//lyric[@number='2']/text") == ["2. w", "x", "y", "z"]
+    assert again(score).tracks[0].lyrics == score.tracks[0].lyrics

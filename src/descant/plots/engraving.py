@@ -25,15 +25,12 @@ _SETTINGS = {
     "systemDivider": "none",
     "xmlIdSeed": 1,
 }
+# Where the document breaks the lines, notes start out close, so that a line is only ever widened.
+_OWN_LINES = {"breaks": "line", "spacingLinear": 0.15, "minLastJustification": 0.2}
 _VIEWS: dict[str, dict[str, Any]] = {
-    "lead": {
-        "breaks": "line",
-        "spacingLinear": 0.15,
-        "spacingSystem": 6,
-        "minLastJustification": 0.3,
-    },
-    "chart": {"breaks": "line", "minLastJustification": 0.3, "spacingSystem": 6, "lyricSize": 6},
-    "hymn": {"spacingSystem": 8, "minLastJustification": 0.4},
+    "lead": _OWN_LINES | {"spacingSystem": 6},
+    "chart": _OWN_LINES | {"spacingSystem": 6, "lyricSize": 6},
+    "hymn": _OWN_LINES | {"spacingSystem": 6},
 }
 _HEADING_LETTERS = 110  # across the page
 _GAP = "\N{NO-BREAK SPACE}"

@@ -19,7 +19,9 @@ def lyric_elements(track: Track) -> dict[int, str]:
     """By tick, the syllable of each verse. A word that is held over notes gets an extender."""
     lines: dict[int, dict[int, str]] = defaultdict(lambda: defaultdict(str))
     for tick, line, words in [*((tick, 1, words) for tick, words in track.lyrics), *track.verses]:
-        lines[line][tick] = lines[line][tick].removesuffix("-") + words.lstrip("/\\")
+        before = lines[line][tick].rstrip()  # a syllable that falls on the same note
+        before = before.removesuffix("-") if before.endswith("-") else before and f"{before} "
+        lines[line][tick] = before + words.lstrip("/\\ ")
     elements: dict[int, str] = defaultdict(str)
     if not lines:
         return elements

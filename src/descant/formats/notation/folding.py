@@ -8,7 +8,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, takewhile
 from typing import Any, TypeVar
 
 import numpy as np
@@ -22,6 +22,7 @@ E = TypeVar("E", bound=Events)
 
 _LONGEST_ENDING = 4  # bars that may differ, beyond the endings that the source had
 _SHORTEST_PASSAGE = 4  # bars of sections that are worth a repeat sign
+_SHORTEST_REFRAIN = 8  # syllables. Fewer are only verses that end alike.
 _MOST_SECTIONS = 8  # within one pair of signs
 _SECTION_NUMBER = re.compile(r"(?<=\D)\s*\d+$")
 
@@ -97,10 +98,10 @@ class _Looks:
             self.tied |= held_until[track.start.searchsorted(self.edges)] > self.edges
         self._add(score.markers.tick, np.array([_kind(name) for name in score.markers.text]))
         entries = np.concatenate([score.markers.tick, score.repeats.tick])
-        chords = _restated(score.chords, score.markers.tick)
+        chords = restated(score.chords, score.markers.tick)
         self._add(*chords.columns)
         for table in (score.swing, score.tempos):
-            self._add(*_restated(table, entries).columns)
+            self._add(*restated(table, entries).columns)
         numbers: dict[tuple[Any, ...], int] = {}
         self.numbers = [numbers.setdefault(tuple(look), len(numbers)) for look in self.looks]
 
@@ -130,7 +131,7 @@ def _kind(section: str) -> str:
     return _SECTION_NUMBER.sub("", section.strip())
 
 
-def _restated(table: E, ticks: Ints) -> E:
+def restated(table: E, ticks: Ints) -> E:
     """`table` with the row in force said again at each of `ticks`."""
     ticks = np.setdiff1d(ticks, table.tick)
     rows = table.row_at(ticks)
@@ -209,17 +210,25 @@ def _with_verses(score: Score, bars: list[Bar], repeat: _Repeat) -> Score:
     start, end = spans[0]
     names = [_kind(name) if start <= tick < end else name for tick, name in score.markers]
     sections = [0, *(score.markers.between(start + 1, end).tick - start).tolist(), end - start]
-    tracks = [_stacked_words(track, spans, sections) for track in score.tracks]
+    lines = [bar.start - start for bar in bars[repeat.starts[0] :][: repeat.shared]]
+    tracks = [_stacked_words(track, spans, sections, lines) for track in score.tracks]
     return score.replace(tracks=tracks, markers=Texts(score.markers.tick, names))
 
 
-def _stacked_words(track: Track, spans: list[tuple[int, int]], sections: list[int]) -> Track:
-    """`track` with the words of all `spans` in the first. A refrain's are there once."""
+def _stacked_words(
+    track: Track, spans: list[tuple[int, int]], sections: list[int], barlines: list[int]
+) -> Track:
+    """`track` with the words of all `spans` in the first. A refrain's are there once.
+
+    A refrain is one of the `sections`, or the last bars. Both count from the start of a span.
+    """
     if not len(track.lyrics):
         return track
     words = Verses.of(*((tick, 1, text) for tick, text in track.lyrics), *track.verses)
     origin, rows = spans[0][0], list(words.between(0, spans[0][0]))
-    for low, high in pairwise(sections):
+
+    def sung(low: int, high: int) -> list[list[tuple[int, int, str]]]:
+        """The words of each pass, moved into the first, or of one if they are all the same."""
         passes = [
             [
                 (t - start + origin, n, text)
@@ -227,8 +236,15 @@ def _stacked_words(track: Track, spans: list[tuple[int, int]], sections: list[in
             ]
             for start, _ in spans
         ]
-        if all(each == passes[0] for each in passes):
-            passes = passes[:1]
+        return passes[:1] if all(each == passes[0] for each in passes) else passes
+
+    end = sections[-1]
+    alike = takewhile(lambda bar: len(sung(*bar)) == 1, reversed(list(pairwise([*barlines, end]))))
+    refrain = min((low for low, _ in alike), default=end)
+    if len(sung(refrain, end)[0]) >= _SHORTEST_REFRAIN:
+        sections = sorted({*sections, refrain})
+    for low, high in pairwise(sections):
+        passes = sung(low, high)
         for turn, own in enumerate(passes, 1):
             rows += [(tick, (line - 1) * len(spans) + turn, text) for tick, line, text in own]
     for turn, ((_, end), (following, _)) in enumerate(pairwise(spans), 1):
@@ -259,7 +275,7 @@ def _without(score: Score, bars: list[Bar], printed: Bools) -> tuple[Score, list
     entries = [
         b.start for a, b in pairwise(bars) if b.signs.opens or b.signs.ending - a.signs.ending
     ]
-    score = score.replace(chords=_restated(score.chords, np.array(entries, np.int64)))
+    score = score.replace(chords=restated(score.chords, np.array(entries, np.int64)))
     tracks = [
         track.select(kept(track.start)).replace(
             fermatas=tuple(tick for tick in track.fermatas if kept(tick)), **thinned(track)

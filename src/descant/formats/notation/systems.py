@@ -1,5 +1,6 @@
 """How the bars of a layout fill the page: line breaks, slashes and multi-bar rests."""
 
+from collections import defaultdict
 from itertools import groupby, pairwise
 
 import numpy as np
@@ -10,7 +11,7 @@ from descant.score import Bools, Floats, Meter
 
 # Widths are in staff spaces, as Verovio sets them at its tightest.
 _LINE = 106.0  # without clef and key
-_BAR, _NOTE, _LETTER, _WORD_SPACE, _CHORD_LETTER = 2.5, 3.0, 1.0, 1.75, 1.35
+_BAR, _NOTE, _LETTER, _WORD_SPACE, _CHORD_LETTER = 1.5, 3.0, 0.95, 1.5, 1.35
 _BARS_A_LINE = 4
 
 
@@ -71,12 +72,13 @@ def multi_bar_rests(layout: Layout) -> dict[int, int]:
 
 
 def system_starts(layout: Layout) -> set[int]:
-    """The bars, but for the first, that begin a line of a chart or a lead sheet.
+    """The bars, but for the first, that begin a line of a chart, a lead sheet or a hymn.
 
     A section begins one. A line has four bars, or as many as there is room for: a chart of crowded
-    chords has fewer, and a long lead sheet of few notes more. Other views leave it to the engraver.
+    chords has fewer, and a long lead sheet of few notes more. A hymn has lines of like length.
+    Other views leave it to the engraver.
     """
-    if layout.view not in ("chart", "lead"):
+    if layout.view not in ("chart", "lead", "hymn"):
         return set()
     bars = layout.bars
     counts = np.array([bar.origin == bar.start for bar in bars])  # a pickup is no bar
@@ -90,13 +92,17 @@ def system_starts(layout: Layout) -> set[int]:
         firsts += [index] * int(counts[firsts[-1] : index].sum() > 1)  # no line for one bar
     widths, starts = _widths(layout), set()
     most = _BARS_A_LINE * (1 if layout.view == "chart" or counts.sum() <= 40 else 2)
+    most = 0 if layout.view == "hymn" else most
     for first, last in pairwise(sorted({*firsts, len(bars)})):
         starts |= {first + i for i in _breaks(widths[first:last], counts[first:last], most)}
     return starts - {0}
 
 
 def _breaks(widths: Floats, counts: Bools, most: int) -> list[int]:
-    """Where the lines of one section begin: few lines, of four bars or else of like length."""
+    """Where the lines of one section begin: few lines of like length.
+
+    Unless `most` is 0, they have no more bars than that, and four or `most` if they can.
+    """
     width, count = np.append(0, widths.cumsum()).tolist(), np.append(0, counts.cumsum()).tolist()
     best = [(0.0, 0)]
     for end in range(1, len(widths) + 1):
@@ -104,11 +110,13 @@ def _breaks(widths: Floats, counts: Bools, most: int) -> list[int]:
         for start in range(end - 1, -1, -1):
             held = count[end] - count[start]
             spare = 1 - (width[end] - width[start]) / _LINE
-            if options and (spare < 0 or held > most + (end == len(widths))):
+            if options and (spare < 0 or 0 < most < held - (end == len(widths))):
                 break
             odd = 0 if held in (_BARS_A_LINE, most) else 0.3 + 0.3 * (held % 2) + (held < 2)
             off_phrase = 0.1 * (count[start] % _BARS_A_LINE != 0)
-            options.append((best[start][0] + 1 + odd + off_phrase + 0.3 * spare**2, start))
+            options.append(
+                (best[start][0] + 1 + (odd + off_phrase) * (most > 0) + 0.3 * spare**2, start)
+            )
         best.append(min(options))
     starts = [best[-1][1]]
     while starts[-1]:
@@ -120,14 +128,18 @@ def _widths(layout: Layout) -> Floats:
     """The room that each bar needs for its notes and words, or for its chords."""
     track, chords = layout.parts[0].track, layout.score.chords
     ends = np.array([bar.end for bar in layout.bars])
-    needs = dict.fromkeys(np.concatenate([track.start, track.end, ends[:-1]]).tolist(), _NOTE)
+    ticks = np.unique(np.concatenate([track.start, track.end, ends[:-1]]))
+    syllables: dict[int, float] = defaultdict(float)
     for tick, *_, text in (*track.lyrics, *track.verses):
-        needs[tick] = max(needs.get(tick, 0), _LETTER * len(text.rstrip("-")) + _WORD_SPACE)
+        syllables[tick] = max(syllables[tick], _LETTER * len(text.rstrip("-")) + _WORD_SPACE)
+    worded = sorted(syllables)
+    notes_under = np.diff(ticks.searchsorted(worded), append=len(ticks))  # more, in a melisma
+    overhang = (np.array([syllables[tick] for tick in worded]) - _NOTE * notes_under).clip(0)
 
     def by_bar(ticks: list[int], widths: list[float]) -> Floats:
         bar = ends.searchsorted(ticks, "right")
         return np.bincount(bar, widths, len(ends) + 1)[: len(ends)].astype(float)
 
     named = by_bar(chords.tick.tolist(), [_CHORD_LETTER * (len(t) + 1) for t in chords.text])
-    notes = by_bar(list(needs), list(needs.values()))
+    notes = by_bar(ticks.tolist(), [_NOTE] * len(ticks)) + by_bar(worded, overhang.tolist())
     return np.asarray(_BAR + np.maximum(notes, named).clip(3 * _NOTE))

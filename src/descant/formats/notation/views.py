@@ -1,10 +1,12 @@
 """Which notes and chords each view shows, and what its parts are called."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from descant.errors import DescantError, warn
+from descant.formats.notation.folding import restated
 from descant.score import Score, Texts, Track, Verses
 from descant.theory import find_chords, find_key, find_roles
 from descant.theory.texture import is_line, is_lone_line
@@ -59,16 +61,18 @@ def with_chords(score: Score) -> Score:
     else:
         harmony = find_chords(score, key=key)
         found = Texts(harmony.tick, [chord.symbol(key) for chord in harmony.chords()])
-    found = found.between(score.pickup, score.end_tick) or found
-    symbols, first_pass = found.text.copy(), 0
+    found = found.retimed(lambda ticks: np.maximum(ticks, min(score.pickup, score.end_tick - 1)))
+    found = found.changes()
+    first_pass = Texts.none()
     for start, end, turn in score.repeats:  # so that each pass has the chords of the first
-        first_pass = start if turn == 1 else first_pass
-        rows = slice(*found.tick.searchsorted([start, end]))
-        symbols[rows] = symbols[found.row_at(found.tick[rows] - start + first_pass).clip(0)]
-    fresh = np.append(True, symbols[1:] != symbols[:-1])
-    entries = np.concatenate([score.repeats.tick, score.repeats.end])
-    fresh[found.tick.searchsorted(entries).clip(max=len(found) - 1)] = True
-    return score.replace(chords=Texts(found.tick[fresh], symbols[fresh]))
+        if turn == 1:
+            found = restated(found, score.barlines[score.barlines >= max(start, score.pickup)][:1])
+            first_pass = found.between(start, end).retimed(partial(np.add, -start))
+        else:
+            found = restated(found, score.barlines[score.barlines >= end][:1])
+            others = found[(found.tick < start) | (found.tick >= end)]
+            found = Texts.chained([others, first_pass.retimed(partial(np.add, start))])
+    return score.replace(chords=found.between(0, score.end_tick))
 
 
 def is_hymn(score: Score) -> bool:
