@@ -109,6 +109,23 @@ def test_continuing_leaves_the_users_notes(model, bars, more, quarter, meter, ke
         assert len(new) > len(old)
 
 
+@pytest.mark.parametrize(
+    "options",
+    [{"tuning": "drop d"}, {"meter": "2/4"}, {"meter": "3/8"}, {"bars": 10}, {"key": "E phrygian"}],
+    ids=str,
+)
+def test_every_riff_of_eight_bars_has_an_answer_away_from_its_tonic(model, options):
+    riff = model.generate(seed=1, **{"bars": 8} | options)
+
+    guitar = riff.tracks[0]
+    ticks, firsts = np.unique(guitar.start, return_index=True)
+    roots, bars = np.minimum.reduceat(guitar.pitch, firsts) % 12, riff.bar_at(ticks)
+    answer = roots[(bars == 5) | (bars == 6)]
+    assert answer[0] != roots[0] == riff.key.tonic == roots[bars >= riff.bars - 1][0]
+    assert np.mean(answer == riff.key.tonic) <= 0.5
+    assert np.bincount(roots).max() <= 0.7 * len(roots)
+
+
 def test_a_continuation_takes_up_the_users_riff():
     model, song = descant.load("riff"), users_riff()
     model.guards = CopyGuards()

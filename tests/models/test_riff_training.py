@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import descant
-from descant import DescantError, Score, Track
+from descant import DescantError, DescantWarning, Score, Track
 from descant.models.riff.fields import sequence_of
 from descant.models.riff.options import PRESETS
 from descant.models.riff.vocabulary import Vocabulary
@@ -62,7 +62,31 @@ def test_it_learns_and_onnx_agrees_with_pytorch_within_a_thousandth(trained):
     assert loss == pytest.approx(trained.content.figures["validation_loss"], abs=1e-3)
 
 
-def test_a_saved_model_writes_the_same_riff_and_can_be_fine_tuned(trained, tmp_path):
+def test_fine_tuning_says_whether_the_riffs_moved(monkeypatch):
+    def sixteenths(seed):
+        roots = np.tile(45 + np.random.default_rng(seed).choice([0, 3, 5, 7], 8).repeat(8), 2)
+        line = np.arange(len(roots)) * 120, np.arange(1, len(roots) + 1) * 120, roots, roots + 40
+        fourths = np.hstack([line, np.add(line, [[0], [0], [5], [0]])])
+        bass = Track(*np.add(line, [[0], [0], [-12], [0]]), program=33)
+        return Score([Track(*fourths, program=30), bass])
+
+    monkeypatch.setattr("descant.models.riff.adaptation._RIFFS", 8)
+    songs, options = list(map(sixteenths, range(10))), {"from_": "riff", "batch_size": 4, "seed": 0}
+
+    moved = descant.train("riff", songs, steps=40, learning_rate=0.004, **options).content.figures
+    with pytest.warns(DescantWarning, match="did not move measurably towards your songs"):
+        stayed = descant.train(
+            "riff", songs, steps=2, learning_rate=1e-5, **options
+        ).content.figures
+
+    assert moved["riffs_moved"]
+    assert moved["distance_after"] < moved["distance_before"] - 0.1
+    assert not stayed["riffs_moved"]
+
+
+@pytest.mark.filterwarnings("ignore:the riffs did not move")
+def test_a_saved_model_writes_the_same_riff_and_can_be_fine_tuned(trained, tmp_path, monkeypatch):
+    monkeypatch.setattr("descant.models.riff.adaptation._RIFFS", 1)
     trained.save(path := tmp_path / "mine.descant")
     tuned = descant.train("riff", [song(7), *PIECES], from_=path, steps=2, batch_size=2, seed=0)
 

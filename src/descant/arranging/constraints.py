@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 import numpy as np
 
@@ -46,6 +47,7 @@ def clashing_with(pitches: Iterable[int]) -> Bools:
     return np.asarray(classes[PITCHES % 12])
 
 
+@cache
 def role_range(role: str, program: int) -> tuple[int, int]:
     """The lowest and highest pitch of `program`, or of `DRUMS`, when it plays `role`."""
     low, high = gm.KIT_RANGE if program == DRUMS else gm.compass(program)[:2]

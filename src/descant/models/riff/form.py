@@ -26,7 +26,7 @@ _USUAL_FIGURE_STEPS, _LONGEST_BAR = 28, 32  # sixteenths
 # Weights of the scores by which figures are ranked, each on the distance outside a good range.
 _OFF_TONIC = 5  # the tonic should carry the riff
 _OFF_OPEN_STRING = 15  # a guitar is retuned for the sake of its lowest string
-_LIKE_THE_RIFF, _ANSWER_ON_TONIC = 4, 8  # an answer has to go somewhere else
+_LIKE_THE_RIFF, _ANSWER_ON_TONIC = 8, 8  # an answer has to go somewhere else
 _ONE_CHORD = 10  # a figure that hardly leaves one root is a drone
 _UNUSED_DEGREE = 0.5  # the two figures together should spell the scale
 
@@ -124,8 +124,11 @@ def _new_figure(sampler: RowSampler, steps: int, key: Key, riff: Array | None) -
                 + _open_string_score(rows, sampler.constraints, key)
             )
         on_tonic = float((rows[:, ROOT] % 12 == key.tonic).mean())
+        # The network likes to copy the bar before, so the riff's halves are compared both ways.
+        swapped = np.roll(riff, len(riff) // 2, axis=0)
+        similarity = max(_root_similarity(rows, each[:steps]) for each in (riff, swapped))
         penalties = (
-            _LIKE_THE_RIFF * _outside(_root_similarity(rows, riff[:steps]), 0, 0.25),
+            _LIKE_THE_RIFF * _outside(similarity, 0, 0.25),
             _ANSWER_ON_TONIC * _outside(on_tonic, 0, 0.3),
             _UNUSED_DEGREE * len(set(key.scale) - _classes(rows) - _classes(riff)),
             abs(_chord_size(rows) - _chord_size(riff)),

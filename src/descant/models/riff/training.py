@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 import torch
 
+from descant import progress
 from descant.encodings.steps import Array
-from descant.errors import DescantError
+from descant.errors import DescantError, warn
 from descant.measures.copy_guard import CopyGuard
 from descant.models.model_file import Content
-from descant.models.neural import export, loop, weights
+from descant.models.neural import export, is_main_process, loop, weights
 from descant.models.riff import copy_candidates
+from descant.models.riff.adaptation import measure_adaptation
 from descant.models.riff.dataset import TrainingSong, chord_counts, read_songs
 from descant.models.riff.fields import (
     BASS,
@@ -23,7 +25,7 @@ from descant.models.riff.fields import (
     choice_mask,
     codes,
 )
-from descant.models.riff.model import GUARDS, LAYOUT
+from descant.models.riff.model import GUARDS, LAYOUT, RiffModel
 from descant.models.riff.options import (
     DEFAULT_LOOP,
     DEFAULT_RATE,
@@ -71,7 +73,29 @@ def train(pieces: Iterable[Piece], options: TrainOptions) -> Content:
         return replace(common, settings=settings, arrays=arrays, graphs=content.graphs)
 
     rate = PRESET_RATE if preset else DEFAULT_RATE
-    return loop.train(replace(task, package=package, parent=parent, learning_rate=rate), options)
+    content = loop.train(replace(task, package=package, parent=parent, learning_rate=rate), options)
+    if parent and content.figures["steps"]:
+        content.figures |= _report_adaptation(parent, content, songs)
+    return content
+
+
+def _report_adaptation(
+    parent: Content, tuned: Content, songs: list[TrainingSong]
+) -> dict[str, Any]:
+    """Tell the user whether the riffs came closer to `songs`, and return the figures."""
+    rhythm_guitars = [song.sequences[0] for song in songs]
+    before, after, is_closer = measure_adaptation(
+        RiffModel(parent), RiffModel(tuned), rhythm_guitars
+    )
+    change = f"their distance went from {before:.2f} to {after:.2f}"
+    if is_main_process() and is_closer:
+        progress.note(f"the riffs moved towards your songs: {change}")
+    elif is_main_process():
+        warn(
+            f"the riffs did not move measurably towards your songs: {change}, which may be "
+            "chance. Try more songs, or songs that are more alike."
+        )
+    return {"distance_before": before, "distance_after": after, "riffs_moved": is_closer}
 
 
 def _common(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from descant.arranging.constraints import role_range
 from descant.models.transformer.examples import is_band
 from descant.models.transformer.features import ControlAttributes, attributes_of
 from descant.models.transformer.part_specs import PartSpec
@@ -132,8 +133,10 @@ def _median(values: Ints, weights: Floats) -> int:
 
 
 def _playable(row: list[int]) -> bool:
-    spec = _spec(row)
-    return spec.low + 2 <= 4 * spec.attributes.register - 2 <= spec.high - 4
+    """Whether a training part lies within the range that its instrument is written for."""
+    low, high = role_range(ROLES[row[_ROLE]], row[_PROGRAM])
+    middle = 4 * row[_ATTRIBUTES + ControlAttributes._fields.index("register")] - 2
+    return low + 2 <= middle <= high - 4
 
 
 def _spec(row: list[int]) -> PartSpec:

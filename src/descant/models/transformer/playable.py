@@ -17,6 +17,7 @@ from descant.theory.playability import TIMPANI_DRUMS, chord_faults
 from descant.theory.playability.rules import RETUNING_SECONDS
 
 _NO_CRASH = ~mask_of(gm.CRASHES)
+_HANDS = 2
 _RECENT_NOTES = 512  # of the part before the passage: more than five bars of any drummer
 
 
@@ -59,7 +60,11 @@ class Playability:
         """Those `allowed` pitches that can join what is already struck on `step`."""
         for mask in self.available(step):
             allowed = allowed & mask
-        return playable_additions(self.spec.program, self._struck(step), allowed, self.spec.tuning)
+        struck = self._struck(step)
+        if self.spec.program == DRUMS and sum(pitch in gm.HAND_DRUMS for pitch in struck) >= _HANDS:
+            # Or a tambourine or cowbell would stand in for each cymbal that lacks a hand.
+            allowed = allowed & mask_of(() if self.spec.is_new else self.last_struck)
+        return playable_additions(self.spec.program, struck, allowed, self.spec.tuning)
 
     def can_strike(self, pitches: list[int]) -> bool:
         """Whether `pitches` make a chord that is playable and clear."""

@@ -1,0 +1,48 @@
+"""What the transformer writes, a player can play."""
+
+import numpy as np
+import pytest
+
+import descant
+from descant import Score, Track
+from descant.score.general_midi import CRASHES
+from descant.theory.playability import check_playability
+
+
+@pytest.fixture(scope="module")
+def model():
+    return descant.load("transformer")
+
+
+def most_crashes_in_five_bars(score, track):
+    bars = score.bar_at(track.start[np.isin(track.pitch, CRASHES)])
+    return np.convolve(np.bincount(bars, minlength=1), np.ones(5)).max()
+
+
+@pytest.mark.parametrize(
+    "instruments",
+    ["drums, clean guitar, electric bass", "piano", "lead:trumpet, bass:timpani, strings, drums"],
+)
+def test_a_new_piece_has_no_fault_of_playability(model, instruments):
+    chords = "Cmaj7 | A13 | Dm9 | G7 | F | Bb | Ebmaj7 | E7"
+
+    score = model.generate(instruments=instruments, chords=chords, bars=16, tempo=100, seed=2)
+
+    assert all(map(len, score.tracks))
+    assert check_playability(score) == []
+    assert all(most_crashes_in_five_bars(score, t) <= 2 for t in score.tracks if t.is_drum)
+
+
+def test_a_drummer_with_three_hands_is_continued_with_two(model):
+    hits = [
+        (tick, tick + 60, drum, 100)
+        for tick in range(0, 8 * 1920, 480)
+        for drum in (36, 42, 49, *[38] * (tick // 480 % 2))
+    ]
+
+    longer = model.continue_(Score([Track.of(hits, is_drum=True)]), bars=12, seed=1)
+
+    new = longer.tracks[0].select(longer.tracks[0].start >= 8 * 1920)
+    assert len(new) > 48
+    assert check_playability(longer.replace(tracks=[new])) == []
+    assert most_crashes_in_five_bars(longer, new) <= 2
