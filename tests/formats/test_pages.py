@@ -380,3 +380,11 @@ def test_a_refrain_within_a_repeat_is_printed_once():
     score = abc(f"|: CDEF | GABc | cBAG :|\nw: a b c d {refrain}\nw: w x y z {refrain}")
     assert texts(tree(score), ".//lyric[@number='2']/text") == ["2. w", "x", "y", "z"]
     assert again(score).tracks[0].lyrics == score.tracks[0].lyrics
+
+
+def test_a_generated_riff_is_printed_with_its_palm_mutes_and_tuning():
+    riff = descant.generate("riff", bars=4, seed=1, tuning="drop c")
+    root = tree(riff, "tab")
+    assert "P.M." in texts(root, ".//words")
+    assert "".join(texts(root, "part[1]//tuning-step")) == "CGCFAD"
+    assert lay_out(transpose(riff, -1), "tab").parts[0].track.tuning[0] == 35

@@ -21,6 +21,7 @@ Marks = list[tuple[int, str]]
 
 _KINDS = {quality: kind for kind, quality in CHORD_KINDS.items()}
 _DEGREE = re.compile(r"(sus|add|no|omit|)([#b]?)([0-9]+)")
+_LEAST_SWING = 0.55  # less is a matter of feel, which players are not told
 _PRINTED = ("pp", "p", "mp", "mf", "f", "ff")
 
 
@@ -63,9 +64,10 @@ def _tempos(score: Score) -> Marks:
     words[0] += [score.style] * bool(text(score.style))
     sounds: dict[int, str] = defaultdict(str)
     for tick, share, unit in score.swing.changes():
-        feel = "Straight" if share == STRAIGHT else "Swing 16ths" if unit > 8 else "Swing"
+        feel = "Straight" if share < _LEAST_SWING else "Swing 16ths" if unit > 8 else "Swing"
         if tick or share != STRAIGHT:
-            words[tick] += [feel] * (tick > 0 or feel.lower() not in score.style.lower())
+            understood = feel == "Straight" or feel.lower() in score.style.lower()
+            words[tick] += [feel] * (tick > 0 or not understood)
             sounds[tick] = _swing(share, unit)
     metronomes, shown = {}, 0.0
     spans = np.diff(score.tempos.tick, append=score.end_tick + 8 * QUARTER).tolist()

@@ -19,8 +19,8 @@ _HIGHEST_FRET = 36  # of a fingering that the source gives
 def fretted_tracks(score: Score, tuning: Tuning | None = None) -> list[Track]:
     """The guitars and basses, or if there are none all pitched tracks, each `fretted`.
 
-    Without a `tuning`, each has its own, or else standard or the first drop tuning that reaches
-    its notes. A bass has the guitar's lowest four strings, an octave down.
+    Without a `tuning`, each has the first that reaches its notes, of its own, standard and the drop
+    tunings. A bass has the guitar's lowest four strings, an octave down.
     """
     pitched = [i for i, track in enumerate(score.tracks) if len(track) and not track.is_drum]
     low = sorted(basses(score))
@@ -47,7 +47,7 @@ def fretted(
     if bass:
         tunings = [tuple(pitch - 12 for pitch in each[:4]) for each in tunings]
     if track.tuning and not tuning:
-        tunings = [track.tuning]
+        tunings = [track.tuning, *tunings]
     tuning = next((each for each in tunings if min(each) <= track.pitch.min()), tunings[0])
     given = {(t, pitch): string for t, pitch, string in track.strings if tuning == track.tuning}
     strings = [_reaching(given.get(note), note[1], tuning) for note in _notes(track)]

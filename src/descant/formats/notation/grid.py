@@ -8,6 +8,7 @@ import numpy as np
 
 from descant.formats.repeats import Signs
 from descant.score import Ints, Key, Marks, Score, Track
+from descant.score.general_midi import GUITARS
 from descant.theory.onsets import starts_chord
 
 QUARTER = 480
@@ -155,6 +156,9 @@ class Grid:
             return start, np.minimum(strokes[strokes.searchsorted(start) + 1], self.edges[beat + 1])
         if performed:
             end = self._plain_ends(start, track.end - onsets + start)
+        if performed and track.program in GUITARS:  # strings that ring on are written as struck
+            strokes = np.append(np.unique(start), self.edges[-1])
+            end = np.minimum(end, strokes[strokes.searchsorted(start) + 1])
         return start, np.maximum(self._snap(end, steps), start + steps[beat])
 
     def _is_performed(self, track: Track) -> bool:

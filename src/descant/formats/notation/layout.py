@@ -117,6 +117,8 @@ def lay_out_parts(score: Score, view: str = "staff", tuning: Tuning | None = Non
     pages = []
     for part in (part for part in whole.parts if len(part.track)):
         track, remark = part.track, part.label
+        if track.program and not track.is_drum and track.instrument.lower() not in remark.lower():
+            remark += f" · {track.instrument}"
         sung = track.is_drum or len(track.lyrics) or view == "tab"
         semitones = 0 if sung else _TRANSPOSITIONS.get(track.program, 0)
         own, bars = whole.score.replace(tracks=[track]), whole.bars

@@ -154,7 +154,7 @@ def _right_hand(track: Track) -> Ints:
     """Which notes go on the upper staff. A chord that one hand spans stays together."""
     _, first, chord = np.unique(track.start, return_index=True, return_inverse=True)
     low, high = track.pitch[first][chord], np.maximum.reduceat(track.pitch, first)[chord]
-    return np.asarray(np.where(high - low <= 9, (low + high) / 2, track.pitch) >= _MIDDLE_C)
+    return np.asarray(np.where(high - low < 12, (low + high) / 2, track.pitch) >= _MIDDLE_C)
 
 
 def _one_voice(notes: Ints) -> list[list[Stack]]:

@@ -31,6 +31,7 @@ from descant.score import (
     parse_meter,
 )
 from descant.score.general_midi import BASS_INSTRUMENTS, GUITARS
+from descant.score.marks import PALM_MUTE, Marks
 from descant.text import listing
 from descant.theory import find_key, semitones_to
 from descant.theory.dynamics import natural_dynamics
@@ -85,7 +86,10 @@ class RiffComposer:
             title=f"Riff in {key}",
             end_tick=len(fields) * _STEP_TICKS,
         )
-        return natural_dynamics(score.with_key(key), _LEVEL)
+        score = natural_dynamics(score.with_key(key), _LEVEL)
+        if guitar not in GUITARS:
+            return score
+        return score.replace(tracks=[_palm_muted(score.tracks[0], tuning), *score.tracks[1:]])
 
     def continuation(self, score: Score, bars: int) -> Score:
         """`score` with `bars` more bars."""
@@ -212,6 +216,14 @@ def _tracks(fields: Array, shift: int) -> list[Track]:
         damped = track.duration // 4 * (track.duration <= 2 * _STEP_TICKS)
         tracks.append(track.replace(pitch=track.pitch + shift, end=track.end - damped))
     return tracks
+
+
+def _palm_muted(guitar: Track, tuning: Tuning) -> Track:
+    """`guitar` with each damped note at its written length and marked, which sounds the same."""
+    written = -(-guitar.duration // _STEP_TICKS) * _STEP_TICKS
+    damped = guitar.select(guitar.duration < written)
+    marks = Marks(damped.start, damped.pitch, damped.start, [PALM_MUTE] * len(damped))
+    return guitar.replace(end=guitar.start + written, marks=marks, tuning=tuning)
 
 
 def _appended(score: Score, new: Score, track_groups: Groups, start: int, steps: int) -> Score:
