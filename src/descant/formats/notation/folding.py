@@ -48,10 +48,13 @@ class _Repeat:
         return self.shared > 0 and len({b - a > self.shared for a, b in pairwise(self.starts)}) == 1
 
 
-def fold(score: Score, bars: list[Bar], last_sound: int) -> tuple[Score, list[Bar]]:
+def fold(
+    score: Score, bars: list[Bar], last_sound: int, most_passes: int | None = None
+) -> tuple[Score, list[Bar]]:
     """`score` and its `bars` with each repeated passage once, and no bar after `last_sound`.
 
-    The passages are those of `score.repeats`, and sections that return at once unchanged.
+    The passages are those of `score.repeats`, and sections that return at once unchanged. One
+    that is played more than `most_passes` times stays written out.
     """
     sounding = max(sum(bar.start < last_sound for bar in bars), 1)
     sounding = max([sounding, *(_index(bars, t.start[-1] + 1) for t in score.tracks if len(t))])
@@ -60,6 +63,7 @@ def fold(score: Score, bars: list[Bar], last_sound: int) -> tuple[Score, list[Ba
         looks = _Looks(score, bars)
         repeats = list(_written_repeats(score.repeats, bars, looks))
         repeats += _returning_sections(score.markers, bars[:sounding], looks, repeats)
+    repeats = [each for each in repeats if not most_passes or len(each.starts) <= most_passes]
     for repeat in repeats:
         sounding = max(sounding, min(repeat.end + repeat.has_endings, len(bars)))
     bars = bars[:sounding]

@@ -64,7 +64,9 @@ class Layout:
     """Lines for the head of the page, such as a tuning."""
 
 
-def lay_out(score: Score, view: str = "staff", tuning: Tuning | None = None) -> Layout:
+def lay_out(
+    score: Score, view: str = "staff", tuning: Tuning | None = None, most_passes: int | None = None
+) -> Layout:
     """`score` as `view` prints it: "staff", "hymn", "lead", "chart" or "tab".
 
     Notes move to the nearest place that can be written, and a free performance is given a beat
@@ -94,7 +96,7 @@ def lay_out(score: Score, view: str = "staff", tuning: Tuning | None = None) -> 
         names = [name[:1].upper() + name[1:] for name in score.markers.text]
         score = score.replace(markers=Texts(score.markers.tick, names))
     marked = [marks_give_velocities(track, QUARTER) for track in score.tracks]
-    score, bars = fold(score, grid.bars, last_sound)
+    score, bars = fold(score, grid.bars, last_sound, most_passes)
 
     if view == "hymn":
         return Layout(score, bars, _hymn_parts(score), view)
