@@ -10,7 +10,8 @@ music
     `evaluate`'s measures of 16 new bars after the first half of each band song, beside the real
     16 bars, and of pieces from nothing. Also the longest run copied from the training pieces.
 loss
-    Nats a note beside an n-gram model of the same events, counted on the same training pieces.
+    Nats a note, for the notes that a copy candidate predicts whole and for the others, beside two
+    count-based models of the same events: an n-gram, and one that has the same copy candidates.
 """
 
 import argparse
@@ -28,8 +29,11 @@ from descant.measures.originality import lines_of, longest_copies
 from descant.measures.pitch_rhythm import pitch_measures, rhythm_measures
 from descant.measures.windows import song_measures
 from descant.models.chain.backoff import Chain, contexts
+from descant.models.neural.runtime import Session
 from descant.models.transformer import features
+from descant.models.transformer.decoder import Decoder
 from descant.models.transformer.examples import evaluation_examples
+from descant.models.transformer.likelihood import negative_log_likelihood
 from descant.models.transformer.quantized import quantize_score
 from descant.models.transformer.step_grid import StepGrid
 from descant.score import Track, cut
@@ -37,6 +41,7 @@ from descant.theory import chroma, find_roles
 
 FOLDERS = ("band", "drums", "piano", "classical")
 CLASHES = np.isin((np.arange(12)[:, None] - np.arange(12)) % 12, (1, 6, 11))
+ESCAPE = len(features.CANDIDATES)
 OCTAVES = {"bass": 36, "chords": 48, "lead": 60}
 
 
@@ -155,18 +160,25 @@ def music(model, split, **options):
     print("\nlongest copy:", max(copy.notes for copy in copies if copy), "notes")
 
 
+def windows_of(paths):
+    scores = (score for score in map(descant.read, paths) if score.note_count)
+    return [w for s in scores for w in evaluation_examples(quantize_score(s, StepGrid(s)))]
+
+
 def events(paths):
-    """What the network reads and answers for every note and rest of these files, by name."""
-    scores = [score for score in map(descant.read, paths) if score.note_count]
-    windows = [w for s in scores for w in evaluation_examples(quantize_score(s, StepGrid(s)))]
-    labels = np.concatenate([w.labels.astype(np.int16) for w in windows])
-    answers = np.concatenate([w.answers.astype(np.int16) for w in windows])
+    """For every note and rest of these files: the labels by name, and the other rows."""
+    columns = {name: [] for name in ("labels", "answers", "candidates", "hints")}
+    for path in paths:
+        for window in windows_of([path]):
+            for name, column in columns.items():
+                column.append(getattr(window, name).astype(np.int16))
+    labels, *others = map(np.concatenate, columns.values())
     names = [*features.EVENT, *features.MOMENT, *features.PASSAGE]
-    return dict(zip(names, labels.T, strict=True)), answers, sum(s.note_count for s in scores)
+    return dict(zip(names, labels.T, strict=True)), *others
 
 
 def questions(told, answers):
-    """For pitch, gap, length and velocity: the levels of context, the symbols, and their count."""
+    """For pitch, gap, length and velocity: context keys, symbols, their count, and their rows."""
     pitch, length, velocity, gap, hit = answers.T.astype(np.int64)
     gap = np.where(hit, gap, features.WAIT)
     drums = told["program"] == 128
@@ -187,25 +199,99 @@ def questions(told, answers):
         (velocity, 32, [loud[:1], [drums, chord], loud[1:2], [pitch * drums], loud[2:4]]),
     ]
     for symbols, size, levels in asked:
-        rows = (length > 0) | (hit > 0) if symbols is gap else length > 0
+        rows = answers.any(1) if symbols is gap else length > 0
         keys = contexts(*([each[rows].astype(np.int64) for each in level] for level in levels))
-        yield keys, symbols[rows], size
+        yield keys, symbols[rows], size, rows
+
+
+def copy_questions(answers, candidates, hints):
+    """For the same four: context keys, and the first candidate that is right, or else `ESCAPE`."""
+    pitch, length, velocity, gap, hit = answers.T
+    truth = np.column_stack([pitch, length, velocity, np.where(hit, gap, features.WAIT)])
+    is_right = candidates == truth[:, None]  # (events, candidates, attributes)
+    history = hints[:, features.PITCH_CANDIDATES :].astype(np.int64)  # three bits an attribute
+    confidence = hints[:, : features.PITCH_CANDIDATES].astype(np.int64) & 31
+    bits = 1 << np.arange(ESCAPE)
+    right_so_far = np.zeros(len(answers), np.int64)
+    for attribute in (0, 3, 1, 2):
+        # The last candidate is looked up by the note's pitch, so it cannot predict that.
+        usable = np.arange(ESCAPE) < (ESCAPE if attribute else ESCAPE - 1)
+        right, proposed = is_right[..., attribute] & usable, candidates[..., attribute]
+        agree_with_first = ((proposed == proposed[:, :1]) & usable) @ bits
+        recent = history >> 3 * attribute & 7
+        levels = [
+            [confidence[:, 0], right_so_far & 1, length > 0],
+            [recent[:, 0], agree_with_first],
+            [(recent == 7) @ bits],
+            [right_so_far],
+            [(recent & 1) @ bits, confidence[:, 1], confidence[:, 3]],
+        ]
+        yield contexts(*levels), np.where(right.any(1), right.argmax(1), ESCAPE)
+        right_so_far = right @ bits if not attribute else right_so_far & right @ bits
+
+
+def count_baselines(paths):
+    """For each attribute: an n-gram, and a chain over which candidate is right."""
+    told, answers, candidates, hints = events(paths)
+    pairs = zip(questions(told, answers), copy_questions(answers, candidates, hints), strict=True)
+    return [
+        (
+            Chain.count(keys, symbols, size, smoothing=16),
+            Chain.count([key[rows] for key in copy_keys], source[rows], ESCAPE + 1, smoothing=4),
+        )
+        for (keys, symbols, size, rows), (copy_keys, source) in pairs
+    ]
+
+
+def baseline_losses(baselines, told, answers, candidates, hints):
+    """The nats of each event under the n-gram, and under the copy model that escapes to it."""
+    plain, copying = np.zeros((2, len(answers)))
+    asked = questions(told, answers), copy_questions(answers, candidates, hints)
+    for (ngram, copier), (keys, symbols, _, rows), (copy_keys, source) in zip(
+        baselines, *asked, strict=True
+    ):
+        copy_keys, source = [key[rows] for key in copy_keys], source[rows]
+        nats = ngram.negative_log_likelihood(keys, symbols)
+        escaped = nats + copier.negative_log_likelihood(copy_keys, np.full_like(source, ESCAPE))
+        copied = np.where(
+            source < ESCAPE, copier.negative_log_likelihood(copy_keys, source), np.inf
+        )
+        plain[rows] += nats
+        copying[rows] -= np.logaddexp(-escaped, -copied)
+    return plain, copying
 
 
 def loss(model, split):
-    told, answers, _ = events(data_files(*FOLDERS, split="train"))
-    chains = [Chain.count(*question, smoothing=16) for question in questions(told, answers)]
+    # Every fourth piece but for the band songs: the events of all would not fit in memory.
+    others = data_files(*FOLDERS[1:], split="train")[::4]
+    baselines = count_baselines([*data_files("band", split="train"), *others])
+    graphs = {name: Session(graph) for name, graph in model.content.graphs.items()}
     rows = {}
     for folder in FOLDERS:
-        paths = data_files(folder, split=split)
-        told, answers, notes = events(paths)
-        asked = zip(chains, questions(told, answers), strict=True)
-        counted = sum(
-            chain.negative_log_likelihood(keys, symbols).sum()
-            for chain, (keys, symbols, _) in asked
+        paths = data_files(folder, split=split)[:: 4 if folder == "classical" else 1]
+        told, answers, candidates, hints = events(paths)
+        network = np.concatenate(
+            [
+                negative_log_likelihood(
+                    Decoder(graphs["advance"], model.layers), graphs["after_pitch"], window
+                ).sum(1)
+                for window in windows_of(paths)
+            ]
         )
-        nats = sum(model.likelihood(descant.read(path)).nats for path in paths)
-        rows[folder] = {"transformer": nats / notes, "n-gram": counted / notes}
+        plain, copying = baseline_losses(baselines, told, answers, candidates, hints)
+        losses = {"transformer": network, "copy model": copying, "n-gram": plain}
+        is_note = answers[:, 1] > 0
+        truth = np.column_stack(
+            [answers[:, :3], np.where(answers[:, 4], answers[:, 3], features.WAIT)]
+        )
+        is_copy = is_note & (candidates == truth[:, None]).all(2).any(1)
+        # The whole includes the rests, which belong to neither kind of note.
+        kinds = {"all": np.ones_like(is_note), "copies": is_copy, "others": is_note & ~is_copy}
+        for kind, chosen in kinds.items():
+            notes = (chosen & is_note).sum()
+            rows[f"{folder}, {kind}"] = {"share of notes": notes / is_note.sum()} | {
+                name: nats[chosen].sum() / notes for name, nats in losses.items()
+            }
     print_table("nats a note", rows)
 
 

@@ -132,6 +132,22 @@ def test_no_row_is_told_its_own_answer(song):
         assert np.array_equal(rows[: row + 1], after.read()[name][: row + 1]), name
 
 
+def test_the_likelihood_is_given_nothing_that_comes_from_later_notes(song):
+    def first_part(score):
+        rows = next(evaluation_examples(analyse_score(score)))
+        return {name: values[:12] for name, values in rows.read().items()}
+
+    tune = [(240 * n, 240 * n + 240, 72 + n % 5, 80) for n in range(16)]
+    chords = [(3840 + 60 * n, 3900 + 60 * n, p, 80) for n in range(900) for p in (36, 43, 48)]
+    sparse, dense = (
+        Score([Track.of(notes), *song.tracks[:1]], ticks_per_quarter=480, end_tick=60_000)
+        for notes in ([*tune, (59_520, 60_000, 72, 80)], tune + chords)
+    )
+
+    for name, rows in first_part(sparse).items():
+        assert np.array_equal(rows, first_part(dense)[name]), name
+
+
 def test_writing_shows_the_network_what_training_would(model, song):
     class Recorder(Decoder):
         def step(self, **inputs):

@@ -6,6 +6,7 @@ from functools import reduce
 
 import numpy as np
 
+from descant.arranging.lineup import usual_role
 from descant.models.transformer.feature_builder import (
     EventRows,
     FeatureBuilder,
@@ -25,6 +26,8 @@ from descant.score.pitch_sets import transpose_sets
 
 MOST_BARS = 32
 MOST_PARTS = 12
+_FIRST_WINDOW_BARS = 8
+_EVALUATION_ROWS = CONTEXT - 128  # with room for a window that is denser than the one before
 RHYTHM_SECTION = frozenset([*gm.ELECTRIC_GUITARS, *gm.BASSES, DRUMS])
 _BAND = RHYTHM_SECTION.union(gm.SYNTH_LEADS, gm.SYNTH_PADS)
 
@@ -42,19 +45,27 @@ def window_from(music: QuantizedScore, before: Ints, first: int, room: int) -> r
 
 
 def evaluation_examples(music: QuantizedScore) -> Iterator[EventRows]:
-    """Every note of `music` once, without key, chords, style or control attributes.
+    """Every note and silence of `music` once, given only its instruments, bars and tempos.
 
-    Two inputs still depend on later notes: each part's role, and where its window ends.
+    No input is derived from later notes: roles follow from the instruments, and the length of a
+    window from the density of the one before. The exception is one bit, `QuantizedScore.free`.
     """
-    music = replace(music, key=None, chords=music.chords[:0], style=0, ends=False)
-    before, first = music.notes_before(), 0
-    while first < music.bars:
-        bars = window_from(music, before, first, CONTEXT - 128)
-        builder, first = FeatureBuilder(music, bars), bars.stop
-        if passages := surroundings(music, bars, []):
-            yield EventRows.joined(
-                [builder.encode(passage, ControlAttributes()) for passage in passages]
-            )
+    parts: list[QuantizedPart] = []
+    for part in (part for part in music.parts if len(part.notes)):
+        parts.append(replace(part, role=usual_role(part.program, [each.role for each in parts])))
+    music = replace(music, parts=parts, key=None, chords=music.chords[:0], style=0, ends=False)
+    first, length = 0, _FIRST_WINDOW_BARS
+    while parts and first < music.bars:
+        bars = range(first, min(first + length, music.bars))
+        builder, (start, end) = (
+            FeatureBuilder(music, bars),
+            music.lines[[first, bars.stop]].tolist(),
+        )
+        passages = (Passage(index, start, end) for index in range(len(parts)))
+        rows = EventRows.joined([builder.encode(each, ControlAttributes()) for each in passages])
+        yield rows
+        fitting = len(bars) * _EVALUATION_ROWS // len(rows.labels)
+        first, length = bars.stop, max(min(fitting, 2 * length, MOST_BARS), 1)
 
 
 def random_example(music: QuantizedScore, rng: np.random.Generator) -> EventRows:
