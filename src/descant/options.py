@@ -146,3 +146,27 @@ Instruments = Annotated[str | None, Help('Instruments, such as "flute, electric 
 Span = Annotated[str | None, Help("Bars (5-8), seconds (12s-20s) or a section's name (bridge).")]
 TrackName = Annotated[str | None, Help("Tracks by name or number, counted from 1.")]
 PieceNumber = Annotated[str | None, Help("Which piece of a file of several: a number, or random.")]
+Additions = Annotated[
+    str | None,
+    Help(
+        'Roles or instruments, such as "bass, drums" or "lead:flute". Default: what a band lacks.'
+    ),
+]
+
+
+@dataclass(frozen=True)
+class TakeOptions:
+    """What steers the new notes of `continue`, `accompany` and `redo`."""
+
+    key: KeyName = None
+    chords: Chords = None
+    style: Style = None
+    range: Annotated[str | None, Help('Lowest and highest pitch, such as "E1-G3".')] = None
+    density: Annotated[
+        float | None, Help("Notes or chords a bar in each part, give or take a quarter.", 1, 64)
+    ] = None
+    polyphony: Annotated[int | None, Help("The most notes at once in each part.", 1, 16)] = None
+    temperature: Temperature = 1.0
+    top_p: Annotated[
+        float, Help("Draw from the likeliest choices that add up to this.", 0.01, 1)
+    ] = 0.9

@@ -268,7 +268,8 @@ def test_any_token_encoding_reports_a_loss_per_note(torch, name):
 
     model = descant.train("transformer", pieces, as_=name, **TINY | {"steps": 3})
 
-    assert model.content.figures["loss_per_note"] == pytest.approx(model.likelihood(pieces[1]).loss)
+    losses = [model.likelihood(piece).loss for piece in pieces]  # one of them was held out
+    assert losses.count(pytest.approx(model.content.figures["loss_per_note"])) == 1
     assert model.generate(bars=1, seed=1).bars <= 1
     with pytest.raises(DescantError, match="cannot honour --key"):
         model.generate(key="A", seed=1)

@@ -17,8 +17,7 @@ from descant.arranging.moods import with_mood
 from descant.arranging.style import Style
 from descant.errors import DescantError, warn
 from descant.files import StrPath
-from descant.models.transformer.options import Controls as ControlOptions
-from descant.options import build
+from descant.options import TakeOptions, build
 from descant.score import DRUMS, PAN, VOLUME, Controls, Score, Texts, Track, Values, parse_key
 from descant.score.controllers import REVERB
 from descant.score.lead_sheet import LeadSheet
@@ -47,7 +46,7 @@ class Accompanist:
         **options: Any,
     ) -> Score:
         """`score` with new tracks after its own, which play throughout or in `span` (ticks)."""
-        asked = build(ControlOptions, options, "accompany")
+        asked = build(TakeOptions, options, "accompany")
         if options.get("top_p") is not None:
             raise DescantError("--top-p steers a network, and this style has none. Leave it out.")
         if not score.note_count and not len(score.chords) and asked.chords is None:

@@ -12,8 +12,19 @@ from descant.jobs.continue_ import DEFAULT_BARS
 from descant.jobs.evolve_options import Options as EvolveOptions
 from descant.jobs.sing_options import SingOptions
 from descant.models.chorale.options import HarmonizeOptions
-from descant.models.transformer.options import Additions, Controls
-from descant.options import Bars, Help, Jobs, KeyName, Option, Seed, Tempo, option, options_of
+from descant.options import (
+    Additions,
+    Bars,
+    Help,
+    Jobs,
+    KeyName,
+    Option,
+    Seed,
+    TakeOptions,
+    Tempo,
+    option,
+    options_of,
+)
 from descant.score import Key, instrument_name
 from descant.score.key import MODES, name_of
 from descant.studio.folder import Folder
@@ -62,7 +73,7 @@ def controls(action: str) -> set[str]:
 
 def _forms() -> dict[str, dict[str, list[Option]]]:
     takes = [option("count", Takes, 3), option("seed", Seed)]
-    controls = options_of(Controls)
+    controls = options_of(TakeOptions)
     continuing = {"transformer": controls} | _by_kind("ContinueOptions")
     own = ("notes", "meter", "tempo")  # the open song gives these
     harmonizing = [each for each in options_of(HarmonizeOptions) if each.name not in own]

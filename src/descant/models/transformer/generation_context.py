@@ -13,11 +13,11 @@ from descant.models.transformer.ensembles import Ensembles
 from descant.models.transformer.features import PASSAGE, density_label
 from descant.models.transformer.masks import SamplingSettings
 from descant.models.transformer.note_insertion import with_notes
-from descant.models.transformer.options import Controls
 from descant.models.transformer.part_specs import PartSpec
 from descant.models.transformer.quantized import QuantizedScore
 from descant.models.transformer.sampler import NoteSampler
 from descant.models.transformer.step_grid import QUARTER, StepGrid
+from descant.options import TakeOptions
 from descant.score import DRUMS, Ints, Key, Score, parse_key
 from descant.score.pitch_sets import CHROMATIC, pitch_set
 from descant.text import listing
@@ -34,7 +34,7 @@ class GenerationContext:
     ensembles: Ensembles
     progressions: Ints
     styles: Mapping[str, int]
-    controls: Controls
+    controls: TakeOptions
     rng: np.random.Generator
 
     @property

@@ -17,11 +17,11 @@ from descant.models.transformer.decoder import Decoder
 from descant.models.transformer.ensembles import Ensembles
 from descant.models.transformer.examples import evaluation_examples
 from descant.models.transformer.generation_context import GenerationContext
-from descant.models.transformer.options import Controls, Options, TrainOptions
+from descant.models.transformer.options import Options, TrainOptions
 from descant.models.transformer.quantized import quantize_score
 from descant.models.transformer.sampler import NoteSampler
 from descant.models.transformer.step_grid import StepGrid
-from descant.options import Bars, build, checked, resolve_seed
+from descant.options import Bars, TakeOptions, build, checked, resolve_seed
 from descant.score import Piece, Score
 
 if TYPE_CHECKING:
@@ -79,7 +79,7 @@ class TransformerModel(Generator):
     def _decoder(self) -> Decoder:
         return Decoder(self._sessions["advance"], self.layers)
 
-    def _context(self, controls: Controls, rng: np.random.Generator) -> GenerationContext:
+    def _context(self, controls: TakeOptions, rng: np.random.Generator) -> GenerationContext:
         if self.encoding:
             raise DescantError(
                 f"a transformer of {self.encoding.name} tokens only generates from nothing. "
@@ -90,7 +90,7 @@ class TransformerModel(Generator):
         return GenerationContext(sampler, *known, controls, rng)
 
     def _context_from(self, seed: int | None, options: dict[str, Any]) -> GenerationContext:
-        controls = build(Controls, options, "the transformer model")
+        controls = build(TakeOptions, options, "the transformer model")
         return self._context(controls, np.random.default_rng(resolve_seed(seed)))
 
     def compose(self, options: Any, rng: np.random.Generator) -> Score:
@@ -103,7 +103,7 @@ class TransformerModel(Generator):
     def continue_(
         self, score: Score, *, bars: int = 8, seed: int | None = None, **options: Any
     ) -> Score:
-        """`score` with `bars` more bars. The options are the fields of `Controls`."""
+        """`score` with `bars` more bars. The options are the fields of `TakeOptions`."""
         return continuing.continue_(
             self._context_from(seed, options), score, checked("bars", Bars, bars)
         )

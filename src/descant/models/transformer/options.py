@@ -4,46 +4,11 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from descant.models.neural import options as neural
-from descant.options import (
-    Bars,
-    Chords,
-    Help,
-    Instruments,
-    KeyName,
-    MeterName,
-    Style,
-    Temperature,
-    Tempo,
-)  # fmt: skip
-
-Additions = Annotated[
-    str | None,
-    Help(
-        'Roles or instruments, such as "bass, drums" or "lead:flute". Default: what a band lacks.'
-    ),
-]
+from descant.options import Bars, Help, Instruments, MeterName, TakeOptions, Tempo
 
 
 @dataclass(frozen=True)
-class Controls:
-    """What steers the new notes, in every job."""
-
-    key: KeyName = None
-    chords: Chords = None
-    style: Style = None
-    range: Annotated[str | None, Help('Lowest and highest pitch, such as "E1-G3".')] = None
-    density: Annotated[
-        float | None, Help("Notes or chords a bar in each part, give or take a quarter.", 1, 64)
-    ] = None
-    polyphony: Annotated[int | None, Help("The most notes at once in each part.", 1, 16)] = None
-    temperature: Temperature = 1.0
-    top_p: Annotated[
-        float, Help("Draw from the likeliest choices that add up to this.", 0.01, 1)
-    ] = 0.9
-
-
-@dataclass(frozen=True)
-class Options(Controls):
+class Options(TakeOptions):
     """A piece from nothing. What is left out is drawn."""
 
     bars: Bars = 32
