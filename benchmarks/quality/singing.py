@@ -1,32 +1,38 @@
 """How well `sing` holds the pitch, and how many of its words a speech recogniser gets.
 
-Melodies are the first notes of the lead of band songs and of the voice of Lieder, from one split
-(test, unless another is named). Each gets one of the lines below, a syllable a note.
+    python benchmarks/quality/singing.py [SPLIT] [generated] [leadsheets] [instrumental]
+
+Generated: the first notes of the tune of songs in the styles below, with the lines below, a
+syllable a note. The test split has seeds from 1000, and any other from 0.
+Lead sheets: those of the split with English words. Each is arranged with the defaults, and its own
+first words are sung, up to 24 words or 28 seconds.
+Instrumental: the lines again, on the leads of game music and the voice of Lieder, at any speed.
 
 Pitch: librosa's pYIN on the voice alone. A note is right if the median of the voiced frames
-between its start and end lies within 50 cents of the written pitch; with none, it is wrong.
+between its start and end lies within 50 cents of the written pitch, in the octave that is sung.
 
-Words: openai/whisper-base transcribes the line sung alone, sung with the band, and spoken by
-eSpeak NG. A word counts if it is in the longest common subsequence of line and transcript.
+Words: openai/whisper-base transcribes the sound. A word counts if it is in the longest common
+subsequence of the words and the transcript.
 """
 
+import csv
 import re
 import sys
 from pathlib import Path
 
 import librosa
 import numpy as np
-from transformers import pipeline
+from transformers import logging, pipeline
 
 import descant
 from descant.audio import RATE
-from descant.audio.singing import Speaker
+from descant.audio.singing import Speaker, suited_octave, written_words
 from descant.score import cut
 from descant.theory import find_roles
 from descant.theory.top_line import top_line
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from harness import data_files, figure
+from harness import DATA, data_files, figure
 
 LINES = (
     "the morning light is on the water and the boats are coming home",
@@ -38,6 +44,9 @@ LINES = (
     "all the children in the town are singing on the bridge today",
     "you and I will dance together long after the music stops",
 )
+SONG_STYLES = ("pop", "rock", "ballad", "folk", "country", "jazz", "blues", "waltz", "reggae")
+ENGLISH = {"the", "and", "you", "my", "of", "to", "is", "that"}
+HEARD_SECONDS, MOST_WORDS = 28, 24  # the recogniser hears 30 seconds
 
 
 def shared_words(line, heard):
@@ -52,25 +61,58 @@ def shared_words(line, heard):
     return table[-1, -1]
 
 
-def excerpts(split, speaker):
-    """Yield a line, a score with just enough melody for it, and the index of that melody."""
+def opening(score, index, count):
+    """`score` from a beat before the first `count` notes of a track's top line, to their end."""
+    track = score.tracks[index]
+    tune = track.select(top_line(track, score.ticks_per_quarter)[:count])
+    tune = tune.replace(lyrics=tune.lyrics.between(0, tune.start[-1] + 1))
+    tracks = [tune if i == index else other for i, other in enumerate(score.tracks)]
+    first = max(int(tune.start[0]) - score.ticks_per_quarter, 0)
+    return cut(score.replace(tracks=tracks), first, int(tune.end[-1]))
+
+
+def syllable_count(line):
+    return sum(len(Speaker("en-us").syllables(word)) for word in line.split())
+
+
+def generated(split):
+    """Yield the words, the words again if the score lacks them, a score, and its melody's index."""
+    for number, line in enumerate(LINES * 4):
+        style = SONG_STYLES[number % len(SONG_STYLES)]
+        score = descant.generate(style=style, seed=number + 1000 * (split == "test"))
+        index = find_roles(score).index("lead")
+        yield line, line, opening(score, index, syllable_count(line)), index
+
+
+def leadsheets(split):
+    with open(DATA / "leadsheets" / "MANIFEST.csv", encoding="utf-8") as file:
+        names = [row["file"] for row in csv.DictReader(file) if row["split"] == split]
+    for name in names:
+        song = descant.arrange(DATA / "leadsheets" / name, seed=1)
+        index = max(range(len(song.tracks)), key=lambda i: len(song.tracks[i].lyrics))
+        tune = song.tracks[index]
+        words = written_words(tune.lyrics)
+        if len({word.text for word in words} & ENGLISH) < 2:
+            continue
+        starts = song.to_seconds([word.numbers[0] for word in words])
+        count = min(int((starts - starts[0] < HEARD_SECONDS - 2).sum()), MOST_WORDS + 1) - 1
+        notes = (tune.start < words[count].numbers[0] - song.ticks_per_quarter // 8).sum()
+        line = " ".join(word.text for word in words[:count])
+        yield line, None, opening(song, index, notes), index
+
+
+def instrumental(split):
     rng = np.random.default_rng(0)
     for folder in ("band/", "classical/lieder/"):
         lines = list(LINES)
         for path in rng.permutation(data_files(folder, split=split)):
-            score = descant.read(path)
-            roles = find_roles(score)
-            if not lines or "lead" not in roles:
+            if not lines or "lead" not in (roles := find_roles(score := descant.read(path))):
                 continue
-            index = roles.index("lead")
-            count = sum(len(speaker.syllables(word)) for word in lines[-1].split())
-            track = score.tracks[index]
-            tune = track.select(top_line(track, score.ticks_per_quarter)[:count])
-            first = max(int(tune.start[0]) - score.ticks_per_quarter, 0)
-            tracks = [tune if i == index else other for i, other in enumerate(score.tracks)]
-            part = cut(score.replace(tracks=tracks), first, int(tune.end[-1]))
-            if len(tune) == count and part.seconds < 28:  # the recogniser hears 30 seconds
-                yield lines.pop(), part, index
+            index, count = roles.index("lead"), syllable_count(lines[-1])
+            part = opening(score, index, count)
+            if len(part.tracks[index]) == count and part.seconds < HEARD_SECONDS:
+                line = lines.pop()
+                yield line, line, part, index
 
 
 def notes_in_tune(voice, score, track):
@@ -86,27 +128,32 @@ def notes_in_tune(voice, score, track):
         yield len(heard) > 0 and abs(librosa.hz_to_midi(np.median(heard)) - pitch) <= 0.5
 
 
-def main(split="test"):
+def main(split="test", *kinds):
+    logging.set_verbosity_error()
     recognise = pipeline("automatic-speech-recognition", "openai/whisper-base")
-    settings = {"language": "en", "task": "transcribe", "max_new_tokens": 40, "num_beams": 1}
-    speaker = Speaker("en-us")
-    in_tune, words, recognised = [], 0, {"sung alone": 0, "sung with the band": 0, "spoken": 0}
-    for line, score, index in excerpts(split, speaker):
-        solo, mix = (
-            descant.sing(score, lyrics=line, track=index + 1, solo=solo).mean(axis=1)
-            for solo in (True, False)
-        )
-        spoken = speaker.speak(line)[0]
-        sounds = [librosa.resample(s, orig_sr=RATE, target_sr=16_000) for s in (solo, mix, spoken)]
-        in_tune += notes_in_tune(sounds[0], score, score.tracks[index])
-        words += len(line.split())
-        for way, sound in zip(recognised, sounds, strict=True):
-            recognised[way] += shared_words(
-                line, recognise(sound, generate_kwargs=settings)["text"]
-            )
-    figure(f"Sung notes within 50 cents, of {len(in_tune)}", f"{np.mean(in_tune):.1%}", "90%")
-    for way, count in recognised.items():
-        figure(f"Words recognised, {way}, of {words}", f"{count / words:.0%}")
+    settings = {"language": "en", "task": "transcribe", "max_new_tokens": 60, "num_beams": 1}
+    for source in (generated, leadsheets, instrumental):
+        if kinds and source.__name__ not in kinds:
+            continue
+        in_tune, words, recognised = [], 0, 0
+        for number, (line, lyrics, score, index) in enumerate(source(split)):
+            mix = at_16_khz(descant.sing(score, lyrics=lyrics, track=index + 1))
+            words += len(line.split())
+            recognised += shared_words(line, recognise(mix, generate_kwargs=settings)["text"])
+            if lyrics and number < len(LINES):
+                voice = at_16_khz(descant.sing(score, lyrics=lyrics, track=index + 1, solo=True))
+                tune = score.tracks[index]
+                tune = tune.replace(pitch=tune.pitch + 12 * suited_octave([tune]))
+                in_tune += notes_in_tune(voice, score, tune)
+        share = f"{recognised / words:.0%}"
+        figure(f"{source.__name__}: words recognised with the band, of {words}", share)
+        if in_tune:
+            share = f"{np.mean(in_tune):.1%}"
+            figure(f"{source.__name__}: notes within 50 cents, of {len(in_tune)}", share)
+
+
+def at_16_khz(sound):
+    return librosa.resample(sound.mean(axis=1), orig_sr=RATE, target_sr=16_000)
 
 
 if __name__ == "__main__":

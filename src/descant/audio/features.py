@@ -8,6 +8,7 @@ from functools import cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from descant.audio.samples import Mono
 from descant.audio.sketch import SKETCH_RATE
@@ -20,6 +21,7 @@ DEPTH = 60
 
 _HERTZ = np.fft.rfftfreq(FRAME, 1 / SKETCH_RATE).astype(np.float32)
 _TINY = 1e-10
+_GROUP = 19  # a divisor of the number of bins
 
 
 @dataclass(frozen=True)
@@ -60,12 +62,22 @@ def features(sound: Mono) -> Features:
         mfcc=mel @ cosines,
         centroid=centroid,
         bandwidth=np.sqrt(np.maximum(second / (total + _TINY) - centroid**2, 0)),
-        rolloff=_HERTZ[(magnitude.cumsum(axis=1) >= 0.85 * total[:, None]).argmax(axis=1)],
+        rolloff=_HERTZ[_first_reaching(magnitude, 0.85 * total)],
         flatness=np.exp(np.log(power).mean(axis=1)) / power.mean(axis=1),
         rms=np.sqrt(np.einsum("ij,ij->i", frames, frames) / FRAME),
         chroma=chroma / chroma.max(axis=1, keepdims=True),
         onsets=np.maximum(np.diff(mel, axis=0, prepend=mel[:1]), 0).mean(axis=1),
     )
+
+
+def _first_reaching(rows: Mono, sums: Mono) -> NDArray[np.intp]:
+    """The column at which each row's running sum reaches `sums`: by groups, and then in one."""
+    groups = rows.reshape(len(rows), -1, _GROUP)
+    running = (groups.reshape(-1, _GROUP) @ np.ones(_GROUP, np.float32)).reshape(len(rows), -1)
+    running = np.pad(running.cumsum(axis=1), ((0, 0), (1, 0)))
+    each, group = np.arange(len(rows)), (running[:, 1:-1] < sums[:, None]).sum(axis=1)
+    within = running[each, group, None] + groups[each, group, :-1].cumsum(axis=1)
+    return np.asarray(group * _GROUP + (within < sums[:, None]).sum(axis=1))
 
 
 def regularity(rows: Mono) -> Mono:

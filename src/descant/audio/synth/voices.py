@@ -11,11 +11,14 @@ from descant.audio.synth.soundfont import SoundFont
 from descant.audio.synth.waves import (
     CONTROL,
     LOOP_UNTIL_RELEASE,
+    LOWEST_CUTOFF,
+    OPEN_FILTER,
     Envelope,
     Lfo,
     Oscillator,
     Tone,
     Wave,
+    hertz,
 )
 from descant.midi.codes import BANK
 from descant.score import Floats, Ints
@@ -23,6 +26,7 @@ from descant.score import Floats, Ints
 _NEPERS = np.log(10) / 20  # in a decibel
 _ENVELOPE_DECIBELS = 96  # an envelope's times are those of a fall by this much
 _HEARD_DECIBELS = 66  # a voice ends once it has fallen by this much
+_DRAFT_RELEASE_DECIBELS = 30  # in a draft, a release ends after this fall or after a second
 _SHORTEST_RELEASE, _CHOKE_RELEASE = -7200, -2400  # timecents: 16 ms, and a quarter of a second
 # Notes that differ by less than these steps share a wave.
 _TIMECENT_STEP, _HELD_STEP = 100, 4 * CONTROL
@@ -66,7 +70,8 @@ def plan_voices(
             notes = np.flatnonzero(choices == choice)
             played, zones = preset.zones_for(track.pitch[notes], track.velocity[notes])
             if len(zones):
-                planned.append(_voices(font, rate, channel, preset, notes[played], zones, waves))
+                voices = _voices(font, rate, channel, preset, notes[played], zones, waves, draft)
+                planned.append(_with_short_tails(voices, rate) if draft else voices)
     return planned
 
 
@@ -78,6 +83,7 @@ def _voices(
     notes: Ints,
     zones: Ints,
     waves: dict[Wave, int],
+    draft: bool,
 ) -> Voices:
     track = channel.track
     settings = preset.modulated(zones, track.pitch[notes], track.velocity[notes])
@@ -125,9 +131,10 @@ def _voices(
         depths = (resting[n, voice] + lift * wheel_depths[n][voice] for n in (0, 1))
         gestures[voice] = np.column_stack([since, cents - bend[voice], *depths]).tobytes()
 
+    table = _wave_table(font, rate, settings, attack * ~is_slow, held, draft)
     return Voices(
         notes,
-        _wave_indices(_wave_table(font, rate, settings, attack * ~is_slow, held), gestures, waves),
+        _wave_indices(table, gestures, waves),
         start,
         hold_start.astype(np.int64),
         decay_start.astype(np.int64),
@@ -140,6 +147,11 @@ def _voices(
         settings[gen.PAN].clip(-500, 500) / 500,
         settings[gen.CHORUS_SEND].clip(0, 1000) / 1000,
     )
+
+
+def _with_short_tails(voices: Voices, rate: int) -> Voices:
+    tail = np.minimum(_DRAFT_RELEASE_DECIBELS * _NEPERS / voices.release_rate, rate)
+    return voices._replace(end=np.minimum(voices.end, voices.release_start + tail.astype(np.int64)))
 
 
 def _stepped(values: Floats) -> Floats:
@@ -171,26 +183,29 @@ def _choke_times(struck: Ints, classes: Floats) -> Ints:
 
 
 def _wave_table(
-    font: SoundFont, rate: int, settings: Floats, attack: Floats, held: Floats
+    font: SoundFont, rate: int, settings: Floats, attack: Floats, held: Floats, draft: bool
 ) -> Floats:
     """For each voice, the numbers of an `Oscillator`, a `Tone`, two `Lfo`s and an `Envelope`."""
     cents = (settings[gen.FIXED_KEY] - settings[gen.ROOT_KEY]) * settings[gen.CENTS_PER_KEY]
     cents += 100 * settings[gen.COARSE_TUNE] + settings[gen.FINE_TUNE]
     sample_rate = font.tables["shdr"]["rate"][settings[gen.SAMPLE].astype(np.int64)]
     step = sample_rate / rate * np.exp2(cents.clip(-24_000, 24_000) / 1200)
+    cutoff = settings[gen.CUTOFF]
+    draft_cutoff = hertz(cutoff.clip(LOWEST_CUTOFF, 2 * OPEN_FILTER)) / rate * draft
     loop_mode = settings[gen.LOOP_MODE] % 4
     envelope = _envelope_frames(settings, gen.MODULATION_ENVELOPE, rate)
     sustain = 1 - settings[gen.MODULATION_ENVELOPE + gen.SUSTAIN].clip(0, 1000) / 1000
     delays = _frames(settings[[gen.VIBRATO_DELAY, gen.LFO_DELAY]], rate)
     frequencies = settings[[gen.VIBRATO_FREQUENCY, gen.LFO_FREQUENCY]].clip(-16_000, 4500)
-    periods = rate / (8.176 * np.exp2(frequencies / 1200))
+    periods = rate / hertz(frequencies)
     depths = settings[[gen.VIBRATO_TO_PITCH, gen.LFO_TO_PITCH, gen.ENVELOPE_TO_PITCH]]
     return np.column_stack(
         [
             settings[gen.SAMPLE], np.maximum(settings[gen.START], 0), settings[gen.END],
             settings[gen.LOOP_START], settings[gen.LOOP_END], loop_mode,
-            held * (loop_mode == LOOP_UNTIL_RELEASE), step, *np.rint(depths.clip(-12_000, 12_000)),
-            settings[gen.CUTOFF], settings[gen.RESONANCE].clip(0, 960) / 10,
+            held * (loop_mode == LOOP_UNTIL_RELEASE), step, draft_cutoff,
+            *np.rint(depths.clip(-12_000, 12_000)),
+            np.where(draft, OPEN_FILTER, cutoff), settings[gen.RESONANCE].clip(0, 960) / 10,
             settings[gen.LFO_TO_CUTOFF], settings[gen.ENVELOPE_TO_CUTOFF],
             settings[gen.LFO_TO_VOLUME].clip(-240, 240) / 10, attack,
             delays[0], periods[0], delays[1], periods[1], *envelope, sustain,
@@ -208,9 +223,9 @@ def _wave_indices(table: Floats, gestures: list[bytes], waves: dict[Wave, int]) 
 def _wave(row: bytes, gesture: bytes) -> Wave:
     """A row of `_wave_table`, without the modulation that has no effect, so that more are equal."""
     values = np.frombuffer(row).tolist()
-    vibrato, lfo, envelope = Lfo(*values[17:19]), Lfo(*values[19:21]), Envelope(*values[21:])
-    *_, vibrato_depth, lfo_depth, envelope_depth = pitched = values[:11]
-    _, _, lfo_to_cutoff, envelope_to_cutoff, tremolo, _ = shaped = values[11:17]
+    vibrato, lfo, envelope = Lfo(*values[18:20]), Lfo(*values[20:22]), Envelope(*values[22:])
+    *_, vibrato_depth, lfo_depth, envelope_depth = pitched = values[:12]
+    _, _, lfo_to_cutoff, envelope_to_cutoff, tremolo, _ = shaped = values[12:18]
     oscillator = Oscillator._make(
         [
             *pitched,

@@ -75,6 +75,11 @@ class Oscillator(NamedTuple):
     """The frame at which a `LOOP_UNTIL_RELEASE` leaves its loop."""
     step: float
     """The sample's frames for each frame of sound."""
+    draft_cutoff: float
+    """0, or in a draft the cycles a frame at which the sample itself is filtered.
+
+    A draft is then interpolated linearly. Stored critics learned the faint noise that this leaves.
+    """
     vibrato_depth: float
     lfo_depth: float
     envelope_depth: float
@@ -164,13 +169,14 @@ def _resampled(font: SoundFont, oscillator: Oscillator, first: int, frames: int)
     steps, places = _playhead(oscillator, first, _whole_blocks(frames))
     loop_start, loop_end = int(oscillator.loop_start), int(oscillator.loop_end)
     needed = int(places[-1] + CONTROL * steps[-1]) + 4
-    if oscillator.end_offset or oscillator.step > _ALIASING_STEP:
+    is_draft = bool(oscillator.draft_cutoff)
+    if oscillator.end_offset or is_draft or oscillator.step > _ALIASING_STEP:
         needed = limits.SOUNDFONT_SAMPLE_FRAMES
     sample = _sample(font, oscillator, min(needed, limits.SOUNDFONT_SAMPLE_FRAMES))
     loop_end = min(loop_end, len(sample)) if len(sample) < needed else loop_end
     has_loop = oscillator.loop_mode in (LOOP, LOOP_UNTIL_RELEASE) and 0 <= loop_start < loop_end - 1
     if not has_loop or needed <= loop_end:
-        return _interpolated(sample[:needed], places, steps)
+        return _interpolated(sample[:needed], places, steps, is_draft)
 
     size = loop_end - loop_start
     wrapped = np.where(places < loop_end, places, loop_start + (places - loop_start - 1) % size + 1)
@@ -180,12 +186,12 @@ def _resampled(font: SoundFont, oscillator: Oscillator, first: int, frames: int)
     held = len(places)
     if oscillator.loop_mode == LOOP_UNTIL_RELEASE:
         held = int(np.clip((oscillator.released - first) // CONTROL, 0, held))
-    sound = _interpolated(looped, wrapped[:held], steps[:held])
+    sound = _interpolated(looped, wrapped[:held], steps[:held], is_draft)
     if held == len(places):
         return sound
     _, (let_go,) = _playhead(oscillator, int(oscillator.released) // CONTROL * CONTROL, CONTROL)
     skipped = max(let_go - loop_start, 0) // size * size
-    return np.append(sound, _interpolated(sample, places[held:] - skipped, steps[held:]))
+    return np.append(sound, _interpolated(sample, places[held:] - skipped, steps[held:], is_draft))
 
 
 def _playhead(oscillator: Oscillator, first: int, frames: int) -> tuple[Floats, Floats]:
@@ -213,30 +219,34 @@ def _playhead(oscillator: Oscillator, first: int, frames: int) -> tuple[Floats, 
 def _sample(font: SoundFont, oscillator: Oscillator, frames: int) -> Sound:
     index = int(oscillator.sample)
     sample = _SOURCES.get((font, index), frames, partial(font.read, index))
-    if oscillator.step > _ALIASING_STEP and len(sample):
-        semitones = round(12 * np.log2(oscillator.step))
+    if len(sample) and (oscillator.draft_cutoff or oscillator.step > _ALIASING_STEP):
+        step = 2 ** (round(12 * np.log2(max(oscillator.step, 1))) / 12)
+        cutoff = oscillator.draft_cutoff / max(oscillator.step, 1e-3) or np.inf
         loop = int(oscillator.loop_start), int(oscillator.loop_end) * (oscillator.loop_mode == LOOP)
-        whole = sample
-        sample = _SOURCES.get(
-            (font, index, semitones, loop), 1, lambda _: _band_limited(whole, semitones, *loop)
-        )
+        narrow = partial(_band_limited, sample, step, cutoff, *loop)
+        sample = _SOURCES.get((font, index, step, cutoff, loop), 1, lambda _: narrow())
     return sample[: max(len(sample) + int(min(oscillator.end_offset, 0)), 0)]
 
 
-def _band_limited(sample: Sound, semitones: int, loop_start: int, loop_end: int) -> Mono:
-    """`sample` without what lies above half the rate once it is played `semitones` faster."""
+def _band_limited(
+    sample: Sound, step: float, cutoff: float, loop_start: int, loop_end: int
+) -> Mono:
+    """`sample` without what would alias at `step`, and falling above `cutoff` cycles a frame."""
     frames = len(sample)
     if 0 <= loop_start < loop_end - 1 <= frames - 1:  # so that the loop's end still meets its start
         sample = np.append(sample[:loop_end], np.resize(sample[loop_start:loop_end], 1024))
     size = 1 << (max(len(sample), frames) + 256).bit_length()
     spectrum = np.fft.rfft(sample.astype(np.float32), size, norm="ortho")  # in single precision
-    kept = max(int(len(spectrum) * 2 ** (-semitones / 12)), 16)
-    spectrum[kept - kept // 16 : kept] *= np.linspace(1, 0, kept // 16, dtype=np.float32)
-    return np.array(np.fft.irfft(spectrum[:kept], size, norm="ortho")[:frames], np.float32)
+    spectrum = spectrum[: max(int(len(spectrum) / step), 64)]
+    taper = len(spectrum) // 64
+    spectrum[-taper:] *= np.linspace(1, 0, taper, dtype=np.float32)
+    ratio = np.square(np.arange(len(spectrum), dtype=np.float32) / np.float32(size * cutoff))
+    spectrum *= 1 / np.sqrt(1 + ratio * ratio)
+    return np.array(np.fft.irfft(spectrum, size, norm="ortho")[:frames], np.float32)
 
 
-def _interpolated(sample: Sound, places: Floats, steps: Floats) -> Mono:
-    """Catmull-Rom interpolation of blocks that start at `places`, until `sample` has ended."""
+def _interpolated(sample: Sound, places: Floats, steps: Floats, linear: bool) -> Mono:
+    """Blocks that start at `places`, until `sample` has ended: by Catmull-Rom unless `linear`."""
     inside = places < len(sample)
     count = len(places) if inside.all() else int(inside.argmin())
     whole = places[:count].astype(np.int64)[:, None]
@@ -253,13 +263,14 @@ def _interpolated(sample: Sound, places: Floats, steps: Floats) -> Mono:
         share -= floor
         index = floor.astype(np.int64)
         index += whole[rows]
-        before, left, right, after = (padded[n:].take(index, mode="clip") for n in range(4))
+        left = padded[1:].take(index, mode="clip")
+        right = padded[2:].take(index, mode="clip")
         rise = right - left
-        # How far the slope at each end departs from the straight line between them, doubled.
-        before = left - before - rise
-        after -= right + rise
-        bow = before - share * (before + after)
-        rise += (0.5 - 0.5 * share) * bow
+        if not linear:
+            # How far the slope at each end departs from the straight line between them, doubled.
+            before = left - padded.take(index, mode="clip") - rise
+            after = padded[3:].take(index, mode="clip") - right - rise
+            rise += (0.5 - 0.5 * share) * (before - share * (before + after))
         rise *= share
         np.add(left, rise, out=sound[rows])
     return sound.ravel()
@@ -272,13 +283,14 @@ def _lowest_cutoff(tone: Tone) -> float:
     return max(tone.cutoff + swept - abs(tone.lfo_to_cutoff), LOWEST_CUTOFF)
 
 
-def _hertz(cents: Floats | float) -> Floats:
+def hertz(cents: Floats | float) -> Floats:
+    """The frequency of absolute `cents`."""
     return np.asarray(8.176 * np.exp2(np.divide(cents, 1200)))
 
 
 def _is_filtered(tone: Tone, rate: int) -> bool:
     lowest = _lowest_cutoff(tone)
-    return bool(lowest < OPEN_FILTER and _hertz(lowest) < rate * 0.75)
+    return bool(lowest < OPEN_FILTER and hertz(lowest) < rate * 0.75)
 
 
 def _filtered(sound: Mono, tone: Tone, first: int, rate: int) -> Mono:
@@ -295,7 +307,7 @@ def _filtered(sound: Mono, tone: Tone, first: int, rate: int) -> Mono:
     cents = tone.cutoff + tone.envelope_to_cutoff * tone.envelope.at(clock)
     if tone.lfo_to_cutoff:
         cents += tone.lfo_to_cutoff * tone.lfo.at(clock)
-    cutoffs = _hertz(np.rint(cents.clip(LOWEST_CUTOFF, OPEN_FILTER) / 10) * 10) / rate
+    cutoffs = hertz(np.rint(cents.clip(LOWEST_CUTOFF, OPEN_FILTER) / 10) * 10) / rate
     quality = 10 ** ((tone.resonance - 3.01) / 20)
-    ring = 7 * quality * rate / (np.pi * _hertz(_lowest_cutoff(tone)))  # frames to fall by 60 dB
+    ring = 7 * quality * rate / (np.pi * hertz(_lowest_cutoff(tone)))  # frames to fall by 60 dB
     return low_pass(hops, cutoffs, quality, float(ring))[: len(sound)]
