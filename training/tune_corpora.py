@@ -5,12 +5,13 @@ import warnings
 
 import numpy as np
 from chord_corpora import DATA
-from descant.theory.tune import tune_notes
 
 from descant.formats import parse
-from descant.score import Key, Keys, Texts, chord_or_none
+from descant.score import Key, Texts, chord_or_none
 from descant.theory import TRIADS, find_chords
 from descant.theory.chords import half_bars
+from descant.theory.top_line import top_line
+from descant.theory.tune_chords import tune_key
 
 
 def scores(folder, split=None):
@@ -43,7 +44,7 @@ def hymns(split=None):
 
 def _top_line(score):
     track = score.tracks[0]
-    return score.replace(tracks=[track.select(tune_notes(track, score.ticks_per_quarter))])
+    return score.replace(tracks=[track.select(top_line(track, score.ticks_per_quarter))])
 
 
 def half_bar_chords(sheet):
@@ -68,7 +69,21 @@ def labelled_key(sheet):
     )
 
 
-def with_labelled_key(sheet):
-    """`sheet` with the signature of `labelled_key`."""
-    key = labelled_key(sheet)
-    return sheet.replace(keys=Keys.of((0, key.sharps, key.minor)))
+def marked(sheet):
+    """`sheet` with its key, and a section every eight bars from its first whole bar.
+
+    The third of four sections is a bridge, if the tune is A A B A.
+    """
+    track = sheet.tracks[0]
+    lines = sheet.barlines[1 - sheet.first_bar :]
+    first = max(lines.searchsorted(track.start[0], side="right") - 1, 0)
+    # An upbeat is often written as a whole bar that starts with rests.
+    first += len(lines) > first + 1 and 2 * track.start[0] >= lines[first] + lines[first + 1]
+    starts = lines[first:-1:8]
+    openings = [tuple(track.pitch[track.start >= start][:6]) for start in starts]
+    names = ["verse"] * len(starts)
+    for index in range(2, len(starts) - 1):
+        if openings[index - 2] == openings[index - 1] == openings[index + 1] != openings[index]:
+            names[index] = "bridge"
+    key = labelled_key(sheet) if len(sheet.chords) else tune_key(sheet)
+    return sheet.replace(markers=Texts(starts, names)).with_key(key)

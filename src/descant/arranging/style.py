@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from descant.arranging.patterns import Pattern
+from descant.arranging.songwriting import Songwriting
 from descant.score import Meter
 
 VOICINGS = ("close", "open", "rootless", "power", "shapes")
@@ -100,5 +101,7 @@ class Style:
     parts: tuple[Part, ...] = ()
     line_ups: tuple[LineUp, ...] = ()
     """If there are none, all parts play together."""
+    song: Songwriting = Songwriting()
+    """How `generate` writes a new song in it."""
     text: str = ""
     """The style as a file, with what it includes written out."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from descant.arranging import style
+from descant.arranging import songwriting, style
 from descant.arranging.patterns import DRUM_NAMES, LEVELS, USES, Pattern
 from descant.arranging.style import LineUp, Part, Style, Swing
 from descant.errors import DescantError
@@ -19,8 +19,10 @@ from descant.score import (
     parse_instrument,
     parse_meter,
     parse_pitch,
+    parse_progression,
     parse_roman,
 )
+from descant.score.form import parse_form
 from descant.score.key import MODES, plain_accidentals
 from descant.text import listing, printable
 from descant.theory.roles import ROLES
@@ -93,6 +95,18 @@ def _numeral(text: str) -> str:
     return text
 
 
+def _form(text: str) -> str:
+    if all(section.kind in songwriting.TUNELESS for section in parse_form(text)):
+        raise DescantError("a form needs a section with a tune, such as a verse.")
+    return text
+
+
+def _progression(text: str) -> str:
+    if list(parse_progression(text).sections) != [""] or re.search("@|(?<![\\w#/])[A-G]", text):
+        raise DescantError('write one list of Roman numerals, such as "I | IV V | I".')
+    return text
+
+
 def _drum_lag(text: str) -> tuple[int, int]:
     name, _, ticks = text.strip().partition(" ")
     return DRUM_NAMES[one_of(DRUM_NAMES)(name)], _LAG(ticks)
@@ -142,6 +156,19 @@ PART_SETTINGS: dict[str, Reader] = {
     "timing": several(_drum_lag, ","),
     "volume": number(-20, 10),
 }
+_NAMES = several(lambda name: name.strip().lower(), ",")
+_SONG_SETTINGS: dict[str, Reader] = {
+    "harmony": _NAMES,
+    "tunes": _NAMES,
+    "forms": _NAMES,
+    "vocabulary": one_of(songwriting.VOCABULARIES),
+    "cadence": one_of(songwriting.CADENCES),
+    "scale": one_of(songwriting.TUNE_SCALES),
+    "pace": number(0.2, 12),
+    "syncopation": number(0, 1),
+    "sung": _yes,
+}
+_SONG_LISTS: dict[str, Reader] = {"form": _form, "progression": _progression}  # a line for each
 
 
 @dataclass
@@ -219,6 +246,8 @@ def parse_style(text: str, name: str, source: str | None = None) -> Style:
     """
     head, *blocks = blocks_of(text, source or name)
     settings = head.settings(STYLE_SETTINGS)
+    song = _songwriting([block for block in blocks if block.heading == "song"], head)
+    blocks = [block for block in blocks if block.heading != "song"]
     parts: dict[str, Part] = {}
     line_ups = [block for block in blocks if re.match(r"line-?up\b", block.heading)]
     for block in blocks:
@@ -235,10 +264,22 @@ def parse_style(text: str, name: str, source: str | None = None) -> Style:
     return Style(
         name,
         **settings,
+        song=song,
         parts=tuple(parts.values()),
         line_ups=tuple(_line_up(block, parts) for block in line_ups),
         text="".join(f"{line}\n" for _, line in _with_includes(text, name)),
     )
+
+
+def _songwriting(blocks: list[Block], head: Block) -> songwriting.Songwriting:
+    rows = [row for block in blocks for row in block.rows]
+    lists: dict[str, Any] = dict.fromkeys(_SONG_LISTS, ())
+    for line, name, text in rows:
+        if name in lists:
+            with head.at(line):
+                lists[name] += (_SONG_LISTS[name](text),)
+    single = Block(head.source, "song", 1, [row for row in rows if row[1] not in lists])
+    return songwriting.Songwriting(**single.settings(_SONG_SETTINGS | _SONG_LISTS), **lists)
 
 
 def _line_up(block: Block, parts: dict[str, Part]) -> LineUp:
