@@ -13,7 +13,7 @@ from descant.models.neural.runtime import Session
 from descant.models.transformer import features, likelihood
 from descant.models.transformer.decoder import Decoder
 from descant.models.transformer.examples import evaluation_examples, random_example
-from descant.models.transformer.feature_builder import EventRows, FeatureBuilder, Passage
+from descant.models.transformer.feature_builder import EventRows, FeatureBuilder, PartSpan
 from descant.models.transformer.features import WAIT, ControlAttributes
 from descant.models.transformer.masks import SamplingSettings
 from descant.models.transformer.part_specs import PartSpec
@@ -62,7 +62,7 @@ def test_a_passage_is_spelled_with_rests_and_an_open_end():
     notes = [(0, 480, 60, 80), (0, 480, 64, 80), (2400, 2640, 67, 40), (5760, 6000, 60, 80)]
     music = analyse_score(Score([Track.of(notes)]))
 
-    rows = FeatureBuilder(music, range(2)).encode(Passage(0, 0, 96), ControlAttributes())
+    rows = FeatureBuilder(music, range(2)).encode(PartSpan(0, 0, 96), ControlAttributes())
 
     assert rows.answers.tolist() == [
         [0, 0, 0, 0, 1],
@@ -100,7 +100,7 @@ def guessed_pitches(guess, *tunes):
     music = analyse_score(Score(tuple(map(Track.of, rows))))
     builder = FeatureBuilder(music, range(music.bars))
     known_notes = [
-        builder.encode(Passage(n, 0, int(music.lines[-1])), ControlAttributes())
+        builder.encode(PartSpan(n, 0, int(music.lines[-1])), ControlAttributes())
         for n in range(len(tunes))
     ]
     return known_notes[-1].candidates[1:-1, features.CANDIDATES.index(guess), 0].tolist()
@@ -118,7 +118,7 @@ def test_guesses_find_a_repeat_a_sequence_a_like_bar_and_a_doubling():
 def test_no_row_is_told_its_own_answer(song):
     music = analyse_score(cut(song, 0, song.bar_start(9)))
     part = int(np.argmax([len(each.notes) for each in music.parts]))
-    notes, passage = music.parts[part].notes, Passage(part, 0, int(music.lines[-1]))
+    notes, passage = music.parts[part].notes, PartSpan(part, 0, int(music.lines[-1]))
     before = FeatureBuilder(music, range(music.bars)).encode(passage, ControlAttributes())
     middle = len(notes) // 2
     notes[middle:, 1:] += 1
@@ -168,7 +168,7 @@ def test_writing_shows_the_network_what_training_would(model, song):
 
     builder = FeatureBuilder(music, range(2))
     known_notes = EventRows.joined(
-        [builder.encode(Passage(part, 0, 96), ControlAttributes()) for part in (1, 0)]
+        [builder.encode(PartSpan(part, 0, 96), ControlAttributes()) for part in (1, 0)]
     )
     for name, rows in known_notes.read().items():
         written = np.concatenate([inputs[name] for inputs in shown])

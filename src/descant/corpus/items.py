@@ -36,14 +36,14 @@ class Item:
 
 
 @dataclass(frozen=True)
-class Task:
+class FileTask:
     """A file's content, and a name with the extension that says how to read it."""
 
     name: str
     data: bytes
 
 
-def process_file(task: Task, cleaner: Cleaner, encoding: str | None) -> list[Item]:
+def process_file(task: FileTask, cleaner: Cleaner, encoding: str | None) -> list[Item]:
     """Read, filter, clean and encode the pieces of a file. `encoding` is a description as JSON."""
     with caught_warnings() as remarks:
         try:
@@ -57,7 +57,7 @@ def process_file(task: Task, cleaner: Cleaner, encoding: str | None) -> list[Ite
     return items
 
 
-def augment(task: Task, options: SplitOptions, encoding: str | None) -> list[Item]:
+def augment(task: FileTask, options: SplitOptions, encoding: str | None) -> list[Item]:
     """The variants of a cleaned score, which depend on its content and the seed alone."""
     rng = np.random.default_rng([options.seed, zlib.crc32(task.data)])
     try:

@@ -6,14 +6,14 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 
-from descant.corpus.items import Item, Task
+from descant.corpus.items import FileTask, Item
 from descant.corpus.prepared import JOURNAL
 from descant.errors import DescantError
 from descant.journal import Journal
 
 _SAVE_SECONDS = 0.5
 
-Runner = Callable[[Iterable[Task]], Iterable[list[Item]]]
+Runner = Callable[[Iterable[FileTask]], Iterable[list[Item]]]
 
 
 class ItemJournal(Journal):
@@ -30,12 +30,12 @@ class ItemJournal(Journal):
     """
     KEPT_WHEN_DONE = False
 
-    def complete(self, tasks: Iterable[Task], settings: str, run: Runner) -> list[bytes]:
+    def complete(self, tasks: Iterable[FileTask], settings: str, run: Runner) -> list[bytes]:
         """Have `run` process those of `tasks` that are not done yet, and return the keys of all."""
         keys: list[bytes] = []
         running: deque[bytes] = deque()
 
-        def undone() -> Iterator[Task]:
+        def undone() -> Iterator[FileTask]:
             for task in tasks:
                 digest = hashlib.sha256(json.dumps([settings, task.name]).encode())
                 digest.update(task.data)

@@ -18,7 +18,7 @@ from descant.corpus.cleaning import Cleaner
 from descant.corpus.duplicates import Sketch
 from descant.corpus.executor import mapped
 from descant.corpus.huggingface import Exporter
-from descant.corpus.items import Task
+from descant.corpus.items import FileTask
 from descant.corpus.journal import ItemJournal
 from descant.corpus.options import CleanOptions, Parquet, SplitOptions
 from descant.corpus.reading import content
@@ -119,7 +119,7 @@ class _Plan:
         """An entry for each piece of `sources`, and for each file that gives none."""
         faults: dict[str, str] = {}
 
-        def tasks() -> Iterator[Task]:
+        def tasks() -> Iterator[FileTask]:
             for source in progress.tracked(sources, "Reading", len(sources)):
                 try:
                     yield _task(source)
@@ -151,7 +151,7 @@ class _Plan:
             return
         train = [e for e in entries if e.row["fate"] == "kept" and e.row["split"] == "train"]
         tasks = (
-            Task(entry.row["file"], journal.item(entry.key, entry.number).midi)
+            FileTask(entry.row["file"], journal.item(entry.key, entry.number).midi)
             for entry in progress.tracked(train, "Augmenting", len(train))
         )
         vary = partial(items.augment, options=self.split_options, encoding=self.encoding)
@@ -169,11 +169,11 @@ class _Plan:
             entry.row["variants"] = len(entry.variants)
 
 
-def _task(source: Source) -> Task:
+def _task(source: Source) -> FileTask:
     if source.piece:
-        return Task(f"{source.name}.mid", encode_midi(source.piece.score))
+        return FileTask(f"{source.name}.mid", encode_midi(source.piece.score))
     suffix = os.path.splitext(source.name_with_extension)[1]
-    return Task(source.name.removesuffix(suffix) + suffix, content(source))
+    return FileTask(source.name.removesuffix(suffix) + suffix, content(source))
 
 
 def _nothing_kept(entries: Sequence[Entry]) -> DescantError:

@@ -49,23 +49,25 @@ class PointerPredictor(RowPredictor):
 
     def _read(self, sequence: RiffSequence, first: int, state: Array) -> tuple[Array, Array, Array]:
         features = copy_features(sequence, first)
-        echoes = features.candidates.astype(np.int64)
+        candidates = features.candidates.astype(np.int64)
         read, state = self.sessions[0](
-            echoes=echoes[None],
+            echoes=candidates[None],
             fits=features.fits[None].astype(np.float32),
             places=features.places[None].astype(np.int64),
             state=state,
         )
-        return read[0], echoes, state
+        return read[0], candidates, state
 
     def advance(
         self, sequence: RiffSequence, first: int, state: Array
     ) -> tuple[FieldPredictor, Array]:
-        read, echoes, state = self._read(sequence, first, state)
+        read, candidates, state = self._read(sequence, first, state)
 
         def predict_field(row: Array, field: int) -> Array:
             rows, asked = row[None].astype(np.int64), np.array([field], np.int64)
-            (logits,) = self.sessions[1](read=read[-1:], echoes=echoes[-1:], rows=rows, asked=asked)
+            (logits,) = self.sessions[1](
+                read=read[-1:], echoes=candidates[-1:], rows=rows, asked=asked
+            )
             return log_softmax(logits[0])
 
         return predict_field, state
@@ -75,10 +77,10 @@ class PointerPredictor(RowPredictor):
         for first in range(0, len(sequence), _BLOCK):
             end = first + _BLOCK
             so_far = RiffSequence(sequence.fields[:end], sequence.places[:end], sequence.condition)
-            read, echoes, state = self._read(so_far, first, state)
+            read, candidates, state = self._read(so_far, first, state)
             rows = sequence.fields[first:end].astype(np.int64)
             asked = np.flatnonzero(choice_mask(rows))
-            (logits,) = self.sessions[1](read=read, echoes=echoes, rows=rows, asked=asked)
+            (logits,) = self.sessions[1](read=read, echoes=candidates, rows=rows, asked=asked)
             logs = log_softmax(logits)[np.arange(len(asked)), rows.ravel()[asked]]
             yield np.bincount(asked // FIELDS, -logs)
 

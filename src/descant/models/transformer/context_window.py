@@ -6,7 +6,7 @@ from dataclasses import replace
 from descant.models.transformer.feature_builder import (
     EventRows,
     FeatureBuilder,
-    Passage,
+    PartSpan,
     surroundings,
 )
 from descant.models.transformer.features import ControlAttributes
@@ -18,7 +18,7 @@ _CACHED_NOTES = 600  # of a part
 
 
 def build_window(
-    music: QuantizedScore, targets: Sequence[Passage], room: int, bars_after: int, cached_bars: int
+    music: QuantizedScore, targets: Sequence[PartSpan], room: int, bars_after: int, cached_bars: int
 ) -> tuple[FeatureBuilder, list[EventRows]]:
     """A feature builder with all that surrounds `targets`, and about `room` rows of context.
 
@@ -39,7 +39,7 @@ def build_window(
             builder.add_context(index, part.between(builder.origin, edge))
     for index in sorted(written):
         if len(notes := music.parts[index].between(builder.origin, edge)[-_CACHED_NOTES:]):
-            builder.encode(Passage(index, int(notes[0, 0]), edge), ControlAttributes())
+            builder.encode(PartSpan(index, int(notes[0, 0]), edge), ControlAttributes())
     rows = []
     for passage in surroundings(music, bars, targets):
         if passage.part in read:

@@ -10,7 +10,7 @@ from descant.arranging.lineup import usual_role
 from descant.models.transformer.feature_builder import (
     EventRows,
     FeatureBuilder,
-    Passage,
+    PartSpan,
     surroundings,
 )
 from descant.models.transformer.features import (
@@ -61,7 +61,7 @@ def evaluation_examples(music: QuantizedScore) -> Iterator[EventRows]:
             FeatureBuilder(music, bars),
             music.lines[[first, bars.stop]].tolist(),
         )
-        passages = (Passage(index, start, end) for index in range(len(parts)))
+        passages = (PartSpan(index, start, end) for index in range(len(parts)))
         rows = EventRows.joined([builder.encode(each, ControlAttributes()) for each in passages])
         yield rows
         fitting = len(bars) * _EVALUATION_ROWS // len(rows.labels)
@@ -84,7 +84,7 @@ def random_example(music: QuantizedScore, rng: np.random.Generator) -> EventRows
     low = bars.stop - length - int(rng.integers(len(bars) - length + 1)) * (rng.random() < 0.6)
     count = len(music.parts) if rng.random() < 0.5 else rng.integers(len(music.parts)) + 1
     start, end = music.lines[[low, low + length]].tolist()
-    targets = [Passage(part, start, end) for part in range(count)]
+    targets = [PartSpan(part, start, end) for part in range(count)]
     passages = surroundings(music, bars, targets)
     passages += [each for each in targets if len(music.parts[each.part].between(start, end))]
 

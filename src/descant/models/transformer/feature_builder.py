@@ -30,8 +30,8 @@ _LOOK_AHEAD = np.array([QUARTER // 2, QUARTER, 2 * QUARTER])
 _SUBDIVISIONS = {"eighth": QUARTER // 2, "sixteenth": QUARTER // 4, "triplet": QUARTER // 3}
 
 
-class Passage(NamedTuple):
-    """A span of one part, in steps."""
+class PartSpan(NamedTuple):
+    """A passage: the steps from `start` up to `end` of one part."""
 
     part: int
     start: int
@@ -68,13 +68,13 @@ class EventRows(NamedTuple):
         return {name: getattr(self, name) for name in names} | {"guessed": candidate_pitches}
 
 
-def surroundings(music: QuantizedScore, bars: range, targets: Sequence[Passage]) -> list[Passage]:
+def surroundings(music: QuantizedScore, bars: range, targets: Sequence[PartSpan]) -> list[PartSpan]:
     """The non-empty passages of `bars` outside `targets`, which are in different parts."""
     low, high = int(music.lines[bars.start]), int(music.lines[bars.stop])
     open_parts = {target.part for target in targets}
-    passages = [Passage(n, low, high) for n in range(len(music.parts)) if n not in open_parts]
-    passages += [Passage(part, low, start) for part, start, _ in targets]
-    passages += [Passage(part, end, high) for part, _, end in targets]
+    passages = [PartSpan(n, low, high) for n in range(len(music.parts)) if n not in open_parts]
+    passages += [PartSpan(part, low, start) for part, start, _ in targets]
+    passages += [PartSpan(part, end, high) for part, _, end in targets]
     return [each for each in passages if len(music.parts[each.part].between(*each[1:]))]
 
 
@@ -120,7 +120,7 @@ class FeatureBuilder:
         self.chords = np.concatenate([[(0, 0)], music.chords[:, 1:]])[row]
         self.cues[1:] += (self.chords[1:] != self.chords[:-1]).any(1) * CUE["change"]
 
-    def neighbours(self, passage: Passage) -> tuple[int, int]:
+    def neighbours(self, passage: PartSpan) -> tuple[int, int]:
         """The part's last known pitch before `passage`, and its first after; 0 where none is."""
         known = self.known_notes.get(passage.part, [])
         before = [notes[-1, :2].tolist() for notes in known if notes[-1, 0] < passage.start]
@@ -128,7 +128,7 @@ class FeatureBuilder:
         return max(before, default=(0, 0))[1], min(after, default=(0, 0))[1]
 
     def static_rows(
-        self, passage: Passage, attributes: ControlAttributes, steps: Ints
+        self, passage: PartSpan, attributes: ControlAttributes, steps: Ints
     ) -> EventRows:
         """Rows for events at `steps`, with the features that do not depend on the event before."""
         music, part = self.music, self.music.parts[passage.part]
@@ -165,11 +165,11 @@ class FeatureBuilder:
         candidates = np.full((len(steps), len(features.CANDIDATES), 4), -1)
         return EventRows(labels, sets, clocks, self.cues_ahead[steps], hints, candidates, answers)
 
-    def cache_reader(self, passage: Passage) -> CacheReader:
+    def cache_reader(self, passage: PartSpan) -> CacheReader:
         """The source of copy candidates for the notes of `passage`."""
         return self.cache.cache_reader(*passage, self.music.parts[passage.part].program == DRUMS)
 
-    def encode(self, passage: Passage, attributes: ControlAttributes) -> EventRows:
+    def encode(self, passage: PartSpan, attributes: ControlAttributes) -> EventRows:
         """Return the rows of the notes of `passage`, and add those notes to the context."""
         part = self.music.parts[passage.part]
         notes = part.between(passage.start, passage.end)
@@ -227,7 +227,7 @@ class FeatureBuilder:
         np.maximum.at(self.highest, held, pitch)
 
 
-def _events(notes: Ints, passage: Passage, before: int) -> tuple[Ints, Ints, Bools]:
+def _events(notes: Ints, passage: PartSpan, before: int) -> tuple[Ints, Ints, Bools]:
     """The steps and events of `notes`, with rests, and whether an onset ends each gap."""
     notes = np.concatenate([[(passage.start, before, 0, 0)], notes])
     gaps = np.append(notes[1:, 0], passage.end - 1) - notes[:, 0]

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from descant.arranging.constraints import PITCHES
-from descant.models.transformer.feature_builder import FeatureBuilder, Passage
+from descant.models.transformer.feature_builder import FeatureBuilder, PartSpan
 from descant.models.transformer.features import CANDIDATES, CUE, ONSETS, STRONG, WAIT, onset_rate_of
 from descant.models.transformer.part_specs import PartSpec
 from descant.models.transformer.quantized import LENGTHS, QuantizedScore
@@ -48,7 +48,7 @@ _STRAIGHT_COST = 10.0  # for a straight off-beat in a song that swings
 class LogitBiases:
     """The biases for one passage, updated note by note. Steps count from the piece's start."""
 
-    def __init__(self, builder: FeatureBuilder, passage: Passage, spec: PartSpec) -> None:
+    def __init__(self, builder: FeatureBuilder, passage: PartSpan, spec: PartSpec) -> None:
         self.builder, self.spec, self.start = builder, spec, passage.start
         here = slice(
             passage.start - builder.origin, passage.end - builder.origin + int(LENGTHS[-1])
@@ -178,7 +178,7 @@ def _swings(builder: FeatureBuilder) -> bool:
     return bool((slots == 2 * QUARTER // 3).sum() > 3 * (slots == QUARTER // 2).sum() + 2)
 
 
-def _plain_beat(builder: FeatureBuilder, passage: Passage) -> dict[int, int]:
+def _plain_beat(builder: FeatureBuilder, passage: PartSpan) -> dict[int, int]:
     """By step, the drum on each eighth of two bars, if the part has not played before them."""
     if len(builder.music.parts[passage.part].between(0, passage.start)):
         return {}
@@ -193,7 +193,7 @@ def _plain_beat(builder: FeatureBuilder, passage: Passage) -> dict[int, int]:
     return dict(zip((steps + builder.origin).tolist(), drums.tolist(), strict=True))
 
 
-def _usual_onsets(builder: FeatureBuilder, passage: Passage) -> Floats:
+def _usual_onsets(builder: FeatureBuilder, passage: PartSpan) -> Floats:
     """For each step of the passage's first `WAIT`, the share of the last bars with a note there."""
     first = passage.start - builder.origin
     lines = builder.origin + builder.lines[: builder.bar[first] + 1][-5:]

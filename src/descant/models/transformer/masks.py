@@ -7,7 +7,7 @@ import numpy as np
 
 from descant.arranging.constraints import PITCHES, PITCHES_IN_SET, apply_masks, in_range, mask_of
 from descant.measures.copy_guard import CopyGuards
-from descant.models.transformer.feature_builder import FeatureBuilder, Passage
+from descant.models.transformer.feature_builder import FeatureBuilder, PartSpan
 from descant.models.transformer.features import CUE, ONSETS, STRONG, WAIT, voices_label
 from descant.models.transformer.part_specs import PartSpec
 from descant.models.transformer.playable import Playability
@@ -54,7 +54,7 @@ class Masks:
     def __init__(
         self,
         builder: FeatureBuilder,
-        passage: Passage,
+        passage: PartSpan,
         spec: PartSpec,
         settings: SamplingSettings,
         opening: bool,
@@ -344,7 +344,7 @@ def _allowed_classes(
     return np.column_stack([scale | chord, np.where(chord > 0, suited, scale)])
 
 
-def _joining_steps(builder: FeatureBuilder, passage: Passage) -> Bools:
+def _joining_steps(builder: FeatureBuilder, passage: PartSpan) -> Bools:
     """Where a new part may join a free performance: with its notes, or in a long gap."""
     struck = builder.cues & ONSETS > 0
     struck[: passage.start - builder.origin] = struck[passage.end - builder.origin :] = False

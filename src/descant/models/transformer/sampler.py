@@ -13,7 +13,7 @@ from descant.models.transformer import features
 from descant.models.transformer.context_window import build_window
 from descant.models.transformer.decoder import Decoder
 from descant.models.transformer.examples import MOST_PARTS
-from descant.models.transformer.feature_builder import EventRows, FeatureBuilder, Passage
+from descant.models.transformer.feature_builder import EventRows, FeatureBuilder, PartSpan
 from descant.models.transformer.features import CONTEXT, OPEN, WAIT, attributes_of
 from descant.models.transformer.logit_biases import LogitBiases
 from descant.models.transformer.masks import Masks, SamplingSettings
@@ -72,7 +72,9 @@ class NoteSampler:
             high = min(self._chunk_end(music, specs, low), end)
             now = {n: p for n in order if (p := _playing(specs[n], music, low, high))}
             for at in range(0, len(now), _PARTS_AT_ONCE):
-                targets = [Passage(part, low, high) for part in list(now)[at : at + _PARTS_AT_ONCE]]
+                targets = [
+                    PartSpan(part, low, high) for part in list(now)[at : at + _PARTS_AT_ONCE]
+                ]
                 for part, notes in self._chunk(music, now, targets, (start, end)).items():
                     written[part].append(notes)
             low = high
@@ -96,7 +98,7 @@ class NoteSampler:
         self,
         whole: QuantizedScore,
         specs: Mapping[int, PartSpec],
-        targets: list[Passage],
+        targets: list[PartSpan],
         span: tuple[int, int],
     ) -> dict[int, Ints]:
         """Write `targets`, which share their steps, among the busiest other parts."""
@@ -106,7 +108,7 @@ class NoteSampler:
         busy = {n: len(p.between(low - reach, high + reach)) for n, p in enumerate(whole.parts)}
         others = sorted((n for n in busy if busy[n] and n not in chosen), key=lambda n: -busy[n])
         music = replace(whole, parts=[whole.parts[n] for n in [*chosen, *others][:MOST_PARTS]])
-        targets = [Passage(n, low, high) for n in range(len(chosen))]
+        targets = [PartSpan(n, low, high) for n in range(len(chosen))]
         room = _CONTEXT_ROWS - _expected([specs[part] for part in chosen], high - low)
         cached_bars = _CACHED_BARS * all(specs[part].replaced is None for part in chosen)
         builder, unread = build_window(
@@ -126,7 +128,7 @@ class NoteSampler:
             unread = []
         return written
 
-    def _passage(self, builder: FeatureBuilder, passage: Passage, masks: Masks) -> Ints:
+    def _passage(self, builder: FeatureBuilder, passage: PartSpan, masks: Masks) -> Ints:
         """Draw the notes of one passage, an event at a time."""
         spec = masks.spec
         table = builder.static_rows(
