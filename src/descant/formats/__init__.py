@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from descant import files, progress
-from descant.errors import DescantError
+from descant.errors import DescantError, require
 from descant.files import StrPath
 from descant.formats.options import PICTURE_VIEWS, WriteOptions
 from descant.options import build, flag
@@ -26,6 +26,12 @@ READERS = {
     ".xml": "musicxml:read",
     ".mxl": "musicxml:read",
     ".abc": "abc:read",
+    ".gp3": "guitar_pro:read",
+    ".gp4": "guitar_pro:read",
+    ".gp5": "guitar_pro:read",
+    ".cho": "chordpro:read",
+    ".chopro": "chordpro:read",
+    ".chordpro": "chordpro:read",
     ".json": "jsb:read_json",
     ".pkl": "jsb:read_pickle",
 }
@@ -42,6 +48,9 @@ WRITERS: dict[str, tuple[str, tuple[str, ...]]] = {
     ".musicxml": _MUSICXML,
     ".xml": _MUSICXML,
     ".mxl": _MUSICXML,
+    ".abc": ("abc:write", ()),
+    ".gp5": ("guitar_pro:write", ("tuning",)),
+    ".cho": ("chordpro:write", ()),
     ".wav": _SOUND,
     ".flac": _SOUND,
     ".ogg": _SOUND,
@@ -78,7 +87,7 @@ def _read_with(reader: str, data: bytes, name: str, *more: Any) -> Any:
 
 
 def read(path: StrPath, *, piece: int | str | None = None, seed: int | None = None) -> Score:
-    """Read a MIDI, MusicXML, ABC or JSB chorale file.
+    """Read a MIDI, MusicXML, ABC, Guitar Pro, ChordPro or JSB chorale file.
 
     From a file of several pieces, `piece` picks one: its number from 1, or "random" by `seed`.
     """
@@ -130,6 +139,8 @@ def check_outputs(paths: Sequence[StrPath], **options: Any) -> WriteOptions:
     for path in map(Path, paths):
         if WRITERS[path.suffix.lower()] is _PICTURE:
             _function("picture:check")(path, settings)
+        elif path.suffix.lower() == ".gp5":
+            require("guitarpro", "notation", "writing Guitar Pro")
     if settings.tuning is not None:
         _function("tab:parse_tuning")(settings.tuning)
     if settings.soundfont is not None or settings.synth != WriteOptions.synth:

@@ -91,7 +91,7 @@ class Settings:
             self.program = numbers[:2][-1] % 128
         elif command == "voice" and (found := re.search(r"instrument=([0-9]{1,3})", text)):
             self.program = (int(found[1]) - 1) % 128
-        elif command == "channel":
+        elif command == "channel" and 1 <= numbers[0] <= 16:
             self.channel = numbers[0]
         elif command in ("transpose", "rtranspose"):
             self._shift("midi", numbers[0] + (command == "rtranspose") * self.shifts.get("midi", 0))

@@ -10,7 +10,7 @@ from descant.formats.sheet import Bar, Sheet, sounding_key
 
 FIELD = re.compile(r"\s*([A-Za-z+]):(?![|:])(.*)")
 _MIDI = re.compile(r"MIDI[ =]+(\w+)\s*(.*)", re.IGNORECASE)
-_SWING = re.compile(r"swing (0\.[2-8][0-9]*) (8|16)")  # our own instruction: the share, the unit
+_SWING = re.compile(r"swing (0\.[2-8][0-9]*) (8|16)")  # a remark that `to_abc` writes
 _COPYRIGHT = "abc-copyright"
 
 
@@ -93,10 +93,10 @@ class Tune:
         elif tag == "P":
             self.sheet.form = fields.form(text)
         elif tag == "w" and self.in_body:
-            self.unsung += self.voice.words.sing(fields.unescaped(text), self.voice.bars.measures)
+            self.unsung += self.voice.words.sing(text, self.voice.bars.measures)
         elif tag == "I" and text.startswith(_COPYRIGHT):
             self.sheet.copyright = fields.unescaped(text.removeprefix(_COPYRIGHT).strip())
-        elif tag in "IKLMQUV":
+        elif tag in "IKLMQUVr":
             self._setting(tag, text)
 
     def _change_voice(self, name: str) -> None:
@@ -134,8 +134,10 @@ class Tune:
         elif tag == "K":
             settings.read_shifts(text)
             if named := fields.key(text) or (not self.in_body and fields.key("C")):
-                sharps, self.sheet.mode, settings.signature = named
-                bar.keys[now] = sounding_key(sharps, self.sheet.mode, settings.transposition)
+                sharps, mode, settings.signature = named
+                if not settings.drums:
+                    self.sheet.mode = mode
+                    bar.keys[now] = sounding_key(sharps, mode, settings.transposition)
             else:
                 settings.signature = settings.signature | fields.accidentals(text)
             if not self.in_body:
@@ -146,6 +148,8 @@ class Tune:
                 voice.name = fields.unescaped(name[1] or name[2] or "")
         elif tag == "U" and (found := re.fullmatch(r'(\S) *= *[!+"](.*)[!+"]', text)):
             settings.symbols = settings.symbols | {found[1]: found[2]}
+        elif tag == "r" and (found := _SWING.fullmatch(text)):
+            bar.swing[now] = (float(found[1]), int(found[2]))
         elif tag == "I":
             self._instruction(text, voice, bar, now)
 
@@ -172,7 +176,5 @@ class Tune:
             self._transposing(settings, bar, now, text)
             if voice and voice.track is not None and settings.program != program:
                 voice.bars.measure.programs.append((now, settings.program))
-        elif found := _SWING.fullmatch(text):
-            bar.swing[now] = (float(found[1]), int(found[2]))
         elif text.startswith("propagate-accidentals"):
             settings.propagation = text.split()[-1]

@@ -2,6 +2,7 @@
 
 import re
 
+from descant.formats.abc.fields import unescaped
 from descant.formats.sheet import Measure
 
 _SYLLABLE = re.compile(r"[|*_]|(?:\\-|[^\s|*_-])+-?|-")
@@ -42,10 +43,14 @@ class Words:
                     row += 1
                 continue
             if syllable not in "*_-" and row >= len(self.notes):
-                left_over.append(syllable)
+                left_over.append(_plain(syllable))
             elif syllable not in "*_-":
                 index, time = self.notes[row]
                 verse = measures[index].verses.setdefault(self.verse, [])
-                verse.append((time, syllable.replace("~", " ").replace("\\-", "-")))
+                verse.append((time, _plain(syllable)))
             row += 1
         return left_over
+
+
+def _plain(syllable: str) -> str:
+    return unescaped(re.sub(r"(?<!\\)~", " ", syllable).replace("\\-", "-"))
