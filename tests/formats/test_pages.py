@@ -388,3 +388,9 @@ def test_a_generated_riff_is_printed_with_its_palm_mutes_and_tuning():
     assert "P.M." in texts(root, ".//words")
     assert "".join(texts(root, "part[1]//tuning-step")) == "CGCFAD"
     assert lay_out(transpose(riff, -1), "tab").parts[0].track.tuning[0] == 35
+
+
+def test_a_chord_within_a_bar_of_rest_leaves_the_bar_whole():
+    tune = Track.of([(0, BAR, 60, 80), (2 * BAR, 3 * BAR, 62, 80)])
+    score = Score([tune], chords=Texts.of((0, "C"), (BAR + 960, "G")))
+    assert notes(again(score)) == notes(score)

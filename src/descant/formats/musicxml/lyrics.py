@@ -23,7 +23,7 @@ def lyric_elements(track: Track) -> dict[int, str]:
         before = before.removesuffix("-") if before.endswith("-") else before and f"{before} "
         lines[line][tick] = before + words.lstrip("/\\ ")
     elements: dict[int, str] = defaultdict(str)
-    if not lines:
+    if not lines or not len(track):
         return elements
     starts, first = np.unique(track.start, return_index=True)
     onsets, ends = starts.tolist(), np.maximum.reduceat(track.end, first).tolist()

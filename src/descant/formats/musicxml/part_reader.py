@@ -174,6 +174,8 @@ class PartReader:
         whole = 4 * self.meter[0] / self.meter[1] if self.meter else stated
         if not self.meter or ((pickup or len(self.bars) == 1) and stated < whole):
             self.short_rests[len(self.bars) - 1] = stated
+        if self.bar.length and not self.written[-1]:  # only a move to a chord symbol came before
+            self.bar.length = max(self.bar.length, min(stated, whole))
         self.position.now, self.bar_rest = min(stated, whole), element
 
     def _note(self, element: Element) -> None:

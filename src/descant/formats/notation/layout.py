@@ -174,7 +174,7 @@ def _staves(track: Track, view: str, played: bool) -> list[Staff]:
 
 
 def _hymn_parts(score: Score) -> list[Part]:
-    soprano, alto, tenor, bass = score.tracks
+    soprano, alto, tenor, bass = (track.replace(tuning=()) for track in score.tracks)
     parts = []
     for label, clef, high, low in (
         ("Soprano and alto", TREBLE, soprano, alto),
