@@ -50,8 +50,16 @@ def has_backbeat(strokes):
 
 
 def is_plain_backbeat(strokes):
-    on_eighths = all(tick % EIGHTH == 0 for tick in onsets(strokes, gm.KICK))
-    return has_backbeat(strokes) and on_eighths and len(onsets(strokes, gm.SNARE)) <= 3
+    """All on eighths, with nothing on the snare but the backbeat and perhaps one ghost note."""
+    on_eighths = all(tick % EIGHTH == 0 for tick in onsets(strokes, gm.KICK, *TIME_KEEPERS))
+    others = onsets(strokes, gm.SNARE) - {QUARTER, 3 * QUARTER}
+    is_plain = len(others) <= 1 and others <= onsets(strokes, gm.SNARE, below=GHOST - 20)
+    return has_backbeat(strokes) and on_eighths and is_plain and len(onsets(strokes, gm.KICK)) <= 5
+
+
+def is_gentle(strokes):
+    few_kicks = len(onsets(strokes, gm.KICK)) <= 3
+    return is_plain_backbeat(strokes) and few_kicks and not onsets(strokes, gm.OPEN_HI_HAT)
 
 
 def is_funky(strokes):
@@ -60,7 +68,9 @@ def is_funky(strokes):
 
 
 def is_laid_back(strokes):
-    return has_backbeat(strokes) and len(onsets(strokes, gm.KICK)) <= 4 and len(strokes) <= 22
+    is_shut = not onsets(strokes, gm.OPEN_HI_HAT, gm.PEDAL_HI_HAT, gm.RIDE)
+    is_spare = len(onsets(strokes, gm.KICK)) <= 4 and len(onsets(strokes, gm.SNARE)) <= 3
+    return has_backbeat(strokes) and is_shut and is_spare
 
 
 def is_swing(strokes):
@@ -75,10 +85,10 @@ def is_swing(strokes):
 # fills, the lowest level at which its drummer plays, and the velocity of a loud stroke.
 STYLES = {
     "pop": (("pop", "soul", "rock/indie", "rock"), is_plain_backbeat, ("pop", "soul"), 2, 100),
-    "ballad": (("pop", "soul"), is_plain_backbeat, ("pop/soft", "soul"), 4, 90),
+    "ballad": (("pop", "soul", "rock"), is_gentle, ("pop/soft", "soul"), 4, 90),
     "rock": (("rock", "punk"), is_plain_backbeat, ("rock", "punk"), 2, 114),
     "funk": (("funk", "soul", "neworleans/funk", "hiphop"), is_funky, ("funk",), 2, 108),
-    "lofi": (("hiphop",), is_laid_back, ("hiphop",), 3, 88),
+    "lofi": (("hiphop", "soul", "funk"), is_laid_back, (), 3, 88),
     "jazz": (("jazz",), is_swing, ("jazz",), 2, 84),
     "dance": ((), None, ("pop", "soul/motown"), 3, 110),
     "country": ((), None, ("country",), 2, 96),
@@ -141,11 +151,11 @@ def fill_of(bar, swung):
     return tail if is_fill and is_playable(tail) else None
 
 
-def levels_of(strokes, lowest):
-    """Ride and open hi-hat are for the full band, and a quiet hi-hat for a verse."""
+def levels_of(strokes, lowest, busy):
+    """Ride and open hi-hat are for the full band, and few notes for a verse unless `busy`."""
     is_big = len(onsets(strokes, gm.RIDE, gm.OPEN_HI_HAT)) >= 4
     is_busy = len(strokes) > 14
-    low, high = (4, 4) if is_big else (3, 3) if is_busy else (2, 3)
+    low, high = (4, 4) if is_big else (2, 4) if busy else (3, 3) if is_busy else (2, 3)
     return max(low, lowest), max(high, lowest)
 
 
@@ -199,7 +209,7 @@ def learn(name, takes):
         }
         lines.append("timing: " + ", ".join(f"{n} {np.clip(t, -8, 8)}" for n, t in late.items()))
     for strokes in list(grooves.values())[:MOST_GROOVES]:
-        low, high = (lowest, 4) if swung or name == "funk" else levels_of(strokes, lowest)
+        low, high = (lowest, 4) if swung else levels_of(strokes, lowest, busy=name == "funk")
         lines.append(
             f"groove {low}-{high}: {text_of(strokes, loud, swung)}".replace(
                 f"{low}-{low}", str(low)

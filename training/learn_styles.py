@@ -1,58 +1,53 @@
-"""Write the styles `game` and `ambient`, from the train songs that styles.csv labels so.
+"""Write the style `game`, from the band songs of the train split that have a whole rhythm section.
 
-Each takes the accompaniments of its most regular songs. Run: python training/learn_styles.py DATA
+It takes the accompaniments of the most regular ones. Run: python training/learn_styles.py DATA
 """
 
 import csv
 import sys
+import warnings
 from pathlib import Path
 
 import descant
 from descant.arranging.learning import accompaniment_of, learn_style
 from descant.arranging.style_text import FOLDER, SUFFIX
 
-LINE_UPS, LEAST_BARS = 16, 16
-CREDIT = "# Learned by training/learn_styles.py from openly licensed game music; see CREDITS.md."
-# For each style: its settings, the roles that a song must have, and its tempos.
-STYLES = {
-    "game": (
-        "about: Driving bands of game soundtracks, each with the patterns of one song.\n"
-        "reverb: 40\nlooseness: 1",
-        {"chords", "bass", "drums"},
-        (96, 170),
-    ),
-    "ambient": (
-        "about: Slow, spacious bands of game soundtracks, each with the patterns of one song.\n"
-        "intros: solo, build\nendings: hold, slow\ndynamics: -8\nreverb: 80\nlooseness: 1",
-        {"pad", "bass"},
-        (56, 125),
-    ),
-}
+PATH = FOLDER / f"game{SUFFIX}"
+LINE_UPS, LEAST_BARS = 24, 24
+SLOWEST, FASTEST = 96, 170
+LEARNED_LINES = ("#", "meters:", "tempo:")
+CREDIT = "# The line-ups are learned by training/learn_styles.py from game music; see CREDITS.md."
 
 
-def rows(path):
-    with open(path, encoding="utf-8") as file:
-        return list(csv.DictReader(file))
+def suits(song):
+    """Whether a song is long enough to learn from, and has chords, a bass and a plain drum kit."""
+    grooves = [
+        line for role, text in song.parts if role == "drums" for line in text.splitlines()
+        if line.startswith("groove")
+    ]  # fmt: skip
+    has_kit = all("kick" in line and "snare" in line and "tom" not in line for line in grooves)
+    is_whole = {"chords", "bass", "drums"} <= song.roles and song.bars >= LEAST_BARS
+    return has_kit and is_whole and SLOWEST <= song.tempo <= FASTEST
 
 
 def main(data):
-    train = {row["file"] for row in rows(data / "MANIFEST.csv") if row["split"] == "train"}
-    labelled = rows(Path(__file__).with_name("styles.csv"))
-    for name, (header, roles, (slowest, fastest)) in STYLES.items():
-        songs = []
-        for file in (r["file"] for r in labelled if r["style"] == name and r["file"] in train):
-            if file.startswith("band/"):
-                try:
-                    songs.append(accompaniment_of(descant.read(data / file)))
-                except descant.DescantError:
-                    continue
-        songs = [s for s in songs if roles <= s.roles and slowest <= s.tempo <= fastest]
-        songs = [song for song in songs if song.bars >= LEAST_BARS]
-        songs.sort(key=lambda song: -song.regularity)
-        style = learn_style(name, songs[:LINE_UPS], f"{CREDIT}\n{header}")
-        (FOLDER / f"{name}{SUFFIX}").write_text(style.text)
-        print(f"{name}: {len(style.line_ups)} of {len(songs)} songs")
+    with open(data / "MANIFEST.csv", encoding="utf-8") as file:
+        train = [row["file"] for row in csv.DictReader(file) if row["split"] == "train"]
+    songs = []
+    for name in (name for name in train if name.startswith("band/")):
+        try:
+            songs.append(accompaniment_of(descant.read(data / name)))
+        except descant.DescantError as error:
+            print(f"left out {name}: {error}")
+    songs = sorted(filter(suits, songs), key=lambda song: -song.regularity)
+    # The settings that were written for the style stay.
+    head = PATH.read_text().partition("\n[line-up")[0].splitlines()
+    written = [line for line in head if not line.startswith(LEARNED_LINES)]
+    header = "\n".join([CREDIT, *written])
+    PATH.write_text(learn_style("game", songs[:LINE_UPS], header).text)
+    print(f"{min(LINE_UPS, len(songs))} of {len(songs)} suitable songs")
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", descant.DescantWarning)
     main(Path(sys.argv[1]))

@@ -1,7 +1,7 @@
 """Bass lines: patterns on the chord's bass note, approaches to the next, walking, and timpani."""
 
-from bisect import bisect_left
-from itertools import pairwise
+from bisect import bisect_left, bisect_right
+from itertools import groupby, pairwise
 
 from descant.arranging.context import Context
 from descant.arranging.degrees import degree_interval, line_tones
@@ -21,6 +21,7 @@ _TIMPANI_DEGREES = (0, 5, 7)  # the drums are tuned to the tonic, subdominant an
 _LEAP_COSTS = {0: 6.0, 1: 0.0, 2: 0.0, 3: 0.4, 4: 0.4, 5: 0.9, 7: 1.2, 12: 2.0}
 _WIDE_LEAP, _TURN_BACK, _WEAK_NOTE_ON_BEAT, _CHANCE = 4.0, 1.2, 0.7, 1.6
 _WALK_BEAM = 3
+_REPEAT_AS_LEAP = 3  # an approach that starts by repeating a note is as poor as such a leap
 _CHROMATIC_APPROACH = 0.5  # the probability, where the style allows one
 
 
@@ -32,20 +33,25 @@ def bass_line(player: Player, groups: list[list[Stroke]], context: Context) -> l
     usual = _LOWEST_ROOT if player.program in gm.BASS_INSTRUMENTS else _LOWEST_KEYBOARD_ROOT
     low = max(min(player.part.roots or usual, highest - 12), lowest)
     roots = _roots(context.harmony, low, min(low + _ROOT_RANGE, highest + 1))
+    sections = [bar.start for bar in context.bars if not bar.place]
     notes: list[Note] = []
-    for index, (span, strokes) in enumerate(zip(context.harmony, groups, strict=True)):
-        if not strokes:
-            continue
+    for index, (span, group) in enumerate(zip(context.harmony, groups, strict=True)):
         joined = index + 1 < len(roots) and context.harmony[index + 1].start == span.end
-        target = roots[index + 1] if joined else None
-        if any(stroke.symbol == "w" for stroke in strokes):
-            bounds = low, min(low + _WALKING_RANGE, highest)
-            pitches = _walk(strokes, span, roots[index], target, bounds, context)
-        else:
-            pitches = _figure(strokes, span, roots[index], target, lowest, context)
-        for stroke, pitch in zip(strokes, pitches, strict=True):
-            pitch += 12 * (pitch < lowest) - 12 * (pitch > highest)
-            notes.append(Note(stroke.start, stroke.end, pitch, stroke.velocity))
+        # A section starts from the root, even under a chord that goes on.
+        runs = [list(run) for _, run in groupby(group, lambda s: bisect_right(sections, s.start))]
+        for strokes in runs:
+            target = (
+                roots[index] if strokes is not runs[-1] else roots[index + 1] if joined else None
+            )
+            if any(stroke.symbol == "w" for stroke in strokes):
+                bounds = low, min(low + _WALKING_RANGE, highest)
+                pitches = _walk(strokes, span, roots[index], target, bounds, context)
+            else:
+                pitches = _figure(strokes, span, roots[index], target, lowest, context)
+            for stroke, pitch in zip(strokes, pitches, strict=True):
+                pitch += 12 * (pitch < lowest) - 12 * (pitch > highest)
+                pitch = context.clear_of_melody(pitch, stroke.start, stroke.end, span.chord)
+                notes.append(Note(stroke.start, stroke.end, pitch, stroke.velocity))
     return [
         note._replace(end=min(note.end, after.start))
         for note, after in pairwise(notes)
@@ -118,7 +124,9 @@ def _approach(
         return [pitch for pitch in away if pitch % 12 in tones][:count][::-1]
 
     lines = [line for line in (steps(-1), steps(1)) if len(line) == count and min(line) >= lowest]
-    return min(lines, key=lambda line: abs(line[0] - before), default=[before] * count)
+    return min(
+        lines, key=lambda line: abs(line[0] - before) or _REPEAT_AS_LEAP, default=[before] * count
+    )
 
 
 def _walk(

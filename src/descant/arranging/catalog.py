@@ -54,7 +54,9 @@ def load_style(style: Style | files.StrPath, also: Iterable[str] = ()) -> Style:
             raise DescantError(f"cannot read {path}: {error}") from error
         return parse_style(text, printable(path.stem), str(path))
     known = sorted({*style_names(), *also})
-    near = difflib.get_close_matches(name, known) or [each for each in known if each in name]
+    near = difflib.get_close_matches(name, known, cutoff=0.7) or [
+        each for each in known if each in name
+    ]
     hint = f"Did you mean {listing(near, 'or')}? " if near else ""
     raise DescantError(
         f'there is no style "{printable(os.fspath(style))}". {hint}The styles are '

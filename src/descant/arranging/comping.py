@@ -50,7 +50,7 @@ def comp(
                 if symbol[0] in "xdutv":
                     pitches += _voices(symbol, voicing, player)
                 elif degrees:
-                    pitches.append(_degree(symbol, span, player, held, context))
+                    pitches.append(_degree(symbol, stroke, span, player, context))
             if pitches:
                 struck.append((stroke, sorted(set(pitches))[-player.polyphony :]))
         if struck and request.kind != "power":
@@ -88,17 +88,13 @@ def _voices(symbol: str, voicing: Voicing, player: Player) -> Voicing:
     return (voicing[-1] if player.is_guitar or above > player.register[1] + 5 else above,)
 
 
-def _degree(
-    symbol: str, span: ChordSpan, player: Player, held: frozenset[int], context: Context
-) -> int:
+def _degree(symbol: str, stroke: Stroke, span: ChordSpan, player: Player, context: Context) -> int:
     chord, (lowest, highest) = span.chord, player.compass
     roots = max(player.part.roots or _LEFT_HAND_ROOTS, lowest)
     root = roots + (chord.lowest - roots) % 12
     pitch = root + degree_interval(symbol, chord, span.key, chromatic=context.style.chromatic)
-    if pitch % 12 not in chord.pitch_classes and any((pitch - p) % 12 in (1, 11) for p in held):
-        pitch = min((p for p in range(pitch - 6, pitch + 6) if p % 12 in chord.pitch_classes),
-                    key=lambda other: abs(other - pitch))  # fmt: skip
-    return pitch + 12 * (pitch < lowest) - 12 * (pitch > highest)
+    pitch += 12 * (pitch < lowest) - 12 * (pitch > highest)
+    return context.clear_of_melody(pitch, stroke.start, stroke.end, chord)
 
 
 def _add_defining_tones(

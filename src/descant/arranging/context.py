@@ -10,11 +10,13 @@ import numpy as np
 from descant.arranging.intensity import Bar
 from descant.arranging.patterns import EIGHTH, QUARTER
 from descant.arranging.style import Style
-from descant.score import Track
+from descant.score import Chord, Track
 from descant.score.lead_sheet import ChordSpan
 
 HELD = 3 * EIGHTH // 2
 """A melody note of this many ticks is held: it is heard against the chord, not as passing."""
+GRATING = (1, 13)
+"""A semitone and a minor ninth."""
 
 
 @dataclass
@@ -59,6 +61,17 @@ class Context:
         return frozenset(
             pitches[n] for n in notes if ends[n] > start and ends[n] - starts[n] >= shortest
         )
+
+    def clear_of_melody(self, pitch: int, start: int, end: int, chord: Chord) -> int:
+        """`pitch`, or the nearest chord tone if it is none and grates on a held melody note."""
+        tones = chord.pitch_classes
+        if pitch % 12 in tones:
+            return pitch
+        held = self.melody_pitches(start, end, held=True)
+        if not any(abs(pitch - sung) in GRATING for sung in held):
+            return pitch
+        nearby = sorted(range(pitch - 6, pitch + 7), key=lambda other: abs(other - pitch))
+        return next(other for other in nearby if other % 12 in tones)
 
     def melody_gaps(self) -> list[tuple[int, int]]:
         """Where the melody rests or has settled on a long note, and so can be answered."""

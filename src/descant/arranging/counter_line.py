@@ -3,14 +3,14 @@
 from bisect import bisect_left
 from itertools import pairwise
 
-from descant.arranging.context import Context
+from descant.arranging.context import HELD, Context
 from descant.arranging.degrees import line_tones
 from descant.arranging.instrumentation import Player
 from descant.arranging.intensity import Bar
 from descant.arranging.patterns import EIGHTH, QUARTER, Stroke
 from descant.arranging.sequencing import Note, Sequencer, under_chords
 
-_ANSWER_CHANCES = {1: 0.4, 2: 0.7, 3: 0.9, 4: 1.0}  # by level
+_ANSWER_CHANCES = {1: 0.3, 2: 0.55, 3: 0.7, 4: 0.85}  # by level
 _LONGEST_ANSWER = 4 * QUARTER
 _TURN = 0.22  # the probability that a run changes direction at a note
 _SOLO_RISE = 7  # semitones by which a solo climbs from its first phrase to its last
@@ -85,7 +85,7 @@ def _run(strokes: list[Stroke], centre: int, player: Player, context: Context) -
         if not (span := context.chord_at(stroke.start)):
             continue
         end = min(stroke.end, span.end)
-        is_stable = not notes or end - stroke.start >= QUARTER
+        is_stable = not notes or end - stroke.start >= HELD
         passing = line_tones(span.chord, span.key, player.part.scale)
         held = context.melody_pitches(stroke.start, end)
         tones = {

@@ -8,6 +8,8 @@ from descant.theory.chord_scales import chord_scale
 # For a degree that the chord lacks: its sizes in semitones, the usual one first.
 _SIZES = {1: (0,), 2: (2, 1, 3), 3: (4, 3), 4: (5, 6), 5: (7, 6), 6: (9, 8), 7: (10, 11)}
 _PENTATONIC = {False: (0, 2, 4, 7, 9), True: (0, 3, 5, 7, 10)}  # by whether the key is minor
+# The raised fourth and the major seventh, by step and size; a figure takes the degree below.
+_HARSH_DEGREES = ((3, 6), (6, 11))
 _PRIMARY_ROOTS = (0, 5, 7)  # I, IV and V, on which the blues has dominant sevenths
 
 
@@ -41,6 +43,8 @@ def degree_interval(symbol: str, chord: Chord, key: Key, *, chromatic: bool) -> 
     size = scale[step]
     if step == 5 and size == 8:  # a minor sixth grates on the fifth, and is no note to walk through
         size = scale[6] if scale[6] == 10 else scale[4]
+    elif size not in chord.intervals and (step, size) in _HARSH_DEGREES:
+        size = scale[step - 1]
     if chromatic and symbol[0] in "b#" and not (step == 6 and chord.seventh):
         size = max(_SIZES[step + 1][0], 11 * (step == 6)) + (1 if symbol[0] == "#" else -1)
     elif (chord.root + size) % 12 not in (*key.scale, *chord.pitch_classes):

@@ -42,6 +42,7 @@ _LEAST_TYPICAL = 0.7  # of the best pattern's likeness to its level's average ba
 _ARPEGGIO = 0.85  # a line with this share of chord tones is accompaniment, not a tune
 _POWER_CHORDS = 0.6  # the share of a part's chords that must be bare fifths
 _LEFT_HAND = 53  # a keyboard's notes below F3 are its left hand's
+_HIGHEST_ROOTS = (72, 33)  # of an arpeggio, and of a bass: A1
 _ROOT_BELOW = 4  # semitones by which a bass figure's root may lie under its lowest note
 _DRUM_VELOCITY = 104  # the loud strokes of every drummer are brought to this
 _PIANO, _WARM_PAD, _FINGER_BASS = 0, 89, 33
@@ -107,9 +108,9 @@ def learn_style(name: str, songs: Sequence[Accompaniment], header: str = "") -> 
     meters = [meter for meter, _ in Counter(song.meter for song in songs).most_common()]
     low, high = np.percentile([song.tempo for song in songs], (15, 85))
     lines = [
-        header or f"about: Learned from {len(songs)} song{'s' * (len(songs) > 1)}.",
         f"meters: {', '.join(map(str, meters))}",
         f"tempo: {low:.0f}-{high:.0f}",
+        header or f"about: Learned from {len(songs)} song{'s' * (len(songs) > 1)}.",
     ]
     for number, song in enumerate(songs, 1):
         prefix = f"song {number} " * (len(songs) > 1)
@@ -208,6 +209,8 @@ def _players(
         if role in ("counter", "lead"):
             if members[song.chord_rows(track.start), track.pitch % 12].mean() < _ARPEGGIO:
                 continue
+            if np.median(track.pitch) < _LEFT_HAND:  # a second bass
+                continue
             role, presence = "chords", presence / 2
         candidates.append((-presence, index, role, track))
     players: list[tuple[str, Track, Bars, list[str]]] = []
@@ -244,7 +247,7 @@ def _pitched_bars(role: str, track: Track, roots: Ints, song: _Song) -> tuple[Ba
     stacked = [notes for key, notes in onsets.items() if is_chord[key]]
     # Degrees count from a root in the octave where the part's low notes lie.
     lowest_root = int(np.percentile(track.pitch[singles], 10)) if singles else 36
-    lowest_root = int(np.clip(lowest_root, compass(program)[0], 72))
+    lowest_root = int(np.clip(lowest_root, compass(program)[0], _HIGHEST_ROOTS[role == "bass"]))
     lowest_in_bar = np.full(len(song.starts), 127)
     np.minimum.at(lowest_in_bar, bar, track.pitch)
     bars: Bars = {}

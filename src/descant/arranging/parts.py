@@ -136,7 +136,11 @@ class Band:
         strikes = player.part.changes == "strike"
         groups = under_chords(self._line(sequencer, strokes), harmony, harmony, strike=True)
         if player.program != gm.TIMPANI:
-            sounding = [bar for bar, own in zip(bars, strokes, strict=True) if own]
+            sounding = [
+                bar
+                for bar, own, before in zip(bars, strokes, [[], *strokes], strict=False)
+                if own or any(stroke.end > bar.start for stroke in before)
+            ]
             _mark_changes(groups, harmony, sounding, "1", at_once=strikes)
         return bass_line(player, groups, self.context)
 

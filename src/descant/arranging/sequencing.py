@@ -47,6 +47,7 @@ class Sequencer:
         self._finest = QUARTER * tempo / 60 / player.part.fastest
         self._main: dict[tuple[str, int, Meter], Pattern] = {}
         self._last: Pattern | None = None
+        self._kind = ""
         self._pools: dict[tuple[str, int, Meter], list[Pattern]] = {}
 
     def pool(self, use: str, bar: Bar) -> list[Pattern]:
@@ -118,7 +119,8 @@ class Sequencer:
                 strokes[index] = kept + fill
 
     def _next_pattern(self, pool: list[Pattern], bar: Bar, use: str) -> Pattern:
-        key = (bar.kind, bar.level, bar.meter)
+        self._kind = self._kind if bar.kind == "ending" else bar.kind  # an ending plays on
+        key = (self._kind, bar.level, bar.meter)
         if use != "groove":
             return self._draw(pool)
         if key not in self._main:

@@ -97,7 +97,8 @@ def _by_default(sheet: LeadSheet, style: Style, rng: np.random.Generator) -> lis
     intro = [sections.pop(0)] if has_body and sections[0].kind == "intro" else []
     ending = [sections.pop()] if has_body and sections[-1].kind == "ending" else []
     seconds = float(np.diff(sheet.score.to_seconds([sections[0].start, sections[-1].end]))[0])
-    rounds = max(_verses(sheet.melody), 1 + (seconds <= _SHORT_TUNE_SECONDS))
+    is_short = seconds <= _SHORT_TUNE_SECONDS and not (intro and ending)
+    rounds = max(_verses(sheet.melody), 1 + is_short)
     body = [
         _Passage(
             f"Verse {verse + 1}" if _is_plain(sheet) else each.name, each.start, each.end, verse

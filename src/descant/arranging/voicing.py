@@ -5,10 +5,11 @@ from functools import lru_cache
 from itertools import combinations, pairwise, permutations, product
 from typing import NamedTuple
 
+from descant.arranging.context import GRATING
 from descant.score import Chord
 from descant.score import general_midi as gm
 from descant.theory.fretboard import STANDARD
-from descant.theory.playability import chord_faults
+from descant.theory.playability import chord_faults, has_cluster
 
 Voicing = tuple[int, ...]
 """Pitches, from the lowest."""
@@ -22,6 +23,8 @@ _OFF_CENTRE = 0.5  # for each semitone between the voicing's mean and the middle
 _ABOVE_MELODY = 2.0  # for each semitone that it reaches into the melody
 _AGAINST_MELODY = 12.0  # for a semitone or a minor ninth from a note that the melody holds
 _MINOR_NINTH, _TOP_SEMITONE, _INNER_SEMITONE, _LOW_SECOND = 20.0, 10.0, 1.5, 4.0
+_WIDE_GAP = 2.0  # for each semitone by which neighbours are over a fifth apart, or a sixth if open
+_CLUSTER = 30.0
 _NOT_OPEN = 8.0  # for close position, where open is wanted
 # Costs of a guitar shape.
 _PER_FRET, _PER_MISSING_STRING, _MUTED_STRING, _PER_STOPPED_STRING = 1.0, 0.8, 2.0, 0.3
@@ -64,7 +67,7 @@ def voice(request: Request, before: Voicing, ceiling: int, held: frozenset[int])
             total += sum(min(abs(pitch - old) for pitch in pitches) for old in before) / 2
             total += abs(pitches[-1] - before[-1]) / 2  # the top voice is the one that is heard
         total += _ABOVE_MELODY * max(pitches[-1] - ceiling, 0)
-        clashes = sum(abs(pitch - note) in (1, 13) for pitch in pitches for note in held)
+        clashes = sum(abs(pitch - note) in GRATING for pitch in pitches for note in held)
         return total + _AGAINST_MELODY * clashes
 
     return min(_candidates(request), key=cost)[1]
@@ -123,6 +126,8 @@ def _spacing_cost(pitches: Voicing, kind: str) -> float:
     cost += _INNER_SEMITONE * gaps[:-1].count(1) + _TOP_SEMITONE * (gaps[-1:] == [1])
     if gaps and pitches[0] < _LOWEST_THIRD + 5 * (gaps[0] <= 2) and gaps[0] < 5:
         cost += _LOW_SECOND
+    cost += _CLUSTER * has_cluster(pitches)  # even a chord that asks for one is clearer without
+    cost += _WIDE_GAP * sum(max(gap - (9 if kind == "open" else 7), 0) for gap in gaps)
     return cost + _NOT_OPEN * (kind == "open" and sum(gaps) < 12)
 
 

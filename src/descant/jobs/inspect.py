@@ -11,7 +11,7 @@ from descant.errors import DescantError
 from descant.files import StrPath
 from descant.jobs import summaries
 from descant.jobs.inspect_options import InspectOptions
-from descant.jobs.outputs import Paths, as_score
+from descant.jobs.outputs import Paths, about, as_score
 from descant.jobs.summaries import Report
 from descant.midi import encode_midi
 from descant.models.base import Model
@@ -19,19 +19,30 @@ from descant.options import build, flag
 from descant.score import Piece
 
 _DEFAULT_TOP = 10
+_STYLE_SUFFIX = ".style"
 
 
 def inspect(inputs: corpus.Inputs | Model, *, output: Paths = None, **options: Any) -> Report:
     """Summarise a piece, a collection or a model, as plain values and lists of dicts.
 
     `options` are the fields of `InspectOptions`. For a model, `output` names pictures of its
-    tables. With `events`, the report lists the MIDI messages of one piece instead.
+    tables. One that ends in .style gets a band model's `style`, or that of a song, as text to
+    edit. With `events`, the report lists the MIDI messages of one piece instead.
     """
     if options.get("piece") is not None:
         options["piece"] = str(options["piece"])
     settings = build(InspectOptions, options, "inspect")
     top = settings.top or _DEFAULT_TOP
     given, pictures = corpus.as_list(inputs), corpus.as_list(output)
+    if saved := [path for path in pictures if os.fspath(path).lower().endswith(_STYLE_SUFFIX)]:
+        files.check_outputs(saved, given)
+        text = _style_text(given, settings)
+        for path in saved:
+            files.write_bytes(path, text.encode())
+            progress.wrote(path)
+        pictures = [path for path in pictures if path not in saved]
+    else:
+        _refuse(settings, ("style",), "an -o that ends in .style")
     if len(given) == 1 and _is_model(given[0]):
         _refuse(settings, ("events", "piece"), "a file of music")
         files.check_outputs(pictures, given)
@@ -60,6 +71,24 @@ def inspect(inputs: corpus.Inputs | Model, *, output: Paths = None, **options: A
     if settings.events:
         return _events(source.shown, encode_midi(score))
     return {"file": source.shown} | summaries.of_score(score)
+
+
+def _style_text(given: list[Any], settings: InspectOptions) -> str:
+    """The style that `settings` name of a band model, or the one that a song's band plays in."""
+    from descant.arranging.catalog import load_style
+    from descant.arranging.learning import learn_song
+
+    if len(given) != 1 or (os.path.isdir(str(given[0])) and not _is_model(given[0])):
+        raise DescantError("a style is saved from one song or model. For many, `train band` first.")
+    if not _is_model(given[0]):
+        _refuse(settings, ("style",), "a band model")
+        score = as_score(given[0], settings.piece, settings.seed)
+        with about(given[0]):
+            return learn_song(score, "song").text
+    model = models.load(given[0])
+    if model.kind != "band" or settings.style is None:
+        raise DescantError("to save a style, give a band model and --style, or a song.")
+    return load_style(settings.style).text
 
 
 def _is_model(item: object) -> bool:

@@ -14,6 +14,9 @@ class InspectOptions:
     top: Annotated[
         int | None, Help("Rows in a model's or a collection's rankings; 10 if left out.", low=1)
     ] = None
+    style: Annotated[str | None, Help("Which style of a band model to save as -o NAME.style.")] = (
+        None
+    )
     piece: PieceNumber = None
     seed: Seed = None
     jobs: Jobs = None

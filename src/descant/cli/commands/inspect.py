@@ -19,7 +19,9 @@ def command(
     inputs: Annotated[
         list[str], typer.Argument(metavar="FILE|FOLDER|MODEL", help="Any INPUT, or a model.")
     ],
-    output: Annotated[list[Path] | None, outputs("Draw a model's tables.")] = None,
+    output: Annotated[
+        list[Path] | None, outputs("A picture of a model's tables, or a .style file.")
+    ] = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:
