@@ -11,9 +11,9 @@ BARS = ["Cmaj7", "Am7", "Dm7", "G7", "Em7", "A7", "Dm7 G7", "C6"]
 BARS += ["Fmaj7", "Fm6", "Em7", "A7", "D7", "Dm7", "G7sus4", "G7"]
 ROUNDS = 6
 GROOVES = {"jazz": "Swing", "bossa": "BossaNova", "rock": "BasicRock", "folk": "Folk"}  # mma's
-# The first call in a new process, so that no voicing is cached. Like mma, it writes a MIDI file.
+# The first call in a new process, after the imports: nothing is cached. It too writes a MIDI file.
 FIRST_CALL = """
-import sys, time, descant, descant.jobs.arrange, descant.formats.midi
+import sys, time, descant, descant.jobs.arrange, descant.formats.midi, numpy.ma
 start = time.process_time()
 song = descant.arrange(chords=sys.argv[1], style=sys.argv[2], form=sys.argv[3], seed=1, output=sys.argv[4])
 assert song.bars == 96

@@ -122,3 +122,11 @@ def test_a_mode_is_a_key():
     assert (parse_key("A aeolian"), parse_key("G Ionian")) == (Key(0, True), Key(1))
     assert parse_key("E dorian") == parse_key("Edor") == Key(2, mode="dorian")
     assert (parse_key("Bb lydian").sharps, parse_key("Bb lydian").tonic) == (-1, 10)
+
+
+def test_the_names_of_the_programs_are_those_of_pretty_midi():
+    from pretty_midi import program_to_instrument_name
+
+    assert list(map(instrument_name, range(128))) == list(
+        map(program_to_instrument_name, range(128))
+    )

@@ -55,7 +55,7 @@ def comp(
                 struck.append((stroke, sorted(set(pitches))[-player.polyphony :]))
         if struck and request.kind != "power":
             _add_defining_tones(struck, voicing, span, sung, player)
-        _keep_playable(struck, span, player)
+        _keep_playable(struck, voicing, span, player)
         notes += _notes(struck, span, player)
     return _tied(notes) if player.role == "pad" and player.program not in gm.WINDS else notes
 
@@ -124,12 +124,16 @@ def _add_defining_tones(
         heard.append(missing % 12)
 
 
-def _keep_playable(struck: list[tuple[Stroke, list[int]]], span: ChordSpan, player: Player) -> None:
+def _keep_playable(
+    struck: list[tuple[Stroke, list[int]]], voicing: Voicing, span: ChordSpan, player: Player
+) -> None:
     """Drop the notes that are unplayable or muddy beside those struck with them."""
     together: dict[int, list[list[int]]] = {}
     for stroke, pitches in struck:
         together.setdefault(stroke.start, []).append(pitches)
     for lanes in together.values():
+        if len(lanes) == 1 and (len(lanes[0]) == 1 or set(lanes[0]) <= set(voicing)):
+            continue
         while chord_faults(
             player.program, tuple(sorted(p for lane in lanes for p in lane)), span.chord
         ):
@@ -140,16 +144,16 @@ def _keep_playable(struck: list[tuple[Stroke, list[int]]], span: ChordSpan, play
 
 def _notes(struck: list[tuple[Stroke, list[int]]], span: ChordSpan, player: Player) -> list[Note]:
     notes = []
-    rings = player.part.ring and player.polyphony >= 6
-    for stroke, pitches in struck:
-        start, end, symbol, velocity = stroke[:4]
+    rings, is_guitar = player.part.ring and player.polyphony >= 6, player.is_guitar
+    for (start, end, symbol, velocity, _, _), pitches in struck:
         if rings:
             end = min(span.end, max(end, start + 4 * QUARTER))
-        strummed = symbol in ("d", "u") or (player.is_guitar and symbol == "x")
-        spread = _STRUM_TICKS if symbol != "x" else _STRUM_TICKS // 2
-        for order, pitch in enumerate(pitches[::-1] if symbol == "u" else pitches):
-            level = velocity if pitch == pitches[-1] else int(velocity * _INNER_VOICES)
-            notes.append(Note(start, end, pitch, level, order * spread * strummed))
+        spread = _STRUM_TICKS if symbol in ("d", "u") else _STRUM_TICKS // 2 * is_guitar
+        top, inner = pitches[-1:], int(velocity * _INNER_VOICES)
+        notes += [
+            Note(start, end, pitch, velocity if pitch in top else inner, order * spread)
+            for order, pitch in enumerate(pitches[::-1] if symbol == "u" else pitches)
+        ]
     return notes
 
 

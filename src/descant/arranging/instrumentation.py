@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -60,7 +61,7 @@ class Player:
         """Whether chords have to be fingered on six strings."""
         return self.program in gm.GUITARS
 
-    @property
+    @cached_property
     def polyphony(self) -> int:
         """The most notes that may sound at once."""
         return min(compass(self.program)[2], self.part.polyphony or 16)
@@ -70,7 +71,7 @@ class Player:
         """The lowest and highest pitch that may be played."""
         return self.limits or compass(self.program)[:2]
 
-    @property
+    @cached_property
     def register(self) -> tuple[int, int]:
         """Where the part's chords or line lie: the part's range, moved into the compass."""
         usual = _GUITAR_RANGE if self.is_guitar and self.role != "counter" else _RANGES[self.role]

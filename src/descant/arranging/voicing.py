@@ -29,7 +29,7 @@ _NOT_OPEN = 8.0  # for close position, where open is wanted
 # Costs of a guitar shape.
 _PER_FRET, _PER_MISSING_STRING, _MUTED_STRING, _PER_STOPPED_STRING = 1.0, 0.8, 2.0, 0.3
 _NO_FIFTH, _NO_COLOUR = 0.7, 2.0
-_HIGHEST_POSITION, _HAND_FRETS = 8, 4
+_HIGHEST_POSITION, _HAND_FRETS = 8, 5
 _LOWEST_POWER_CHORD = STANDARD[0]
 
 
@@ -151,9 +151,9 @@ def guitar_shape(chord: Chord, colours: tuple[int, ...] = ()) -> Voicing:
     fifth = (chord.root + (chord.fifth or 0)) % 12
     best: tuple[float, Voicing] = (float("inf"), ())
     for position in range(_HIGHEST_POSITION + 1):
-        if best[0] <= _PER_FRET * position:
+        frets = range(position, position + _HAND_FRETS)
+        if best[0] <= _PER_FRET * frets[-1] + _PER_STOPPED_STRING:  # any new shape needs that fret
             break
-        frets = range(position, position + _HAND_FRETS + (position == 0))
         choices = [[s + fret for fret in frets if (s + fret) % 12 in allowed] for s in STANDARD]
         for cost, pitches in _shapes_at(choices, chord.lowest):
             tones = {pitch % 12 for pitch in pitches}

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from descant.errors import DescantError
 from descant.score.key import NOTE_NAME, Key, fifths_of, plain_accidentals
@@ -63,7 +63,7 @@ class Chord:
         """The semitones of each degree: 1, 3, 5, 7, 9 and so on. A suspension stands as the 3."""
         return dict(_tones(self.quality))
 
-    @property
+    @cached_property
     def intervals(self) -> tuple[int, ...]:
         """Every tone: root, third, fifth, seventh, then the tensions."""
         return tuple(dict.fromkeys(semitones for _, semitones in _tones(self.quality)))
@@ -94,7 +94,7 @@ class Chord:
         core = (0, self.third, self.fifth, self.sixth, self.seventh)
         return tuple(interval for interval in self.intervals if interval not in core)
 
-    @property
+    @cached_property
     def family(self) -> str:
         """One of `FAMILIES`. C6 and Cmaj7 are major, C7#5 is dominant, and C11 is suspended."""
         third, fifth, seventh = self.third, self.fifth, self.seventh
@@ -120,7 +120,7 @@ class Chord:
         tones = (third, self.seventh, self.sixth, fifth, *named)
         return tuple(dict.fromkeys(tone for tone in tones if tone is not None))
 
-    @property
+    @cached_property
     def defining_tones(self) -> tuple[int, ...]:
         """The `defining_intervals` as pitch classes."""
         return tuple((self.root + interval) % 12 for interval in self.defining_intervals)
@@ -134,7 +134,7 @@ class Chord:
         )
         return Chord(self.root, quality or "")
 
-    @property
+    @cached_property
     def pitch_classes(self) -> tuple[int, ...]:
         """The pitch classes that sound, root first, with the bass if it is none of them."""
         tones = [(self.root + interval) % 12 for interval in self.intervals]

@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 from descant.errors import DescantError
-from descant.score.general_midi import DRUMS
+from descant.score.general_midi import DRUMS, PROGRAM_NAMES
 
 _EVERYDAY = {
     "drums": DRUMS, "drum": DRUMS, "drum kit": DRUMS, "kit": DRUMS, "percussion": DRUMS,
@@ -20,20 +20,18 @@ _EVERYDAY = {
 }  # fmt: skip
 
 
-@cache
-def _names() -> list[str]:
-    from pretty_midi.constants import INSTRUMENT_MAP
-
-    return list(INSTRUMENT_MAP)
-
-
 def _words(text: str) -> list[str]:
     return re.findall(r"[a-z]+|[0-9]+", text.lower().replace("saxophone", "sax"))
 
 
+@cache
+def _named_programs() -> list[list[str]]:
+    return [_words(name) for name in PROGRAM_NAMES]
+
+
 def instrument_name(program: int) -> str:
     """The General MIDI name of `program`, counted from 0."""
-    return "Drums" if program == DRUMS else _names()[program]
+    return "Drums" if program == DRUMS else PROGRAM_NAMES[program]
 
 
 def parse_instrument(text: str) -> int:
@@ -48,7 +46,7 @@ def parse_instrument(text: str) -> int:
         return int(plain)
     if plain in _EVERYDAY:
         return _EVERYDAY[plain]
-    named = [_words(name) for name in _names()]
+    named = _named_programs()
     if words and not plain.isdecimal():
         for wanted in (set(words), {word.removesuffix("s") for word in words}):
             if fits := [program for program, name in enumerate(named) if wanted <= set(name)]:
