@@ -1,8 +1,9 @@
-"""Fuzzes the ABC and MusicXML readers. What they accept must be written as MIDI and MusicXML."""
+"""Fuzzes the ABC and MusicXML readers. What they accept must be written as MIDI and in both."""
 
 from driver import fuzz
 
 from descant.formats import parse
+from descant.formats.abc.writer import to_abc
 from descant.formats.musicxml import to_xml
 from descant.midi import encode_midi
 
@@ -11,10 +12,15 @@ TUNES = (
     'D|:"Am"!p!A>B{ce}^c-|1(3cde z:|2H[CE]2|]\nw:one two-three_\n+:four\n',
     'M:(2+3)/8\nP:A2B\nV:1 name="A" t=-2\n%%MIDI program 71\nK:C\n'
     "P:A\nSC5&E5|Z2|\nP:B\n[V:2]OG,5!D.S.!|",
+    "M:2/4\nU:T=!coda!\nK:C sound=cG\nV:1\n|:(&(C.D)|!<(!TE2&G4&):|\n&&z8|\nV:2\n"
+    "%%MIDI channel 10\n%%MIDI drummap C 36\n(10:8:3CCC|:C3:|[r:swing 0.6 8]C",
 )
 SIGNS = (
     '<barline><ending number="1" type="start"/><repeat direction="backward" times="2"/></barline>'
     "<attributes><transpose><chromatic>-2</chromatic></transpose></attributes>"
+    '<attributes><staves>2</staves><clef number="2"><sign>TAB</sign></clef><measure-style>'
+    '<measure-repeat type="start">1</measure-repeat></measure-style></attributes>'
+    "<sound><swing><first>2</first><second>1</second></swing></sound>"
     '<sound dacapo="yes" damper-pedal="50"/></measure>'
 )
 
@@ -24,6 +30,7 @@ def target(data: bytes) -> None:
         encode_midi(piece.score)
         if piece.score.bars < 100:  # a repeat sign can ask for more than the time allows
             to_xml(piece.score)
+            to_abc(piece.score)
 
 
 def seeds() -> list[str]:

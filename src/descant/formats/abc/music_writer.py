@@ -58,6 +58,19 @@ def _length(ticks: int) -> str:
     return str(units.numerator) * (units.numerator != 1) + divisor
 
 
+def drop_unpaired_slurs(stacks: list[Stack]) -> None:
+    """Take the slurs that lead to or from another voice off `stacks`: ABC cannot write them."""
+    started: dict[int, Stack] = {}
+    for stack in stacks:
+        own, stack.slurs = stack.slurs, ()
+        for number in sorted(own):
+            if number > 0:
+                started[number] = stack
+            elif first := started.pop(-number, None):
+                first.slurs += (-number,)
+                stack.slurs += (number,)
+
+
 class MusicWriter:
     """Writes the values of one voice.
 
@@ -144,6 +157,7 @@ class MusicWriter:
             for mark in stack.marks
             if (last if mark.startswith(("stacc", "fermata")) else first)
         ]
+        marks.sort(key=lambda mark: mark == ".")  # abc2midi wants the dot next to its note
         if not first:  # at a plain dot, abc2midi would strike a tied note again
             marks = ["!dot!" if mark == "." else mark for mark in marks]
         chord = f"[{pitches}]" if len(names) > 1 else pitches

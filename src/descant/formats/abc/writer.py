@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from descant.formats.abc.fields import ROLES
-from descant.formats.abc.music_writer import MusicWriter, drum_map, drum_places
+from descant.formats.abc.music_writer import MusicWriter, drop_unpaired_slurs, drum_map, drum_places
 from descant.formats.authors import authors_of
 from descant.formats.notation import Bar, Layout, Part, Value, lay_out, spell
 from descant.formats.notation.staves import ALTO, BASS, LOW_BASS, PERCUSSION, TENOR, Staff
@@ -143,7 +143,8 @@ def _voices(layout: Layout) -> Iterator["_Voice"]:
         syllables = _syllables(part.track)
         for staff in part.staves:
             spelled = list(spell(staff, layout.bars))
-            for index in range(len(staff.voices)):
+            for index, stacks in enumerate(staff.voices):
+                drop_unpaired_slurs(stacks)
                 number += 1
                 yield _Voice(
                     layout,

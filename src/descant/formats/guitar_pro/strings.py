@@ -1,11 +1,12 @@
 """Every pitched track on strings, since Guitar Pro holds a note only as a string and a fret."""
 
+import warnings
 from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
 
-from descant.errors import warn
+from descant.errors import DescantWarning, warn
 from descant.formats.notation.fretting import fretted
 from descant.score import Score, Track
 from descant.theory.fretboard import FRETS, STANDARD, Tuning
@@ -38,9 +39,22 @@ def fingered(score: Score, tuning: Tuning | None) -> list[Track]:
         bass = index in low and bool(track.program or track.pitch.min() < min(STANDARD))
         strung = bass or index in high or 0 < len(track.tuning) <= STRINGS
         if len(track) and not track.is_drum and (strung or _fits_a_guitar(track, tuning)):
-            track = fretted(track, score.ticks_per_quarter, tuning, bass=bass)
+            track = _with_fingering(track, score.ticks_per_quarter, tuning, bass=bass)
         tracks.append(track)
     return tracks
+
+
+def _with_fingering(track: Track, resolution: int, tuning: Tuning | None, *, bass: bool) -> Track:
+    """`track` with the strings of its tablature. Unless a `tuning` is asked for, no note changes:
+    one that no hand reaches gets a free string later, and one below the strings another tuning.
+    """
+    if tuning:
+        return fretted(track, resolution, tuning, bass=bass)
+    with warnings.catch_warnings(action="ignore", category=DescantWarning):
+        tablature = fretted(track, resolution, bass=bass)
+    if track.pitch.min() < min(tablature.tuning):
+        return track.replace(tuning=())
+    return track.replace(tuning=tablature.tuning, strings=tablature.strings)
 
 
 def _fits_a_guitar(track: Track, tuning: Tuning | None) -> bool:
@@ -61,12 +75,13 @@ def on_strings(track: Track) -> tuple[Tuning, list[Played]]:
     notes: list[Played] = []
     rows = track.notes[np.lexsort((-track.pitch, track.start))].tolist()
     for start, chord in groupby(rows, lambda row: row[0]):
-        for _, end, pitch, velocity in chord:
+        for _, end, pitch, velocity in sorted(chord, key=lambda row: (row[0], row[2]) not in given):
             reaching = [
                 s for s in reversed(range(len(tuning))) if 0 <= pitch - tuning[s] <= HIGHEST_FRET
             ]
-            strings = [given[start, pitch]] if (start, pitch) in given else reaching
-            places = [(v, s) for v in range(1 if given else VOICES) for s in strings]
+            places = [(voice, string) for voice in range(VOICES) for string in reaching]
+            if (own := given.get((start, pitch), -1)) in reaching:
+                places = places if _struck(holders.get((0, own)), start) else [(0, own)]
             free = [p for p in places if p not in holders or holders[p].end <= start]
             held = [p for p in places if p in holders and holders[p].start < start]
             if place := next(iter(free or held), None):
@@ -77,6 +92,10 @@ def on_strings(track: Track) -> tuple[Tuning, list[Played]]:
     if lost := len(track) - len(notes):
         warn(f"{track.label} has more notes at once than Guitar Pro holds, so {lost} are left out.")
     return tuning, notes
+
+
+def _struck(note: Played | None, tick: int) -> bool:
+    return note is not None and note.start == tick
 
 
 def _tuning(track: Track) -> Tuning:
