@@ -78,6 +78,7 @@ def main():
                 "our Guitar Pro reader": same(wanted, ours(descant.read(gp5))),
                 "the grid keeps every pitch": Counter(n[1] for n in wanted)
                 == Counter(n[1] for n in ours(score)),
+                "the grid moves no onset": same(wanted, ours(score)),
             }
             counts[group].update({"pieces": 1, **{k: int(agrees) for k, agrees in results.items()}})
             if differing := [reader for reader, agrees in results.items() if not agrees]:

@@ -119,7 +119,7 @@ def tempo(text: str, unit: float) -> float:
 def form(text: str) -> list[str]:
     """The parts in the order that a header's P: field gives, such as A2(BC)3."""
     groups: list[list[list[str]]] = [[]]
-    order = re.sub(r"(?i)^play:? |(?<=[A-Z)])[ x*]+(?=[0-9])", "", text)
+    order = re.sub(r"(?i)^play:? |(?<=[A-Z)])[ x*]+(?=[0-9])", "", " ".join(text.split()))
     order = re.sub(r"\s+[(\[]?[A-Z]?[a-z]{2}.*", "", order)  # a remark, as in "AAB (twice)"
     order = order.upper() if re.fullmatch("[a-h0-9()]+", order) else order
     balanced = order.count("(") == order.count(")")

@@ -15,7 +15,7 @@ from descant.score.form import section_kind
 from descant.score.meter import Meter, parse_meter
 from descant.text import decode, listing, printable
 
-_DIRECTIVE = re.compile(r"\s*\{\s*(\w+)(?:-\w+)?[:\s]*([^{}]*)\}\s*")
+_DIRECTIVE = re.compile(r"\s*\{\s*(\w++)(?:-\w++)?[:\s]*+([^{}]*+)\}\s*")
 _SHORT_NAMES = {
     "t": "title", "c": "comment", "ci": "comment", "cb": "comment", "comment_italic": "comment",
     "comment_box": "comment", "highlight": "comment", "ns": "new_song", "soc": "start_of_chorus",
@@ -29,7 +29,7 @@ _HEADING = re.compile(
 )
 _LONGEST_HEADING = 2  # words
 _LABEL = re.compile(r"""label=(["'])(.*?)\1""")
-_GRID_SHAPE = re.compile(r"""(shape=)?["']?[0-9x+]+["']?(\s|$)""")
+_GRID_SHAPE = re.compile(r"""^(shape=)?["']?[0-9x+]+["']?(\s|$)""")
 
 
 @dataclass
@@ -175,12 +175,12 @@ class _Song:
             self.has_chords |= any(any(bar.cells) for bar in bars)
             self.unbarred |= not line.has_barlines
             section.settings[len(section.bars)], self.settings = self.settings, {}
+            check_length(len(section.bars) + len(bars) * line.times)
             if line.times > 1 and bars[-1].times:
                 bars[-1].times = line.times
             else:
                 bars += [replace(bar) for _ in range(1, line.times) for bar in bars]
             section.bars += bars
-            check_length(len(section.bars))
 
     def _played(self) -> Iterator[tuple[str, _Section]]:
         """The name and chords of each section as it is played."""
