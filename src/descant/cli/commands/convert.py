@@ -15,7 +15,7 @@ from descant.jobs.convert_options import ConvertOptions
 def command(
     output: Output,
     song: Annotated[
-        Path | None, typer.Argument(metavar="[IN]", help="MIDI, MusicXML, ABC or chorales.")
+        Path | None, typer.Argument(metavar="[IN]", help="A score file, or chorales.")
     ] = None,
     **options: Any,
 ) -> None:

@@ -7,7 +7,7 @@ import typer
 
 from descant.options import Count, Help, PieceNumber, Resume, Seed
 
-Song = Annotated[Path, typer.Argument(metavar="SONG", help="A MIDI, MusicXML or ABC file.")]
+Song = Annotated[Path, typer.Argument(metavar="SONG", help="A file of MIDI or notation.")]
 TAKES = {
     "model": Annotated[str, Help("A .descant file, or a kind. Default: transformer.")],
     "seed": Seed,
