@@ -14,6 +14,9 @@ from descant.arranging.style_text import FOLDER, SUFFIX
 
 PATH = FOLDER / f"game{SUFFIX}"
 LINE_UPS, LEAST_BARS = 24, 24
+SOURCES = tuple(
+    f"band/{name}" for name in ("freedoom", "blasphemer", "cc0", "easyrpg", "tanner", "gb_studio")
+)
 SLOWEST, FASTEST = 96, 170
 LEARNED_LINES = ("#", "meters:", "tempo:")
 CREDIT = "# The line-ups are learned by training/learn_styles.py from game music; see CREDITS.md."
@@ -34,7 +37,7 @@ def main(data):
     with open(data / "MANIFEST.csv", encoding="utf-8") as file:
         train = [row["file"] for row in csv.DictReader(file) if row["split"] == "train"]
     songs = []
-    for name in (name for name in train if name.startswith("band/")):
+    for name in (name for name in train if name.startswith(SOURCES)):
         try:
             songs.append(accompaniment_of(descant.read(data / name)))
         except descant.DescantError as error:

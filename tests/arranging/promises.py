@@ -28,17 +28,19 @@ def bass_of(song):
 
 def melody_changes(song, tune):
     """The rounds of the song that do not have the notes of `tune`, but for octave and swing."""
-    tune, song = straighten(rescale(tune, QUARTER)), straighten(song)
+    tune = straighten(rescale(tune, QUARTER))
     source = tune.tracks[0].select(top_line(tune.tracks[0], QUARTER))
-    sung = song.tracks[0]
-    if not len(sung) or len(sung) % len(source):
-        return [f"{len(sung)} notes for {len(source)}"]
+    played, straight = song.tracks[0], straighten(song).tracks[0]
+    if not len(played) or len(played) % len(source):
+        return [f"{len(played)} notes for {len(source)}"]
     changed = []
-    for number, notes in enumerate(np.split(sung.notes, len(sung) // len(source)), 1):
-        shift = notes[:, 2] - source.pitch
-        late = np.abs(np.diff(notes[:, 0]) - np.diff(source.start))
-        lengths = np.abs(notes[:, 1] - notes[:, 0] - source.duration)[:-1]
-        if np.ptp(shift) or shift[0] % 12 or late.max(initial=0) > 2 or lengths.max(initial=0) > 2:
+    for number, first in enumerate(range(0, len(played), len(source)), 1):
+        both = np.stack([played.notes, straight.notes])[:, first : first + len(source)]
+        shift = both[0, :, 2] - source.pitch
+        # Triplets are not swung, so a tick is right either as played or as straightened.
+        offset = both[1, 0, 0] - source.start[0]
+        errors = np.abs(both[:, :, :2] - offset - source.notes[:, :2]).min(axis=0).ravel()
+        if np.ptp(shift) or shift[0] % 12 or errors[:-1].max() > 2:  # the last end may give way
             changed.append(f"round {number}")
     return changed
 
@@ -98,9 +100,10 @@ def grating_tensions(song):
     for start, end, pitch, _ in song.tracks[0].notes.tolist():
         beside = _sounding(band, start, end) if end - start >= QUARTER else band[:0]
         for low, high, other, _ in beside[np.isin(np.abs(beside[:, 2] - pitch), (1, 13))].tolist():
-            chords = [s.chord for s in harmony if s.start <= low + EIGHTH + LOOSE and s.end > low]
+            meet = max(low, start)
+            chords = [s.chord for s in harmony if s.start <= meet + EIGHTH + LOOSE and s.end > meet]
             if not any(other % 12 in chord.pitch_classes for chord in chords):
-                found.append((int(song.bar_at(max(low, start))), other, high - low))
+                found.append((int(song.bar_at(meet)), other, high - low))
     return found
 
 

@@ -176,6 +176,11 @@ def test_a_piano_alone_plays_the_bass_too():
     assert song.tracks[1].pitch.min() < 45 and not promises.unplayable(song)
 
 
+def test_without_a_melody_a_lead_instrument_plays_a_counter_line():
+    song = descant.arrange(chords="Am F C G", instruments="marimba, tuba", style="pop", seed=1)
+    assert [track.program for track in song.tracks] == [12, 58]
+
+
 def test_takes_differ_and_a_seed_gives_the_same_again(grace):
     takes = descant.arrange(grace, count=2, seed=1)
     assert takes[0] != takes[1] and takes[1] == descant.arrange(grace, seed=2)

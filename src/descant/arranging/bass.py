@@ -49,7 +49,7 @@ def bass_line(player: Player, groups: list[list[Stroke]], context: Context) -> l
             else:
                 pitches = _figure(strokes, span, roots[index], target, lowest, context)
             for stroke, pitch in zip(strokes, pitches, strict=True):
-                pitch += 12 * (pitch < lowest) - 12 * (pitch > highest)
+                pitch = player.within_compass(pitch)
                 pitch = context.clear_of_melody(pitch, stroke.start, stroke.end, span.chord)
                 notes.append(Note(stroke.start, stroke.end, pitch, stroke.velocity))
     return [

@@ -89,12 +89,12 @@ def _voices(symbol: str, voicing: Voicing, player: Player) -> Voicing:
 
 
 def _degree(symbol: str, stroke: Stroke, span: ChordSpan, player: Player, context: Context) -> int:
-    chord, (lowest, highest) = span.chord, player.compass
+    chord, lowest = span.chord, player.compass[0]
     roots = max(player.part.roots or _LEFT_HAND_ROOTS, lowest)
     root = roots + (chord.lowest - roots) % 12
     pitch = root + degree_interval(symbol, chord, span.key, chromatic=context.style.chromatic)
-    pitch += 12 * (pitch < lowest) - 12 * (pitch > highest)
-    return context.clear_of_melody(pitch, stroke.start, stroke.end, chord)
+    pitch = context.clear_of_melody(player.within_compass(pitch), stroke.start, stroke.end, chord)
+    return player.within_compass(pitch)
 
 
 def _add_defining_tones(

@@ -71,6 +71,13 @@ class Player:
         """The lowest and highest pitch that may be played."""
         return self.limits or compass(self.program)[:2]
 
+    def within_compass(self, pitch: int) -> int:
+        """`pitch`, moved by as few octaves as bring it into the compass."""
+        lowest, highest = self.compass
+        if pitch > highest:
+            pitch = highest - (highest - pitch) % 12
+        return lowest + (pitch - lowest) % 12 if pitch < lowest else pitch
+
     @cached_property
     def register(self) -> tuple[int, int]:
         """Where the part's chords or line lie: the part's range, moved into the compass."""
@@ -115,7 +122,7 @@ def choose_players(
         seats: list[tuple[Part, LineupEntry | None]] = [(part, None) for part in parts]
     else:
         seats = []
-        for wanted in _with_lead(asked) if has_melody else asked:
+        for wanted in _seated(asked, has_melody=has_melody):
             taken = [part for part, _ in seats]
             seats.append((_part_for(wanted, [*parts, *style.parts], taken), wanted))
     leads = [seat for seat in seats if seat[0].role == "lead"][:1] or [(_spare("lead"), None)]
@@ -171,14 +178,17 @@ def _can_play_tune(program: int, tune: Score, register: int) -> bool:
     return not check_playability(tune.replace(tracks=[melody.replace(program=program)]))
 
 
-def _with_lead(asked: Sequence[LineupEntry]) -> list[LineupEntry]:
-    """`asked` with just one lead. Where nobody has it, an accompanist's instrument doubles."""
+def _seated(asked: Sequence[LineupEntry], *, has_melody: bool) -> list[LineupEntry]:
+    """`asked` with one lead for a melody, and other leads on a counter-line.
+
+    Where nobody has the lead, an accompanist's instrument doubles.
+    """
     leads = [index for index, entry in enumerate(asked) if entry.role == "lead"]
     entries = [
-        replace(entry, role="counter") if index in leads[1:] else entry
+        replace(entry, role="counter") if index in leads[has_melody:] else entry
         for index, entry in enumerate(asked)
     ]
-    if leads:
+    if leads or not has_melody:
         return entries
     able = [e for role in ("counter", *CHORDAL_ROLES) for e in asked if e.role == role]
     return [replace(able[0], role="lead"), *entries] if able else entries
