@@ -23,9 +23,14 @@ def test_a_generator_still_writes(kind):
     assert 0 < model.likelihood(score).loss < 50
 
 
-def test_a_critic_still_judges():
-    verdict = descant.load(FIXTURES / "critic.descant").judge(descant.read(FIXTURES / "song.mid"))
-    assert 0 <= verdict["quality"] <= 1
+def test_a_critic_judges_as_it_did_in_0_2_0():
+    critic, song = descant.load(FIXTURES / "critic.descant"), descant.read(FIXTURES / "song.mid")
+
+    whole, line = critic.judge(song), critic.judge(song.replace(tracks=song.tracks[:1]))
+
+    assert (whole["nearest_style"], line["nearest_style"]) == ("rock", "classical")
+    assert whole["quality"] == pytest.approx(3.55e-4, rel=0.05)
+    assert line["quality"] == pytest.approx(1.54e-15, rel=0.1, abs=0)
 
 
 def test_a_prepared_data_set_is_whole():

@@ -1,17 +1,20 @@
 """The critic on the test split, and evolved songs beside fresh ones.
 
-`critic.py critic [SPLIT]` judges every band piece of the split, and as many classical and piano
-pieces at random for the spoilings. `critic.py evolve [SEED...]` runs the default `evolve`.
+`critic.py critic [SPLIT]` judges every band piece of the split, and 30 at random of each other
+group. Generated songs have seeds that training never uses. Two corruptions here, scattered octaves
+and sloppy timing, are never trained on.
 
-Two spoilings here, scattered octaves and sloppy timing, are never trained on. Evolution's rival is
-the best of as many fresh songs as it judged: its own fresh ones, and new ones in place of its
-children. The unseen judge is the forest of realism.py, which learns to tell the band's real songs
-from 150 generated ones that take no other part; its score is the mean chance of "real".
+`critic.py evolve [SEED...]` runs the default `evolve`. Its best songs are set against fresh songs
+of the same styles, and against the best of as many fresh songs as it judged: its own, and new ones
+in place of its children. The unseen judge is the forest of realism.py. It learns to tell the real
+band songs outside the test split from 150 generated ones of their styles, which take no other part,
+and its score is the mean chance of "real".
 """
 
+import csv
 import sys
 import tempfile
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -20,12 +23,15 @@ import realism
 import descant
 from descant.corpus.executor import mapped
 from descant.models.critic.corruptions import CORRUPTIONS, on_piano
+from descant.models.critic.examples import lone_melody
 
 sys.path.append(str(Path(__file__).parents[1]))
-from harness import data_files
+from harness import DATA, data_files
 
-CLASSICAL = ("classical/", "piano/")
-SPOILED_PIECES, BEST = 30, 5
+BAND_STYLES = ("rock", "game", "ambient")
+SAMPLE, SONGS_A_STYLE, RIVALS, BEST = 30, 5, 20, 5
+FIRST_SEEDS = {"valid": 3 * 10**9, "test": 4 * 10**9}
+load = cache(descant.load)
 
 
 def scattered_octaves(score, rng):
@@ -52,79 +58,137 @@ def sloppy_timing(score, rng):
 UNSEEN = {"scattered octaves (unseen)": scattered_octaves, "sloppy timing (unseen)": sloppy_timing}
 
 
-def styles(path):
-    critic, score = descant.load("critic"), descant.read(path)
-    return [critic.judge(each)["style"] for each in (score, on_piano(score))]
+def quality(score):
+    return load("critic").judge(score)["quality"]
 
 
-def wins(numbered):
-    """Whether the piece outranks each spoiled copy, and its verdicts as a score and as a file."""
-    number, path = numbered
-    critic, score, rng = descant.load("critic"), descant.read(path), np.random.default_rng(number)
-    copies = {name: corrupt(score, rng) for name, corrupt in (CORRUPTIONS | UNSEEN).items()}
-    copies["--free song"] = descant.generate(free=True, seed=10**6 + number)
-    own = critic.judge(score)["quality"]
-    won = {name: own > critic.judge(copy)["quality"] for name, copy in copies.items()}
+def judged(corruptions, numbered):
+    """The quality of a score, and then of each of its corrupted copies."""
+    rng, score = np.random.default_rng(numbered[0]), numbered[1]
+    return [quality(score), *(quality(corrupt(score, rng)) for corrupt in corruptions.values())]
+
+
+def qualities(scores, corruptions):
+    return np.array(list(mapped(partial(judged, corruptions), list(enumerate(scores)))))
+
+
+def styles(score):
+    """The style of a piece as written, on the piano, and from 30 seconds as an audio file."""
+    critic = load("critic")
     with tempfile.TemporaryDirectory() as folder:
         middle = [int(score.to_ticks(max(score.seconds / 2 + n, 0))) for n in (-15, 15)]
         (wav,) = descant.write(descant.score.cut(score, *middle), Path(folder, "song.wav"))
-        return won, critic.judge_audio(wav)["style"]
+        verdicts = critic.judge(score), critic.judge(on_piano(score)), critic.judge_audio(wav)
+    return [verdict["style"] for verdict in verdicts]
 
 
-def accuracy(name, modern, classical):
-    right = [np.less(modern, 0.5), np.greater(classical, 0.5)]
-    parts = " | ".join(f"{each.sum()} of {len(each)}" for each in right)
-    print(f"| {name} | {np.concatenate(right).mean():.1%} | {parts} |", flush=True)
+def sampled(items):
+    return [items[n] for n in np.random.default_rng(0).permutation(len(items))[:SAMPLE]]
+
+
+def tunes(folder, split):
+    with open(DATA / folder / "MANIFEST.csv", encoding="utf-8") as file:
+        paths = [DATA / folder / r["file"] for r in csv.DictReader(file) if r["split"] == split]
+    scores = sampled([score for path in paths for score in descant.read_all(path)])
+    return [tune for score in scores if (tune := lone_melody(score))]
+
+
+def generated(style, split, count):
+    band = load("band")
+    first = FIRST_SEEDS[split] + 1000 * band.styles.index(style)
+    return [band.generate(style=style, seed=first + n) for n in range(count)]
+
+
+def row(name, *cells):
+    """Print a row of a table. A cell of truth values is counted."""
+    texts = (c if isinstance(c, str) else f"{np.sum(c)} of {np.size(c)}" for c in cells)
+    print(f"| {name} | {' | '.join(texts)} |", flush=True)
 
 
 def critic(split="test"):
-    groups = [data_files("band/", split=split), data_files(*CLASSICAL, split=split)]
-    print("| Style | All | Modern | Classical |")
-    found = [np.array(list(mapped(styles, paths))) for paths in groups]
-    for column, name in enumerate(["as written", "all on the piano, without drums"]):
-        accuracy(name, *(rows[:, column] for rows in found))
-    groups[1] = np.random.default_rng(0).permutation(groups[1])[:SPOILED_PIECES]
-    found = [list(mapped(wins, list(enumerate(paths)))) for paths in groups]
-    accuracy("30 s as a .wav file", *([style for _, style in rows] for rows in found))
-    print("| Spoiling | All | Modern | Classical |")
-    for name in found[0][0][0]:
-        accuracy(name, [not won[name] for won, _ in found[0]], [won[name] for won, _ in found[1]])
+    with open(Path(__file__).parents[2] / "training" / "styles.csv", encoding="utf-8") as file:
+        style_of = {DATA / each["file"]: each["style"] for each in csv.DictReader(file)}
+    band = data_files("band/", split=split)
+    classical = sampled(data_files("classical/", "piano/", split=split))
+    groups = {
+        "Band": [descant.read(path) for path in band],
+        "Classical": [descant.read(path) for path in classical],
+        "Lead sheets": tunes("leadsheets", split),
+        "Hymn tunes": tunes("hymns", split),
+        "Folk tunes": tunes("melodies", split),
+    }
+    row("Style", "Band", "Classical")
+    low, high = (np.array(list(mapped(styles, groups[name]))) for name in ("Band", "Classical"))
+    for column, name in enumerate(["As written", "On the piano", "30 s of audio"]):
+        row(name, low[:, column] < 0.5, high[:, column] > 0.5)
+
+    row("Real pieces", *groups)
+    found = [qualities(scores, CORRUPTIONS | UNSEEN) for scores in groups.values()]
+    row("Median quality", *(f"{np.median(rows[:, 0]):.2f}" for rows in found))
+    row("Above 0.5", *(rows[:, 0] > 0.5 for rows in found))
+    for column, name in enumerate(CORRUPTIONS | UNSEEN, 1):
+        row(f"Above {name}", *(rows[:, 0] > rows[:, column] for rows in found))
+
+    row("Generated", "Median quality", "Above 0.5", "Above a corrupted copy")
+    for style in load("band").styles:
+        rows = qualities(generated(style, split, SONGS_A_STYLE), CORRUPTIONS)
+        row(style, f"{np.median(rows[:, 0]):.2f}", rows[:, 0] > 0.5, rows[:, :1] > rows[:, 1:])
+    free = [descant.generate(free=True, seed=FIRST_SEEDS[split] + n) for n in range(RIVALS)]
+    rows = qualities(free, {})
+    row("--free", f"{np.median(rows):.2f}", rows > 0.5, "")
+
+    row("Style", "Real pieces", "Pairs in which the real piece outranks the generated one")
+    labels = np.array([style_of[path] for path in band + classical])
+    real = np.append(found[0][:, 0], found[1][:, 0])
+    for style in (*BAND_STYLES, "classical"):
+        own = real[labels == style]
+        wins = own > qualities(generated(style, split, RIVALS), {})
+        row(style, str(len(own)), f"{wins.mean():.0%}")
 
 
 def generated_windows(seed):
-    return realism.windows(descant.generate(seed=2 * 10**9 + seed))
+    style = BAND_STYLES[seed % len(BAND_STYLES)]
+    return realism.windows(load("band").generate(seed=2 * 10**9 + seed, style=style))
 
 
-def realness(forest, song):
-    rows, _ = realism.table([realism.windows(song.score)])
-    return forest.predict_proba(rows)[:, 0].mean() if len(rows) else np.nan
+def realness(forest, songs):
+    """For each song, the forest's mean chance that a window of it is real."""
+    rows, song = realism.table([realism.windows(each.score) for each in songs])
+    return np.bincount(song, forest.predict_proba(rows)[:, 0]) / np.bincount(song)
 
 
 def evolve(*seeds):
-    real = [realism.windows(descant.read(path)) for path in data_files("band/")]
+    paths = data_files("band/", split="train") + data_files("band/", split="valid")
+    real = [realism.windows(descant.read(path)) for path in paths]
     rows, song = realism.table(real + list(mapped(generated_windows, range(150))))
     judge = partial(realness, realism.forest().fit(rows, song >= len(real)))
-    print("| Seed | Best fitness | Fitness of the best 5 | Forest, best 5 | (evolved, fresh) |")
+    print("Each cell: evolved, fresh of the same styles, and the best of as many fresh.")
+    row("Seed", "Mean fitness", "The forest", "Styles of the best")
     table = []
-    for seed in map(int, seeds or range(1, 6)):
+    for seed in map(int, seeds or range(1, 4)):
         result = descant.evolve(seed=seed)
         fresh = [song for song in result.songs if song.origin == "fresh"]
         missing = len(result.songs) - len(fresh)
         fresh += descant.evolve(seed=seed + 1000, population=missing, generations=0).songs
-        sides = [result.best, sorted(fresh, key=lambda song: -song.fitness)[:BEST]]
-        table.append(
-            [
-                [side[0].fitness for side in sides],
-                [np.mean([song.fitness for song in side]) for side in sides],
-                [np.nanmean([judge(song) for song in side]) for side in sides],
-            ]
-        )
-        print(f"| {seed} |", *(f"{a:.3f}, {b:.3f} |" for a, b in table[-1]), flush=True)
-    print("| Mean |", *(f"{a:.3f}, {b:.3f} |" for a, b in np.mean(table, axis=0)))
-    gains = np.subtract(*np.transpose(table)[:, 2])
-    print(
-        f"The forest's gain is {gains.mean():+.3f} ± {gains.std(ddof=1) / len(gains) ** 0.5:.3f}."
-    )
+        best = [song.score.style for song in result.best]
+        fresh_styles = np.array([song.score.style for song in fresh])
+        fitness = np.array([song.fitness for song in fresh])
+        cells = []
+        for evolved, rest in (
+            ([song.fitness for song in result.best], fitness),
+            (judge(result.best), judge(fresh)),
+        ):
+            alike = [rest[fresh_styles == style].mean() for style in best]
+            cells.append(
+                [np.mean(each) for each in (evolved, alike, rest[fitness.argsort()[-BEST:]])]
+            )
+        table.append(cells)
+        row(seed, *(", ".join(f"{n:.3f}" for n in cell) for cell in cells), ", ".join(best))
+    row("Mean", *(", ".join(f"{n:.3f}" for n in cell) for cell in np.mean(table, axis=0)), "")
+    evolved, *others = np.array(table)[:, 1].T
+    for name, gains in zip(("fresh", "the best fresh"), evolved - others, strict=True):
+        error = gains.std(ddof=1) / len(gains) ** 0.5
+        print(f"The forest's gain over {name} songs is {gains.mean():+.3f} ± {error:.3f}.")
 
 
 if __name__ == "__main__":

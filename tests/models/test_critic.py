@@ -1,5 +1,6 @@
 import json
 import math
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -10,7 +11,12 @@ from hypothesis import strategies as st
 import descant
 from descant import DescantError, audio
 from descant.models.critic.corruptions import CORRUPTIONS, on_piano
-from descant.score import Meters, Score, Track, cut
+from descant.models.critic.options import TrainOptions
+from descant.models.critic.quality import without_timing
+from descant.models.critic.sample import Songwriter, generated_songs, real_pieces
+from descant.models.critic.symbolic_features import TIMING_COLUMNS, symbolic_features
+from descant.score import Meters, Piece, Score, Track, cut, quantize
+from descant.theory.texture import is_lone_line
 
 MODERN = "band/freedoom/d_e1m1.mid"
 
@@ -147,11 +153,35 @@ def test_training_refuses_too_little_and_unknown_styles():
         descant.train("critic", [tune(seed, 0, 60) for seed in range(2)], toward="jazz")
 
 
-def test_a_lone_line_gets_a_warning_and_an_accompanied_one_none(critic, cli, tmp_path, recwarn):
-    tune = Track.of([(480 * n, 480 * n + 500, 60 + n * 2 % 7, 80) for n in range(16)])
-    descant.write(Score([tune]), tmp_path / "tune.mid")
+@pytest.mark.parametrize("name", CORRUPTIONS)
+def test_a_corrupted_line_is_still_a_line(name):
+    line = tune(0, 73, 72)
 
-    critic.judge(Score([tune, tune.replace(pitch=tune.pitch - 12)]))
-    assert not [each for each in recwarn if "lone line" in str(each.message)]
-    said = cli("evaluate", "tune.mid", "--model", "critic").err
-    assert "cannot judge a lone line, so the quality of tune.mid" in said
+    corrupted = CORRUPTIONS[name](line, np.random.default_rng(1))
+
+    assert corrupted != line
+    assert is_lone_line(corrupted)
+
+
+def test_only_a_style_with_real_pieces_gets_rivals():
+    styles = ["Rock"] * 8 + ["jazz"] * 2
+    pieces = [Piece(tune(seed, 0, 60), style=style) for seed, style in enumerate(styles)]
+    options = TrainOptions(pieces=10, generated=1)
+    writer = Songwriter(["jazz", "pop", "rock"], lambda **_: Score())
+
+    count, songs = generated_songs(real_pieces(pieces, options), writer, options)
+
+    made = Counter((song.source, song.piece.style) for song in songs)
+    clean = {("generated", style): 1 for style in writer.styles}
+    assert made == clean | {("rival", "rock"): 10, ("aimless", None): 3}
+    assert count == made.total()
+
+
+def test_the_timing_features_are_those_that_realism_leaves_out(song):
+    song = quantize(song)
+    late = [track.replace(start=track.start + 6, end=track.end + 6) for track in song.tracks]
+
+    change = symbolic_features(song.replace(tracks=late)) - symbolic_features(song)
+
+    assert np.abs(change[TIMING_COLUMNS]).max() > 0.3
+    assert np.abs(without_timing(change[None])).max() < 0.15

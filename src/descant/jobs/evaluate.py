@@ -135,18 +135,16 @@ def _measure(source: Source, judge: Any, split: str | None) -> list[_Result] | s
         except DescantError as error:
             return f"cannot measure {file}: {error}"
         try:
-            results[-1].verdict = _verdict(judge, score, file)
+            results[-1].verdict = _verdict(judge, score)
         except DescantError as error:
             warn(f"the {judge.kind} model cannot judge {file}: {error}")
     return results
 
 
-def _verdict(judge: Any, score: Score, name: str) -> dict[str, Any]:
+def _verdict(judge: Any, score: Score) -> dict[str, Any]:
     if isinstance(judge, Generator):
         found = judge.likelihood(score)
         return {"loss": found.loss, "nats": found.nats, "count": found.count, "unit": found.unit}
-    if judge is not None and judge.kind == "critic":
-        return dict(judge.judge(score, name))
     return {} if judge is None else dict(judge.judge(score))
 
 

@@ -1,7 +1,7 @@
 """A model from a collection."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from descant.files import StrPath
 from descant.models.base import Model
 from descant.models.neural import is_main_process
 from descant.options import Jobs, build, checked, options_of
-from descant.score import Piece, Score
+from descant.score import Piece
 
 
 def train(
@@ -47,7 +47,7 @@ def train(
         read = [*corpus.as_list(options.get("from_")), *corpus.as_list(splits)]
         files.refuse_overwrite(written, read + [source.path for source in sources])
         kept = [source for source in sources if source.labels.get("split") != "test"]
-        extra = {"aimless": _aimless_songs()} if model_class.kind == "critic" else {}
+        extra = {"writer": _songwriter()} if model_class.kind == "critic" else {}
         model = model_class.fit(tally.counted(read_sources(kept)), settings, **extra)
     model.content.training = tally.summary() | model.content.training
     model.content.checksum = model.content.digest()
@@ -74,10 +74,12 @@ def has_learned(model: Model) -> bool:
     return bool(model.content.figures.get("steps") != 0)
 
 
-def _aimless_songs() -> Callable[[int], Score]:
-    """The band model's baseline by seed, which a critic learns to tell from music."""
-    band = models.load_generator("band")
-    return lambda seed: band.generate(seed=seed, free=True)
+def _songwriter() -> Any:
+    """The band model, whose songs a critic learns from beside the real ones."""
+    from descant.models.critic.sample import Songwriter
+
+    band: Any = models.load_generator("band")
+    return Songwriter(band.styles, band.generate)
 
 
 class _Tally:

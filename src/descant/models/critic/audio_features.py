@@ -10,11 +10,12 @@ from descant.audio.sketch import SKETCH_RATE, sketch
 from descant.errors import DescantError
 from descant.files import StrPath
 from descant.measures.windows import SCALES
-from descant.score import Floats, Score
+from descant.score import EXPRESSION, Controls, Floats, Score, Track
 
 PASSAGE_SECONDS, MOST_PASSAGES = 30, 4
 _SHORTEST = 4 * FRAME
 _QUIET = 1e-5  # the RMS of a passage that counts as silent
+_VELOCITY_STEP = 16
 
 
 def passage_times(first: float, last: float) -> tuple[list[float], float]:
@@ -31,6 +32,23 @@ def score_times(score: Score) -> tuple[list[float], float]:
     first = min((track.start[0] for track in tracks), default=0)
     last = max((track.end.max() for track in tracks), default=0)
     return passage_times(*score.to_seconds([first, last]).tolist())
+
+
+def levelled(score: Score) -> Score:
+    """`score` with eight velocities and no swells, so that more of its notes sound the same.
+
+    The synthesizer makes each distinct note once, so this saves a third of its time.
+    """
+
+    def level(track: Track) -> Track:
+        velocity = (track.velocity + _VELOCITY_STEP // 2) // _VELOCITY_STEP * _VELOCITY_STEP
+        controls, swells = track.controls, track.controls.number == EXPRESSION
+        if swells.any():
+            steady = Controls.of((0, EXPRESSION, int(np.percentile(controls.value[swells], 75))))
+            controls = Controls.chained([steady, controls[~swells]])
+        return track.replace(velocity=velocity.clip(_VELOCITY_STEP, 127), controls=controls)
+
+    return score.replace(tracks=[level(track) for track in score.tracks])
 
 
 def score_passages(score: Score) -> list[Mono]:

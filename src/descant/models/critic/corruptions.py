@@ -5,8 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from descant.score import Ints, Score, Track
+from descant.theory.texture import is_lone_line
 
 Corruption = Callable[[Score, np.random.Generator], Score]
+_WRONG_KEYS = (-1, 1, -1, 1, -2, 2, -3, 3, 6, -6)  # semitones
 
 
 def in_parts(score: Score) -> Score:
@@ -31,21 +33,29 @@ def wrong_notes(score: Score, rng: np.random.Generator) -> Score:
 
 
 def out_of_key(score: Score, rng: np.random.Generator) -> Score:
-    """Some of the pitched tracks play in other keys than the rest."""
+    """Some of the pitched tracks play in other keys than the rest; of a line, some bars."""
+    if is_lone_line(score):
+        line, chosen = _line_and_some_bars(score, rng)
+        return score.replace(tracks=[_moved(line, chosen * rng.choice(_WRONG_KEYS))])
     score = in_parts(score)
     tracks = list(score.tracks)
     for index in _some([0 if track.is_drum else len(track) for track in tracks], rng):
-        tracks[index] = _moved(tracks[index], rng.choice([-1, 1, -1, 1, -2, 2, -3, 3, 6, -6]))
+        tracks[index] = _moved(tracks[index], rng.choice(_WRONG_KEYS))
     return score.replace(tracks=tracks)
 
 
 def out_of_time(score: Score, rng: np.random.Generator) -> Score:
-    """Some of the tracks come late by a part of a beat."""
+    """Some of the tracks come late by a part of a beat; of a line, some bars."""
+    if is_lone_line(score):
+        line, chosen = _line_and_some_bars(score, rng)
+        delays = chosen * _delay(score, rng)
+        line = line.replace(start=line.start + delays, end=line.end + delays)
+        ends = np.minimum(line.end, np.append(line.start[1:], line.end[-1]))
+        return score.replace(tracks=[line.replace(end=ends).select(ends > line.start)])
     score = in_parts(score)
     tracks = list(score.tracks)
     for index in _some([len(track) for track in tracks], rng):
-        beats = rng.uniform(0.1, 0.9) if rng.random() < 0.6 else rng.choice([0.25, 0.5, 0.75])
-        late = round(beats * score.ticks_per_quarter)
+        late = _delay(score, rng)
         tracks[index] = tracks[index].replace(
             start=tracks[index].start + late, end=tracks[index].end + late
         )
@@ -95,8 +105,20 @@ def _moved(track: Track, semitones: Ints) -> Track:
     return track.replace(pitch=(track.pitch + semitones).clip(0, 127))
 
 
+def _delay(score: Score, rng: np.random.Generator) -> int:
+    beats = rng.uniform(0.1, 0.9) if rng.random() < 0.6 else rng.choice([0.25, 0.5, 0.75])
+    return round(float(beats) * score.ticks_per_quarter)
+
+
+def _line_and_some_bars(score: Score, rng: np.random.Generator) -> tuple[Track, Ints]:
+    """The track of a lone line, and 1 for its notes in a quarter to a half of its bars, else 0."""
+    line = max(score.tracks, key=len)
+    _, run = np.unique(score.bar_at(line.start) // rng.integers(1, 4), return_inverse=True)
+    return line, np.isin(run, _some(np.bincount(run).tolist(), rng)).astype(np.int64)
+
+
 def _some(sizes: list[int], rng: np.random.Generator) -> Ints:
-    """Tracks at random that hold a quarter to a half of the notes, as nearly as they can."""
+    """Indexes at random whose `sizes` make a quarter to a half of the total, or nearly."""
     order = rng.permutation(np.flatnonzero(sizes))
     shares = np.cumsum(np.take(sizes, order)) / max(sum(sizes), 1)
     count = 1 + int(shares.searchsorted(rng.uniform(0.25, 0.5)))

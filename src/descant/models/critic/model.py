@@ -3,7 +3,7 @@
 import math
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, Self
@@ -12,7 +12,6 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from descant.audio.samples import Mono
-from descant.errors import DescantError, warn
 from descant.files import StrPath
 from descant.models.base import Model
 from descant.models.critic import options, training
@@ -20,19 +19,17 @@ from descant.models.critic.audio_features import (
     audio_features,
     file_passages,
     is_audible,
+    levelled,
     score_passages,
 )
 from descant.models.critic.examples import collect
 from descant.models.critic.network import Ensemble, softmax
 from descant.models.critic.quality import Quality
-from descant.models.critic.symbolic_features import symbolic_features
+from descant.models.critic.sample import Songwriter
+from descant.models.critic.symbolic_features import FEATURES_VERSION, symbolic_features
 from descant.models.model_file import Content
 from descant.score import Floats, Piece, Score
-from descant.text import listing
 from descant.theory.texture import is_lone_line
-
-# A model reads features by their index, so a change to them needs a new number, and the old code.
-FEATURES_VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -66,10 +63,7 @@ class Critic(Model):
         self.styles = [str(style) for style in settings["styles"]]
         self.toward = [self.styles[self.styles.index(style)] for style in settings["toward"]]
         self._style = Ensemble.of(arrays, "style") if self.styles else None
-        self._audio_quality, self._combined_quality = (
-            Quality.of(arrays, "ear"),
-            Quality.of(arrays, "both"),
-        )
+        self._quality, self._version = Quality.of(arrays), int(settings["traits_version"])
         self._centre, self._axes = arrays["map.centre"], arrays["map.axes"]
         self.landmarks = [
             {"name": str(name), "style": style, "position": position}
@@ -78,18 +72,17 @@ class Critic(Model):
             )
         ]
         """The real pieces on the map: `name`, `style` and `position`."""
-        width = len(self._combined_quality.network.mean) - len(self._centre)
+        width = len(self._quality.of_score.network.mean) - len(self._centre)
         if not all(np.isfinite(array).all() for array in arrays.values()):
             raise ValueError("some of its weights are not numbers")
         with np.errstate(divide="raise", invalid="raise"):
-            self._verdict(self._centre[None], np.zeros(width))  # fails if the arrays do not fit
+            for is_line in (False, True):  # fails if the arrays do not fit
+                self._verdict(self._centre[None], np.zeros(width), is_line)
 
     @classmethod
-    def fit(
-        cls, pieces: Iterable[Piece], options: Any, aimless: Callable[[int], Score] | None = None
-    ) -> Self:
-        """`aimless` turns a seed into a song without form or harmony, as one more kind of fault."""
-        examples, sampled = collect(pieces, options, aimless)
+    def fit(cls, pieces: Iterable[Piece], options: Any, writer: Songwriter | None = None) -> Self:
+        """`writer` adds generated songs to the real `pieces`."""
+        examples, sampled = collect(pieces, options, writer)
         settings, arrays = training.fit_all(examples, options)
         learned = [piece for piece in sampled if piece.split != "valid"]
         summary = {
@@ -102,16 +95,8 @@ class Critic(Model):
         figures = training.figures(examples, settings, arrays)
         return cls(Content(cls.kind, settings, arrays, training=summary, figures=figures))
 
-    def judge(self, score: Score, name: str = "the piece") -> dict[str, Any]:
-        """`style` and `quality`, each from 0 to 1, and the name of the `nearest_style`.
-
-        `name` is what a warning calls the score.
-        """
-        if self.source == self.kind and is_lone_line(score):  # a user's critic may know melodies
-            warn(
-                f"the critic cannot judge a lone line, so the quality of {name} says nothing of "
-                "the tune. Accompany it first."
-            )
+    def judge(self, score: Score) -> dict[str, Any]:
+        """`style` and `quality`, each from 0 to 1, and the name of the `nearest_style`."""
         return self.verdict(score).told()
 
     def judge_audio(self, path: StrPath) -> dict[str, Any]:
@@ -123,18 +108,14 @@ class Critic(Model):
         # Sums round differently on more threads, and a verdict must not depend on --jobs.
         with _thread_pools().limit(limits=1, user_api="blas"):
             if isinstance(music, str | os.PathLike):
-                return self._passage_verdict(file_passages(music), None)
-            notes = symbolic_features(music) if music.note_count else None
-            return self._passage_verdict(score_passages(music), notes)
+                return self._passage_verdict(file_passages(music), None, False)
+            notes = symbolic_features(music, self._version) if music.note_count else None
+            passages = score_passages(levelled(music) if self._version > 1 else music)
+            return self._passage_verdict(passages, notes, is_lone_line(music))
 
-    def styles_named(self, name: str) -> list[str]:
-        """The styles that `name` stands for: one, or all those at an end of the `style` scale."""
-        groups = {style: [style] for style in self.styles} | self._ends()
-        for known, styles in groups.items():
-            if known.casefold() == name.strip().casefold():
-                return styles
-        known = f"Give {listing(groups, 'or')}." if groups else "Train it on a subfolder a style."
-        raise DescantError(f'the critic knows no style "{name}". {known}')
+    def style_groups(self) -> dict[str, list[str]]:
+        """The styles that each name stands for: one, or all at an end of the `style` scale."""
+        return {style: [style] for style in self.styles} | self._ends()
 
     def _ends(self) -> dict[str, list[str]]:
         """The name and the styles of the scale's low end, and then of its high end."""
@@ -144,18 +125,19 @@ class Critic(Model):
         other = "modern" if high.casefold() == training.CLASSICAL else f"not {high}"
         return {low[0] if len(low) == 1 else other: low, high: self.toward}
 
-    def _passage_verdict(self, passages: list[Mono], notes: Floats | None) -> Verdict:
+    def _passage_verdict(
+        self, passages: list[Mono], notes: Floats | None, is_line: bool
+    ) -> Verdict:
         rows = [audio_features(sound) for sound in passages if is_audible(sound)]
         if not rows:
             nowhere = [0.0] * self._axes.shape[1]
             return Verdict(0.0, math.nan, None, [0.0] * len(self.styles), nowhere)
-        return self._verdict(np.array(rows), notes, len(rows) / len(passages))
+        return self._verdict(np.array(rows), notes, is_line, len(rows) / len(passages))
 
-    def _verdict(self, sound: Floats, notes: Floats | None, share: float = 1) -> Verdict:
-        if notes is None:
-            quality = self._audio_quality(sound)
-        else:
-            quality = self._combined_quality(np.hstack([sound, np.tile(notes, (len(sound), 1))]))
+    def _verdict(
+        self, sound: Floats, notes: Floats | None, is_line: bool, share: float = 1
+    ) -> Verdict:
+        quality = self._quality(sound, notes, is_line=is_line)
         place = ((sound.mean(axis=0) - self._centre) @ self._axes).tolist()
         if not self._style:
             return Verdict(share * quality, math.nan, None, [], place)

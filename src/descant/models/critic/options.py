@@ -15,5 +15,9 @@ class TrainOptions:
         Help("The styles at which `style` is 1. Default: classical, or else the last by name."),
     ] = None
     pieces: Annotated[int, Help("The most pieces of each style to learn from.", 2, 100_000)] = 150
+    generated: Annotated[
+        int,
+        Help("Songs to generate in each style of `generate`, and learn as faultless.", 0, 10_000),
+    ] = 0
     seed: Annotated[int, Help("Seed of the random choices.", low=0)] = 0
     jobs: Jobs = None

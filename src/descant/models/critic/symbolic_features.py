@@ -5,17 +5,20 @@ rest in another key, or a little later, and are neighbouring bars more alike tha
 mean much the same for a riff as for a quartet.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from descant.models.critic.corruptions import in_parts
-from descant.score import Floats, Ints, Score, Track
+from descant.models.critic.quantized import MOST_BARS, MOST_QUARTERS, STEPS, QuantizedTrack
+from descant.models.critic.variety_features import variety_features
+from descant.score import Floats, Ints, Score
 from descant.theory import chroma
+from descant.theory.texture import is_lone_line
 
-MOST_BARS, MOST_PARTS = 512, 12
-_MOST_QUARTERS = 8 * MOST_BARS
-_STEPS = 12
+# A model reads features by their index, so a change to them needs a new number, and the old code.
+# Version 2 keeps a lone line whole, adds the variety features, and hears a `levelled` score.
+FEATURES_VERSION = 2
+TIMING_COLUMNS = slice(48, 66)
+MOST_PARTS = 12
 _CELLS = 1021
 # How well two pitch classes go together, by the semitones between them.
 _CONSONANCE = np.array([1, -1.2, -0.3, 0.3, 0.3, 0.5, -0.8, 0.5, 0.3, 0.3, -0.3, -1.2])
@@ -23,30 +26,18 @@ _TRANSPOSITIONS = (np.arange(12)[:, None] + np.arange(12)) % 12
 _LAGS = (1, 2, 3, 4, 6, 9, 12, 18)
 
 
-@dataclass(frozen=True)
-class _QuantizedTrack:
-    track: Track
-    quarters: Floats
-    """When each note starts, counted from a beat at or before the first."""
-    step: Ints
-    bar: Ints
-    place: Ints
-    """Steps since the barline."""
-    tops: Ints
-    """The index of the highest note of each onset."""
-
-
-def symbolic_features(score: Score) -> Floats:
+def symbolic_features(score: Score, version: int = FEATURES_VERSION) -> Floats:
     """The feature vector of a score that has notes."""
-    score = in_parts(score)
+    stays_whole = version > 1 and is_lone_line(score)
+    score = score.replace(tracks=[*filter(len, score.tracks)]) if stays_whole else in_parts(score)
     quarter = score.ticks_per_quarter
     first = int(score.bar_at(min(track.start[0] for track in score.tracks))) - score.first_bar
     lines = score.barlines[min(first, len(score.barlines) - 2) :][: MOST_BARS + 1]
-    end = min(lines[-1], lines[0] + _MOST_QUARTERS * quarter)
+    end = min(lines[-1], lines[0] + MOST_QUARTERS * quarter)
     tracks = [track.select(track.start <= end) for track in score.tracks]
     tracks = sorted(filter(len, tracks), key=len, reverse=True)[:MOST_PARTS] or [score.tracks[0]]
     origin = lines[0] - (-score.pickup % quarter if first == 0 else 0)
-    parts = [_part(track, lines, origin, quarter) for track in tracks]
+    parts = [QuantizedTrack.of(track, lines, origin, quarter) for track in tracks]
     pitched = [part for part in parts if not part.track.is_drum]
 
     eighth = max(quarter // 2, 1)
@@ -55,17 +46,7 @@ def symbolic_features(score: Score) -> Floats:
     sounding = np.array([chroma(part.track.notes, edges) / eighth for part in parts])
     tones = sounding[[not part.track.is_drum for part in parts]]
     features = [_harmony(tones), _lines(pitched), _timing(parts), _order(parts), _rests(sounding)]
-    return np.hstack(features)
-
-
-def _part(track: Track, lines: Ints, origin: int, quarter: int) -> _QuantizedTrack:
-    quarters = (track.start - origin) / quarter
-    step = np.rint(quarters * _STEPS).astype(np.int64).clip(0, _MOST_QUARTERS * _STEPS)
-    barlines = np.rint((lines[:-1] - origin) / quarter * _STEPS).astype(np.int64)
-    bar = (barlines.searchsorted(step, side="right") - 1).clip(0)
-    order = (step * 128 + track.pitch).argsort(kind="stable")
-    tops = order[np.diff(step[order], append=-1) != 0]
-    return _QuantizedTrack(track, quarters, step, bar, step - barlines[bar], tops)
+    return np.hstack([*features, variety_features(parts)] if version > 1 else features)
 
 
 def _mean_and_minimum(
@@ -135,7 +116,7 @@ def _recurring(values: Ints, length: int) -> float:
     return float((same[1:] | same[:-1]).sum() / max(len(hashes), 1))
 
 
-def _lines(pitched: list[_QuantizedTrack]) -> Floats:
+def _lines(pitched: list[QuantizedTrack]) -> Floats:
     """How the top line of each part moves, and whether its pitches return as its rhythms do."""
     rows, sizes = [], []
     for part in (part for part in pitched if len(part.tops) > 2):
@@ -161,7 +142,7 @@ def _lines(pitched: list[_QuantizedTrack]) -> Floats:
     return _mean_and_minimum(rows, sizes, 10)
 
 
-def _timing(parts: list[_QuantizedTrack]) -> Floats:
+def _timing(parts: list[QuantizedTrack]) -> Floats:
     """How each part lies on the beat, and whether it strikes with the rest or just beside them."""
     struck = np.zeros((len(parts), max(part.step.max() for part in parts) + 2 * _LAGS[-1] + 1))
     for row, part in zip(struck, parts, strict=True):
@@ -176,7 +157,7 @@ def _timing(parts: list[_QuantizedTrack]) -> Floats:
         met /= met.max() + 0.05
         shared = everyone.searchsorted(onsets + 0.02) - everyone.searchsorted(onsets - 0.02) > 1
         weight = np.diff(onsets, append=onsets[-1] + 1).clip(0.01, 2)
-        beat = np.bincount(part.step[part.tops] % _STEPS, weight, _STEPS) / weight.sum()
+        beat = np.bincount(part.step[part.tops] % STEPS, weight, STEPS) / weight.sum()
         bar = np.bincount(part.place[part.tops], weight, 2) / weight.sum()
         rows.append(
             [
@@ -189,7 +170,7 @@ def _timing(parts: list[_QuantizedTrack]) -> Floats:
     return np.append(_mean_and_minimum(rows, [len(part.tops) for part in parts], 8), grid_strengths)
 
 
-def _order(parts: list[_QuantizedTrack]) -> Floats:
+def _order(parts: list[QuantizedTrack]) -> Floats:
     """How much more alike bars are for being near, and whether a bar keeps its successor."""
     bar, place = (np.concatenate([getattr(p, name) for p in parts]) for name in ("bar", "place"))
     pitch = np.concatenate([part.track.pitch for part in parts])

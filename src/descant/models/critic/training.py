@@ -1,4 +1,4 @@
-"""Training of the critic: a style classifier, two quality classifiers, and a PCA of the sound."""
+"""Training of the critic: classifiers of style, soundness and realism, and a PCA of the sound."""
 
 from collections import Counter
 from typing import Any
@@ -7,10 +7,10 @@ import numpy as np
 
 from descant import progress
 from descant.errors import DescantError
-from descant.models.critic.examples import AIMLESS, FAULTS, IN_FULL, ON_PIANO, REAL, Examples
+from descant.models.critic.examples import AIMLESS, CLEAN, FAULTS, IN_FULL, ON_PIANO, Examples
 from descant.models.critic.network import Array, Ensemble, learn, softmax
 from descant.models.critic.options import TrainOptions
-from descant.models.critic.quality import Quality
+from descant.models.critic.quality import Quality, Soundness, without_timing
 from descant.score import Floats, Ints
 from descant.text import listing
 
@@ -26,7 +26,8 @@ def fit_all(
     """The settings and the arrays of a critic."""
     rng = np.random.default_rng(options.seed)
     examples = [each for each in examples if not each.held_out]
-    real = [each for each in examples if each.kinds[0] == REAL]
+    heard = [each for each in examples if len(each.sound)]
+    real = [each for each in heard if each.source == "real"]
     if len(real) < 2:
         raise DescantError(f"a critic needs two pieces or more, and has {len(real)}. Give more.")
     styles = sorted({each.style for each in real if each.style})
@@ -35,27 +36,27 @@ def fit_all(
         progress.note("the critic learns quality alone: for style, give two subfolders or more")
     toward = _toward(options.toward, styles)
 
-    kinds, sound, notes = _rows(examples)
-    steps = int(np.clip(len(kinds) // 2, 200, 2000))
-    style = np.array([styles.index(e.style) if e.style in styles else -1 for e in examples])
-    style = style.repeat([len(each.kinds) for each in examples])
+    mapped = [each for each in real if each.style or not styles]
     arrays = _principal_components(
-        np.array([each.sound[each.kinds == REAL].mean(axis=0) for each in real])
+        np.array([each.sound[each.kinds == CLEAN].mean(axis=0) for each in mapped])
     )
-    judged = kinds <= AIMLESS
-    for done, (name, rows) in enumerate([("ear", sound), ("both", np.hstack([sound, notes]))]):
-        progress.report("Learning", done, 3)
-        arrays |= _quality(rows[judged], kinds[judged], rng, steps).arrays(name)
+    lines = [each for each in examples if each.is_line]
+    ensembles = [each for each in heard if not each.is_line]
+    tasks = {
+        "ear": (heard, ["sound"]),
+        "both": (ensembles if _count_real(ensembles) >= 2 else heard, ["sound", "notes"]),
+    }
+    if _count_real(lines) >= 2:
+        tasks["line"] = (lines, ["notes"])
+    for name, (chosen, features) in progress.tracked(tasks.items(), "Learning", len(tasks)):
+        kinds, *rows = _rows(chosen, "kinds", *features)
+        judged = kinds <= AIMLESS
+        arrays |= _soundness(np.hstack(rows)[judged], kinds[judged], rng).arrays(name)
     if styles:
-        # A corrupted piece keeps its style, and counts a little. Each end counts the same.
-        known, high = style >= 0, np.isin(styles, toward)[style]
-        weights = np.where(np.isin(kinds, (REAL, ON_PIANO, IN_FULL)), 1, _CORRUPTED_WEIGHT)[known]
-        weights /= np.bincount(style[known], weights)[style[known]] ** 0.5
-        weights /= np.bincount(high[known], weights)[high[known].astype(np.int64)]
-        network = learn(sound[known], style[known], weights, len(styles), rng, steps=steps)
-        arrays |= network.arrays("style")
-    progress.report("Learning", 3, 3)
-    landmarks = [(each.name, each.style) for each in real]
+        arrays |= _style(mapped, styles, toward, rng).arrays("style")
+    if rivals := _with_rivals(examples):
+        arrays |= _realism(rivals, rng).arrays("realism")
+    landmarks = [(each.name, each.style) for each in mapped]
     return {"styles": styles, "toward": toward, "landmarks": landmarks}, arrays
 
 
@@ -63,15 +64,18 @@ def figures(
     examples: list[Examples], settings: dict[str, Any], arrays: dict[str, Array]
 ) -> dict[str, float]:
     """On one passage of each held-out piece: the right end of `style`, and wins over faults."""
-    held_out = [each for each in examples if each.held_out and each.kinds[0] == REAL]
-    quality, styles = Quality.of(arrays, "both"), settings["styles"]
+    held_out = [e for e in examples if e.held_out and e.source == "real" and len(e.sound)]
+    quality, styles = Quality.of(arrays), settings["styles"]
     right, tried = Counter[str](), Counter[str]()
     for each in held_out:
-        odds = quality.log_odds(np.hstack([each.sound, each.notes]))
+        scores = [
+            quality(sound[None], notes, is_line=each.is_line)
+            for sound, notes in zip(each.sound, each.notes, strict=True)
+        ]
         outcomes = [
-            (f"beats_{FAULTS[kind - 1].replace(' ', '_')}", odds[0] > odds[row])
+            (f"beats_{FAULTS[kind - 1].replace(' ', '_')}", scores[0] > scores[row])
             for row, kind in enumerate(each.kinds.tolist())
-            if REAL < kind < AIMLESS
+            if CLEAN < kind < AIMLESS
         ]
         if each.style in styles:
             probabilities = softmax(Ensemble.of(arrays, "style")(each.sound[:1]))[0]
@@ -93,19 +97,71 @@ def _toward(asked: str | None, styles: list[str]) -> list[str]:
     return [known[name] for name in names]
 
 
-def _rows(examples: list[Examples]) -> list[Array]:
-    names = ("kinds", "sound", "notes")
+def _count_real(examples: list[Examples]) -> int:
+    return sum(each.source == "real" for each in examples)
+
+
+def _rows(examples: list[Examples], *names: str) -> list[Array]:
     return [np.concatenate([getattr(each, name) for each in examples]) for name in names]
 
 
-def _quality(rows: Floats, kinds: Ints, rng: np.random.Generator, steps: int) -> Quality:
-    """Real music gets as much weight as all faults together."""
-    weights = np.where(kinds == REAL, len(set(kinds)) - 1, 1) / np.bincount(kinds)[kinds]
-    network = learn(rows, kinds, weights, len(FAULTS) + 1, rng, steps=steps)
-    usual = np.percentile(rows[kinds == REAL], _USUAL, axis=0)
+def _by_row(examples: list[Examples], values: list[int]) -> Ints:
+    """A value for each of `examples`, repeated for each of its rows."""
+    return np.repeat(values, [len(each.kinds) for each in examples])
+
+
+def _steps(rows: int) -> int:
+    return int(np.clip(rows // 2, 200, 2000))
+
+
+def _soundness(rows: Floats, kinds: Ints, rng: np.random.Generator) -> Soundness:
+    """Clean music gets as much weight as all faults together."""
+    clean = kinds == CLEAN
+    weights = np.where(clean, len(set(kinds)) - 1, 1) / np.bincount(kinds)[kinds]
+    network = learn(rows, kinds, weights, len(FAULTS) + 1, rng, steps=_steps(len(rows)))
+    usual = np.percentile(rows[clean], _USUAL, axis=0)
     # The range of a few pieces is narrower than that of their kind.
-    margin = np.array([[-3], [3]]) * network.spread / (kinds == REAL).sum() ** 0.5
-    return Quality(network, usual + margin)
+    margin = np.array([[-3], [3]]) * network.spread / clean.sum() ** 0.5
+    return Soundness(network, usual + margin)
+
+
+def _style(
+    real: list[Examples], styles: list[str], toward: list[str], rng: np.random.Generator
+) -> Ensemble:
+    """A corrupted piece keeps its style, and counts a little. Each end counts the same."""
+    kinds, sound = _rows(real, "kinds", "sound")
+    style = _by_row(real, [styles.index(str(each.style)) for each in real])
+    high = np.isin(styles, toward)[style].astype(np.int64)
+    weights = np.where(np.isin(kinds, (CLEAN, ON_PIANO, IN_FULL)), 1, _CORRUPTED_WEIGHT)
+    weights /= np.bincount(style, weights)[style] ** 0.5
+    weights /= np.bincount(high, weights)[high]
+    return learn(sound, style, weights, len(styles), rng, steps=_steps(len(sound)))
+
+
+def _with_rivals(examples: list[Examples]) -> list[list[Examples]]:
+    """For each style that has both, its real pieces and their generated rivals."""
+    ensembles = [e for e in examples if e.source in ("real", "rival") and not e.is_line]
+    styles = sorted({str(each.style) for each in ensembles if each.source == "rival"})
+    groups = [[e for e in ensembles if str(e.style).casefold() == style] for style in styles]
+    return [group for group in groups if _count_real(group)]
+
+
+def _realism(styles: list[list[Examples]], rng: np.random.Generator) -> Ensemble:
+    """Within each style both sides count the same, so that the style itself tells nothing.
+
+    A corrupted copy is as real as its original, or else any fault would pass for a human touch.
+    """
+    rows, labels, weights = [], [], []
+    for examples in styles:
+        kinds, notes = _rows(examples, "kinds", "notes")
+        judged = kinds < AIMLESS
+        is_rival = _by_row(examples, [each.source == "rival" for each in examples])[judged]
+        group = 2 * is_rival + (kinds[judged] == CLEAN)
+        rows.append(without_timing(notes[judged]))
+        labels.append(is_rival.astype(np.int64))
+        weights.append(_count_real(examples) ** 0.5 / np.bincount(group)[group])
+    features, classes, shares = map(np.concatenate, (rows, labels, weights))
+    return learn(features, classes, shares, 2, rng, steps=_steps(len(features) // 2), noise=1)
 
 
 def _principal_components(sounds: Floats) -> dict[str, Array]:
