@@ -11,7 +11,7 @@ import soundfile
 
 import descant
 from descant import DescantError, progress
-from descant.jobs.evolution import crossover, selection, workers
+from descant.jobs.evolution import crossover, offspring, selection
 from descant.jobs.evolution.records import Song
 from descant.measures.copy_guard import CopyGuard, guarded_runs
 from descant.measures.windows import song_measures
@@ -151,7 +151,7 @@ def test_targets_and_the_baseline_set_the_fitness(small):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["--style", "polka"], 'knows no style "polka"'),
+        (["--style", "polka"], 'has a style "polka"'),
         (["--like", "gone.mid"], "cannot read gone.mid"),
         (["song.mp3"], "it is audio"),
         (["--critic", "band"], "cannot judge"),
@@ -241,7 +241,7 @@ def test_a_single_line_is_never_split():
     tune = Track.of([(480 * n, 480 * n + 480, 60 + n % 8, 80) for n in range(32)])
     with_drums = Score([tune, tune.replace(is_drum=True)])
 
-    assert workers._in_parts(with_drums) == with_drums
+    assert offspring.tradable(with_drums) == with_drums
     with (
         pytest.warns(descant.DescantWarning, match="Accompany it first"),
         pytest.raises(DescantError, match="none of the songs"),

@@ -20,11 +20,12 @@ from descant.files import StrPath
 from descant.formats.sound import ENCODINGS
 from descant.jobs.evolution import selection
 from descant.jobs.evolution.journal import SongJournal
-from descant.jobs.evolution.records import Evolution, Song
-from descant.jobs.evolution.workers import RunConfig, SerializedModel, SongSpec, workers
+from descant.jobs.evolution.offspring import style_named
+from descant.jobs.evolution.records import Evolution, Song, SongSpec
+from descant.jobs.evolution.workers import RunConfig, SerializedModel, workers
 from descant.jobs.evolve_options import Options
 from descant.jobs.outputs import as_score
-from descant.midi import encode_midi
+from descant.midi import decode_midi, encode_midi
 from descant.models.base import Generator, Model
 from descant.models.critic.model import Critic, Verdict
 from descant.options import build, resolve_seed
@@ -32,10 +33,10 @@ from descant.ownership import OwnFiles
 from descant.plots.evolution import fitness_by_generation, song_map
 from descant.plots.figure import figure_bytes
 from descant.score import Score
-from descant.text import printable
+from descant.text import listing, printable
 from descant.theory.texture import is_lone_line
 
-_CONTROLS = ("key", "tempo", "meter", "bars")
+_CONTROLS = ("mood", "energy", "key", "tempo", "meter", "bars")
 _BEST = re.compile(r"best-\d+\.(mid|flac|ogg|mp3|wav)")
 _REPORTS = ("evolution.json", "fitness.png", "map.png")
 
@@ -64,15 +65,21 @@ def evolve(
         models.load_generator(model or models.DEFAULT_KIND),
         _critic(critic, settings),
     )
-    styles = [] if settings.style is None else judge.styles_named(settings.style)
+    styles = _aimed_styles(settings.style, generator, judge)
     target = None if like is None else _target(judge, like)
     controls = {name: value for name in _CONTROLS if (value := getattr(settings, name)) is not None}
-    controls |= _style_for(generator, styles or [target.nearest_style if target else None], judge)
+    if style := style_named(generator, settings.style):
+        controls["style"] = style
+    else:
+        wanted = styles or [target.nearest_style if target else None]
+        controls |= _style_for(generator, wanted, judge)
     build(generator.Options, controls, f"the {generator.kind} model")
     if folder:
         own = OwnFiles(folder)
         files.check_outputs(folder / n for n in (*_REPORTS, *own.checksums) if own.may_replace(n))
     given = _given(songs, folder)
+    if settings.style is None and like is None:
+        controls |= _shared_style(generator, given)
 
     with SongJournal.open(folder) as journal:
         if folder and not len(journal):
@@ -154,6 +161,28 @@ def _target(judge: Critic, like: Score | StrPath) -> Verdict:
         name = "the song" if isinstance(like, Score) else like
         raise DescantError(f"{name} is silent. Give --like a song that can be heard.")
     return verdict
+
+
+def _aimed_styles(name: str | None, generator: Generator, judge: Critic) -> list[str]:
+    """The critic's styles that `name` stands for: none, if only the model has that style."""
+    if name is None:
+        return []
+    groups = {known.casefold(): styles for known, styles in judge.style_groups().items()}
+    if styles := groups.get(name.strip().casefold()):
+        return styles
+    if style_named(generator, name):
+        return []
+    known = sorted({*judge.style_groups(), *getattr(generator, "styles", ())})
+    advice = f"Give {listing(known, 'or')}." if known else "Leave out --style."
+    raise DescantError(
+        f'neither the critic nor the model has a style "{printable(name)}". {advice}'
+    )
+
+
+def _shared_style(generator: Generator, given: list[tuple[str, bytes]]) -> dict[str, str]:
+    """The model's style that all of the user's songs name, so that their partners have it too."""
+    styles = {style_named(generator, decode_midi(midi, name).style) for name, midi in given}
+    return {"style": style} if len(styles) == 1 and (style := styles.pop()) else {}
 
 
 def _style_for(generator: Generator, wanted: list[Any], judge: Critic) -> dict[str, str]:

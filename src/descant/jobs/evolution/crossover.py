@@ -1,4 +1,4 @@
-"""Crossover operators: swapping in another song's track, and joining two songs."""
+"""Crossover on the notes of any two songs: swapping in a track, and joining them."""
 
 import numpy as np
 
@@ -18,8 +18,10 @@ from descant.score import (
     cut,
     rescale,
 )
+from descant.score.swing import apply_swing, straighten
 from descant.theory import Section, find_key, find_roles, find_sections
 from descant.theory.fitting import fit_track, in_note_values_for, into_key, without_overlaps
+from descant.theory.playability import made_playable
 
 _GROWTH = 1.2  # a joined song aims to be this much longer than the longer of the two
 
@@ -43,14 +45,15 @@ def swapped_track(
 ) -> Track:
     """Track `index` of `donor`, to play in place of track `host_index` of `host`.
 
-    It follows the host's form, key, chords and tempo, rests in the bars where the old track
+    It follows the host's form, key, chords, tempo and swing, rests in the bars where the old track
     rested, and has its name, level and last bar. With `own_instrument` it brings its instrument.
     """
     old = host.tracks[host_index]
-    donor = rescale(apply_pedal(donor), host.ticks_per_quarter)
+    donor = rescale(straighten(apply_pedal(donor)), host.ticks_per_quarter)
     donor = in_note_values_for(donor, host.tempo).replace(tempos=Tempos.of((0, host.tempo)))
     rest = host.replace(tracks=[track for track in host.tracks if track is not old])
     new = fit_track(_mapped_to_form(donor, index, host), index, rest)
+    (new,) = apply_swing(host.replace(tracks=[new])).tracks
     last = host.bar_at(old.start[-1]) if host.bar_at(old.start[-1]) >= host.bars > 4 else -1
     bar, played = (
         host.bar_at(new.start),
@@ -67,7 +70,7 @@ def swapped_track(
     notes = np.concatenate([notes, old.notes[host.bar_at(old.start) == last]])
     controls: Controls = old.controls[np.isin(old.controls.number, (VOLUME, PAN))]
     settings = {"name": old.name, "program": program, "is_drum": old.is_drum, "controls": controls}
-    return without_overlaps(Track.of(notes.tolist(), **settings))
+    return made_playable(without_overlaps(Track.of(notes.tolist(), **settings)), host)
 
 
 def joined(first: Score, second: Score) -> Score:

@@ -1,4 +1,4 @@
-"""The results of an evolution: its songs, their ancestry and the report."""
+"""The records of an evolution: its songs, the specs that they are made from, and the report."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -46,6 +46,22 @@ class Song:
     def position(self) -> list[float]:
         """Its coordinates on the map: the first two of the embedding."""
         return self.place[:2]
+
+
+@dataclass(frozen=True)
+class SongSpec:
+    """A song to be made."""
+
+    number: int
+    generation: int
+    origin: str
+    parents: tuple[Song, ...] = ()
+    given: tuple[str, bytes] | None = None
+    """The name and the MIDI of a user's song."""
+    turn: int = 0
+    """Which of the tracks that the parents can trade is taken, modulo their number."""
+    guarded: bool = True
+    """Whether a moved track must keep from copying training music. A user's own may."""
 
 
 @dataclass

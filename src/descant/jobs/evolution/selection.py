@@ -5,16 +5,17 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from descant.jobs.evolution.records import Song
-from descant.jobs.evolution.workers import SongSpec, with_beat_grid
+from descant.jobs.evolution.offspring import with_beat_grid
+from descant.jobs.evolution.records import Song, SongSpec
 from descant.measures.passages import Passage, passage_fits
-from descant.score import Floats, rescale
+from descant.score import Floats, Score, rescale
 from descant.theory import find_key
 
 _ELITE_SHARE = _FRESH_SHARE = 0.2  # shares of a generation; the rest are children
-_OPERATOR_PROBABILITIES = {"swap": 0.55, "rewrite": 0.3, "join": 0.15}
+_OPERATOR_PROBABILITIES = {"swap": 0.45, "rewrite": 0.3, "join": 0.25}
 _SIBLINGS = 2  # how many of one family are kept while other families wait
 _MATE_SELECTION_PRESSURE = 15  # a partner that fits better by a tenth is chosen 4.5 times as often
+_RELUCTANCE = 1e-3  # the weight of a partner of the same family, or of another style
 _LONGEST_JOIN = 420  # seconds of the two songs together
 
 
@@ -67,9 +68,11 @@ def next_generation(
     families = [founder(song, songs) for song in kept]
     family = np.array([song.number for song in families])
     seconds = np.array([song.seconds for song in kept])
-    mate_weights = np.exp(_MATE_SELECTION_PRESSURE * _compatibility(kept)) * np.where(
-        np.equal.outer(family, family), 1e-3, 1
-    )
+    scores = [song.score for song in kept]
+    style = np.array([score.style for score in scores])
+    mate_weights = np.exp(_MATE_SELECTION_PRESSURE * _compatibility(scores))
+    mate_weights[family[:, None] == family] *= _RELUCTANCE
+    mate_weights[(style[:, None] != style) & (style[:, None] != "")] *= _RELUCTANCE
     np.fill_diagonal(mate_weights, 1e-9)
 
     number, generation = len(songs) + 1, songs[-1].generation + 1
@@ -102,9 +105,9 @@ def _sample(weights: Floats, rng: np.random.Generator, count: int) -> list[int]:
     return list(rng.choice(len(weights), count, p=weights / weights.sum()).tolist())
 
 
-def _compatibility(songs: list[Song]) -> Floats:
+def _compatibility(songs: list[Score]) -> Floats:
     """How well every two songs go together in pitches, rhythm, tempo and meter."""
-    scores = [rescale(with_beat_grid(song.score), 480) for song in songs]
+    scores = [rescale(with_beat_grid(song), 480) for song in songs]
     with np.errstate(invalid="ignore"):  # drums alone have no pitches to compare
         fits = passage_fits([Passage("", 1, s.bars, s, find_key(s), 0) for s in scores])
     return np.nan_to_num(fits, nan=0.5)

@@ -16,20 +16,11 @@ import numpy as np
 
 from descant import files, limits, models
 from descant.corpus.executor import mapped
-from descant.errors import DescantError
-from descant.jobs.evolution import crossover
-from descant.jobs.evolution.records import Song
+from descant.jobs.evolution.offspring import Breeder
+from descant.jobs.evolution.records import Song, SongSpec
 from descant.midi import decode_midi, encode_midi
-from descant.models.base import Generator, Model
-from descant.models.critic.corruptions import in_parts
+from descant.models.base import Model
 from descant.models.critic.model import Critic, Verdict
-from descant.options import options_of
-from descant.score import Score
-from descant.theory import find_key, has_grid
-from descant.theory.pulse import follow_pulse
-from descant.theory.texture import is_line
-
-_DONOR_BARS = 32  # enough for a verse and a chorus to take a rewritten part from
 
 
 @dataclass(frozen=True)
@@ -77,22 +68,6 @@ class RunConfig:
     """The critic's embedding of the target sound."""
 
 
-@dataclass(frozen=True)
-class SongSpec:
-    """A song to be made."""
-
-    number: int
-    generation: int
-    origin: str
-    parents: tuple[Song, ...] = ()
-    given: tuple[str, bytes] | None = None
-    """The name and the MIDI of a user's song."""
-    turn: int = 0
-    """Which of the tracks that the parents can trade is taken, modulo their number."""
-    guarded: bool = True
-    """Whether a moved track must keep from copying training music. A user's own may."""
-
-
 @contextmanager
 def workers(
     config: RunConfig, jobs: int | None, scheduler: str | None
@@ -124,11 +99,14 @@ def make(config: RunConfig, spec: SongSpec) -> Song:
     origin, parents = spec.origin, [parent.number for parent in spec.parents]
     if spec.given:
         detail, midi = spec.given
+    elif spec.parents and (child := Breeder(spec, generator, config.controls, rng).child()):
+        origin, detail, midi = child.origin, child.detail, encode_midi(child.score)
+        parents = parents[:1] if origin == "rewrite" else parents
     else:
-        if not (made := spec.parents and _offspring(spec, generator, config.controls, rng)):
-            origin, parents, seed = "fresh", [], int(rng.integers(10**9))
-            made = f"fresh, from seed {seed}", generator.generate(seed=seed, **config.controls)
-        detail, midi = made[0], encode_midi(made[1])
+        origin, parents, seed = "fresh", [], int(rng.integers(10**9))
+        score = generator.generate(seed=seed, **config.controls)
+        detail = f"fresh, from seed {seed}" + f" in {score.style.lower()}" * bool(score.style)
+        midi = encode_midi(score)
     score = decode_midi(midi, detail)
     verdict = critic.verdict(score)
     return Song(
@@ -153,68 +131,3 @@ def _fitness(config: RunConfig, critic: Critic, verdict: Verdict) -> float:
     if config.like:
         parts.append(math.exp(-(math.dist(verdict.place, config.like) ** 2)))
     return min(float(math.prod(parts) ** (1 / len(parts))), 1.0)
-
-
-def _offspring(
-    spec: SongSpec, generator: Generator, controls: dict[str, Any], rng: np.random.Generator
-) -> tuple[str, Score] | None:
-    """A child and how it came about, or None if its parents have nothing to trade."""
-    host, *others = (with_beat_grid(parent.score) for parent in spec.parents)
-    ours, theirs = spec.parents[0].number, spec.parents[-1].number
-    guard = getattr(generator, "guard", None) if spec.guarded else None
-    if spec.origin == "join":
-        child = crossover.joined(host, others[0])
-        tracks = [
-            crossover.without_copies(track, guard, child.ticks_per_quarter) if guard else track
-            for track in child.tracks
-        ]
-        return f"{ours} joined to {theirs}", child.replace(tracks=tracks)
-
-    host = _in_parts(host)
-    style = spec.parents[0].nearest_style
-    donor = _in_parts(
-        others[0] if others else _generate_donor(host, style, generator, controls, rng)
-    )
-    if not (pairs := crossover.matching_tracks(host, donor)):
-        return None
-    host_index, index = pairs[spec.turn % len(pairs)]
-    track = crossover.swapped_track(host, host_index, donor, index, own_instrument=bool(others))
-    if guard:
-        track = crossover.without_copies(track, guard, host.ticks_per_quarter)
-    child = host.replace(tracks=[*host.tracks[:host_index], track, *host.tracks[host_index + 1 :]])
-    if others:
-        return f"{ours} with the {donor.tracks[index].label} of {theirs}", child
-    return f"{ours} with its {host.tracks[host_index].label} rewritten", child
-
-
-def _in_parts(score: Score) -> Score:
-    """The parts that `score` can trade. A single line stays whole: halves would have holes."""
-    playing = [track for track in score.tracks if len(track)]
-    return score.replace(tracks=playing) if any(map(is_line, playing)) else in_parts(score)
-
-
-def with_beat_grid(score: Score) -> Score:
-    """`score` with bars that mean something, which a free performance lacks."""
-    return score if has_grid(score) else follow_pulse(score)
-
-
-def _generate_donor(
-    host: Score,
-    style: str | None,
-    generator: Generator,
-    controls: dict[str, Any],
-    rng: np.random.Generator,
-) -> Score:
-    """A new song with as much in common with `host` as the model can be asked for."""
-    _, beats, unit = list(host.meters)[host.meters.row_at(host.end_tick // 2)]
-    matching: dict[str, Any] = {"bars": min(max(host.bars, 1), _DONOR_BARS)}
-    matching |= {"key": str(find_key(host)), "tempo": host.tempo, "meter": f"{beats}/{unit}"}
-    matching |= {"style": style} if style in getattr(generator, "styles", ()) else {}
-    known = {each.name for each in options_of(generator.Options)}
-    seed = int(rng.integers(10**9))
-    try:
-        return generator.generate(
-            seed=seed, **{n: matching[n] for n in matching.keys() & known} | controls
-        )
-    except DescantError:  # a user's song can have a tempo or meter that the model does not write
-        return generator.generate(seed=seed, **controls)

@@ -5,7 +5,7 @@ a finished track, and `check` lists the faults of a whole score by the same rule
 """
 
 from descant.theory.playability.check import FAULT_KINDS, PlayabilityFault, check_playability
-from descant.theory.playability.repair import with_breaths, within_drummers_limbs
+from descant.theory.playability.repair import made_playable, with_breaths, within_drummers_limbs
 from descant.theory.playability.rules import (
     BREATH_SECONDS,
     LONGEST_PHRASE_SECONDS,
@@ -23,6 +23,6 @@ from descant.theory.playability.rules import (
 __all__ = [
     "BREATH_SECONDS", "FAULT_KINDS", "LONGEST_PHRASE_SECONDS", "TIMPANI_DRUMS", "PlayabilityFault",
     "can_add", "can_play", "check_playability", "chord_faults", "drummer_can_play",
-    "guitarist_can_play", "has_cluster", "is_muddy", "pianist_can_play", "with_breaths",
-    "within_drummers_limbs",
+    "guitarist_can_play", "has_cluster", "is_muddy", "made_playable", "pianist_can_play",
+    "with_breaths", "within_drummers_limbs",
 ]  # fmt: skip

@@ -6,12 +6,38 @@ import numpy as np
 
 from descant.score import Score, Track
 from descant.score import general_midi as gm
+from descant.theory.onsets import chord_bounds
 from descant.theory.playability import rules
 from descant.theory.playability.check import drum_strokes, phrases
 
 # What a drummer keeps when there are too few limbs: the time-keeping cymbals go first.
 _PRIORITY = (*gm.KICKS[::-1], *gm.SNARES, gm.CRASH, *gm.TOMS, *gm.CRASHES, gm.SIDE_STICK, *gm.RIDES)
 _BREATH = 1.5 * rules.BREATH_SECONDS  # with room for rounding and for loose timing
+
+
+def made_playable(track: Track, score: Score) -> Track:
+    """`track`, a part of `score`, with thinner chords and with breaths where it needs them.
+
+    A chord keeps its highest note, then its lowest, and then all others that add no fault.
+
+    >>> chord = Track.of([(0, 480, pitch, 90) for pitch in (36, 38, 55, 60)])
+    >>> made_playable(chord, Score([chord])).pitch.tolist()
+    [36, 55, 60]
+    """
+    if track.is_drum:
+        return within_drummers_limbs(track, score.ticks_per_quarter)
+    pitches, kept = track.pitch.tolist(), np.ones(len(track), bool)
+    for first, last in pairwise(chord_bounds(track, score.ticks_per_quarter).tolist()):
+        rising = sorted(pitches[first:last])
+        if not rules.chord_faults(track.program, tuple(rising)):
+            continue
+        struck: tuple[int, ...] = ()
+        for pitch in (rising[-1], rising[0], *rising[-2:0:-1]):
+            if not rules.chord_faults(track.program, (*struck, pitch)):
+                struck += (pitch,)
+        kept[first:last] = [pitch in struck for pitch in pitches[first:last]]
+    track = track.select(kept)
+    return with_breaths(track, score) if track.program in gm.WINDS else track
 
 
 def within_drummers_limbs(kit: Track, ticks_per_quarter: int) -> Track:
