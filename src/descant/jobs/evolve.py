@@ -71,7 +71,7 @@ def evolve(
     if style := style_named(generator, settings.style):
         controls["style"] = style
     else:
-        wanted = styles or [target.nearest_style if target else None]
+        wanted: list[Any] = styles or [target.nearest_style if target else None]
         controls |= _style_for(generator, wanted, judge)
     build(generator.Options, controls, f"the {generator.kind} model")
     if folder:

@@ -44,6 +44,7 @@ class Breeder:
     def child(self) -> Child | None:
         """The child, or None if its parents have nothing to trade."""
         host, *others = (parent.score for parent in self.spec.parents)
+        child: Child | None
         if style := self._arranged_style(host):
             child = self._rearranged(host, others, style)
         else:

@@ -106,7 +106,7 @@ def _heard(
     chosen: Chosen, rng: np.random.Generator
 ) -> tuple[list[int], list[Floats], list[Floats]]:
     """The kinds, symbolic features and audio features of a piece's versions, a passage a round."""
-    score, kinds, notes, sounds = chosen.piece.score, [], [], []
+    score, kinds, notes, sounds = chosen.piece.score, [], list[Floats](), []
     teaches_style = chosen.source == "real" and chosen.piece.style is not None
     starts, seconds = score_times(score)
     for start in np.resize(rng.permutation(starts), chosen.rounds).tolist():

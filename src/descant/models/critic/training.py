@@ -160,7 +160,7 @@ def _realism(styles: list[list[Examples]], rng: np.random.Generator) -> Ensemble
         rows.append(without_timing(notes[judged]))
         labels.append(is_rival.astype(np.int64))
         weights.append(_count_real(examples) ** 0.5 / np.bincount(group)[group])
-    features, classes, shares = map(np.concatenate, (rows, labels, weights))
+    features, classes, shares = np.vstack(rows), np.hstack(labels), np.hstack(weights)
     return learn(features, classes, shares, 2, rng, steps=_steps(len(features) // 2), noise=1)
 
 
