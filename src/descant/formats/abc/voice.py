@@ -189,10 +189,7 @@ class Voice:
             self.words.add_note(bars.index, bars.now)
         if members and self.track is None:
             mix = Controls.of(*((0, *row) for row in settings.controls.items()))
-            channel = settings.channel and settings.channel - 1
-            self.track = Track.of(
-                program=settings.program, is_drum=settings.drums, channel=channel, controls=mix
-            )
+            self.track = Track.of(program=settings.program, is_drum=settings.drums, controls=mix)
         bars.now += length
         self.tied, self.broken, self.marks = tied, 0.0, []
 

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import chain, count, pairwise
 
 import numpy as np
 
@@ -136,8 +136,9 @@ def _voices(layout: Layout) -> Iterator["_Voice"]:
     labels = _score_labels(layout.score)
     barlines = _barlines(layout.bars)
     alone = sum(len(staff.voices) for part in layout.parts for staff in part.staves) == 1
-    number = pitched = 0
-    for part in layout.parts:
+    pitched = 0
+    for number, part in enumerate(layout.parts, 1):
+        names = chain([f"T{number}"], (f"T{number}v{further}" for further in count(2)))
         channel = _PITCHED_CHANNELS[pitched % len(_PITCHED_CHANNELS)]
         pitched += not part.track.is_drum
         syllables = _syllables(part.track)
@@ -145,16 +146,16 @@ def _voices(layout: Layout) -> Iterator["_Voice"]:
             spelled = list(spell(staff, layout.bars))
             for index, stacks in enumerate(staff.voices):
                 drop_unpaired_slurs(stacks)
-                number += 1
+                name = next(names)
                 yield _Voice(
                     layout,
                     part,
                     staff,
                     index,
-                    name=str(number),
+                    name=name,
                     channel=_DRUM_CHANNEL if part.track.is_drum else channel,
                     values=[voices.get(index, []) for voices in spelled],
-                    labels=labels * (number == 1),
+                    labels=labels * (name == "T1"),
                     barlines=barlines,
                     syllables=syllables,
                     alone=alone,
