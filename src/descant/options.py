@@ -123,6 +123,7 @@ def resolve_seed(seed: int | None) -> int:
 
 Seed = Annotated[int | None, Help("Seed of the random choices; drawn if left out.", low=0)]
 Count = Annotated[int, Help("How many to make; song.mid becomes song-01.mid.", 1, limits.COUNT)]
+Layers = Annotated[int | None, Help("Write a loop at so many intensities, to crossfade.", 2, 4)]
 Resume = Annotated[bool, Help("Of --count, make only those whose files are missing.")]
 Jobs = Annotated[int | None, Help("Processes to use; every core if left out.", 1, 1024)]
 Bars = Annotated[int | None, Help("Length in bars.", 1, limits.GENERATED_BARS)]

@@ -21,12 +21,17 @@ def generate(
     model: StrPath | Model | None = None, *, count: int, **options: Any
 ) -> list[Score]: ...
 @overload
+def generate(
+    model: StrPath | Model | None = None, *, layers: int, **options: Any
+) -> list[Score]: ...
+@overload
 def generate(model: StrPath | Model | None = None, **options: Any) -> Score: ...
 def generate(
     model: StrPath | Model | None = None,
     *,
     output: Paths = None,
     count: int | None = None,
+    layers: int | None = None,
     resume: bool = False,
     seed: int | None = None,
     recipe: StrPath | dict[str, Any] | None = None,
@@ -36,7 +41,8 @@ def generate(
 
     `options` are the model's own and those of `write`. A `recipe` gives the model, options and
     seed of an earlier piece; what is given beside it wins. With `resume`, pieces whose files are
-    there already are neither made nor returned.
+    there already are neither made nor returned. With `layers`, the list has each piece as that
+    many loops, from the sparest to the fullest.
     """
     if recipe is not None:
         earlier = recipe if isinstance(recipe, dict) else read_recipe(recipe)
@@ -49,12 +55,28 @@ def generate(
         options = {name: value for name, value in options.items() if value is not None}
         overruled = _LENGTHS if options.keys() & _LENGTHS else ()
         kept = {name: value for name, value in earlier["options"].items() if name not in overruled}
-        if isinstance(kept.get("pairings"), str):
-            kept["pairings"] = _beside(recipe, kept["pairings"])
+        for name in ("pairings", "style"):
+            if isinstance(kept.get(name), str) and Path(kept[name]).suffix:
+                kept[name] = _beside(recipe, kept[name])
+        if layers is not None:
+            kept.pop("intensity", None)  # that of the one layer whose recipe it is
         options = kept | options
 
     generator = models.load_generator(model or models.DEFAULT_KIND)
     own = [each.name for each in options_of(generator.Options)]
+    if layers is not None:
+        from descant.jobs.layers import write_layers
+
+        return write_layers(
+            generator,
+            output,
+            options,
+            layers=layers,
+            count=count,
+            resume=resume,
+            seed=seed,
+            inputs=[model, recipe],
+        )
     outputs = Outputs(output, options, count=count, resume=resume, inputs=[model, recipe], own=own)
     return outputs.series(
         lambda seed: generator.generate(seed=seed, **options), resolve_seed(seed), "Writing"

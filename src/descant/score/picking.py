@@ -9,6 +9,7 @@ from descant.errors import DescantError
 from descant.score.score import Score
 from descant.text import listing, printable
 
+_TUNE = {"lead", "melody"}  # two names for one track
 _NUMBER = r"[0-9]{1,9}"
 _TIME = r"[0-9]{1,9}(?:[.,][0-9]+)?"
 _TO = r"\s*(?:-|–|—|\.\.|to)\s*"
@@ -57,6 +58,8 @@ def _matches(score: Score, name: str) -> list[int]:
         texts = [getattr(track, part) for track in score.tracks]
         if found := [i for i, text in enumerate(texts) if re.search(pattern, text, re.IGNORECASE)]:
             return found
+    if same := [i for i, t in enumerate(score.tracks) if {t.label.lower(), name.lower()} == _TUNE]:
+        return same
     tracks = listing(_listed(score, index) for index in range(len(score.tracks)))
     raise DescantError(
         f'there is no track "{name}". The tracks are {tracks or "none"}. '

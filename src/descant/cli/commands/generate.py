@@ -9,10 +9,17 @@ import descant
 from descant import models
 from descant.cli.declare import Output, with_options
 from descant.formats.options import WriteOptions
-from descant.options import Count, Resume, Seed
+from descant.options import Count, Layers, Resume, Seed
 
 
-@with_options(models.declarations("Options"), WriteOptions, seed=Seed, count=Count, resume=Resume)
+@with_options(
+    models.declarations("Options"),
+    WriteOptions,
+    seed=Seed,
+    count=Count,
+    layers=Layers,
+    resume=Resume,
+)
 def command(
     output: Output,
     model: Annotated[

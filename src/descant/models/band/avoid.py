@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -42,6 +43,12 @@ class Avoid:
 
     def __bool__(self) -> bool:
         return bool(self.melodic or self.harmonic or self.notes or self.moves)
+
+    @cached_property
+    def pitch_classes(self) -> frozenset[int]:
+        """The pitch classes that are ruled out in every octave."""
+        by_octave = self.beside([])[:120].reshape(-1, 12)
+        return frozenset(np.flatnonzero(by_octave.all(axis=0)).tolist())
 
     def after(self, history: Sequence[int]) -> Bools:
         """The pitches that may not follow the line `history`."""

@@ -1,152 +1,297 @@
-"""Layer 1: which sections follow which, how long each lasts, and the tempo."""
+"""A song's sections and their lengths: from counted or written forms, or from `--form`."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise, product
+from typing import NamedTuple
 
 import numpy as np
 
 from descant import limits
+from descant.arranging.songwriting import TUNELESS
 from descant.errors import DescantError, warn
-from descant.models.band.brief import Brief
-from descant.models.band.grid import STEPS, UNIT, Meter
-from descant.models.band.library import Library
-from descant.models.band.options import Options
-from descant.models.band.study import NAMES
-from descant.models.chain.backoff import Chain, contexts, history
-from descant.models.sampling import sample
-from descant.score import Floats, Ints
+from descant.models.band.grid import PERIOD, PHRASE
+from descant.models.band.plan import Plan
+from descant.models.band.request import Request
+from descant.models.sampling import sample_weighted
+from descant.score import Ints
+from descant.score.form import FormSection, parse_form, section_kinds
 from descant.text import listing
 
-_DEFAULT_SECONDS = (130, 170)
-_INTRO, _VERSE, _CHORUS, _BRIDGE, _ENDING = range(5)
+STOCK_FORMS = {
+    "verse chorus verse chorus bridge chorus": 1,
+    "verse chorus verse chorus solo chorus chorus": 1,
+    "verse pre-chorus chorus verse pre-chorus chorus bridge chorus": 1,
+    "verse chorus interlude verse chorus bridge chorus chorus": 1,
+}
+"""For a corpus whose own songs have no usable form."""
+FRAMES = ("intro", "ending")
+_DEFAULT_SECONDS = (120, 176)  # a ritardando may add a few
+_LOOP_FORM = ("verse", "chorus", "verse", "chorus", "bridge", "chorus")
+_LONGEST_CUE_SECONDS, _LONGEST_CUE_BARS = 60, 27
+_FORMS_TRIED = 16
+_SECTION_SECONDS, _SECTION_SPREAD = 20.0, 0.35  # of a verse or chorus; the spread is logarithmic
+_CUT_SHORT = 1e-3  # the weight of a form that stops at an earlier return of its last section
+_INTRO_WEIGHTS = {4: 1.0, 8: 0.25, 2: 0.3, 0: 1e-3}  # by bars
+_ENDING_WEIGHTS = {1: 0.7, 2: 0.5, 3: 1.0, 4: 0.3, 5: 1.0}
+_LONGEST_INTRO_SECONDS = 18
 
 
-@dataclass(frozen=True)
-class Slot:
-    """A section of the song. Slots of one name have the same music."""
+class Section(NamedTuple):
+    """A section of the song. Those of one `material` have the same music."""
 
     name: str
     kind: str
     bars: int
+    material: str = ""
 
 
-def fits_loop(options: Options, meter: Meter) -> bool:
-    """False for a loop whose given length and tempo are not whole bars of `meter`."""
-    if not (options.loop and options.seconds and options.tempo):
-        return True
-    bars = options.seconds * options.tempo * STEPS / (60 * meter.bar)
-    return abs(bars - round(bars)) <= 1e-3
+def form_of(kinds: Sequence[str]) -> str | None:
+    """The form to count for a song with these `kinds` of section, if a new song could have it.
 
-
-def length_and_tempo(
-    brief: Brief, meter: Meter, tempo: float, rng: np.random.Generator
-) -> tuple[int | None, float]:
-    """The song's bars, unless its form decides them, and its tempo.
-
-    A length in seconds bends a drawn tempo so that whole bars fill it.
+    >>> form_of("intro verse verse chorus other verse chorus chorus chorus ending".split())
+    'verse chorus verse chorus chorus'
     """
-    options = brief.options
-    tempo = options.tempo or tempo
-    bars_a_second = tempo * STEPS / (60 * meter.bar)
-    if options.bars or (brief.form and not options.seconds):
-        return options.bars, tempo
-    if not options.seconds:
-        low, high = (seconds * bars_a_second for seconds in _DEFAULT_SECONDS)
-        spare = 0 if options.loop else 1  # the closing bar
-        bars = min(
-            4 * round(rng.uniform(low, high) / 4), 4 * int(high / 4), limits.GENERATED_BARS - 4
-        )
-        bars = max(bars, 4)
-        if (cycle := brief.chords.get("")) and brief.key and spare and len(cycle) <= UNIT:
-            # A list of chords runs through the whole song, so stop where it is on the tonic.
-            homes = [
-                n
-                for n in range(len(cycle))
-                if cycle[(bars - n) % len(cycle)][-1].root == brief.key.tonic
-            ]
-            bars -= min(homes, default=0) * (bars > UNIT)
-        return bars + spare, tempo
-    exact = options.seconds * bars_a_second
-    if exact > limits.GENERATED_BARS:
-        raise DescantError(
-            f"--seconds {options.seconds:g} needs {exact:.0f} bars, and the limit is "
-            f"{limits.GENERATED_BARS}. Ask for less, or for a slower --tempo."
-        )
-    if not options.tempo:
-        # Whole phrases where that moves the tempo little; a loop needs them more.
-        leeway = 0.3 if options.loop else 0.1
-        spare = 0 if options.loop or brief.form else 1
-        fits = [size * round((exact - spare) / size) + spare for size in (8, 4, 2)]
-        bars = next((n for n in fits if n and abs(n / exact - 1) <= leeway), max(round(exact), 1))
-        return bars, tempo * bars / exact
-    if exact < 1 - 1e-3:
-        raise DescantError(
-            f"one bar at tempo {tempo:g} lasts {1 / bars_a_second:g} seconds, more than --seconds "
-            f"{options.seconds:g}. Ask for more, or leave out --tempo."
-        )
-    if not fits_loop(options, meter):
-        near = [f"{n / bars_a_second:g}" for n in (int(exact), int(exact) + 1) if n]
-        raise DescantError(
-            f"a loop needs whole bars, and {options.seconds:g} seconds at tempo {tempo:g} are "
-            f"{exact:.2f} bars of {meter.numerator}/{meter.denominator}. Leave out --tempo, or "
-            f"give --seconds {listing(near, 'or')}."
-        )
-    return max(round(exact) if options.loop else int(exact + 1e-3), 1), tempo
+    body = [kind for kind in kinds if kind not in (*FRAMES, "other")]
+    form = [kind for kind, _ in groupby(body)]
+    while form and form[-1] in TUNELESS:
+        form.pop()
+    whole = form.count("chorus") >= 2 and form.count("verse") >= 2 and form.count("bridge") <= 2
+    leads_on = all(after == "chorus" for kind, after in pairwise(form) if kind == "pre-chorus")
+    if not whole or not leads_on or form[-1] != "chorus" or form[0] not in ("verse", "chorus"):
+        return None
+    return " ".join(form + ["chorus"] * (body[-2:] == ["chorus", "chorus"]))
 
 
 def draw_form(
-    library: Library, weights: Floats, brief: Brief, bars: int | None, rng: np.random.Generator
-) -> list[Slot]:
-    """The sections of a song of `bars` bars. `weights` says how much each training song counts."""
-    if brief.form:
-        slots = _given(brief, bars)
+    request: Request, plan: Plan, forms: Mapping[str, int], rng: np.random.Generator
+) -> list[Section]:
+    """The sections of a song. `forms` are the style's, each with its weight."""
+    lengths = _Lengths(request, plan)
+    if request.form:
+        sections = _given(request.form, lengths)
+    elif request.options.loop:
+        sections = _loop(lengths, rng)
+    elif plan.bars and lengths.is_cue(plan.bars):
+        sections = _cue(plan.bars, lengths)
     else:
-        assert bars
-        slots = _drawn(library, weights, brief, bars, rng)
-    names = list(dict.fromkeys(slot.name for slot in slots))
-    if unknown := brief.chords.keys() - {"", *(name.lower() for name in names)}:
+        sections = _song(lengths, forms, rng)
+    sections = [s._replace(material=s.material or s.name) for s in sections if s.bars]
+    total = sum(section.bars for section in sections)
+    if total > limits.GENERATED_BARS:
+        raise DescantError(
+            f"the song needs over {limits.GENERATED_BARS} bars. Give a shorter form."
+        )
+    names = list(dict.fromkeys(section.name for section in sections))
+    if unknown := set(lengths.named) - {name.lower() for name in names}:
         raise DescantError(
             f'--chords has a list for "{min(unknown)}", and the sections are {listing(names)}. '
             "Name one of these, give it in --form, or ask for a longer song."
         )
-    if len(cycle := brief.chords.get("", ())) > (total := sum(slot.bars for slot in slots)):
-        warn(
-            f"the song has {total} bars, so the last {len(cycle) - total} of --chords go unplayed."
+    if (unplayed := request.round_of("") - total) > 0:
+        warn(f"the song has {total} bars, so the last {unplayed} of --chords go unplayed.")
+    return sections
+
+
+@dataclass(frozen=True)
+class _Lengths:
+    """The usual lengths of sections, which hold whole rounds of any given chords."""
+
+    request: Request
+    plan: Plan
+
+    @property
+    def named(self) -> list[str]:
+        """The sections that have chords of their own."""
+        return (
+            [name for name in self.request.chords.sections if name] if self.request.chords else []
         )
-    return slots
+
+    def usual(self, name: str, kind: str) -> int:
+        bars = PHRASE if kind in (*FRAMES, "pre-chorus", "interlude") else self.plan.phrase
+        one_round = self.request.round_of(name)
+        return one_round * max(round(bars / one_round), 1) if one_round else bars
+
+    def is_cue(self, bars: int) -> bool:
+        seconds = self.request.options.seconds
+        return bars <= _LONGEST_CUE_BARS or bool(seconds and seconds <= _LONGEST_CUE_SECONDS)
+
+    def intros(self) -> dict[int, float]:
+        """The lengths that an intro may have, with their weights."""
+        if one_round := self.request.round_of("intro"):
+            wanted = "intro" in self.named or one_round <= PERIOD
+            return {
+                self.usual("intro", "intro"): 1.0 if wanted else 1e-3,
+                0: 1e-3 if wanted else 1.0,
+            }
+        longest = max(_LONGEST_INTRO_SECONDS / self.plan.bar_seconds, 2)
+        return {
+            bars: weight * (1 if bars <= longest else 1e-3)
+            for bars, weight in _INTRO_WEIGHTS.items()
+        }
+
+    def endings(self) -> dict[int, float]:
+        """The same for an ending. After given chords, it is a bar at home."""
+        if "ending" in self.named:
+            return {self.request.round_of("ending") + 1: 1.0}
+        return {1: 1.0} if self.request.round_of("") else _ENDING_WEIGHTS
 
 
-def _phrase(brief: Brief, name: str) -> int:
-    """The bars of one section: eight, or the nearest that holds whole rounds of its chords."""
-    chords = len(brief.chords.get(name.lower()) or brief.chords.get("") or [0])
-    return chords * max(round(UNIT / chords), 1)
+def _song(lengths: _Lengths, forms: Mapping[str, int], rng: np.random.Generator) -> list[Section]:
+    """An intro, one of `forms` and an ending, as long as was asked or else two to three minutes."""
+    plan = lengths.plan
+    low, high = (seconds / plan.bar_seconds for seconds in _DEFAULT_SECONDS)
+    high = min(high, limits.GENERATED_BARS)
+    low, high = (plan.bars, plan.bars) if plan.bars else (min(low, high - 2 * PERIOD), high)
+    frames = [
+        (intro, ending, intro_weight * ending_weight)
+        for intro, intro_weight in lengths.intros().items()
+        for ending, ending_weight in lengths.endings().items()
+    ]
+    intros, endings, frame_weights = np.array(frames).T
+    bodies, weights = zip(*_bodies(lengths, forms, high, rng), strict=True)
+    totals = np.array([sum(s.bars for s in body) for body in bodies])[:, None] + intros + endings
+    # Any length that is too short is better than one that is too long, which cannot be mended.
+    misfit = np.maximum(low - totals, 0) + 1e3 * np.maximum(totals - high, 0)
+    chances = np.outer(weights, frame_weights) * (misfit == misfit.min())
+    body, frame = divmod(sample_weighted(chances.ravel(), rng), len(frames))
+    sections = [Section("intro", "intro", int(intros[frame])), *bodies[body]]
+    ending = int(endings[frame])
+    if plan.bars and (spare := plan.bars - int(totals[body, frame])):
+        if spare < 0:
+            return _cue(plan.bars, lengths)
+        if spare + ending > PERIOD:
+            sections.append(sections[-1]._replace(bars=spare))
+        else:
+            ending += spare
+    return [*sections, Section("ending", "ending", ending)]
 
 
-def _given(brief: Brief, bars: int | None) -> list[Slot]:
-    assert brief.form
-    short = [kind in ("intro", "ending") for _, kind in brief.form]
-    usual = [_phrase(brief, name) for name, _ in brief.form]
-    usual = [n // 2 if s and not brief.chords else n for n, s in zip(usual, short, strict=True)]
-    lengths = np.array(usual)
+def _bodies(
+    lengths: _Lengths, forms: Mapping[str, int], most: float, rng: np.random.Generator
+) -> Iterator[tuple[list[Section], float]]:
+    """Sections from first verse to last chorus, each list with a weight.
+
+    They are some of `forms` with verses and choruses of one or two periods, and for other lengths
+    the same cut short or played again with new verses.
+    """
+    needed = {name for name in lengths.named if name not in FRAMES}
+    texts = [text for text in forms if needed <= set(text.lower().split())]
+    weights = np.array([forms[text] for text in texts], float)
+    if not texts:  # the user's own names, in the order given
+        texts, weights = (
+            [" ".join([name for name in lengths.named if name in needed] * 2)],
+            np.ones(1),
+        )
+    drawn = rng.choice(len(texts), _FORMS_TRIED, p=weights / weights.sum())
+    for index, times in zip(*np.unique(drawn, return_counts=True), strict=True):
+        names = texts[index].split() if needed else [s.name for s in parse_form(texts[index])]
+        form = [s for s in zip(names, section_kinds(names), strict=True) if s[1] not in FRAMES]
+        stretches = (1,) if lengths.plan.style.song.form else (1, 2)
+        for verse, chorus in product(stretches, repeat=2):
+            stretch = {"verse": verse, "chorus": chorus}
+            once = [Section(*s, lengths.usual(*s) * stretch.get(s[1], 1)) for s in form]
+            seconds = np.array([verse, chorus]) * PERIOD * lengths.plan.bar_seconds
+            distance = np.log(seconds / _SECTION_SECONDS) / _SECTION_SPREAD
+            weight = times * np.exp(-0.5 * np.minimum(distance**2, 8).sum())
+            yield once, weight
+            rounds = int(most // sum(section.bars for section in once))
+            again = [
+                s._replace(material=f"{s.name} {n}") if n and s.kind != "chorus" else s
+                for n in range(rounds + 1)
+                for s in once
+            ]
+            for stop in range(max(len(again) - 2 * len(once), 1), len(again) + 1):
+                last = again[stop - 1]
+                closes = last.name == once[-1].name and needed <= {
+                    s.name.lower() for s in again[:stop]
+                }
+                # Of the A A B A that starts again, only the last A can close.
+                doubled = stop < len(again) and again[stop].name == last.name
+                if closes and not (doubled and "bridge" in names and "chorus" not in names):
+                    yield again[:stop], weight * _CUT_SHORT
+
+
+def _cue(bars: int, lengths: _Lengths) -> list[Section]:
+    """A short piece: a statement, a climax if there is room, and a last chord."""
+    if bars == 1:
+        return [Section("verse", "verse", 1)]
+    timed = bool(lengths.request.options.seconds) and not lengths.named
+    names = [name for name in lengths.named if name != "ending"] or ["verse", "chorus"]
+    phrase = lengths.usual(names[0], "verse")
+    whole_rounds = lengths.request.chords or lengths.plan.progression
+    unit = phrase if whole_rounds and phrase < bars else PHRASE
+    if one_round := lengths.request.round_of(""):
+        unit = one_round * max(PHRASE // one_round, 1)
+    units, spare = divmod(bars - 1, unit)
+    if lengths.named:
+        shares = np.diff(np.arange(len(names) + 1) * (units or bars - 1) // len(names))
+        sizes = (shares[::-1] * (unit if units else 1)).tolist()
+        if not all(sizes):
+            sizes = np.diff(np.arange(len(names) + 1) * (bars - 1) // len(names)).tolist()
+        body = [Section(*each) for each in zip(names, section_kinds(names), sizes, strict=True)]
+    elif units < 2 or (units == 2 and not timed and unit == PHRASE):
+        body = [Section("theme" if timed else "verse", "verse", units * unit or bars - 1)]
+    else:
+        intro = 2 if spare >= 2 and not lengths.request.chords else 0
+        # Twelve bars are a period and a phrase, and in twenty a phrase builds between two periods.
+        build = unit if units % 2 and units >= 5 and unit == PHRASE else 0
+        second = (units * unit - build) // (2 * unit) * unit
+        second = PERIOD * max(second // PERIOD, 1) if unit == PHRASE and units > 3 else second
+        first = units * unit - build - second
+        theme, climax = ("theme", "climax") if timed else ("verse", "chorus")
+        body = [
+            Section("intro", "intro", intro),
+            Section(theme, "verse", first),
+            Section("build" if timed else "pre-chorus", "pre-chorus", build),
+            Section(climax, "chorus", second),
+        ]
+    return [*body, Section("ending", "ending", bars - sum(section.bars for section in body))]
+
+
+def _loop(lengths: _Lengths, rng: np.random.Generator) -> list[Section]:
+    """Sections in turn until the loop is full."""
+    plan = lengths.plan
+    names = lengths.named or (["verse"] if plan.progression else list(_LOOP_FORM))
+    kinds = section_kinds(names)
+    wanted = min(rng.uniform(*_DEFAULT_SECONDS) / plan.bar_seconds, limits.GENERATED_BARS / 2)
+    sections: list[Section] = []
+    while (left := (plan.bars or wanted) - sum(section.bars for section in sections)) > 0:
+        index = len(sections) % len(names)
+        bars = lengths.usual(names[index], kinds[index])
+        if plan.bars:
+            still_named = max(len(lengths.named) - len(sections), 1)
+            bars = min(bars, max(int(left) // still_named, 1))
+        sections.append(Section(names[index], kinds[index], bars))
+    return sections
+
+
+def _given(form: list[FormSection], lengths: _Lengths) -> list[Section]:
+    """The user's form. Given chords go home in one more bar, unless the length is given too."""
+    sizes = np.array([lengths.usual(*section) for section in form])
+    request, bars = lengths.request, lengths.plan.bars
+    if bars and bars < len(form):
+        raise DescantError(
+            f"--form has {len(form)} sections for only {bars} bars. Make the song longer."
+        )
     if bars:
-        if bars < len(lengths):
-            raise DescantError(
-                f"--form has {len(lengths)} sections for only {bars} bars. Make the song longer."
-            )
-        lengths = _shared_out(bars, lengths, brief)
-    if lengths.sum() > limits.GENERATED_BARS:
-        raise DescantError(f"--form needs over {limits.GENERATED_BARS} bars. Give fewer sections.")
-    return [Slot(*section, n) for section, n in zip(brief.form, lengths.tolist(), strict=True)]
+        own_round = lengths.plan.phrase if lengths.plan.progression else 0
+        sizes = _shared_out(bars, sizes, form, request.round_of("") or own_round)
+    elif (one_round := request.round_of(form[-1].name)) and not request.options.loop:
+        too_long = (
+            form[-1].kind == "ending" and one_round > PERIOD and "ending" not in lengths.named
+        )
+        sizes[-1] = 1 if too_long else sizes[-1] + 1
+    return [Section(*section, size) for section, size in zip(form, sizes.tolist(), strict=True)]
 
 
-def _shared_out(bars: int, usual: Ints, brief: Brief) -> Ints:
+def _shared_out(bars: int, usual: Ints, form: list[FormSection], one_round: int) -> Ints:
     """`bars` shared among the sections in whole phrases, with equal lengths for equal names."""
-    assert brief.form
-    names = np.array([name for name, _ in brief.form])
+    names = np.array([section.name for section in form])
     groups = [names == name for name in dict.fromkeys(names.tolist())]
-    most = np.array([UNIT if kind in ("intro", "ending") else bars for _, kind in brief.form])
-    cycle = len(brief.chords.get("", ()))
-    for unit in (n for n in (cycle * (cycle > 2), 4, 2, 1) if 0 < n * len(names) <= bars):
+    most = np.array([PERIOD if section.kind in FRAMES else bars for section in form])
+    units = (one_round * (one_round > 2), PHRASE, 2, 1)
+    for unit in (size for size in units if 0 < size * len(names) <= bars):
         lengths = np.full(len(names), unit)
         while fits := [
             group
@@ -154,80 +299,7 @@ def _shared_out(bars: int, usual: Ints, brief: Brief) -> Ints:
             if unit * group.sum() <= bars - lengths.sum() and lengths[group][0] < most[group][0]
         ]:
             lengths[min(fits, key=lambda group: ((lengths + unit) / usual)[group][0])] += unit
-        if unit in (cycle, 4) or bars - lengths.sum() < unit:
+        if unit in (one_round, PHRASE) or bars - lengths.sum() < unit:
             break
     lengths[-1] += bars - lengths.sum()
     return lengths
-
-
-def _drawn(
-    library: Library, weights: Floats, brief: Brief, bars: int, rng: np.random.Generator
-) -> list[Slot]:
-    loop = brief.options.loop
-    size = {name: _phrase(brief, name) for name in NAMES}
-    named = [name for name in NAMES[_VERSE:_ENDING] if name in brief.chords]
-    if not brief.chords and bars < 2 * UNIT:
-        size = dict.fromkeys(NAMES, UNIT if bars < UNIT + 4 else 4)
-    ending = 0 if loop or bars < 3 else bars % 4 or min(4, bars // 8)
-    intro = 0
-    if not loop and (bars >= 28 or "intro" in brief.chords):
-        opening = np.diff(library.forms.song, prepend=-1) > 0
-        long = weights[library.forms.song] @ (opening & (library.forms.bars >= UNIT))
-        share = (long + 1) / (weights[library.forms.song] @ opening + 2)
-        intro = UNIT if bars >= 68 and rng.random() < share else 4
-        if size["intro"] != UNIT or len(brief.chords.get("", ())) == UNIT:
-            intro = size["intro"]
-        intro = min(intro, bars // 3)
-    if bars >= 48 and not loop and ending < 4:
-        ending += 4  # the last line of the chorus once more
-
-    left = bars - intro - ending
-    count = max(round(left / size["verse"] - 0.01), min(len(named), left), 1)
-    kinds = _sequence(library, weights, count, loop, rng)
-    kinds = kinds if set(named) <= set(kinds) else (named * count)[:count]
-    slots = [Slot("intro", "intro", intro)]
-    for index, kind in enumerate(kinds, 1):
-        length = left if index == count else min(size[kind], left - (count - index))
-        if slots[-1].kind == kind:
-            slots[-1] = Slot(kind, kind, slots[-1].bars + length)
-        else:
-            slots.append(Slot(kind, kind, length))
-        left -= length
-    return [slot for slot in [*slots, Slot("ending", "ending", ending)] if slot.bars]
-
-
-def _sequence(
-    library: Library, weights: Floats, count: int, loop: bool, rng: np.random.Generator
-) -> list[str]:
-    """`count` phrases from the chain over the training songs' forms, masked to a song's shape."""
-    if count <= 4:
-        short = ["verse", "verse chorus", "verse chorus chorus", "verse chorus verse chorus"]
-        return short[count - 1].split()
-    forms = library.forms
-    rows = np.arange(len(forms.name)).repeat(-(-forms.bars // UNIT))
-    name, song = forms.name[rows], forms.song[rows]
-    position = np.arange(len(song)) - song.searchsorted(song)
-    keys = contexts([], [history(name, 1, position)], [history(name, 2, position)])
-    chain = Chain.count(keys, name, len(NAMES), weights[song], smoothing=4)
-
-    drawn = [_INTRO, _VERSE]
-    while (left := count + 1 - len(drawn)) > 0:
-        last, twice = drawn[-1], drawn[-1] == drawn[-2]
-        starts = [b for a, b in pairwise(drawn) if a != b][-5:]
-        allowed = np.zeros(len(NAMES), bool)
-        bridge_due = (
-            last == _CHORUS and starts.count(_CHORUS) >= 2 and _BRIDGE not in starts and left > 1
-        )
-        room = len(starts) >= 4 or left > 6 - len(starts)  # for a second verse, and a bridge
-        allowed[last] = (
-            not twice and room and (left > 1 + bridge_due or (left == 1 and last == _CHORUS))
-        )
-        allowed[_CHORUS] |= last != _CHORUS
-        allowed[_VERSE] |= last != _VERSE and left > 1 and not bridge_due
-        allowed[_BRIDGE] |= bridge_due
-        allowed[_CHORUS] |= not allowed.any()
-        chances = chain.probabilities(contexts([], [last], [drawn[-2]]))
-        drawn.append(
-            sample(np.log(chances) + 1.0 * (np.arange(len(NAMES)) == last), rng, allowed=allowed)
-        )
-    return [NAMES[name] for name in drawn[1:]]

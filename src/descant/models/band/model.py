@@ -1,31 +1,31 @@
-"""The band model: what it learns, and how it is asked for a song."""
+"""The band model: how it is trained, and how it is asked for a song."""
 
-from collections import Counter
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
+from descant.arranging.catalog import load_style, style_names, style_outline
+from descant.arranging.style import Style
+from descant.arranging.style_text import parse_style
 from descant.errors import DescantError, warn
-from descant.measures.copy_guard import CopyGuard, guarded_runs
-from descant.models.band import melody, options
-from descant.models.band.brief import read_brief
+from descant.models.band import options
+from descant.models.band.corpora import Corpora
 from descant.models.band.free import write_free
-from descant.models.band.library import Library, tables
-from descant.models.band.manner import Manners, measure
-from descant.models.band.song import write_song
-from descant.models.band.study import Study, study
+from descant.models.band.melody.counts import TuneEvents
+from descant.models.band.request import Request, read_request
+from descant.models.band.song import write_sheet, write_song
 from descant.models.base import Generator, Likelihood
-from descant.models.chain.backoff import Chain, contexts, history
 from descant.models.model_file import Content
-from descant.score import DRUMS, Ints, Piece, Score, instrument_name
+from descant.options import build, resolve_seed
+from descant.score import DRUMS, Piece, Score, instrument_name
 from descant.text import listing
-from descant.theory import ROLES, has_grid
-from descant.theory.pulse import follow_pulse
+from descant.theory import has_grid
 
 _UNNAMED_STYLE = "general"
-_LONGEST_GAP = 96
+_STYLE_STRIDE = 7  # from one seed's style to the next, so that neighbours in the alphabet part
 
 
 class BandModel(Generator):
@@ -37,115 +37,177 @@ class BandModel(Generator):
 
     def __init__(self, content: Content) -> None:
         super().__init__(content)
-        self.styles = [str(style) for style in content.settings["styles"]]
-        self.library = Library(content.arrays)
-        self.manners = Manners(self.library, content.arrays["traits"])
-        self.guard = CopyGuard(content.arrays["guard"])
+        settings, arrays = content.settings, content.arrays
+        if "layout" in settings:
+            content.check_version("layout", options.LAYOUT)
+        else:
+            settings, arrays = _migrated(content)
+        self.corpora = Corpora(settings, arrays)
+        self.guard = self.corpora.guard
+        learned = self.corpora.learned_styles
+        self._own_styles = {
+            name: f"style.{n}" for n, name in enumerate(learned) if f"style.{n}" in arrays
+        }
+        self.styles = list(self._own_styles) or style_names()
+        """Those that a song has unasked: the model's own, or else those that Descant ships."""
+        self._parsed: dict[str, Style] = {}
 
     @classmethod
     def fit(cls, pieces: Iterable[Piece], options: Any) -> Self:
-        studies, held_out, labels, runs, loose = [], [], [], [], []
+        from descant.models.band.training import Trainer
+
+        trainer, held_out, loose = Trainer(), [], []
         for piece in pieces:
             if not piece.score.note_count:
                 continue
             if not (steady := has_grid(piece.score)):
                 loose.append(piece.name or "a score")
             try:
-                learned = _study(piece.score, steady)
+                song = _on_grid(piece.score, steady)
+                if piece.split == "valid":
+                    held_out += _tune_events(song)
+                else:
+                    trainer.add_song(piece.style or _UNNAMED_STYLE, song)
             except DescantError as error:
                 warn(f"skipped {piece.name}: {error}")
-                continue
-            if piece.split == "valid":
-                held_out.append(learned)
-            else:
-                studies.append(learned)
-                labels.append(piece.style or _UNNAMED_STYLE)
-                runs.append(guarded_runs(piece.score))
-        if not any(each.passages["role"].any() for each in studies):
-            raise DescantError(
-                "the band model needs pitched notes to learn from, and found none. "
-                "Add songs with more than drums."
-            )
+        model = cls(Content(cls.kind, *trainer.content()))
         if loose:
             warn(
                 f"no beat grid in {listing(loose[:3])}"
                 + f" and {len(loose) - 3} more" * (len(loose) > 3)
                 + ": the beat was guessed from the playing, so rhythm and bars are learned loosely."
             )
-        styles = sorted(set(labels))
-        arrays = tables(studies, [styles.index(label) for label in labels])
-        arrays |= {"traits": measure(Library(arrays)), "guard": CopyGuard.of(runs).bits}
-        model = cls(Content(cls.kind, {"styles": styles}, arrays))
-        if held_out and (figure := model._likelihood(held_out)).count:
+        if (figure := model._likelihood(held_out)).count:
             model.content.figures["validation_loss"] = round(figure.loss, 3)
         return model
 
     def compose(self, options: Any, rng: np.random.Generator) -> Score:
-        brief = read_brief(options, self.styles)
+        request = read_request(options)
         if options.free:
-            return write_free(self.library, self.guard, brief, rng)
-        return write_song(self.manners, self.guard, brief, rng)
+            name = None if options.style is None else self.style(options.style).name
+            return write_free(request, name, self.corpora, rng)
+        return write_song(request, self.style_for(request, rng), self.corpora, rng)
+
+    def lead_sheet(self, *, seed: int | None = None, **given: Any) -> Score:
+        """The melody, chords and sections that `generate` arranges for this seed and options."""
+        request = read_request(build(self.Options, given, "the band model"))
+        rng = np.random.default_rng(resolve_seed(seed))
+        return write_sheet(request, self.style_for(request, rng), self.corpora, rng)[0]
+
+    def style(self, name: str) -> Style:
+        """The model's own style of that name, or else one that Descant ships, or a style file."""
+        own = next(
+            (each for each in self._own_styles if each.casefold() == name.strip().casefold()), None
+        )
+        if own is None:
+            return load_style(name, also=self._own_styles)
+        if own not in self._parsed:
+            style = parse_style(self.corpora.arrays[self._own_styles[own]].tobytes().decode(), own)
+            song = replace(style.song, harmony=(own,), tunes=(own,), forms=(own,))
+            self._parsed[own] = replace(style, song=song)
+        return self._parsed[own]
+
+    def style_for(self, request: Request, rng: np.random.Generator) -> Style:
+        """The style asked for, or one that suits `request`. Successive seeds take turns."""
+        if request.options.style is not None:
+            return self.style(request.options.style)
+        names = self.styles if self._own_styles else _suiting(request)
+        seed = getattr(rng.bit_generator.seed_seq, "entropy", None)
+        turn = seed if isinstance(seed, int) else int(rng.integers(len(names)))
+        stride = _STYLE_STRIDE if len(names) % _STYLE_STRIDE else 1
+        return self.style(names[turn * stride % len(names)])
 
     def likelihood(self, score: Score) -> Likelihood:
-        """Nats for the interval and timing of each pitched onset in the main sections."""
-        return self._likelihood([_study(score, has_grid(score))] if score.note_count else [])
+        """Nats a note for the rhythm and intervals of the lead, under the tunes nearest to it.
 
-    def _likelihood(self, studies: list[Study]) -> Likelihood:
-        if not studies:
-            return Likelihood(0, 0, "onset")
-        events = _events(Library(tables(studies, [0] * len(studies))))
-        nats = [
-            chain.negative_log_likelihood(*event).sum()
-            for chain, event in zip(self._chains, events, strict=True)
-        ]
-        return Likelihood(float(sum(nats)), len(events[0][1]), "onset")
+        The chains are those that write a new bar, given its chords, density and register.
+        """
+        return self._likelihood(
+            _tune_events(_on_grid(score, has_grid(score))) if score.note_count else []
+        )
 
-    @cached_property
-    def _chains(self) -> list[Chain]:
-        """The chains over intervals and over gaps, counted on all that was learned."""
-        sizes = (melody.SYMBOLS, _LONGEST_GAP + 1)
-        return [
-            Chain.count(*event, size, smoothing=4)
-            for event, size in zip(_events(self.library), sizes, strict=True)
-        ]
+    def _likelihood(self, songs: list[TuneEvents]) -> Likelihood:
+        corpora = [self.corpora.tunes_at(n) for n in range(len(self.corpora.tune_names))]
+        nats = 0.0
+        for song in (TuneEvents.joined([events]) for events in songs):
+            # A mixture, since a song draws one corpus for all its tunes.
+            each = np.array([counts.negative_log_likelihood(song) for counts in corpora])
+            nats += float(np.log(len(each)) - np.logaddexp.reduce(-each))
+        return Likelihood(nats, sum(len(song.pitch) for song in songs), "note")
 
     def describe(self, top: int = 10) -> dict[str, Any]:
-        songs, passages = self.library.songs, self.library.passages
-        styles = []
-        for index, name in enumerate(self.styles):
-            own = songs.style == index
-            styles.append(
-                {
-                    "style": name,
-                    "songs": int(own.sum()),
-                    "tempo": round(float(np.median(songs.tempo[own]))),
-                    "minor": round(float(songs.minor[own].mean()), 2),
-                }
-            )
-        counts = self.library.role_counts
-        played = Counter(passages.program[passages.program < DRUMS].tolist())
-        instruments = [
+        outlines = map(self.style if self._own_styles else style_outline, self.styles)
+        styles = [
             {
-                "instrument": instrument_name(program),
-                "passages": n,
-                "role": ROLES[counts[program].argmax()],
+                "style": style.name,
+                "tempo": "{:g}-{:g}".format(*style.tempo),
+                "meters": " ".join(map(str, style.meters)),
+                "about": style.about,
             }
-            for program, n in played.most_common(top)
+            for style in outlines
         ]
-        return super().describe(top) | {"styles": styles, "instruments": instruments}
+        songs = self.corpora.bands[-1, :DRUMS]
+        instruments = [
+            {"instrument": instrument_name(program), "songs": int(songs[program])}
+            for program in np.argsort(-songs, kind="stable")[:top].tolist()
+            if songs[program]
+        ]
+        counts = {
+            "harmony": self.corpora.harmony_names,
+            "tunes": self.corpora.tune_names,
+            "forms": list(self.corpora.form_counts),
+        }
+        corpora = [{"counts": kind, "corpora": ", ".join(names)} for kind, names in counts.items()]
+        return super().describe(top) | {
+            "styles": styles,
+            "corpora": corpora,
+            "instruments": instruments,
+        }
 
 
-def _study(score: Score, steady: bool) -> Study:
-    return study(score if steady else follow_pulse(score))
+def _suiting(request: Request) -> list[str]:
+    """The shipped styles that have the meter and the tempo that were asked for, if any do."""
+    names, tempo = style_names(), request.options.tempo
+    if request.meter:
+        names = [name for name in names if request.meter in style_outline(name).meters] or names
+    elif request.chords:  # whose beats the user most likely counted in four
+        names = [name for name in names if style_outline(name).meters[0].numerator == 4]
+    if tempo:
+        ranges = {name: style_outline(name).tempo for name in names}
+        names = [
+            n for n, (low, high) in ranges.items() if 0.85 * low <= tempo <= 1.15 * high
+        ] or names
+    if request.key or request.options.avoid:
+        # Blue notes and chromatic approaches come only to those who ask for such a style.
+        needs_sevenths = request.chords and any(chord.seventh for chord in request.chords.chords)
+        names = [
+            name for name in names if needs_sevenths or not style_outline(name).chromatic
+        ] or names
+    return names
 
 
-def _events(library: Library) -> list[tuple[list[Any], Ints]]:
-    """The contexts and symbols of every pitched onset's interval, and of its gap to the next."""
-    passages = (library.passages.role > 0).nonzero()[0]
-    keys, moves, _ = melody.intervals(library, passages)
-    onsets = library.onsets(passages)
-    passage, gap = passages[onsets.owner], onsets.gap.clip(0, _LONGEST_GAP)
-    place = [onsets.step % library.passages.bar[passage], library.passages.role[passage]]
-    timing = contexts([], place, *([history(gap, back, onsets.position)] for back in (1, 2, 3)))
-    follows = onsets.position > 0
-    return [(keys, moves), ([timing[0], *(key[follows] for key in timing[1:])], gap[follows])]
+def _on_grid(score: Score, steady: bool) -> Score:
+    from descant.theory.pulse import follow_pulse
+
+    return score if steady else follow_pulse(score)
+
+
+def _tune_events(song: Score) -> list[TuneEvents]:
+    """The events of the tune of `song`, if it has one."""
+    from descant.models.band.analysis import Analysis
+
+    analysis = Analysis(song)
+    windows = analysis.is_pitched and (analysis.windows() or analysis.windows(any_line=True))
+    return [TuneEvents.of(windows)] if windows else []
+
+
+def _migrated(content: Content) -> tuple[dict[str, Any], Mapping[str, NDArray[Any]]]:
+    """The settings and arrays for a model file of 0.2.0, learned from its passages."""
+    from descant.models.band.migration import stored_pieces
+    from descant.models.band.training import Trainer
+
+    trainer = Trainer()
+    for piece in stored_pieces([str(name) for name in content.settings["styles"]], content.arrays):
+        trainer.add_song(str(piece.style), piece.score)
+    settings, arrays = trainer.content()
+    return settings, arrays | {"guard": content.arrays["guard"]}  # which knows the whole songs

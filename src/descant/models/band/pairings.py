@@ -8,8 +8,7 @@ import numpy as np
 
 from descant import files
 from descant.errors import DescantError
-from descant.models.band.library import Library
-from descant.score import DRUMS, Floats, parse_instrument
+from descant.score import DRUMS, Floats, Ints, parse_instrument
 from descant.tables import read_table
 from descant.text import decode
 
@@ -22,13 +21,15 @@ _ADVICE = "write two instruments and a weight of 0 or more"
 _OURS = Path(__file__).with_name("pairings.csv")
 
 
-def pairings(library: Library, table: str | None) -> Floats:
-    """By how much each program makes each other likelier in one band: (129, 129)."""
-    plays = np.zeros((len(library.songs.tempo), DRUMS + 1), np.float32)
-    plays[library.passages.song, library.passages.program] = 1
-    together = plays.T @ plays
-    expected = np.outer(together.diagonal(), together.diagonal()) / len(plays)
-    return np.asarray(((together + 2) / (expected + 2)) ** 0.25 * _read(table or _OURS))
+def pairings(together: Ints, table: str | None) -> Floats:
+    """By how much each program makes each other likelier in one band: (129, 129).
+
+    `together` counts the training songs in which two programs play. Its last row and column stand
+    for an instrument that plays in every song.
+    """
+    songs, plays = together[-1, -1], together[-1, :-1]
+    expected = np.outer(plays, plays) / max(songs, 1)
+    return np.asarray(((together[:-1, :-1] + 2) / (expected + 2)) ** 0.25 * _read(table or _OURS))
 
 
 def _read(path: files.StrPath) -> Floats:

@@ -1,0 +1,159 @@
+"""A second-order chain over the intervals of a tune, given its rhythm, chords and register.
+
+The probability of an interval is a normalised product of factors, each a table of ratios between
+how often something was counted and how often the other factors expect it (a maximum-entropy model,
+fitted by iterative scaling). A table that has few counts stays near a prior of plain voice leading.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from descant.models.band.grid import EIGHTH, QUARTER
+from descant.models.band.melody.windows import Windows
+from descant.score import Floats, Ints, Meter
+
+WIDEST = 12  # semitones, for an interval and for the distance from the centre of the register
+PASSING, UNSTRESSED, STRESSED, HELD = range(4)
+"""The salience of a note: how much it is heard against the chord."""
+_INTERVALS = np.arange(-WIDEST, WIDEST + 1)
+_REMEMBERED = 8  # the widest previous interval that is told apart
+_STABILITY = np.array([0, 0, 0, 0, 1, 1, 2])  # by function: chord tone, scale note, chromatic
+_GAP_EDGES = (EIGHTH - 1, QUARTER - 1, 2 * QUARTER - 1, 3 * QUARTER)
+_PSEUDO_COUNT = 4.0
+_PASSES = 4
+_MOST_NOTES = 20_000  # of a larger corpus an even sample is fitted, which loses nothing measurable
+
+_STEPS_FIRST = np.exp(-np.abs(np.abs(_INTERVALS) - 1.5) / 2.5)
+_PRIORS: dict[str, Floats] = {
+    "motion": np.tile(_STEPS_FIRST, (2 * _REMEMBERED + 1, 1)),  # by the interval before
+    "degree": np.ones((2, 12, len(_INTERVALS))),  # by the mode and the degree that is left
+    "register": np.exp(-0.5 * (_INTERVALS / 5) ** 2),
+    "harmony": np.array([1, 1, 1, 0.8, 0.6, 0.5, 0.05]) ** np.array([[0.8], [1], [2], [3]]),
+    "departure": np.ones((3, WIDEST + 1)),  # by the stability of the note that is left
+    "approach": np.ones((3, WIDEST + 1)),  # by that of the note reached
+    "timing": np.ones((len(_GAP_EDGES) + 1, WIDEST + 1)),  # by the time between the two
+}
+
+
+@dataclass(frozen=True)
+class Moves:
+    """Moves from one note to the next, as arrays that broadcast against each other."""
+
+    interval_before: Any
+    interval: Any
+    minor: Any
+    degree_left: Any
+    from_centre: Any
+    salience: Any
+    function_left: Any
+    function: Any
+    gap: Any
+
+    def cells(self) -> dict[str, tuple[Any, ...]]:
+        """The index of each move in each factor."""
+        interval = self.interval.clip(-WIDEST, WIDEST)
+        size = np.abs(interval)
+        before = self.interval_before.clip(-_REMEMBERED, _REMEMBERED)
+        return {
+            "motion": (before + _REMEMBERED, interval + WIDEST),
+            "degree": (self.minor, self.degree_left, interval + WIDEST),
+            "register": (self.from_centre.clip(-WIDEST, WIDEST) + WIDEST,),
+            "harmony": (self.salience, self.function),
+            "departure": (_STABILITY[self.function_left], size),
+            "approach": (_STABILITY[self.function], size),
+            "timing": (np.searchsorted(_GAP_EDGES, self.gap), size),
+        }
+
+
+def salience(start: Ints, end: Ints, meter: Meter) -> Ints:
+    """The salience of each note, from its length and its place in the bar."""
+    weight = meter.weights(start, QUARTER)
+    length = end - start
+    beat = 3 * EIGHTH if meter.is_compound else QUARTER
+    stressed = (weight >= 0.75) | (length > beat) | ((weight < 0.5) & (length >= beat))
+    levels = [length >= 2 * beat, stressed, (weight >= 0.5) | (length >= beat)]
+    return np.select(levels, [HELD, STRESSED, UNSTRESSED], PASSING)
+
+
+def events(windows: Windows) -> Ints:
+    """A row for each move within a window: its context, its interval, and 12 functions."""
+    pitch, window = windows.pitch, windows.window
+    follows = np.diff(window, prepend=-1) == 0
+    interval = np.diff(pitch, prepend=0) * follows
+    functions = windows.functions[np.arange(len(pitch)), pitch % 12]
+    left = np.roll(pitch, 1)
+    columns = [
+        np.roll(interval, 1),
+        interval,
+        np.full(len(pitch), windows.minor),
+        left % 12,
+        left - np.rint(windows.mean_pitch)[window].astype(np.int64),
+        salience(windows.start, windows.end, windows.meter),
+        np.roll(functions, 1),
+        np.diff(windows.start, prepend=0).clip(0, 4 * QUARTER),
+    ]
+    rows: Ints = np.column_stack([*columns, windows.functions])
+    return rows.compress(follows & (np.abs(interval) <= WIDEST), axis=0)
+
+
+def _alternatives(rows: Ints) -> dict[str, Ints]:
+    """The flat index in each factor of every interval that might have come: (rows, intervals)."""
+    before, _, minor, degree, from_centre, heard, function_left, gap = rows.T[:8, :, None]
+    function = np.take_along_axis(rows[:, 8:], (degree + _INTERVALS) % 12, axis=1)
+    reached = from_centre + _INTERVALS
+    moves = Moves(before, _INTERVALS, minor, degree, reached, heard, function_left, function, gap)
+    return {
+        name: np.ravel_multi_index(cell, _PRIORS[name].shape)
+        for name, cell in moves.cells().items()
+    }
+
+
+def fit(rows: Ints) -> dict[str, Floats]:
+    """The factors, from rows of `events`."""
+    rows = rows[:: len(rows) // _MOST_NOTES + 1]
+    cells = _alternatives(rows)
+    chosen = (np.arange(len(rows)), rows[:, 1] + WIDEST)
+    ratios = {name: np.ones(prior.size) for name, prior in _PRIORS.items()}
+    weights = np.prod([_PRIORS[name].ravel()[cell] for name, cell in cells.items()], axis=0)
+    for _ in range(_PASSES):
+        for name, cell in cells.items():
+            weights /= weights.sum(axis=1, keepdims=True)
+            size = _PRIORS[name].size
+            counted = np.bincount(cell[chosen], minlength=size)
+            expected = np.bincount(cell.ravel(), weights.ravel(), size) / ratios[name]
+            ratio = (counted + _PSEUDO_COUNT) / (expected + _PSEUDO_COUNT)
+            weights *= (ratio / ratios[name])[cell]
+            ratios[name] = ratio
+    return {name: prior * ratios[name].reshape(prior.shape) for name, prior in _PRIORS.items()}
+
+
+def checked(factors: Mapping[str, Any]) -> dict[str, Floats]:
+    """The factors of a model file, which must have their shapes and be positive."""
+    tables = {name: factors[name].astype(np.float64) for name in _PRIORS}
+    if not all(t.shape == _PRIORS[name].shape and (t > 0).all() for name, t in tables.items()):
+        raise ValueError("its tables of intervals do not fit together")
+    return tables
+
+
+FACTORS = tuple(_PRIORS)
+
+
+def probabilities(factors: Mapping[str, Floats], moves: Moves) -> Floats:
+    """The probability of each move among those along the last axis."""
+    # Smallest first, so that only the last product has the full shape.
+    tables = sorted((factors[name][cell] for name, cell in moves.cells().items()), key=np.size)
+    weights = np.where(np.abs(moves.interval) <= WIDEST, 1.0, 0.0)
+    for table in tables:
+        weights = weights * table
+    return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
+
+
+def negative_log_likelihood(factors: Mapping[str, Floats], rows: Ints) -> float:
+    """The nats of rows of `events`."""
+    cells = _alternatives(rows)
+    weights = np.prod([factors[name].ravel()[cell] for name, cell in cells.items()], axis=0)
+    chosen = weights[np.arange(len(rows)), rows[:, 1] + WIDEST]
+    return float(-np.log(chosen / weights.sum(axis=1)).sum())

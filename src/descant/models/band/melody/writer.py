@@ -1,0 +1,253 @@
+"""The tune of one section: its plan of repetition, then its rhythm, then its pitches."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from descant.measures.copy_guard import CopyGuard
+from descant.models.band.grid import EIGHTH, PHRASE, QUARTER, ChordBar
+from descant.models.band.melody import pitch, repetition
+from descant.models.band.melody.constraints import RULED_OUT, NoteContexts, TuneRules
+from descant.models.band.melody.counts import TuneCounts
+from descant.models.band.melody.phrasing import Phrasing, draw_phrasing
+from descant.models.band.melody.repetition import EXACT, SEQUENCE
+from descant.models.band.melody.rhythm import RhythmSampler
+from descant.score import Chord, Floats, Ints
+from descant.theory.chord_scales import OTHER_CHORD_TONE
+
+_DRAFTS = 4
+_VARIED = 1e-3  # for a note that differs from the one it restates, by a step
+_SAME_DIRECTION, _OTHER_DIRECTION = 0.03, 0.002  # for a move in a sequence that differs in size
+_PEAK_ABOVE = 4  # the most semitones by which the high point tops the register
+_INTO_PEAK, _OUT_OF_PEAK = 9, 5  # the widest intervals around it
+_MAJOR_OR_MINOR_DEGREES = {
+    "dorian": {9: 8}, "phrygian": {1: 2}, "locrian": {1: 2, 6: 7}, "lydian": {6: 5},
+    "mixolydian": {10: 11},
+}  # fmt: skip
+
+
+class Register(NamedTuple):
+    """The pitches of a section's tune."""
+
+    low: int
+    centre: int
+    high: int
+
+
+@dataclass(frozen=True)
+class TuneRequest:
+    """What a section asks of its tune."""
+
+    chords: tuple[ChordBar, ...]
+    register: Register
+    density: int
+    closed: bool = False
+    """Whether it ends on the tonic, if its last chord allows that."""
+    hook: bool = False
+    """Whether its opening must come back."""
+    peak: bool = False
+    """Whether it has the song's high point, above its register."""
+    runs_on: bool = False
+    """Whether it goes straight to its last bar, as a sting does."""
+
+
+@dataclass(frozen=True)
+class Tune:
+    """A section's notes, in ticks from its start; a pickup lies before 0."""
+
+    request: TuneRequest
+    phrasing: Phrasing
+    pitch: Ints
+
+
+@dataclass(frozen=True)
+class TuneWriter:
+    """Writes the tunes of one song."""
+
+    counts: TuneCounts
+    rules: TuneRules
+    rhythms: RhythmSampler
+    guard: CopyGuard
+    temperature: float
+    rng: np.random.Generator
+
+    def write(self, request: TuneRequest) -> Tune:
+        """A new tune."""
+        blues = self.rules.scale == "blues"
+        phrasing = draw_phrasing(
+            self.counts.repetition, self.rhythms, request.chords, request.density,
+            hook=request.hook, blues=blues, runs_on=request.runs_on,
+        )  # fmt: skip
+        return self._best(request, phrasing, {})
+
+    def vary(self, earlier: Tune, request: TuneRequest) -> Tune:
+        """The `earlier` tune, changed only as far as `request` differs from its own.
+
+        In another register it keeps its rhythm and contour.
+        """
+        if request == earlier.request:
+            return earlier
+        phrasing = earlier.phrasing.fitted(len(request.chords), self.rhythms)
+        bars = min(len(request.chords), len(earlier.request.chords))
+        same_close = (request.closed, bars) == (earlier.request.closed, len(earlier.request.chords))
+        kept = bars if same_close else phrasing.bar[-1] - 1  # the cadence's approach is free too
+        lift = request.register.centre - earlier.request.register.centre
+        notes = zip(earlier.phrasing.places, earlier.pitch.tolist(), strict=True)
+        model = {place: note + lift for place, note in notes if place[0] < kept}
+        return self._best(request, phrasing, model)
+
+    def _best(
+        self, request: TuneRequest, phrasing: Phrasing, model: dict[tuple[int, int], int]
+    ) -> Tune:
+        """The first draft without a fault, or else the least faulty. It follows a `model`."""
+        sampler = _PitchSampler(self, request, phrasing, model)
+        drafts = []
+        for _ in range(_DRAFTS):
+            pitches = sampler.draw()
+            drafts.append((self._faults(pitches, request.register), pitches))
+            if not drafts[-1][0]:
+                break
+        return Tune(request, phrasing, min(drafts, key=lambda draft: draft[0])[1])
+
+    def _faults(self, pitches: Ints, register: Register) -> float:
+        """What a chain cannot see: a copy, a drone, a trill, or a line away from its register."""
+        if len(pitches) < 6:
+            return float(len(set(pitches.tolist())) < min(len(pitches), 3))
+        commonest = np.bincount(pitches).max() / len(pitches)
+        alternating = np.mean((pitches[2:] == pitches[:-2]) & (pitches[2:] != pitches[1:-1]))
+        excesses: list[Any] = [
+            10 * self.guard.copies(pitches).any(),
+            5 * (commonest - 0.4),
+            2 - len(set(pitches[:5].tolist())),
+            5 * (alternating - 0.4),
+            min(len(pitches) // 3, 5) - len(set(pitches.tolist())),
+            abs(pitches.mean() - register.centre) - 1.5,
+        ]
+        return float(np.maximum(excesses, 0).sum())
+
+
+class _PitchSampler:
+    """Draws a section's pitches from the chain, conditioned on all masks and restatements.
+
+    A backward pass over the notes ahead makes each choice lead well into them, so that a line
+    approaches its cadence or its peak and does not jump there.
+    """
+
+    def __init__(
+        self,
+        writer: TuneWriter,
+        request: TuneRequest,
+        phrasing: Phrasing,
+        model: dict[tuple[int, int], int],
+    ) -> None:
+        self.rng, self.phrasing = writer.rng, phrasing
+        rules, register = writer.rules, request.register
+        bar_ticks = writer.rhythms.pulses.bar
+        tonic = Chord(rules.key.tonic, "m" * rules.key.minor)
+        changes = [
+            (bar * bar_ticks + tick, chord or tonic)
+            for bar, chords in enumerate(request.chords)
+            for tick, chord in chords
+        ]
+        ticks, chords = zip(*changes, strict=True)
+        every = np.arange(register.low, register.high + _PEAK_ABOVE * request.peak + 1)
+        notes = NoteContexts(rules, phrasing.start, phrasing.end, np.array(ticks), [*chords], every)
+        usable = notes.note_weights().max(axis=0) > RULED_OUT
+        notes = replace(notes, pitches=every[usable] if usable.sum() > 1 else every)
+        self.pitches = notes.pitches
+
+        weights = notes.note_weights() + RULED_OUT**3
+        for note in phrasing.phrase_ends:
+            closed = request.closed and note == len(weights) - 1
+            weights[note] *= notes.cadence_weights(note, closed=closed)
+        self.source, self.kind = phrasing.source.copy(), phrasing.kind.copy()
+        for note, place in enumerate(phrasing.places):
+            if place in model:
+                weights[note] *= self._restating(model[place])
+                self.kind[note] = repetition.NEW
+        if request.peak:
+            self._raise_peak(weights, notes, register.high, model)
+        chain = self._chain(writer.counts, notes, register.centre) ** (1 / writer.temperature)
+        chain /= chain.sum(axis=-1, keepdims=True)
+        # (notes, pitch before last, last pitch, pitch)
+        self.moves = (chain + RULED_OUT**2) * (notes.move_weights() * weights[:, None])[:, None]
+        self.opening = int(np.abs(self.pitches - register.centre + 1).argmin())
+
+    def _chain(self, counts: TuneCounts, notes: NoteContexts, centre: int) -> Floats:
+        key, interval = notes.rules.key, self.pitches - self.pitches[:, None]
+        usual = _MAJOR_OR_MINOR_DEGREES.get(key.mode, {})
+        degrees = np.array([usual.get(degree, degree) for degree in notes.degrees.tolist()])
+        functions_left = np.roll(notes.functions, 1, axis=0)
+        moves = pitch.Moves(
+            interval_before=interval[:, :, None],
+            interval=interval,
+            minor=int(key.minor or notes.rules.scale == "blues"),
+            degree_left=degrees[:, None],
+            from_centre=self.pitches - centre,
+            salience=notes.salience[:, None, None, None],
+            function_left=functions_left[:, None, :, None],
+            function=notes.functions[:, None, None, :],
+            gap=np.diff(notes.start, prepend=-4 * QUARTER - EIGHTH)[:, None, None, None],
+        )
+        return pitch.probabilities(counts.factors, moves)
+
+    def _raise_peak(
+        self, weights: Floats, notes: NoteContexts, high: int, model: dict[tuple[int, int], int]
+    ) -> None:
+        """Let one salient note after the first phrase, and no other, rise above `high`."""
+        above = self.pitches > high
+        fits = above & (notes.functions <= OTHER_CHORD_TONE) & (notes.note_weights() > 0.1)
+        bar, last_bar = self.phrasing.bar, self.phrasing.bar[-1]
+        late = (bar >= min(PHRASE, last_bar // 2)) & (bar < last_bar - (last_bar > PHRASE + 1))
+        merit = fits.any(axis=1) * late * (1 + notes.salience) ** 3.0
+        merit[[0, -2 % len(merit), -1]] = 0
+        merit *= [1 + 1e3 * (model.get(place, 0) > high) for place in self.phrasing.places]
+        weights[:, above] *= RULED_OUT**2
+        if merit.any():
+            peak = int(self.rng.choice(len(merit), p=merit / merit.sum()))
+            weights[peak] = np.where(np.arange(len(above)) == fits[peak].argmax(), 1, RULED_OUT**2)
+            around = slice(max(peak - 2, 0), peak + 3)
+            self.kind[around] = repetition.NEW
+            distance = np.abs(self.pitches - self.pitches[fits[peak].argmax()])
+            weights[peak - 1] *= np.where(distance <= _INTO_PEAK, 1, _VARIED**2)
+            weights[peak + 1] *= np.where(distance <= _OUT_OF_PEAK, 1, _VARIED**2)
+
+    def _restating(self, note: int) -> Floats:
+        distance = np.abs(self.pitches - note)
+        return np.where(distance == 0, 1, _VARIED * np.exp(1 - distance / 2))
+
+    def _with_restatement(self, note: int, drawn: list[int]) -> Floats:
+        """The moves into `note`, biased towards the note that it restates, if that is `drawn`."""
+        moves, source, kind = self.moves[note], self.source[note], self.kind[note]
+        if kind == EXACT and source < len(drawn):
+            return np.asarray(moves * self._restating(drawn[source]))
+        if kind == SEQUENCE and 0 < source < len(drawn) and self.source[note - 1] == source - 1:
+            wanted, interval = (
+                drawn[source] - drawn[source - 1],
+                self.pitches - self.pitches[:, None],
+            )
+            same_way = np.sign(interval) == np.sign(wanted)
+            alike = [same_way & (np.abs(interval - wanted) <= 1), same_way]
+            return np.asarray(moves * np.select(alike, [1, _SAME_DIRECTION], _OTHER_DIRECTION))
+        return np.asarray(moves)
+
+    def draw(self) -> Ints:
+        """A pitch for each note, a bar at a time, looking two bars and two notes ahead."""
+        bar = self.phrasing.bar
+        drawn: list[int] = []
+        before_last = last = self.opening
+        while (first := len(drawn)) < len(bar):
+            stop, horizon = bar.searchsorted([bar[first] + 1, bar[first] + 2]).tolist()
+            ahead, conditioned = np.ones(self.moves.shape[2:]), []
+            for note in range(min(horizon + 2, len(bar)) - 1, first - 1, -1):
+                conditioned.append(self._with_restatement(note, drawn) * ahead)
+                ahead = conditioned[-1].sum(axis=2)
+                ahead /= ahead.max()
+            for moves, chance in zip(
+                conditioned[::-1], self.rng.random(stop - first), strict=False
+            ):
+                cumulative = moves[before_last, last].cumsum()
+                before_last, last = last, int(cumulative.searchsorted(chance * cumulative[-1]))
+                drawn.append(int(self.pitches[last]))
+        return np.array(drawn)
