@@ -84,6 +84,7 @@ def test_abc2midi_plays_the_same_notes(text):
         ("|:C2|[1.D2:|[2.E2|]", "CDCE"),
         ("|:C2|1D2:|[2|:E2|F2:|", "CDCEFEF"),
         ("|:C2|1D2:|2E2|:F2|1G2:|2A2|]", "CDCEFGFA"),
+        ("C2|0D2|1E2:|2F2|]", "CDECDF"),
         ("|::C2:|D2:]", "CCCDD"),
         ('|:C2|1D2:|2"D.C."E2|3F2|]', "CDCECF"),
         ('C2!fine!|D2|"_Air D.C."|]', "CDC"),

@@ -68,7 +68,8 @@ def ending_passes(text: str) -> frozenset[int]:
     [1, 2, 3, 5]
     """
     spans = re.findall(r"([0-9]{1,2})(?:\.? ?[-–] ?([0-9]{1,2}))?", text)
-    return frozenset(n for first, last in spans for n in range(int(first), int(last or first) + 1))
+    passes = (n for first, last in spans for n in range(int(first), int(last or first) + 1))
+    return frozenset(passes) - {0}
 
 
 def check_length(bars: int) -> None:
