@@ -73,10 +73,11 @@ def test_with_the_soprano_given_it_hears_the_melody_ahead(model):
 def test_the_graphs_agree_with_pytorch(model, valid, soprano_given):
     torch = pytest.importorskip("torch")
     from descant.models.chorale.recurrent import Recurrent
+    from descant.models.chorale.training import _with_usage_weights
     from descant.models.neural.weights import load_weights
 
     network = Recurrent(model.content.settings["width"], model.content.settings["layers"]).eval()
-    load_weights(network, model.content)
+    load_weights(network, _with_usage_weights(model.content))
     score = max(valid, key=lambda score: score.end_tick)  # longer than the network looks back
     rows = torch.tensor(to_grid(score))[None]
     given = torch.tensor([int(soprano_given), 0, 0, 0]).expand_as(rows)

@@ -16,12 +16,11 @@ from descant.models.chorale.predictors import (
     RecurrentPredictor,
     predictions,
 )  # fmt: skip
-from descant.models.chorale.symbols import GUARDS, to_grid
+from descant.models.chorale.symbols import GUARDS, VERSION, to_grid
 from descant.models.model_file import Content
 from descant.models.neural import require_training, validation
 from descant.score import Ints, Key, Meters, Piece, Score, Tempos, Track, parse_key, parse_meter
 
-_VERSION = 1
 _TICKS = 480
 _KEYS = [Key(sharps, minor) for sharps in range(-2, 4) for minor in (False, True)]
 
@@ -36,7 +35,7 @@ class ChoraleModel(Generator):
     def __init__(self, content: Content) -> None:
         super().__init__(content)
         settings = content.settings
-        content.check_version("version", _VERSION)
+        content.check_version("version", VERSION)
         self.is_baseline = {"feedforward": True, "recurrent": False}[settings["architecture"]]
         self._shape = int(settings["width"]), int(settings["layers"])
         if not (0 < self._shape[0] <= 2048 and 0 < self._shape[1] <= 16):

@@ -14,6 +14,8 @@ from descant.models.chorale.symbols import (
     NOTHING,
     REST,
     STEPS_A_BEAT,
+    SYMBOLS,
+    USAGE_DECAYS,
     WINDOW,
 )  # fmt: skip
 from descant.models.neural.runtime import Session
@@ -43,6 +45,7 @@ class _BeamState(NamedTuple):
     """The latest rows, newest first: (lines, 4 * LAGS + 1, 4)."""
     memory: Reals
     misses: Reals
+    usage: Reals
     context: Reals
     matched: Reals
 
@@ -66,7 +69,8 @@ class RecurrentPredictor:
             ahead[first : first + _CHUNK] = read[0, lead : lead + _CHUNK]
         history = np.full((1, STEPS_A_BEAT * LAGS + 1, 4), NOTHING)
         misses = np.ones((1, len(DECAYS), LAGS * 4), np.float32)
-        return self._read(ahead, 0, history, self._memory, misses)
+        usage = np.zeros((1, len(USAGE_DECAYS), 4 * SYMBOLS), np.float32)
+        return self._read(ahead, 0, history, self._memory, misses, usage)
 
     def log_probabilities(self, state: _BeamState, lines: Ints, voice: int, rows: Ints) -> Reals:
         last = _without_padding(state.history[lines, 0])
@@ -78,22 +82,24 @@ class RecurrentPredictor:
             context=state.context[lines],
             lagged=state.history[lines, STEPS_A_BEAT - 1 :: STEPS_A_BEAT],
             matched=state.matched[lines],
+            usage=state.usage[lines],
         )
         return logs.reshape(len(lines), -1)
 
     def advance(self, state: _BeamState, lines: Ints, rows: Ints, steps: int) -> _BeamState:
-        history, memory, misses = state.history[lines], state.memory[:, lines], state.misses[lines]
+        history = state.history[lines]
+        carried = state.memory[:, lines], state.misses[lines], state.usage[lines]
         for step in range(state.step + 1, min(state.step + steps + 1, len(state.ahead))):
             history = np.concatenate([rows[:, None], history[:, :-1]], 1)
-            state = self._read(state.ahead, step, history, memory, misses)
-            memory, misses = state.memory, state.misses
+            state = self._read(state.ahead, step, history, *carried)
+            carried = state.memory, state.misses, state.usage
         return state
 
     def _read(
-        self, ahead: Reals, step: int, history: Ints, memory: Reals, misses: Reals
+        self, ahead: Reals, step: int, history: Ints, memory: Reals, misses: Reals, usage: Reals
     ) -> _BeamState:
         latest = history[:, :2] if step > 1 else _without_padding(history[:, :2])
-        context, matched, memory, misses = self._advance(
+        context, matched, memory, misses, *updated = self._advance(
             last=latest[:, 0],
             before=latest[:, 1],
             anchor=np.ones((len(history), 1), np.int64),
@@ -103,8 +109,10 @@ class RecurrentPredictor:
             lagged=history[:, STEPS_A_BEAT - 1 :: STEPS_A_BEAT],
             lagged_last=history[:, STEPS_A_BEAT::STEPS_A_BEAT],
             misses=misses,
+            usage=usage,
         )
-        return _BeamState(ahead, step, history, memory, misses, context, matched)
+        usage = updated[0] if updated else usage  # a graph of version 1 has no such output
+        return _BeamState(ahead, step, history, memory, misses, usage, context, matched)
 
 
 def _without_padding(rows: Ints) -> Ints:

@@ -6,11 +6,12 @@ With a few hundred pieces to learn from, what it need not learn matters most:
   at random, so every piece is met in twelve keys while its voices keep their true register.
 - Chorales repeat themselves. For each earlier beat it tracks how well the music since then has
   matched, and attends to the beats that match, to copy what followed them.
+- It is given histograms of the pitches so far (`pitch_usage`), and so need not remember the key.
 - A convolution that looks only forwards reads the voices that are given. Where none is, its output
   is zero, and each note is predicted from earlier notes alone.
 
 Attribute names are the names of the weights in model files.
-Shapes: B pieces, T steps, N = B * T, V voices to predict, L lags, D the width.
+Shapes: B pieces, T steps, N of the B * T, V voices to predict, L lags, D the width.
 """
 
 from itertools import combinations
@@ -19,6 +20,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from descant.models.chorale.pitch_usage import Histograms, UsageFeatures, pitch_usage, running_means
 from descant.models.chorale.symbols import (
     AHEAD,
     CYCLE,
@@ -28,11 +30,15 @@ from descant.models.chorale.symbols import (
     REST,
     STEPS_A_BEAT,
     SYMBOLS,
+    USAGE_DECAYS,
 )
 
 _LEAP = 16
 _CLASSES, _MOVES = 13, 2 * _LEAP + 4
 _HEADS, _LAG_WIDTH = 4, 24
+# By place in the beat, the share of steps without a move that training predicts. On the weak
+# sixteenths they are nearly certain, so a weighted sample teaches as much for less work.
+_STILL_SHARES = (1.0, 0.08, 1.0, 0.25)
 
 
 def _interval_tables() -> tuple[Tensor, Tensor]:
@@ -42,6 +48,19 @@ def _interval_tables() -> tuple[Tensor, Tensor]:
     classes = torch.where(rests > 0, 12, (other - one) % 12)
     moves = torch.where(rests > 0, 2 * _LEAP + rests, (other - one).clamp(-_LEAP, _LEAP) + _LEAP)
     return classes, moves
+
+
+class _SharedDropout(nn.Module):
+    """Dropout of the same units all along one axis."""
+
+    def __init__(self, share: float, axis: int) -> None:
+        super().__init__()
+        self.share, self.axis = share, axis
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not self.training:
+            return x
+        return x * functional.dropout(torch.ones_like(x.narrow(self.axis, 0, 1)), self.share)
 
 
 class ChordEmbedding(nn.Module):
@@ -86,7 +105,7 @@ class LookAhead(nn.Module):
         super().__init__()
         self.chord, self.flags = ChordEmbedding(AHEAD), nn.Linear(4, AHEAD)
         self.layers = nn.ModuleList(nn.Linear(2 * AHEAD, 2 * AHEAD) for _ in range(6))
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = _SharedDropout(dropout, axis=1)
 
     def forward(self, rows: Tensor, given: Tensor, anchor: Tensor) -> Tensor:
         """(B, T, AHEAD) of `rows` (B, T, 4), of which only those `given` are read."""
@@ -105,7 +124,7 @@ class PastEncoder(nn.Module):
 
     def __init__(self, width: int, layers: int, dropout: float) -> None:
         super().__init__()
-        self.dropout = dropout
+        self.dropout = _SharedDropout(dropout, axis=1)
         self.chord, self.ahead = ChordEmbedding(width), nn.Linear(AHEAD, width, bias=False)
         self.places = nn.Parameter(torch.randn(4 + 12 + 16, width) * 0.15)
         self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(layers))
@@ -129,12 +148,12 @@ class PastEncoder(nn.Module):
         gains = self.gains.view(len(self.lstms), -1)
         for index, (norm, lstm) in enumerate(zip(self.norms, self.lstms, strict=True)):
             weights: list[Tensor] = list(lstm.parameters())
-            weights[1] = functional.dropout(weights[1], self.dropout, self.training)
+            weights[1] = functional.dropout(weights[1], self.dropout.share, self.training)
             memory = state[2 * index : 2 * index + 1], state[2 * index + 1 : 2 * index + 2]
             # cuDNN would cast to float16, in which the gradients vanish.
             with torch.autocast("cuda", enabled=False):
                 y, *after = torch.lstm(
-                    self._dropped(norm(x)),
+                    self.dropout(norm(x)),
                     memory,
                     weights,
                     True,
@@ -144,15 +163,9 @@ class PastEncoder(nn.Module):
                     False,
                     True,
                 )
-            x = x + self._dropped(y) * gains[index]
+            x = x + self.dropout(y) * gains[index]
             states += after
         return x, torch.cat(states)
-
-    def _dropped(self, x: Tensor) -> Tensor:
-        """Dropout of the same units at every step."""
-        if not self.training:
-            return x
-        return x * functional.dropout(torch.ones_like(x[:, :1]), self.dropout)
 
 
 def matches(
@@ -163,13 +176,8 @@ def matches(
     `misses` are running means of mismatch. Their logarithm falls as a match grows longer.
     """
     pieces, steps = last.shape[0], int(last.shape[1])
-    missed = (lagged_last != last[:, :, None]).float().view(pieces, 1, steps, LAGS * 4)
-    decay = torch.tensor(DECAYS).to(last.device, non_blocking=True).view(-1, 1, 1)
-    time = torch.arange(steps, device=last.device)[:, None]
-    age = time - time.T
-    spread = (1 - decay) * decay ** age.clamp(min=0) * (age >= 0)  # (decays, T, T)
-    new = spread * missed if steps == 1 else spread @ missed  # (B, decays, T, L * 4)
-    means = new + decay ** (time + 1) * misses[:, :, None]
+    missed = (lagged_last != last[:, :, None]).float().view(pieces, steps, LAGS * 4)
+    means = running_means(missed, DECAYS, misses)
     logs = (torch.log(means + 0.002) / 3 + 0.5).view(pieces, len(DECAYS), steps, LAGS, 4)
     return torch.cat([*logs.unbind(1), (lagged != lagged_last).float()], -1), means[:, :, -1]
 
@@ -201,10 +209,11 @@ class VoiceHead(nn.Module):
         self.lag_biases = nn.Parameter(torch.zeros(LAGS, _LAG_WIDTH))
         self.attention = nn.Linear(_LAG_WIDTH, _HEADS, bias=False)
         self.found = nn.Linear(_HEADS * _LAG_WIDTH, width)
-        self.norm, self.dropout = nn.LayerNorm(width), nn.Dropout(dropout / 2)
+        self.norm, self.dropout = nn.LayerNorm(width), _SharedDropout(dropout / 2, axis=0)
         self.out = nn.Parameter(torch.randn(4, width, int(sizes.sum())) * 0.01)
         self.trust = nn.Linear(width, _HEADS)
         self.ranges = nn.Parameter(torch.zeros(4 * SYMBOLS))
+        self.usage = UsageFeatures(width)
 
     def forward(
         self,
@@ -215,34 +224,33 @@ class VoiceHead(nn.Module):
         context: Tensor,
         lagged: Tensor,
         matched: Tensor,
+        usage: Tensor,
     ) -> Tensor:
         """Log probabilities (V, N, SYMBOLS) for `voices` (V).
 
         `row` (V, N, 4) holds the latest symbol of each voice: this step's for those above.
         """
         count = int(voices.shape[0])
+        seen, own = Histograms.of(usage, voices), last.index_select(1, voices).T
         last, anchor = last.expand(count, -1, -1), anchor.expand(count, -1, -1)
-        x = self.blocks[0](context + self.chord(row, last, anchor) + self.voices[voices])
+        x = context + self.chord(row, last, anchor) + self.voices[voices]
+        x = self.blocks[0](x + self.usage.embed(seen, own, row[..., 0]))
 
         same = (lagged == row[:, :, None]).to(matched.dtype)
         lag_features = torch.cat([matched.expand(count, -1, -1, -1), same], -1).flatten(1, 2)
         lags = (lag_features @ self.lag_weights[voices]).view(count, -1, LAGS, _LAG_WIDTH)
         query = self.query(x * 0.25)[:, :, None]
         lags = torch.relu(lags + self.lag_biases.to(lags.dtype) + query)
-        attention_weights = (
-            (3 * self.attention(lags)).transpose(2, 3).softmax(-1)
-        )  # (V, N, heads, L)
-        x = self.dropout(
-            self.norm(self.blocks[1](x + self.found((attention_weights @ lags).flatten(2))))
-        )
+        attention = (3 * self.attention(lags)).transpose(2, 3).softmax(-1)  # (V, N, heads, L)
+        x = self.dropout(self.norm(self.blocks[1](x + self.found((attention @ lags).flatten(2)))))
 
         known = torch.cat([row, anchor], -1)
         known = known.gather(2, self.references[voices][:, None].expand(-1, row.shape[1], -1))
         columns = self.columns[known + self.offsets].flatten(2)
         parts = (x @ self.out[voices]).float().gather(2, columns)
         logits = parts.view(count, -1, len(self.offsets), SYMBOLS).sum(2)
-        logits = logits + 4 * self.ranges.view(4, 1, SYMBOLS)[voices]
-        votes = ((self.trust(x) + 1)[..., None] * attention_weights).sum(2).float()
+        logits = logits + 4 * self.ranges.view(4, 1, SYMBOLS)[voices] + self.usage.logits(seen, x)
+        votes = ((self.trust(x) + 1)[..., None] * attention).sum(2).float()
         copied = lagged.index_select(2, voices).permute(2, 0, 1)
         logits = functional.pad(logits, (0, 1)).scatter_add(2, copied, 2 * votes)
         return logits[..., :NOTHING].log_softmax(-1)
@@ -251,7 +259,7 @@ class VoiceHead(nn.Module):
 class _Block(nn.Module):
     def __init__(self, width: int, dropout: float) -> None:
         super().__init__()
-        self.norm, self.dropout = nn.LayerNorm(width), nn.Dropout(dropout)
+        self.norm, self.dropout = nn.LayerNorm(width), _SharedDropout(dropout, axis=0)
         self.up, self.down = nn.Linear(width, 2 * width), nn.Linear(2 * width, width)
 
     def forward(self, x: Tensor) -> Tensor:
@@ -270,38 +278,64 @@ class Recurrent(nn.Module):
         self.ahead, self.past = LookAhead(dropout / 2), PastEncoder(width, layers, dropout)
         self.choice = VoiceHead(width, dropout)
 
-    def forward(self, rows: Tensor, given: Tensor) -> Tensor:
-        """Log probabilities (B, T, 4, SYMBOLS) of `rows` (B, T, 4), with those `given` known."""
+    def hidden(self) -> list[nn.Parameter]:
+        """The parameters of the inner layers, as opposed to embeddings and outputs."""
+        inner = self.ahead.layers, self.past.lstms, self.choice.blocks, self.choice.found
+        return [weight for module in inner for weight in module.parameters()]
+
+    def forward(self, rows: Tensor, given: Tensor, chosen: Tensor, passes: int) -> list[Tensor]:
+        """Log probabilities (N, 4, SYMBOLS) of the `chosen` steps (B, T) of `rows` (B, T, 4).
+
+        The `given` symbols are known in advance. Each pass has its own anchors and dropout.
+        """
         pieces, steps, _ = rows.shape
         here = rows.device
-        anchor = torch.randint(1, 13 if self.training else 2, (pieces, 1, 1), device=here)
-        anchor = anchor.expand(-1, steps, -1)
         last, step = _delayed(rows, 1, REST), torch.arange(steps, device=here)
-        state = torch.zeros(self.shape[0], pieces, self.shape[1], device=here)
-        ahead = self.ahead(rows, given, anchor)
-        context, _ = self.past(last, _delayed(rows, 2, REST), anchor, step % CYCLE, ahead, state)
-
         padded = functional.pad(rows, (0, 0, 1, 0), value=NOTHING)
         sources = step[:, None] - STEPS_A_BEAT * torch.arange(1, LAGS + 1, device=here)
         lagged, lagged_last = (padded[:, (sources + n).clamp(min=0)] for n in (1, 0))
         misses = torch.ones(pieces, len(DECAYS), LAGS * 4, device=here)
         matched, _ = matches(last, lagged, lagged_last, misses)
-
+        unused = torch.zeros(pieces, len(USAGE_DECAYS), 4 * SYMBOLS, device=here)
+        usage = pitch_usage(last, unused).transpose(1, 2)
+        features = lagged[chosen], matched[chosen], usage[chosen]
         voices = torch.arange(4, device=here)
-        latest = torch.where((voices < voices[:, None])[:, None, None], rows, last)
-        flat = (each.flatten(0, 1) for each in (last, anchor, context, lagged, matched))
-        logs: Tensor = self.choice(voices, latest.flatten(1, 2), *flat)
-        return logs.view(4, pieces, steps, SYMBOLS).permute(1, 2, 0, 3)
+        latest = torch.where((voices < voices[:, None])[:, None], rows[chosen], last[chosen])
+
+        anchors, contexts = self._contexts(rows.repeat(passes, 1, 1), given.repeat(passes, 1, 1))
+        logs = (
+            self.choice(voices, latest, last[chosen], anchor[chosen], context[chosen], *features)
+            for anchor, context in zip(anchors.chunk(passes), contexts.chunk(passes), strict=True)
+        )
+        return [each.transpose(0, 1) for each in logs]
+
+    def _contexts(self, rows: Tensor, given: Tensor) -> tuple[Tensor, Tensor]:
+        """The anchor (B, T, 1) of each step, which is random in training, and its context."""
+        pieces, steps, _ = rows.shape
+        here = rows.device
+        anchor = torch.randint(1, 13 if self.training else 2, (pieces, 1, 1), device=here)
+        anchor = anchor.expand(-1, steps, -1)
+        last, before = _delayed(rows, 1, REST), _delayed(rows, 2, REST)
+        step = torch.arange(steps, device=here) % CYCLE
+        state = torch.zeros(self.shape[0], pieces, self.shape[1], device=here)
+        context, _ = self.past(last, before, anchor, step, self.ahead(rows, given, anchor), state)
+        return anchor, context
 
     def loss(self, rows: Tensor, given: Tensor, counted: Tensor) -> tuple[Tensor, Tensor]:
-        """The nats of the `counted` symbols, and how many they are."""
+        """The nats of the `counted` symbols, and how many they are. Training estimates the nats."""
+        shares = torch.ones(rows.shape[:2], device=rows.device)
+        if self.training:
+            still = (rows == _delayed(rows, 1, REST)).all(-1)
+            place = torch.arange(rows.shape[1], device=rows.device) % STEPS_A_BEAT
+            shares = torch.where(still, shares.new_tensor(_STILL_SHARES)[place], shares)
+        chosen = (torch.rand_like(shares) < shares) & counted.bool().any(-1)
         passes = 2 if self.training and self.consistency else 1
-        logs = self(rows.repeat(passes, 1, 1), given.repeat(passes, 1, 1)).chunk(passes)
-        nats = -sum(each.gather(3, rows[..., None])[..., 0] for each in logs) / passes
+        logs = self(rows, given, chosen, passes)
+        nats = -sum(each.gather(2, rows[chosen][..., None])[..., 0] for each in logs) / passes
         if passes == 2:  # the symmetric divergence of two passes, as in R-Drop (Liang et al. 2021)
             apart = ((logs[0].exp() - logs[1].exp()) * (logs[0] - logs[1])).sum(-1) / 2
             nats = nats + self.consistency * apart
-        return (nats * counted).sum(), counted.sum()
+        return (nats * counted[chosen] / shares[chosen][:, None]).sum(), counted.sum()
 
 
 def _delayed(rows: Tensor, steps: int, fill: int) -> Tensor:

@@ -8,6 +8,8 @@ from descant.errors import DescantError
 from descant.score import Ints, Score
 from descant.theory.voices import four_voices, pitches_at
 
+VERSION = 2
+"""Of the networks in a model file. Those of version 1 keep no histograms of pitches."""
 STEPS_A_BEAT = 4
 REST = 0
 SYMBOLS = 64
@@ -20,6 +22,8 @@ NOTHING = SYMBOLS
 """The symbol at a lag that reaches before the start of the piece."""
 DECAYS = (0.5, 0.8, 0.95)
 """The decay, per step, of each running mean of how well a lag matches."""
+USAGE_DECAYS = (0.85, 0.97, 0.997)
+"""The same for the histograms of pitches, which span about two beats, a phrase and a piece."""
 AHEAD = 96
 """The width of the look-ahead encoding of the given voices."""
 WINDOW = 64

@@ -14,6 +14,7 @@ from descant.errors import DescantError
 from descant.measures.copy_guard import CopyGuard
 from descant.models.chorale.feedforward import Feedforward
 from descant.models.chorale.options import TrainOptions
+from descant.models.chorale.pitch_usage import UsageFeatures, pitch_usage
 from descant.models.chorale.recurrent import Recurrent, matches
 from descant.models.chorale.symbols import (
     AHEAD,
@@ -23,6 +24,8 @@ from descant.models.chorale.symbols import (
     REST,
     STEPS_A_BEAT,
     SYMBOLS,
+    USAGE_DECAYS,
+    VERSION,
     WINDOW,
 )
 from descant.models.model_file import Content
@@ -40,7 +43,8 @@ def fit(train: list[Ints], valid: list[Ints], options: TrainOptions, guard: Copy
     """Train the network that `options` name on grids (steps, 4). `guard` is their copy guard."""
     parent = weights.parent(options.from_, "chorale")
     asked = {name: getattr(options, name) for name in _SHAPE if getattr(options, name)}
-    settings: dict[str, Any] = dict(parent.settings) if parent else {"version": 1} | _SHAPE | asked
+    settings: dict[str, Any] = dict(parent.settings) if parent else _SHAPE | asked
+    settings["version"] = VERSION
     for name, value in asked.items():
         if value != settings[name]:
             raise DescantError(
@@ -69,12 +73,19 @@ def fit(train: list[Ints], valid: list[Ints], options: TrainOptions, guard: Copy
             partial(_draw_pieces, train, options.batch_size),
             [(rows, np.zeros_like(inside), inside) for rows, inside in batches],
             partial(_package, settings, guards),
-            parent,
+            parent and _with_usage_weights(parent),
+            Recurrent.hidden,
         )
     with warnings.catch_warnings():
         # Dropping recurrent weights makes new tensors, which cuDNN has to pack at each step.
         warnings.filterwarnings("ignore", "RNN module weights")
         return loop.train(replace(task, learning_rate=_LEARNING_RATE), options)
+
+
+def _with_usage_weights(parent: Content) -> Content:
+    """`parent`, with histogram weights that have no effect if it is of version 1 and has none."""
+    neutral = weights.half_weights(UsageFeatures(parent.settings["width"]), "choice.usage")
+    return replace(parent, arrays=neutral | dict(parent.arrays))
 
 
 def _cut(grids: Sequence[Ints], steps: int) -> list[Ints]:
@@ -128,18 +139,18 @@ def _ranges(grids: list[Ints]) -> list[list[int]]:
 
 
 class _Advance(nn.Module):
-    """`Past` and `matches` for one step of each line that the search follows."""
+    """`PastEncoder`, `matches` and `pitch_usage` for one step of each line of the search."""
 
     def __init__(self, network: Recurrent) -> None:
         super().__init__()
         self.past = network.past
 
     def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
-        step, ahead, state, lagged, lagged_last, misses = inputs[3:]
+        step, ahead, state, lagged, lagged_last, misses, usage = inputs[3:]
         last, before, anchor = (each.view(-1, 1, int(each.shape[1])) for each in inputs[:3])
         context, state = self.past(last, before, anchor, step, ahead, state)
         matched, misses = matches(last, lagged[:, None], lagged_last[:, None], misses)
-        return context[:, 0], matched[:, 0], state, misses
+        return context[:, 0], matched[:, 0], state, misses, pitch_usage(last, usage)[:, :, 0]
 
 
 def graphs(network: Recurrent | Feedforward) -> dict[str, bytes]:
@@ -150,7 +161,8 @@ def graphs(network: Recurrent | Feedforward) -> dict[str, bytes]:
         return {"windows": export.to_onnx(network, inputs, ["logs"], {"soprano": {0: "windows"}})}
     layers, width = network.shape
     parts: dict[str, tuple[nn.Module, dict[str, Tensor], list[str]]] = {}
-    # The axis whose length is 3 in these examples is the one that varies.
+    usage = torch.ones(3, len(USAGE_DECAYS), 4 * SYMBOLS)
+    # The first axis whose length is 3 in these examples is the one that varies.
     parts["ahead"] = (
         network.ahead,
         {"rows": whole(1, 3, 4), "given": whole(1, 3, 4), "anchor": whole(1, 3, 1)},
@@ -161,17 +173,17 @@ def graphs(network: Recurrent | Feedforward) -> dict[str, bytes]:
         "last": shared["last"], "before": whole(3, 4), "anchor": shared["anchor"],
         "step": whole(1), "ahead": torch.ones(1, AHEAD), "state": torch.ones(layers, 3, width),
         "lagged": shared["lagged"], "lagged_last": whole(3, LAGS, 4),
-        "misses": torch.ones(3, len(DECAYS), LAGS * 4),
+        "misses": torch.ones(3, len(DECAYS), LAGS * 4), "usage": usage,
     }  # fmt: skip
     parts["advance"] = (
         _Advance(network),
         inputs,
-        ["context", "matched", "next_state", "next_misses"],
+        ["context", "matched", "next_state", "next_misses", "next_usage"],
     )
     inputs = {
         "voices": whole(1), "row": whole(1, 3, 4), "last": shared["last"],
         "anchor": shared["anchor"], "context": torch.ones(3, width), "lagged": shared["lagged"],
-        "matched": torch.ones(3, LAGS, 16),
+        "matched": torch.ones(3, LAGS, 16), "usage": usage,
     }  # fmt: skip
     parts["choose"] = network.choice, inputs, ["logs"]
     return {
