@@ -93,9 +93,10 @@ def tunes(draw):
 
 
 @settings(max_examples=80)
-@given(tune=tunes(), voice=st.sampled_from([0, 0, 1, 2, 3]))
-def test_any_tune_in_any_voice_stays_and_the_rules_hold(harmonize, tune, voice):
-    choir = harmonize(tune, voice=VOICES[voice])
+@given(tune=tunes(), voice=st.sampled_from([0, 0, 1, 2, 3]), hymn=st.booleans())
+def test_any_tune_in_any_voice_stays_and_the_rules_hold(harmonize, tune, voice, hymn):
+    options = {"style": "hymn", "model": None} if hymn else {}
+    choir = harmonize(tune, voice=VOICES[voice], **options)
     assert np.array_equal(choir.tracks[voice].notes, tune.tracks[0].notes)
     assert (choir.pickup, choir.meters, choir.end_tick) == (tune.pickup, tune.meters, tune.end_tick)
     assert_keeps_the_rules(choir)

@@ -39,6 +39,7 @@ def found(score):
         (["D5 F4 B3 G2", "C5 C4 C4 E3"], ["a"]),  # the seventh of G7 leaps
         (["D5 F4 B3 G2", "C5 G4 C4 C3"], ["a"]),  # it rises, over a bass that does not resolve it
         (["B4 G4 D4 G2", "A4 F4 D4 D3", "G4 C4 G3 E3", "F#4 D4 A3 D3", "G4 D4 B3 G2"], ["a"]),
+        (["A4 G4 B3 F3", "G4 E4 C4 C3"], ["b"]),  # the seventh of G9 leaps
         (["D5 F4 B3 G2", "C5 E4 C4 C3"], []),  # it falls by step
         (["D5 F4 B3 G2", "C5 F4 C4 C3"], []),  # it is suspended
         (["D5 F4 B3 G2", "F5 D4 B3 G2"], []),  # the soprano takes it over
@@ -50,11 +51,19 @@ def test_a_seventh_must_fall_by_step(chords, voices):
     assert [each[3] for each in found(choir(chords)) if each[0] == "unresolved seventh"] == voices
 
 
+def test_the_root_of_the_lowered_seventh_degrees_triad_is_no_seventh():
+    score = choir([*CLEAN, "D5 F4 Bb3 Bb2", "C5 F4 A3 F2", *CLEAN])
+    assert "unresolved seventh" not in [each[0] for each in found(score)]
+
+
+@pytest.mark.parametrize("style", ["bach", "hymn"])
 @pytest.mark.parametrize("chords", [None, "G | G7 | C | G | Em7 | Am7 | D7 | G"])
-def test_the_added_voices_resolve_their_sevenths(chords):
+def test_the_added_voices_resolve_their_sevenths(chords, style):
     tune = "D4 | G4:2 B4:1/2 G4:1/2 | B4:2 A4 | G4:2 E4 | D4:2 D4 | G4:2 B4 | C5:2 A4 | D5:3 | G4:3"
 
-    for setting in descant.harmonize(notes=tune, meter="3/4", chords=chords, count=3, seed=1):
+    options = {"meter": "3/4", "chords": chords, "style": style}
+
+    for setting in descant.harmonize(notes=tune, count=3, seed=1, **options):
         assert not [f for f in found(setting) if f[0] == "unresolved seventh" and f[3] != "s"]
 
 

@@ -15,6 +15,7 @@ from descant.jobs.outputs import Outputs, Paths, as_score
 from descant.jobs.written_voices import written_voices
 from descant.models.base import Model
 from descant.models.chorale.options import HarmonizeOptions
+from descant.models.chorale.styles import STYLES
 from descant.options import build, resolve_seed
 from descant.score import (
     PAN,
@@ -70,7 +71,8 @@ def harmonize(
     if (melody is None) == (asked.notes is None):
         raise DescantError("harmonize takes one melody. Give either a file or --notes.")
     key = None if asked.key is None else parse_key(asked.key)
-    harmonizer = models.load(model or "chorale")
+    style = STYLES[asked.style]
+    harmonizer = models.load(model or models.PRETRAINED / style.model_file)
     if harmonizer.kind != "chorale":
         raise DescantError(
             f"a {harmonizer.kind} model cannot harmonize. Give --model a chorale one."
@@ -94,6 +96,7 @@ def harmonize(
                     temperature=asked.temperature + attempt,
                     key=key,
                     firm_chords=asked.chords is not None,
+                    style=style,
                 )
                 if choir not in choirs:
                     break

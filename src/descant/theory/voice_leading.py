@@ -111,8 +111,8 @@ def unresolved_leading_notes(before: Ints, after: Ints, tonic: Ints | int) -> Bo
 def _seventh_chords() -> Ints:
     """For each pitch-class set, its root and seventh if it is a seventh chord, or else -1.
 
-    A dominant or minor seventh may lack its fifth. A diminished seventh is left out: without a
-    spelling, any of its notes could be the root.
+    A dominant or minor seventh may lack its fifth, and a dominant may have a ninth or thirteenth
+    in its place. A diminished seventh is left out: without a spelling, any note could be its root.
     """
     table = np.full((CHROMATIC + 1, 2), -1)
     for root, quality in product(range(12), ("7", "m7", "maj7", "m7b5")):
@@ -120,10 +120,13 @@ def _seventh_chords() -> Ints:
         table[pitch_set((root, third, fifth, seventh))] = root, seventh
         if quality in ("7", "m7"):
             table[pitch_set((root, third, seventh))] = root, seventh
+        for tension in (1, 2, 9) if quality == "7" else ():
+            table[pitch_set((root, third, seventh, (root + tension) % 12))] = root, seventh
     return table
 
 
-_SEVENTH_CHORDS, _SUBDOMINANT = _seventh_chords(), pitch_set((5, 9, 0))
+_SEVENTH_CHORDS = _seventh_chords()
+_TONIC_NINTH, _SUBDOMINANT = pitch_set((0, 4, 7, 10, 2)), pitch_set((5, 9, 0))
 
 
 def unresolved_sevenths(earlier: Ints, before: Ints, after: Ints, major_tonic: Ints | int) -> Bools:
@@ -133,11 +136,13 @@ def unresolved_sevenths(earlier: Ints, before: Ints, after: Ints, major_tonic: I
     thirds with a bass that takes its resolution. A chord whose root only passes through a held
     triad is no seventh chord. `earlier` is the chord that came before `before`.
 
-    In a major key, the lowered seventh degree on the way to IV is the seventh of that chord's
-    dominant, even where the root is missing. `major_tonic` is -1 in any other key.
+    In a major key, I7 or I9 on the way to IV counts even where its root or third is missing.
+    `major_tonic` is -1 in any other key.
     """
     root, seventh = np.moveaxis(_SEVENTH_CHORDS[pitch_sets(before)], -1, 0)
-    implied = (major_tonic >= 0) & (seventh < 0) & (pitch_sets(after, major_tonic) == _SUBDOMINANT)
+    within_tonic_ninth = pitch_sets(before, major_tonic) & ~_TONIC_NINTH == 0
+    to_subdominant = pitch_sets(after, major_tonic) == _SUBDOMINANT
+    implied = (major_tonic >= 0) & within_tonic_ninth & to_subdominant
     seventh = np.where(implied, (major_tonic + 10) % 12, seventh)[..., None]  # (..., 1)
     root = root[..., None]
     approach, move = before - earlier, after - before

@@ -7,11 +7,9 @@ from typing import Any
 import numpy as np
 
 from descant import progress
-from descant.models.chorale.costs import MOVES
 from descant.models.chorale.predictors import Predictor
 from descant.models.chorale.search_space import FORBIDDEN, SearchSpace
 from descant.score import Floats, Ints
-from descant.score.pitch_sets import CHROMATIC, members, pitch_sets
 from descant.theory import voice_leading as rules
 
 # Each is a width, and for how many slices before a dead end it is tried. The last width holds about
@@ -22,7 +20,9 @@ _NOISE = 0.35  # the scale of the Gumbel noise, in nats, by which seeds give dif
 _ORNATE_DISCOUNT = (
     0.35  # how much less the network counts for a tune that is nothing like a chorale
 )
-_ABSENT = 1.0 - members(np.arange(CHROMATIC + 1))  # (sets, 12)
+# Where even the widest search cannot resolve a seventh, the melody must still be set.
+_UNRESOLVED_SEVENTH = 25.0
+_GIVEN_SEVENTH = 3.0  # for choosing a chord whose seventh the melody has, and then leaves by leap
 
 
 class DeadEndError(Exception):
@@ -41,6 +41,8 @@ class _Beam:
     chords: Ints
     pulse_chords: Ints
     """Each line's chord at the start of the latest pulse."""
+    earlier_chords: Ints
+    """Each line's last chord that differed from its present one."""
     parents: Ints
 
 
@@ -53,9 +55,8 @@ def search(
     steps = [time_slice.steps for time_slice in slices]
     network_pitches = space.symbols[np.arange(4), space.network_pitches].repeat(steps, 0)
     silence = np.full((1, 4), -1)
-    start = _Beam(
-        predictor.begin(network_pitches, space.given), np.zeros(1), silence, silence, silence[0]
-    )
+    state = predictor.begin(network_pitches, space.given)
+    start = _Beam(state, np.zeros(1), silence, silence, silence, silence[0])
     recent = deque([start], maxlen=_WIDTHS[-1][1] + 1)
     backpointers: list[tuple[Ints, Ints]] = []
     level, stuck = 0, -1
@@ -110,7 +111,7 @@ def _extend(
         move = np.abs(pitches - last[:, voice, None]) * (index > 0)
         totals = network_weight * logs[:, space.symbols[voice, pitches]] + scores[:, None]
         totals += noise[voice, pitches % 12] - space.costs[index, voice, pitches]
-        totals -= MOVES[int(time_slice.on_pulse)][move]
+        totals -= space.chord_costs.move_costs(index)[move]
         now = np.where(space.given, space.entering[index], chords)
         others = last[..., None], last[:, voice, None, None], now[..., None]
         totals[rules.parallel(*others, pitches).any(1)] = -np.inf
@@ -125,9 +126,16 @@ def _extend(
         lines, scores, chords = lines[rows], totals.ravel()[kept], chords[rows]
         chords[:, voice] = pitches[columns]
 
-    scores = scores - _ABSENT[pitch_sets(chords)] @ space.missing[index]
-    earlier = before[lines], beam.chords[lines], beam.pulse_chords[lines]
-    scores -= space.chord_costs.cost(index, *earlier, chords)
+    scores = scores - space.voicing_costs(index, chords)
+    last, previous, earlier = before[lines], beam.chords[lines], beam.earlier_chords[lines]
+    scores -= space.chord_costs.cost(index, last, previous, beam.pulse_chords[lines], chords)
+    sevenths = space.chord_costs.unresolved_sevenths(index, last, previous, earlier, chords)
+    scores -= sevenths @ np.where(space.given, _GIVEN_SEVENTH, _UNRESOLVED_SEVENTH)
+    if width < _WIDTHS[-1][0]:
+        unresolved = np.asarray(sevenths[:, added].any(1))
+        if unresolved[scores.argmax()]:  # the others pay even more, for a rule of their own
+            return None
+        scores[unresolved] = -np.inf
     order = _best(scores, len(scores))
     # Of the lines that reach one chord only the best goes on: the rules ahead treat all alike.
     firsts = np.unique((chords[order] + 1) @ 256**voices, return_index=True)[1]
@@ -137,7 +145,8 @@ def _extend(
     lines, chords = lines[kept], chords[kept]
     state = predictor.advance(beam.state, lines, space.symbols_of(index, chords), time_slice.steps)
     pulse_chords = chords if time_slice.on_pulse else beam.pulse_chords[lines]
-    return _Beam(state, scores[kept] - scores[kept[0]], chords, pulse_chords, lines)
+    earlier = np.where((chords != previous[kept]).any(1)[:, None], previous[kept], earlier[kept])
+    return _Beam(state, scores[kept] - scores[kept[0]], chords, pulse_chords, earlier, lines)
 
 
 def _best(scores: Floats, count: int) -> Ints:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from descant.models.chorale.predictors import Reals
+from descant.models.chorale.styles import Ranges, Style
 from descant.models.chorale.time_slices import TimeSlice
 from descant.score import Bools, Chord, Floats, Ints, Key, Track
 from descant.score.pitch_sets import pitch_set, pitch_sets
@@ -17,7 +18,6 @@ from descant.theory import voice_leading as rules
 
 _PITCHES = np.arange(128)
 _UPPER, _LOWER = np.array(rules.PAIRS).T
-_COMFORTABLE_RANGES = ((66, 77), (57, 71), (52, 65), (43, 57))
 _NEAR = 6  # slices on either side, in which an accidental of the tune holds
 
 
@@ -57,23 +57,19 @@ _ACCIDENTALS = (
     (0, 1.8, 0, 0, 0.8, 0, 1.2, 0, 0, 0.6, 0, 0),
 )
 _OUT_OF_MODE, _OFF_FINAL = 3.0, 2.5
-# By the size of a move in semitones, between pulses and onto one. The likeliest setting has fewer
-# passing notes than a typical one, so a step between pulses earns a little.
+# By the size of a move in semitones.
 _SIZES = np.arange(129)
 _AWKWARD = 3.0 * np.isin(_SIZES, (6, 10, 11)) + 10.0 * (_SIZES > 12)
-MOVES = (_AWKWARD - 0.6 * np.isin(_SIZES, (1, 2)) + 0.7 * (_SIZES > 4), _AWKWARD)
+_IS_STEP, _LEAP_BETWEEN_PULSES = np.isin(_SIZES, (1, 2)), 0.7 * (_SIZES > 4)
 
 # Faults that `check` lists. Each costs more than the network usually gains by it.
 _HIDDEN_PARALLEL, _DOUBLED_LEADING_NOTE, _UNRESOLVED_LEADING_NOTE = 3.0, 4.0, 4.0
-_UNRESOLVED_SEVENTH = 25.0  # nearly a hard rule, but it must not leave a given melody unsettable
-_GIVEN_SEVENTH = 3.0  # for choosing a chord whose seventh the melody has, and then leaves by leap
 _ACCENTED_PARALLEL = 3.0  # from one pulse to the next, which a passing note hardly hides
 _UNRESOLVED_DISSONANCE = 1.5  # on a pulse, it should fall by step to a complete chord
 _INCOMPLETE, _INCOMPLETE_IF_ORNATE = 0.5, 1.5
-_SUSPENSION_BONUS = 2.0  # the most probable setting has fewer suspensions than a typical one
 _WEAK_CHORD, _SECONDARY_CHORD = 1.5, 0.6  # times the strength of the beat
-# JSB cannot tell a repeated chord from a held one, so the network likes to stand still.
-_STATIC_CHORD, _STATIC_OVER_BARLINE, _STATIC_OUTER_VOICE = 0.9, 0.5, 0.6
+_STATIC_OVER_BARLINE, _STATIC_OUTER_VOICE = 0.5, 0.6  # beside the cost that the style sets
+_MOVE_UNDER_HELD_NOTE = 0.8  # in a homorhythmic style, a syllable mostly keeps its chord
 _INVERTED_FERMATA, _FERMATA_WITHOUT_CADENCE = 5.0, 3.0  # a phrase ends at rest
 _FOREIGN_OPENING, _OPENING_OFF_TONIC, _INVERTED_OPENING = 3.0, 2.0, 2.0  # it should state the key
 _SEMITONE_CLASH = 3  # against a given note that the network is not shown
@@ -88,6 +84,13 @@ class ChordCosts:
     added: Bools
     ornateness: float
     """From 0 for a hymn, with a note to a pulse, to 1 for a reel, which wants plainer chords."""
+    style: Style
+
+    def move_costs(self, index: int) -> Floats:
+        """The cost of an added voice's move into slice `index`, by its size in semitones."""
+        if self.slices[index].on_pulse:
+            return _AWKWARD
+        return np.asarray(_AWKWARD + self.style.passing_cost * _IS_STEP + _LEAP_BETWEEN_PULSES)
 
     def cost(self, index: int, last: Ints, before: Ints, pulse: Ints, chords: Ints) -> Floats:
         """The cost of each of `chords` in slice `index`, after `before` and the last `pulse`.
@@ -101,7 +104,6 @@ class ChordCosts:
         doubled = rules.leading_notes(chords, key.tonic).sum(1) > 1
         cost: Floats = np.where(rules.hidden(last, chords), _HIDDEN_PARALLEL, 0.0)
         cost += _DOUBLED_LEADING_NOTE * doubled + _UNRESOLVED_LEADING_NOTE * unresolved.any(1)
-        cost += self._seventh_cost(index, last, before, pulse, chords)
         incomplete = ~_COMPLETE[degrees]
         if not here.on_pulse:
             falls = ((before - chords == 1) | (before - chords == 2)).any(1)
@@ -113,7 +115,7 @@ class ChordCosts:
         cost += _ACCENTED_PARALLEL * accented.any(1)
         prepared = ((chords == before) & self.added).any(1) & _SUSPENDED[over_bass]
         if_incomplete = _INCOMPLETE_IF_ORNATE * ornateness + _INCOMPLETE
-        cost += incomplete * (if_incomplete - _SUSPENSION_BONUS * prepared)
+        cost += incomplete * (if_incomplete - self.style.suspension_bonus * prepared)
         strength = (0.3 + ornateness) * (1 + here.downbeat) / 2 + here.resting
         mode = int(key.minor)
         is_tonic, inverted = _TONIC[mode][degrees], ~_ROOT_POSITION[over_bass]
@@ -122,8 +124,10 @@ class ChordCosts:
         if key.is_modal:  # the network would assume the major key of the same notes
             cost += _OFF_FINAL * (~is_tonic + 0.5 * ~_MODAL[mode][degrees])
         stays = chords == pulse
-        if not here.resting:
-            if_static = _STATIC_CHORD + _STATIC_OVER_BARLINE * here.downbeat
+        if self.style.homorhythmic and not here.is_struck:
+            cost += _MOVE_UNDER_HELD_NOTE * (chords != before)[:, self.added].any(1)
+        elif not here.resting:
+            if_static = self.style.static_cost + _STATIC_OVER_BARLINE * here.downbeat
             cost += if_static * stays[:, self.added].all(1)
             static_bass, static_soprano = here.downbeat * stays[:, 3], self.added[0] * stays[:, 0]
             cost += _STATIC_OUTER_VOICE * (static_bass + static_soprano)
@@ -137,18 +141,21 @@ class ChordCosts:
             cost += _OPENING_OFF_TONIC * ~is_tonic + _INVERTED_OPENING * inverted
         return cost
 
-    def _seventh_cost(
-        self, index: int, last: Ints, before: Ints, pulse: Ints, chords: Ints
-    ) -> Floats:
-        """The cost of unresolved sevenths: among the main notes, and where the slices meet."""
+    def unresolved_sevenths(
+        self, index: int, last: Ints, before: Ints, earlier: Ints, chords: Ints
+    ) -> Bools:
+        """Which voices leave a seventh unresolved: among the main notes, or where slices meet.
+
+        `earlier` is the last chord that differed from `before`.
+        """
         key, notes = self.keys[index], self.slices[index].notes
         tonic = key.tonic if key.mode == "major" else -1
-        faults = rules.unresolved_sevenths(pulse, before, chords, tonic)
+        faults = rules.unresolved_sevenths(earlier, before, chords, tonic)
         entering = chords.copy()
         entering[:, list(notes)] = [line[0][2] for line in notes.values()]
         if not (np.array_equal(last, before) and np.array_equal(entering, chords)):
             faults |= rules.unresolved_sevenths(before, last, entering, tonic)
-        return np.asarray(faults @ np.where(self.added, _UNRESOLVED_SEVENTH, _GIVEN_SEVENTH))
+        return faults
 
 
 def ornateness_of(slices: list[TimeSlice], tune: Track) -> float:
@@ -163,13 +170,13 @@ def accidental_costs(key: Key) -> Floats:
     return np.roll(_ACCIDENTALS[key.minor], key.tonic)
 
 
-def _distance_outside(ranges: tuple[tuple[int, int], ...]) -> Ints:
+def _distance_outside(ranges: Ranges) -> Ints:
     """For each voice and pitch, (4, 128), the semitones by which it lies outside `ranges`."""
     low, high = np.array(ranges).T[..., None]
     return np.asarray(np.maximum(low - _PITCHES, _PITCHES - high).clip(0))
 
 
-def pitch_costs(slices: list[TimeSlice], keys: list[Key], ornateness: float) -> Reals:
+def pitch_costs(slices: list[TimeSlice], keys: list[Key], ornateness: float, style: Style) -> Reals:
     """Of each voice singing each pitch, (slices, 4, 128): for strain, accidentals and clashes."""
     by_key = {key: accidental_costs(key) for key in set(keys)}
     foreign = np.array([by_key[key] for key in keys]) * (0.7 + 2.3 * ornateness)
@@ -190,8 +197,10 @@ def pitch_costs(slices: list[TimeSlice], keys: list[Key], ornateness: float) -> 
                 if pitch % 12 not in scale:  # a false relation with the key's own note
                     twins = [own for own in scale if key.spell(own)[0] == key.spell(pitch)[0]]
                     clashes[max(index - 1, 0) : index + 2, twins] += 1 + 2 * ornateness
-    comfort = 0.05 + 0.15 * ornateness
-    strain = _distance_outside(rules.RANGES) + comfort * _distance_outside(_COMFORTABLE_RANGES)
+    discomfort = (style.strain_cost + 0.15 * ornateness) * _distance_outside(
+        style.comfortable_ranges
+    )
+    strain = _distance_outside(rules.RANGES) + discomfort
     return np.asarray((foreign + clashes)[:, None, _PITCHES % 12] + strain, np.float32)
 
 

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from descant.models.chorale.styles import DEFAULT_STYLE, STYLES, Style
 from descant.score import Meter, Score, Track
 from descant.theory.grid import has_grid
 
-_SHORTEST, _BRISK, _LONGEST = 0.42, 0.7, 2.5  # seconds
+_BRISK, _LONGEST = 0.7, 2.5  # seconds
 
 
 class Pulse(NamedTuple):
@@ -19,16 +20,16 @@ class Pulse(NamedTuple):
     end: int
 
 
-def find_pulses(score: Score, tune: Track) -> list[Pulse]:
+def find_pulses(score: Score, tune: Track, style: Style = STYLES[DEFAULT_STYLE]) -> list[Pulse]:
     """The pulses that suit `tune` in the meter and tempo of `score`, from its start to its end."""
     quarter = score.ticks_per_quarter
     second = quarter * score.tempo / 60
     if not has_grid(score.replace(tracks=(tune,))):
-        return _free(tune, second)
+        return _free(tune, style.shortest_pulse * second)
     lines = score.barlines.tolist()
     rows = score.meters.row_at(lines[:-1])
     meters = [Meter(numerator, denominator) for _, numerator, denominator in score.meters]
-    groups = {meter: _grouping(meter, tune, quarter, second) for meter in set(meters)}
+    groups = {meter: _grouping(meter, tune, quarter, second, style) for meter in set(meters)}
     pulses = []
     for (start, end), row in zip(pairwise(lines), rows.tolist(), strict=True):
         count, unit = meters[row][0], 4 * quarter / meters[row][1]
@@ -42,7 +43,7 @@ def find_pulses(score: Score, tune: Track) -> list[Pulse]:
     return pulses
 
 
-def _grouping(meter: Meter, tune: Track, quarter: int, second: float) -> list[int]:
+def _grouping(meter: Meter, tune: Track, quarter: int, second: float, style: Style) -> list[int]:
     """How many of the meter's units each pulse of a bar holds."""
     count, unit = meter[0], 4 * quarter / meter[1]
     levels = [[1] * count]
@@ -61,7 +62,7 @@ def _grouping(meter: Meter, tune: Track, quarter: int, second: float) -> list[in
 
     for level, slower in pairwise(levels):
         pulse, next_pulse = level[0] * unit, slower[0] * unit
-        hurried = pulse < (_SHORTEST if pulse >= quarter else _BRISK) * second
+        hurried = pulse < (style.shortest_pulse if pulse >= quarter else _BRISK) * second
         in_pairs = time_in_notes_under(pulse) > 0.5 > time_in_notes_under(pulse / 2)
         running = pulse < _BRISK * second and in_pairs
         broad = len(tune) > 0 and time_in_notes_under(next_pulse) < 0.05
@@ -70,10 +71,10 @@ def _grouping(meter: Meter, tune: Track, quarter: int, second: float) -> list[in
     return levels[-1]
 
 
-def _free(tune: Track, second: float) -> list[Pulse]:
+def _free(tune: Track, shortest_ticks: float) -> list[Pulse]:
     """For a tune played without a click: a pulse at each note that does not come too soon."""
     edges = [int(tune.start[0])]
     for start in tune.start.tolist():
-        if start - edges[-1] >= _SHORTEST * second:
+        if start - edges[-1] >= shortest_ticks:
             edges.append(start)
     return [Pulse(a, (a + b) // 2, b) for a, b in pairwise([*edges, int(tune.end[-1])])]

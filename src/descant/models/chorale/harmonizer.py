@@ -10,9 +10,10 @@ from descant.errors import DescantError
 from descant.models.chorale.beam_search import DeadEndError, search
 from descant.models.chorale.cadence import Cadence, cadences
 from descant.models.chorale.harmonic_rhythm import find_pulses
-from descant.models.chorale.lyrics import with_lyrics
+from descant.models.chorale.lyrics import struck_at, with_lyrics
 from descant.models.chorale.predictors import Predictor
 from descant.models.chorale.search_space import search_space
+from descant.models.chorale.styles import DEFAULT_STYLE, STYLES, Style
 from descant.models.chorale.time_slices import TimeSlice, cut_slices
 from descant.score import EXPRESSION, VOLUME, Ints, Key, Keys, Score, Track, chord_or_none
 from descant.theory.voice_leading import keys_at
@@ -31,6 +32,7 @@ def set_voices(
     temperature: float = 1.0,
     key: Key | None = None,
     firm_chords: bool = False,
+    style: Style = STYLES[DEFAULT_STYLE],
 ) -> Score:
     """`score` with four tracks: those `written`, by voice and the tune first, and the others new.
 
@@ -44,12 +46,13 @@ def set_voices(
             "Harmonize it in parts."
         )
     lines = {voice: sung_line(track, quarter) for voice, track in written.items()}
-    slices = cut_slices(score, lines, find_pulses(score, lines[tune]))
+    pulses = find_pulses(score, lines[tune], style)
+    slices = cut_slices(score, lines, pulses)
     starts = np.array([time_slice.start for time_slice in slices])
     keys = [key] * len(slices) if key else keys_at(score, starts)
     symbols = [None, *map(chord_or_none, score.chords.text)]
     chords = [symbols[row + 1] for row in score.chords.row_at(starts + quarter // 8).tolist()]
-    space = search_space(slices, lines, tune, keys)
+    space = search_space(slices, lines, tune, keys, style)
     space.apply_chords(chords, keys, firm=firm_chords)
 
     endings: Sequence[Cadence | None] = (
@@ -77,12 +80,29 @@ def set_voices(
         else _track(voice, slices, pitches, written[tune])
         for voice, name in enumerate(VOICES)
     ]
+    if style.homorhythmic and not len(written[tune].lyrics):
+        ticks = _likely_syllables(lines[tune], slices)
+        tracks = [
+            track if voice in written else struck_at(track, ticks, quarter // 10)
+            for voice, track in enumerate(tracks)
+        ]
     tracks = [
         with_lyrics(track, written[tune], quarter, restrike=voice not in written)
         for voice, track in enumerate(tracks)
     ]
     marked = score.with_key(key) if key else score.replace(keys=_signatures(score, keys[0]))
     return marked.replace(tracks=tuple(tracks))
+
+
+def _likely_syllables(tune: Track, slices: list[TimeSlice]) -> Ints:
+    """Where a tune without words would begin a syllable, be it between pulses.
+
+    That is at a repeated pitch, and at a note that is much shorter than the one before it.
+    """
+    repeats = np.diff(tune.pitch) == 0
+    after_dotted = tune.duration[:-1] > 2 * tune.duration[1:]
+    on_pulse = np.isin(tune.start[1:], [each.start for each in slices if each.on_pulse])
+    return np.asarray(tune.start[1:][(repeats | after_dotted) & ~on_pulse])
 
 
 def _signatures(score: Score, found: Key) -> Keys:

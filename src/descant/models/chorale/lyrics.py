@@ -16,7 +16,7 @@ def with_lyrics(voice: Track, tune: Track, quarter: int, *, restrike: bool) -> T
         return voice
     slack = quarter // 10
     if restrike:
-        voice = _struck_at(voice, ticks, slack)
+        voice = struck_at(voice, ticks, slack)
     starts = np.append(voice.start, np.iinfo(np.int64).max)
 
     def on_note(ticks: Ints) -> Ints:
@@ -35,7 +35,7 @@ def with_lyrics(voice: Track, tune: Track, quarter: int, *, restrike: bool) -> T
     )
 
 
-def _struck_at(voice: Track, ticks: Ints, slack: int) -> Track:
+def struck_at(voice: Track, ticks: Ints, slack: int) -> Track:
     """`voice` with its notes divided at those of `ticks` that lie well inside one."""
     ticks = ticks[np.diff(ticks, prepend=-slack - 1) > slack]
     note = np.maximum(voice.start.searchsorted(ticks, side="right") - 1, 0)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated
 
+from descant.models.chorale.styles import DEFAULT_STYLE, STYLES
 from descant.models.neural import options as neural
 from descant.options import Bars, Chords, Help, KeyName, MeterName, Temperature, Tempo
 
@@ -25,6 +26,10 @@ class HarmonizeOptions:
     notes: Annotated[
         str | None, Help('A typed melody, such as "G4 | C5:1.5 B4:1/2 r A4~ | A4:4".')
     ] = None
+    style: Annotated[
+        str,
+        Help("Bach's moving parts, or a congregation's plain chords.", choices=tuple(STYLES)),
+    ] = DEFAULT_STYLE
     voice: Annotated[
         str | None, Help("Who sings the melody.", choices=("soprano", "alto", "tenor", "bass"))
     ] = None

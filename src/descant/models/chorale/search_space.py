@@ -8,20 +8,27 @@ import numpy as np
 from descant.models.chorale.cadence import Cadence
 from descant.models.chorale.costs import ChordCosts, missing_tone_costs, ornateness_of, pitch_costs
 from descant.models.chorale.predictors import Reals
+from descant.models.chorale.styles import Style
 from descant.models.chorale.symbols import to_symbols
 from descant.models.chorale.time_slices import TimeSlice
-from descant.score import Bools, Chord, Ints, Key, Track
+from descant.score import Bools, Chord, Floats, Ints, Key, Track
+from descant.score.pitch_sets import CHROMATIC, members, pitch_sets
 from descant.theory.voice_leading import WIDEST, singable
 
 FORBIDDEN = 1e6
 """Costs are in nats, like the network's loss. This one stands for a hard constraint."""
 _PITCHES = np.arange(128)
 _CLASSES = _PITCHES % 12
+_ABSENT = 1.0 - members(np.arange(CHROMATIC + 1))  # (sets, 12)
 _USUAL = (71, 65, 59, 50)  # the median pitch of each of Bach's voices
 _LEEWAY = 4  # semitones of its range that a voice keeps, however far its neighbour strays
 _LAST_RESORT = 25.0  # above any sum of soft costs, so it is paid only to avoid a dead end
 _INVERSION = 5.0  # a given or cadential chord is meant in root position
 _NO_THIRD, _NO_TONE = 6.0, 2.0  # of a chord's tones, the third is missed most
+# A network finds the seventh of a chord symbol unlikely, so an upper voice would lose it from the
+# beam before the whole chord is scored. It earns a bonus, and the bass is kept from taking it.
+_NO_SEVENTH, _SEVENTH_BONUS = 6.0, 3.0
+_DOUBLED_SEVENTH = 8.0  # both would fall, in octaves
 _PASSING_NOTE = 0.7  # a non-chord tone between pulses
 
 
@@ -44,12 +51,21 @@ class SearchSpace:
     """Of each voice singing each MIDI pitch: (slices, 4, 128)."""
     missing: Reals
     """Of each pitch class being absent from the chord: (slices, 12)."""
+    sevenths: Ints
+    """The pitch class of the seventh of each slice's chord symbol, or -1."""
     symbols: Ints
     """The network's symbol for each voice's pitches: (4, 129), a rest last."""
 
     def symbols_of(self, index: int, chords: Ints) -> Ints:
         """The network's symbols for `chords` in slice `index`."""
         return self.symbols[np.arange(4), np.where(self.given, self.network_pitches[index], chords)]
+
+    def voicing_costs(self, index: int, chords: Ints) -> Floats:
+        """The cost of the tones that each of `chords` lacks in slice `index`, or doubles."""
+        costs: Floats = _ABSENT[pitch_sets(chords)] @ self.missing[index]
+        if (seventh := self.sevenths[index]) >= 0:
+            costs += _DOUBLED_SEVENTH * (((chords >= 0) & (chords % 12 == seventh)).sum(1) > 1)
+        return costs
 
     def closing_with(self, cadence: Cadence) -> "SearchSpace":
         """This search space, with `cadence` as a hard constraint."""
@@ -80,6 +96,7 @@ class SearchSpace:
             changed = not index or chord != chords[index - 1]
             if self.slices[index].on_pulse or changed:
                 self._restrict_to(index, chord, foreign, _NO_THIRD)
+                self._favour_seventh(index, chord)
                 slash = foreign * (chord.bass is not None)
                 closes = index == len(chords) - 1
                 cost = slash + _INVERSION * (changed + closes)
@@ -87,6 +104,16 @@ class SearchSpace:
             else:
                 self._restrict_to(index, chord, _PASSING_NOTE, 0)
                 self.costs[index] += foreign * ~_among([*chord.pitch_classes, *key.scale])
+
+    def _favour_seventh(self, index: int, chord: Chord) -> None:
+        if chord.seventh is None:
+            return
+        seventh = self.sevenths[index] = (chord.root + chord.seventh) % 12
+        given = self.main[index][self.main[index] >= 0]
+        if seventh != chord.lowest and seventh not in given % 12:
+            self.missing[index, seventh] = _NO_SEVENTH
+            self.costs[index, :3] -= _SEVENTH_BONUS * (seventh == _CLASSES)
+            self.costs[index, 3] += _SEVENTH_BONUS * (seventh == _CLASSES)
 
     def _restrict_to(self, index: int, chord: Chord, foreign: float, third: float) -> None:
         tones = list(chord.pitch_classes)
@@ -100,7 +127,7 @@ class SearchSpace:
 
 
 def search_space(
-    slices: list[TimeSlice], lines: Mapping[int, Track], tune: int, keys: list[Key]
+    slices: list[TimeSlice], lines: Mapping[int, Track], tune: int, keys: list[Key], style: Style
 ) -> SearchSpace:
     """The search space of the voices that `lines` lacks, within range, order and spacing."""
     entering, leaving, main, lowest, highest = np.full((5, len(slices), 4), -1)
@@ -113,8 +140,8 @@ def search_space(
             main[index, voice] = time_slice.main(voice)
 
     given = np.isin(range(4), list(lines))
-    chord_costs = ChordCosts(slices, keys, ~given, ornateness_of(slices, lines[tune]))
-    costs = pitch_costs(slices, keys, chord_costs.ornateness)
+    chord_costs = ChordCosts(slices, keys, ~given, ornateness_of(slices, lines[tune]), style)
+    costs = pitch_costs(slices, keys, chord_costs.ornateness, style)
     ranges = singable({v: (int(t.pitch.min()), int(t.pitch.max())) for v, t in lines.items()})
     for leeway, cost in ((_LEEWAY, FORBIDDEN), (0, _LAST_RESORT)):
         floors, ceilings = _bounds(lowest, highest, ranges, list(lines), leeway)
@@ -140,6 +167,7 @@ def search_space(
         chord_costs,
         costs,
         missing,
+        np.full(len(slices), -1),
         symbols,
     )
 
@@ -188,6 +216,6 @@ def _bounds(
 
 
 def _among(pitches: list[int]) -> Bools:
-    members = np.zeros(12, bool)
-    members[np.array(pitches) % 12] = True
-    return members[_CLASSES]
+    classes = np.zeros(12, bool)
+    classes[np.array(pitches) % 12] = True
+    return classes[_CLASSES]

@@ -32,6 +32,11 @@ class TimeSlice:
     held: bool = False
     """Under a fermata or the last note."""
 
+    @property
+    def is_struck(self) -> bool:
+        """Whether a given voice begins a note with it."""
+        return any(notes[0][0] >= self.start for notes in self.notes.values())
+
     def main(self, voice: int) -> int:
         """The pitch of `voice` that the harmony is for: the first that is no mere ornament."""
         notes = self.notes.get(voice, [])
