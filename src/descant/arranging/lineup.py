@@ -120,6 +120,8 @@ def _entries(name: str, option: str) -> list[LineupEntry]:
         raise DescantError(f'{option} has "{name}", but only drums play drums. Give "drums" alone.')
     if not role and "lead" in instrument.split():
         role = "lead"
+    if count * times > 1 and program not in (DRUMS, *gm.STRING_ENSEMBLES):
+        instrument = re.sub(r"(?<=ss)es$|(?<!s)s$", "", instrument)  # each of "2 flutes" is a flute
     return [LineupEntry(instrument, "drums" if program == DRUMS else role, program)] * count * times
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from descant.arranging.context import Context
 from descant.arranging.instrumentation import Player
-from descant.arranging.patterns import EIGHTH, QUARTER
+from descant.arranging.patterns import EIGHTH, QUARTER, SIXTEENTH
 from descant.score import EXPRESSION, PEDAL, Controls, Floats, Ints, Score, Tempos, Track, Values
 from descant.score import general_midi as gm
 from descant.theory.playability import with_breaths, within_drummers_limbs
@@ -48,6 +48,10 @@ def perform_part(
     offsets = np.where(np.isin(track.start, boundaries), np.abs(offsets), offsets)
     start = track.start + offsets + delays
     end = start + track.duration if track.is_drum else track.end - _RELEASE
+    # Swing can carry a note just past a chord that comes between two eighths.
+    changes = np.append(0, score.chords.tick)
+    latest = changes[changes.searchsorted(end, side="right") - 1]
+    end = np.where((start < latest) & (end - latest < SIXTEENTH), latest, end)
     end = np.maximum(np.minimum(end, score.end_tick), start + 1)
     played = track.with_notes(start, end, track.pitch, np.rint(velocity).clip(1, 127))
     played = played.replace(

@@ -75,7 +75,6 @@ def inspect(inputs: corpus.Inputs | Model, *, output: Paths = None, **options: A
 
 def _style_text(given: list[Any], settings: InspectOptions) -> str:
     """The style that `settings` name of a band model, or the one that a song's band plays in."""
-    from descant.arranging.catalog import load_style
     from descant.arranging.learning import learn_song
 
     if len(given) != 1 or (os.path.isdir(str(given[0])) and not _is_model(given[0])):
@@ -86,9 +85,9 @@ def _style_text(given: list[Any], settings: InspectOptions) -> str:
         with about(given[0]):
             return learn_song(score, "song").text
     model = models.load(given[0])
-    if model.kind != "band" or settings.style is None:
+    if not hasattr(model, "style") or settings.style is None:
         raise DescantError("to save a style, give a band model and --style, or a song.")
-    return load_style(settings.style).text
+    return str(model.style(settings.style).text)
 
 
 def _is_model(item: object) -> bool:
