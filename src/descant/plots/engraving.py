@@ -14,6 +14,7 @@ _UNITS_A_MILLIMETER = 2400 / 210  # a staff is then 6.3 mm high
 _TALL = {"pageHeight": 30_000, "adjustPageHeight": True}
 _SETTINGS = {
     **{f"pageMargin{side}": 140 for side in ("Left", "Right", "Top", "Bottom")},
+    "defaultBottomMargin": 1.0,  # so that the box of a section clears the chord under it
     "footer": "none",
     "lyricLineThickness": 0.15,
     "lyricWordSpace": 3.5,
@@ -32,6 +33,7 @@ _VIEWS: dict[str, dict[str, Any]] = {
     "chart": _OWN_LINES | {"spacingSystem": 6, "lyricSize": 6},
     "hymn": _OWN_LINES | {"spacingSystem": 6},
 }
+_REDUCTIONS = (1.08, 1.2)  # down to a staff of 5.3 mm
 _HEADING_LETTERS = 110  # across the page
 _GAP = "\N{NO-BREAK SPACE}"
 _TEMPO = re.compile(
@@ -62,8 +64,22 @@ def staff(
         raise DescantError("the score cannot be engraved. Draw it with --view roll.")
     if view == "tab" and "<lyric" in musicxml:  # barlines would run through the words
         toolkit.loadData(toolkit.getMEI().replace('bar.thru="true"', 'bar.thru="false"'))
+    if suffix == ".pdf" and view in _VIEWS:
+        _save_a_page(toolkit, width, height)
     pages = [_portable(toolkit.renderToSVG(page + 1)) for page in range(toolkit.getPageCount())]
     return pages if suffix == ".svg" else _typeset(pages, suffix, PAPERS[paper][0])
+
+
+def _save_a_page(toolkit: Any, width: int, height: int) -> None:
+    """Set a short piece a little smaller, if that spares the player a page."""
+    count = toolkit.getPageCount()
+    for factor in (*_REDUCTIONS, 1) if 1 < count <= 3 else ():
+        toolkit.setOptions(
+            {"pageWidth": round(width * factor), "pageHeight": round(height * factor)}
+        )
+        toolkit.redoLayout()
+        if toolkit.getPageCount() < count:
+            return
 
 
 def _for_verovio(musicxml: str) -> str:
@@ -72,7 +88,16 @@ def _for_verovio(musicxml: str) -> str:
     musicxml = re.sub(r'(?<=<kind text=")[^"]+(?=">(?!none))', _with_signs, musicxml)
     if "<sign>TAB</sign>" not in musicxml:
         musicxml = re.sub(r"<(staff-details|technical)\b.*?</\1>", "", musicxml)
-    return musicxml
+    return re.sub(r"<note.*<tie .*<stem>none</stem>.*</note>", _untied_fret, musicxml)
+
+
+def _untied_fret(note: re.Match[str]) -> str:
+    """Tablature has a fret only where the string is struck."""
+    untied = re.sub("<tied? [^>]*>", "", note[0])
+    if '<tie type="stop"/>' not in note[0]:
+        return untied
+    rest = re.sub("<note.*</pitch>", '<note print-object="no"><rest/>', untied)
+    return "" if "<chord/>" in untied else re.sub("<technical>.*</technical>", "", rest)
 
 
 def _with_signs(quality: re.Match[str]) -> str:

@@ -104,7 +104,10 @@ def _swing(share: float, unit: int) -> str:
 
 def _sections(layout: Layout) -> Marks:
     """A boxed name for each marker, and how often to play what repeats more than once."""
-    names = [(t, tag('rehearsal enclosure="square"', name)) for t, name in layout.score.markers]
+    names = [
+        (t, tag('rehearsal enclosure="square" halign="left"', name))
+        for t, name in layout.score.markers
+    ]
     counts = [(bar.start, bar.signs.times or 0) for bar in layout.bars]
     names += [(tick, tag("words", f"Play {times} times")) for tick, times in counts if times > 2]
     return [(tick, _direction(content)) for tick, content in names if content]
