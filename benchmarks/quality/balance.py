@@ -17,25 +17,28 @@ import descant
 from descant import audio
 from descant.arranging.catalog import style_names
 from descant.audio.fonts import default_soundfont, small_soundfont
+from descant.audio.loudness import gated_loudness, weighted_powers
 
 MOST_UNDER_LOUDEST, MOST_UNDER_TUNE = 3, 20
+STEPS_A_SECOND = 10
 
 
 def balance(song, font):
     """How far the tune is under the loudest stem at worst, and the softest stem under the tune."""
-    stems = [audio.play(song.replace(tracks=[track]), soundfont=font) for track in song.tracks]
+    alone = (song.replace(tracks=[track]) for track in song.tracks)
+    stems = [weighted_powers(audio.play(part, soundfont=font)) for part in alone]
     index = next(n for n, track in enumerate(song.tracks) if "melody" in track.name.lower())
     tune, labels = song.tracks[index], [track.label for track in song.tracks]
     covered = (-np.inf, "")
     for start, end in pairwise([0, *song.markers.tick[song.markers.tick > 0], song.end_tick]):
         ticks = tune.start[(tune.start >= start) & (tune.start < end)]
         if len(set(song.bar_at(ticks))) >= 2:
-            first, last = (song.to_seconds([ticks[0], end]) * audio.RATE).astype(int)
-            levels = np.array([audio.loudness(stem[first:last]) for stem in stems])
+            first, last = (song.to_seconds([ticks[0], end]) * STEPS_A_SECOND).astype(int)
+            levels = np.array([gated_loudness(stem[first:last]) for stem in stems])
             others = np.where(np.arange(len(stems)) == index, -np.inf, levels)
             where = f"{labels[others.argmax()]} in bar {song.bar_at(start)}"
             covered = max(covered, (others.max() - levels[index], where))
-    levels = np.array([audio.loudness(stem) for stem in stems])
+    levels = np.array([gated_loudness(stem) for stem in stems])
     return covered, (levels[index] - levels.min(), labels[levels.argmin()])
 
 

@@ -5,7 +5,7 @@
 Generated: the first notes of the tune of songs in the styles below, with the lines below, a
 syllable a note. The test split has seeds from 1000, and any other from 0.
 Lead sheets: those of the split with English words. Each is arranged with the defaults, and its own
-first words are sung, up to 24 words or 28 seconds.
+first words are sung, up to 24 words or 24 seconds.
 Instrumental: the lines again, on the leads of game music and the voice of Lieder, at any speed.
 
 Pitch: librosa's pYIN on the voice alone. A note is right if the median of the voiced frames
@@ -95,7 +95,7 @@ def leadsheets(split):
         if len({word.text for word in words} & ENGLISH) < 2:
             continue
         starts = song.to_seconds([word.numbers[0] for word in words])
-        count = min(int((starts - starts[0] < HEARD_SECONDS - 2).sum()), MOST_WORDS + 1) - 1
+        count = min(int((starts - starts[0] < HEARD_SECONDS - 4).sum()), MOST_WORDS + 1) - 1
         notes = (tune.start < words[count].numbers[0] - song.ticks_per_quarter // 8).sum()
         line = " ".join(word.text for word in words[:count])
         yield line, None, opening(song, index, notes), index
@@ -153,7 +153,7 @@ def main(split="test", *kinds):
 
 
 def at_16_khz(sound):
-    return librosa.resample(sound.mean(axis=1), orig_sr=RATE, target_sr=16_000)
+    return librosa.resample(sound[: 30 * RATE].mean(axis=1), orig_sr=RATE, target_sr=16_000)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
     python benchmarks/quality/sound.py [programs] [pieces] [--pictures FOLDER]
 
-Programs: each of the 128 plays three notes across its range at two velocities, and the standard
+Programs: each of the 128 plays three notes across its range at three velocities, and the standard
 kit each of its drums. The level is the RMS of all its notes. The pitch is the shift that best
 lines up the two spectra of a note, which also serves for bells and noises. FluidSynth's chorus
 can be several times as loud as its input, so a second run is without the font's chorus sends.
@@ -28,13 +28,14 @@ from descant.audio import RATE
 from descant.audio.fonts import default_soundfont, small_soundfont
 from descant.audio.synth import open_soundfont
 from descant.audio.synth.generators import CHORUS_SEND
-from descant.score import Score, Track, cut
+from descant.score import Score, Track, cut, join
 from descant.score.general_midi import compass
 
 SYNTHS = ("builtin", "fluidsynth")
 FOLDERS = {"band": "band/", "piano": "piano/", "orchestra": "classical/orchestra/"}
 PIECES, SECONDS = 4, 30
 NOTE_TICKS, NOTE_SECONDS = 1920, 2
+BATCH = 16  # programs in one score
 
 
 def both(score, font):
@@ -52,7 +53,7 @@ def cents_apart(ours, theirs):
         spectrum = np.abs(np.fft.rfft(sound.mean(axis=1) * np.hanning(len(sound)), 8 * RATE))
         spectra.append(np.interp(hertz, np.arange(len(spectrum)) / 8, spectrum))
     shifts = np.arange(-150, 151)
-    return shifts[np.argmax([spectra[0] @ np.roll(spectra[1], shift) for shift in shifts])]
+    return shifts[np.correlate(np.pad(spectra[0], 150), spectra[1], "valid").argmax()]
 
 
 def in_turn(notes, **settings):
@@ -72,17 +73,21 @@ def without_chorus(font, folder):
     return path
 
 
+def trial(program):
+    keys = np.rint(np.interp([0.25, 0.5, 0.75], [0, 1], compass(program)[:2])).astype(int)
+    return list(zip(keys, (110, 60, 90), strict=True))
+
+
 def programs(font):
     levels, pitches = [], []
-    for program in range(128):
-        keys = np.rint(np.interp([0.25, 0.5, 0.75], [0, 1], compass(program)[:2])).astype(int)
-        notes = [(key, velocity) for key in keys for velocity in (60, 110)]
-        sounds = both(in_turn(notes, program=program), font)
-        levels.append(decibels_apart(*sounds))
-        each = (sound.reshape(len(notes), -1, 2)[:, :RATE] for sound in sounds)
-        pitches.append(
-            max((cents_apart(a, b) for a, b in zip(*each, strict=True) if b.max() > 1e-3), key=abs)
-        )
+    for first in range(0, 128, BATCH):
+        batch = range(first, first + BATCH)
+        sounds = both(join([in_turn(trial(program), program=program) for program in batch]), font)
+        by_note = (sound.reshape(BATCH, -1, NOTE_SECONDS * RATE, 2) for sound in sounds)
+        for ours, theirs in zip(*by_note, strict=True):
+            levels.append(decibels_apart(ours, theirs))
+            held = zip(ours[:, :RATE], theirs[:, :RATE], strict=True)
+            pitches.append(max((cents_apart(a, b) for a, b in held if b.max() > 1e-3), key=abs))
     kit = both(in_turn([(key, 100) for key in range(35, 82)], is_drum=True), font)
     drums = list(map(decibels_apart, *(sound.reshape(-1, NOTE_SECONDS * RATE, 2) for sound in kit)))
     for name, values, limit in (("dB", levels, 3), ("cents", pitches, 10), ("dB, drums", drums, 3)):

@@ -61,6 +61,7 @@ def notes_of(syllables):
         "[ti:Hymn]\n[00:01.50]A-maz-ing _\n[00:04.00]grace",
         "A-[G]maz-ing _ [D/F#]grace",
         "1. A-maz-ing _ grace",
+        "1: A-maz-ing _ grace",
     ],
 )
 def test_lyrics_as_people_type_them(text):

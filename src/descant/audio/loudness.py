@@ -1,8 +1,11 @@
 """How loud a sound is, after ITU-R BS.1770."""
 
+from functools import cache
+
 import numpy as np
 
-from descant.audio.samples import RATE, Samples
+from descant.audio.samples import RATE, Mono, Samples
+from descant.score import Floats
 
 _STEP = RATE // 10
 _BATCH = 8 * _STEP
@@ -22,10 +25,11 @@ def loudness(sound: Samples) -> float:
     >>> round(loudness(np.stack([tone, tone], axis=1) / 10), 1)
     -20.0
     """
-    weight = np.ones(_STEP)
-    for numerator, denominator in _K_WEIGHTING:
-        weight *= np.abs(np.fft.fft(numerator, _STEP) / np.fft.fft(denominator, _STEP)) ** 2
-    weights = weight.repeat(2).astype(np.float32)
+    return gated_loudness(weighted_powers(sound))
+
+
+def weighted_powers(sound: Samples) -> Floats:
+    """The K-weighted power of each tenth of a second."""
     powers = [np.zeros(0)]
     for start in range(0, len(sound), _BATCH):
         batch = np.ascontiguousarray(sound[start : start + _BATCH], np.float32)
@@ -33,8 +37,21 @@ def loudness(sound: Samples) -> float:
             batch = np.pad(batch, ((0, -len(batch) % _STEP), (0, 0)))
         # With left as the real part and right as the imaginary, one spectrum has the power of both.
         spectra = np.fft.fft(batch.view(np.complex64).reshape(-1, _STEP), norm="forward")
-        powers.append(np.square(spectra.view(np.float32)) @ weights)
-    power = np.concatenate(powers)
+        powers.append(np.square(spectra.view(np.float32)) @ _weights())
+    return np.concatenate(powers)
+
+
+@cache
+def _weights() -> Mono:
+    """For the real and imaginary part of each bin of a step's spectrum."""
+    weight = np.ones(_STEP)
+    for numerator, denominator in _K_WEIGHTING:
+        weight *= np.abs(np.fft.fft(numerator, _STEP) / np.fft.fft(denominator, _STEP)) ** 2
+    return weight.repeat(2).astype(np.float32)
+
+
+def gated_loudness(power: Floats) -> float:
+    """The loudness in LUFS of some `weighted_powers`."""
     if not (power > 1e-10).any():
         return -np.inf
     blocks = np.convolve(power, np.full(min(4, len(power)), 1 / min(4, len(power))), "valid")

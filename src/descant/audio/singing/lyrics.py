@@ -9,7 +9,7 @@ from descant.errors import DescantError
 from descant.score import Texts
 from descant.text import printable
 
-_NOT_SUNG = re.compile(r"^\s*(\d+[.)](?!\d)|\[[^][]*\]\s*$)")  # a verse's number, or "[Chorus]"
+_NOT_SUNG = re.compile(r"^\s*(\d+[.):](?!\d)|\[[^][]*\]\s*$)")  # a verse's number, or "[Chorus]"
 _ASIDE = re.compile(r"\[[^][\n]*\]")  # a section, a chord, or the time of an .lrc file
 _HEADING = re.compile(
     r"\W*(intro|verse|(pre-?)?chorus|refrain|hook|bridge|outro|coda)( ?\d+)?[\s:)*]*", re.IGNORECASE

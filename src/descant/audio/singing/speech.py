@@ -25,6 +25,9 @@ _SYNCHRONOUS, _PHONEME_EVENTS, _IPA, _DONT_EXIT, _UTF8, _PHONEME = 2, 1, 2, 0x80
 _SPEED, _PITCH, _RANGE = 1, 3, 4
 _SETTINGS = {_SPEED: 130, _PITCH: 50, _RANGE: 0}
 _VOWELS = frozenset("aeiouyæøœɐɑɒɔəɘɚɛɜɝɞɤɨɪɯɵɶʉʊʌʏᵻ\u0329")  # the last marks a syllabic consonant
+_STOPS = frozenset("pbtdkɡg")
+# The silence before a word, by its first sound: the closure of a stop, or a vowel's glottal stop.
+_PAUSES = dict.fromkeys(_STOPS, RATE * 50 // 1000) | dict.fromkeys(_VOWELS, RATE * 30 // 1000)
 _LONGEST_PATH = 128  # of its data: a buffer of 160 bytes must also hold the names of the files
 _lock = threading.Lock()  # the library has one global state
 
@@ -160,8 +163,12 @@ class Speaker:
         sound = sound[heard[0] : heard[-1] + 1]
         edges = np.clip([frame - heard[0] for frame, _ in phonemes], 0, len(sound)).tolist()
         edges.append(len(sound))
+        names = [name.lstrip("ˈˌ") for _, name in phonemes]
+        pause = _PAUSES.get(names[0][:1], 0)
+        sound = np.pad(sound, (pause, 0))
+        edges = [edge + pause for edge in edges]
         lengths = np.diff(edges)
-        vowels = [i for i, (_, name) in enumerate(phonemes) if _VOWELS & set(name)]
+        vowels = [i for i, name in enumerate(names) if _VOWELS & set(name)]
         vowels = [i for i in vowels if lengths[i] > RATE // 100]
         return sound, edges, vowels or [int(lengths.argmax())]  # "hmm" is hummed
 

@@ -15,7 +15,7 @@ from descant.score import Floats, Score, Track
 
 # All times are in seconds.
 _LEGATO = 0.15  # a shorter rest is sung through
-_CONSONANT_SHARE = 0.45  # the most of the time between two vowels that consonants may take
+_CONSONANT_SHARE = 0.6  # the most of the time between two vowels that consonants may take
 _FIRST_CONSONANTS = 0.05  # at time zero there is no room for them before the beat
 _LAST_CONSONANTS = 0.35  # how far they may run past the last note
 _HELD_PART = (0.25, 0.55)  # of a vowel; a diphthong keeps its glide for the end
