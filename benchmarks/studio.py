@@ -8,6 +8,9 @@ Sound counts as heard when the meter at the end of the page's audio graph first 
 - An edit: a band song of three minutes plays with a new, empty track in solo, so that all is
   silent. A note is put at the playhead, and the time runs until it is heard. The rival is
   `audio.render` of the same song in this process, with no transfer or decoding counted.
+- A chord: the same song stands still. The time runs from Enter on a newly typed chord, through
+  "Have the band follow", which is pressed as soon as it shows, until the rewritten bar sounds.
+  Each round has another bar, by turns with `import torch`.
 - Scrolling: frames a second while the roll scrolls 40 pixels a frame at its opening zoom, at
   1440 x 860, for 50,000 notes in 16 tracks over 10 minutes, and for the same bars with no notes.
 - Memory: the resident memory of the server and its workers together, after 200 whole band songs
@@ -56,6 +59,29 @@ EDIT = """async () => {
   return seconds;
 }"""
 
+CHORD = """async (bar) => {
+  const { heard, state, update } = await import("/core/store.js");
+  const { timelineOf } = await import("/core/timing.js");
+  const { wake } = await import("/sound/output.js");
+  const { player } = await import("/sound/playback.js");
+  const [field, follow] = ["chord", "follow"].map((id) => document.getElementById(id));
+  const when = async (condition) => {
+    while (!condition()) await new Promise((resume) => setTimeout(resume, 2));
+  };
+  update({ editing: { lane: "chord", tick: timelineOf(heard()).barStart(bar) } });
+  await until(false);
+  await new Promise((resume) => setTimeout(resume, 300));
+  const began = performance.now();
+  field.value = "bIImaj7";
+  field.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter" }));
+  await when(() => follow.checkVisibility() && !state.editing);
+  follow.click();
+  await when(() => player.began !== null && wake().context.currentTime >= player.began);
+  const seconds = ((await until(true)) - began) / 1000;
+  player.pause();
+  return seconds;
+}"""
+
 SCROLL = """async () => {
   const [roll, began] = [document.getElementById("roll"), performance.now()];
   roll.scrollLeft = 0;
@@ -98,6 +124,17 @@ def edit_heard(page, address, folder):
     page.click("#play")
     full = median(race(lambda: audio.render(song), rounds=1)[0] for _ in range(ROUNDS))
     compare("studio: an edit is heard", median(ours), "a full render", full, 5)
+
+
+def chord_heard(page, address):
+    visit(page, address, "song.mid")
+    page.click("#rewind")  # a browser plays sound only after a click
+    ours, theirs = [], []
+    for number in range(ROUNDS):
+        ours.append(page.evaluate(CHORD, 6 + 5 * number))
+        theirs += race(lambda: subprocess.run(IMPORT_TORCH, check=True), rounds=1)
+    job = "studio: a changed chord is heard, with the band following"
+    compare(job, median(ours), "import torch", median(theirs), 2)
 
 
 def scrolling(page, address, folder):
@@ -145,6 +182,7 @@ def main():
             page.on("dialog", lambda dialog: dialog.accept())
             first_sound(page, address)
             edit_heard(page, address, Path(name))
+            chord_heard(page, address)
             scrolling(page, address, Path(name))
             browser.close()
         memory(server, address)

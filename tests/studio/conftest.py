@@ -270,17 +270,18 @@ class Tab:
         self.page.mouse.move(*end, steps=3)
         self.page.mouse.up()
 
-    def drop(self, files):
+    def drop(self, files, place="body"):
         """Drop files, given as names and contents, on the page."""
         self.page.evaluate(
-            """(files) => {
+            """([files, place]) => {
               const dataTransfer = new DataTransfer();
               for (const [name, bytes] of files) {
                 dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
               }
-              document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+              const event = new DragEvent("drop", { dataTransfer, bubbles: true });
+              document.querySelector(place).dispatchEvent(event);
             }""",
-            [[name, list(data)] for name, data in files.items()],
+            [[[name, list(data)] for name, data in files.items()], place],
         )
 
     def notes(self, track=0):

@@ -197,6 +197,7 @@ def test_redo_keeps_the_chosen_take_and_edits_made_meanwhile(tab, trio):
     song = tab.ask("heard()")
     tab.drag(tab.point(start + 50, y=30), tab.point(end - 50, y=30))
 
+    tab.action("Redo")
     release = tab.hold("tasks")
     tab.page.click("#write-go")
     tab.page.locator("#track-list .choose").nth(drums).click()

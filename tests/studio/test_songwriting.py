@@ -44,6 +44,7 @@ def test_chords_are_chosen_split_dragged_resized_and_removed(tab, trio):
     tab.page.mouse.click(*tab.point(BAR + 600, y=CHORDS))
     expect(tab.page.locator("#chord")).to_have_value("D")
     expect(tab.page.locator("#key-chords button").first).to_have_text("GI")
+    expect(tab.page.locator("#likely-chords")).to_contain_text("CIV")
     tab.click("Split")
     tab.page.locator("#key-chords").get_by_label("Bm", exact=True).click()
     tab.until("heard().chords.length === 5")

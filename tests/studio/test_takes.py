@@ -188,6 +188,7 @@ def test_random_work_never_doubles_a_part_or_loses_a_kept_edit(tab, seed):
     parts = [("Tune", 72), ("Bass", 48)]
     tab.load(Score([Track.of([(t, t + 900, p, 1) for t in halves], name=n) for n, p in parts]))
     tab.pick(BASS)
+    tab.action("Redo")
     writer, free_ticks = StandIn(page), rng.sample(range(120, 4 * BAR, 240), 32)
 
     def press(selector):

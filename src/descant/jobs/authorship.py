@@ -8,7 +8,7 @@ from descant import limits
 from descant.errors import DescantError
 from descant.score.document import Document
 
-SOURCES = ("band", "choir")
+SOURCES = ("band", "choir", "hand")
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Authorship:
     edited: tuple[tuple[int, ...], ...]
     """For each track, a tick in each bar that was edited by hand."""
     sources: tuple[str | None, ...]
-    """For each track that was added as part of an accompaniment, one of `SOURCES`."""
+    """For each track that was added in the editor, one of `SOURCES`."""
     stale: tuple[int, ...]
     """A tick in each bar whose chords or place the band has yet to follow."""
 

@@ -1,7 +1,10 @@
 """Chord symbols for an editor: reading what is typed, and the chords to offer at a place."""
 
 from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
+from descant import models
 from descant.errors import DescantError
 from descant.jobs.restructuring import song_key
 from descant.score import (
@@ -16,6 +19,7 @@ from descant.score import (
 )
 from descant.score.chord import quality_of
 
+_PLAIN_STYLE = "pop"
 _BASS_FROM, _CHORD_FROM = 36, 55  # the lowest pitches with which a chord is sounded on its own
 
 
@@ -66,6 +70,26 @@ def key_chords(key: Key) -> list[Offer]:
         for degree, root in enumerate(scale)
     ]
     return [_offer(chord, key) for chord in chords + [Chord(scale[4])] * (key.mode == "minor")]
+
+
+def likely_chords(score: Score, tick: int) -> list[Offer]:
+    """What the band model expects at `tick`, after the chords of that section so far.
+
+    >>> song = Score(chords=Texts.of((0, "Em7"), (1920, "A7")), style="Jazz").with_key(Key.on(2))
+    >>> likely_chords(song, 3840)[0].symbol[0]
+    'D'
+    """
+    key, model = song_key(score), _band_model()
+    section = int(score.markers.tick[score.markers.tick <= tick].max(initial=0))
+    symbols = score.chords.between(section, tick).changes().text
+    before = [chord for chord in map(chord_or_none, symbols) if chord]
+    style = score.style.lower() if score.style.lower() in model.styles else _PLAIN_STYLE
+    return [_offer(chord, key) for chord in model.next_chords(before, key, style)]
+
+
+@cache
+def _band_model() -> Any:
+    return models.load("band")
 
 
 def _offer(chord: Chord, key: Key) -> Offer:

@@ -6,11 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from descant import audio, progress
+from descant.audio.calibration import calibrated
 from descant.audio.mixing import master_stems
+from descant.audio.playing import open_synth, sounding_tracks
 from descant.errors import DescantError
 from descant.formats import sound
 from descant.formats.options import WriteOptions
-from descant.score import Score, apply_pedal, articulate
+from descant.score import Score, Track, apply_pedal, articulate
 
 _RING_SECONDS = 60  # bounds the cost of a stuck note or pedal
 
@@ -24,6 +26,20 @@ def stretch_stems(score: Score, start: int, end: int) -> list[audio.Samples]:
         part = score.replace(tracks=(track.replace(end=released),))
         stems.append(audio.play_stretch(part, start, min(end, last)))
     return stems
+
+
+def calibrated_by(excerpt: Score, samples: Sequence[Track]) -> Score:
+    """`excerpt` with the volumes that calibration gives tracks whose notes are like `samples`.
+
+    Calibrating a stretch by its own few notes would make the level jump from one to the next.
+    """
+    font = open_synth().font
+    tracks = []
+    for track, sample in zip(excerpt.tracks, samples, strict=False):
+        (whole,) = sounding_tracks(excerpt.replace(tracks=[track.with_notes(*sample.notes.T)]))
+        controls = calibrated(whole.replace(controls=track.controls), font).controls
+        tracks.append(track.replace(controls=controls))
+    return excerpt.replace(tracks=tracks, calibrated=False)
 
 
 def write_mix(

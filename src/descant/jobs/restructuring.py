@@ -79,7 +79,8 @@ def reordered(score: Score, passages: Sequence[Passage]) -> Reordered:
         raise DescantError("a song needs at least one bar.")
     if min(each.bars for each in passages) < 1 or sum(each.bars for each in passages) > limits.BARS:
         raise DescantError(f"a song and each of its sections must have 1 to {limits.BARS:,} bars.")
-    whole = score.replace(end_tick=int(score.barlines[-1]))
+    markers = score.markers.retimed(lambda tick: np.maximum(tick, score.pickup))
+    whole = score.replace(end_tick=int(score.barlines[-1]), markers=markers)
     spans = [(0, whole.pickup)] if whole.pickup else []
     names = [""] * len(spans)
     blanks = {}

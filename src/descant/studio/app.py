@@ -16,7 +16,7 @@ from descant import files
 from descant.corpus.executor import caught_warnings
 from descant.errors import DescantError
 from descant.files import StrPath
-from descant.jobs.mixer import stretch_stems
+from descant.jobs.mixer import calibrated_by, stretch_stems
 from descant.score import Score, Track
 from descant.score.document import from_document
 from descant.studio import actions, edits, forms, library, projects, unfinished
@@ -48,6 +48,7 @@ async def _upload(request: Request) -> bytes:
 
 Shared = Annotated[Studio, Depends(_studio)]
 Upload = Annotated[bytes, Depends(_upload)]
+Rows = Annotated[list[Any] | None, Body()]
 api = APIRouter(prefix="/api")
 
 
@@ -132,10 +133,17 @@ def restore(studio: Shared, project: Annotated[str, Body(embed=True)]) -> Respon
 
 
 @api.post("/sound")
-def sound(song: Song, start: Whole, end: Whole) -> Response:
-    """Each track's stretch: a count of frames, then its left and right channel, 32 bits each."""
+def sound(song: Song, start: Whole, end: Whole, typical: Rows = None) -> Response:
+    """Each track's stretch: a count of frames, then its left and right channel, 32 bits each.
+
+    The song need only have the notes of the stretch, if `typical` has a sample of each track's.
+    """
+    score = projects.editable(from_document(song))
+    if typical:
+        samples = from_document({"tracks": [{"notes": notes} for notes in typical]}).tracks
+        score = calibrated_by(score, samples)
     parts = []
-    for stem in stretch_stems(projects.editable(from_document(song)), start, end):
+    for stem in stretch_stems(score, start, end):
         parts += [np.array(len(stem), "<u4").tobytes(), stem.T.astype("<f4").tobytes()]
     return Response(b"".join(parts), media_type="application/octet-stream")
 

@@ -102,9 +102,10 @@ def typed_chords(song: Song, text: Words, tick: Whole) -> Response:
 
 @api.post("/chords/offers")
 def offered_chords(song: Song, tick: Whole) -> Response:
-    key = restructuring.song_key(from_document(song))
+    key = restructuring.song_key(score := from_document(song))
+    likely = list(map(asdict, chord_editing.likely_chords(score, tick)))
     in_key = list(map(asdict, chord_editing.key_chords(key)))
-    return json_response({"key": str(key), "in_key": in_key, "likely": []})
+    return json_response({"key": str(key), "in_key": in_key, "likely": likely})
 
 
 @api.post("/check")

@@ -2,12 +2,16 @@
 
 from dataclasses import asdict
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Annotated, Any
 
 import descant
 from descant import formats, limits, models
+from descant.arranging.catalog import style_names, style_outline
+from descant.arranging.moods import moods
 from descant.errors import DescantError, require
 from descant.formats.options import WriteOptions
+from descant.jobs.arrange_options import ArrangeOptions
 from descant.jobs.continue_ import DEFAULT_BARS
 from descant.jobs.evolve_options import Options as EvolveOptions
 from descant.jobs.sing_options import SingOptions
@@ -31,9 +35,11 @@ from descant.studio.folder import Folder
 
 Takes = Annotated[int, Help("How many takes to choose from.", 1, limits.TAKES)]
 
+FitTempo = Annotated[bool, Help("Give the whole song a tempo that suits the style and mood.")]
+
 FILE_OPTIONS = {
     "pairings": ".csv",
-    "soundfont": ".sf2",
+    "soundfont": ".sf2 .sf3",
     "from_": "model",
     "model": "model",
     "critic": "model",
@@ -43,6 +49,8 @@ FILE_OPTIONS = {
 WITHHELD = ("checkpoints", "keep", "plot", "bpe", "practice")
 """Options that write files of their own, or read ones that the page cannot offer."""
 _OWN_CONTROLS = {
+    "generate": ("model",),
+    "arrange": ("span",),
     "redo": ("track", "span", "model"),
     "continue": ("model",),
     "accompany": ("span", "model"),
@@ -77,7 +85,12 @@ def _forms() -> dict[str, dict[str, list[Option]]]:
     continuing = {"transformer": controls} | _by_kind("ContinueOptions")
     own = ("notes", "meter", "tempo")  # the open song gives these
     harmonizing = [each for each in options_of(HarmonizeOptions) if each.name not in own]
+    arranging = [each for each in options_of(ArrangeOptions) if each.name != "track"]
+    band = [each for each in arranging if each.name in ("style", "like", "mood", "energy")]
     return {
+        "start": {"": [*arranging, option("seed", Seed)]},
+        "example": {"": [each for each in band if each.name in ("style", "mood")]},
+        "arrange": {"": [*band, option("fit_tempo", FitTempo, False), *takes]},
         "generate": {kind: rows + takes for kind, rows in _by_kind("Options").items()},
         "redo": {"transformer": controls + takes},
         "accompany": {"transformer": [option("add", Additions), *controls, *takes]},
@@ -116,7 +129,15 @@ def accepted(folder: Folder, action: str, kind: str, given: dict[str, Any]) -> d
     for name in options.keys() & FILE_OPTIONS.keys():
         if FILE_OPTIONS[name] != "model" or options[name] not in models.KINDS:
             options[name] = str(folder.existing(options[name]))
+    if _names_a_file(style := options.get("style", "")):
+        options["style"] = str(folder.existing(style))
     return options
+
+
+def _names_a_file(style: str) -> bool:
+    """Whether the library would read `style` as a path."""
+    path = Path(style)
+    return style not in style_names() and bool(path.suffix or path.parts[1:] or path.is_file())
 
 
 def catalog() -> dict[str, Any]:
@@ -133,6 +154,8 @@ def catalog() -> dict[str, Any]:
         "forms": forms,
         "formats": {suffix: heeded for suffix, (_, heeded) in formats.WRITERS.items()},
         "instruments": [instrument_name(program) for program in range(128)],
+        "styles": [{"name": name, "about": style_outline(name).about} for name in style_names()],
+        "moods": [{"name": name, "about": mood.about} for name, mood in moods().items()],
         "tonics": [name_of(Key.on(tonic).sharps) for tonic in range(12)],
         "modes": list(dict.fromkeys(Key(mode=mode).mode for mode in ("major", "minor", *MODES))),
         "drums": dict(enumerate(DRUM_MAP, _FIRST_DRUM)),

@@ -6,6 +6,7 @@ from collections import Counter
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+import descant
 from descant import files, formats, limits, models
 from descant.errors import DescantError
 from descant.studio import projects
@@ -15,7 +16,7 @@ from descant.text import listing, printable
 MODELS, DROPPED, EVOLVED, EXPORTS = "models", "dropped", "evolved", "exports"
 REPORT = "evolution.json"
 ARCHIVES = (".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz")
-EXTRAS = (".csv", ".sf2")  # what an option may name, beside songs and models
+EXTRAS = (".csv", ".sf2", ".sf3")  # what an option may name, beside songs and models
 # Most files with the other extensions that Descant reads hold no music.
 _SONGS = tuple(suffix for suffix in formats.READERS if suffix not in (".json", ".pkl", ".xml"))
 
@@ -54,7 +55,8 @@ def contents(folder: Folder) -> dict[str, Any]:
         found[shelf].sort(key=lambda row: -row["changed"])
     found["collections"] = [{"name": name, "songs": n} for name, n in sorted(collections.items())]
     listed = {name: rows[: limits.LISTED_FILES] for name, rows in found.items()}
-    return listed | {"folder": str(folder.root), "song_count": len(found["songs"])}
+    about = {"folder": str(folder.root), "song_count": len(found["songs"])}
+    return listed | about | {"sounds": descant.sounds()}
 
 
 def _dated(folder: Folder, path: Path) -> dict[str, Any]:

@@ -21,7 +21,7 @@ from typing import Any, TextIO
 
 from descant import files, progress
 from descant.errors import DescantError, DescantWarning
-from descant.studio import actions, forms
+from descant.studio import actions, forms, unfinished
 from descant.studio.folder import Folder
 from descant.studio.wording import for_page
 
@@ -42,7 +42,8 @@ class _Reporter(progress.Listener):
 
     def worded(self, message: object) -> str:
         """`message` for the page, which knows a file by its name, not by its scratch folder."""
-        scratch = rf"{re.escape(sys.argv[1])}[/\\]([^/\\\s]+[/\\])?"
+        places = (sys.argv[1], os.path.join(os.getcwd(), unfinished.PLACE))
+        scratch = rf"({'|'.join(map(re.escape, places))})([/\\]\w+)*[/\\]"
         return for_page(re.sub(scratch, "", str(message)), forms.controls(self.action))
 
     def send(self, **message: Any) -> None:

@@ -1,6 +1,6 @@
 """The band model: how it is trained, and how it is asked for a song."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -14,13 +14,15 @@ from descant.errors import DescantError, warn
 from descant.models.band import options
 from descant.models.band.corpora import Corpora
 from descant.models.band.free import write_free
+from descant.models.band.harmony.sampler import ChordSampler
+from descant.models.band.harmony.suggestions import likeliest_next
 from descant.models.band.melody.counts import TuneEvents
 from descant.models.band.request import Request, read_request
 from descant.models.band.song import write_sheet, write_song
 from descant.models.base import Generator, Likelihood
 from descant.models.model_file import Content
 from descant.options import build, resolve_seed
-from descant.score import DRUMS, Piece, Score, instrument_name
+from descant.score import DRUMS, Chord, Key, Piece, Score, instrument_name
 from descant.text import listing
 from descant.theory import has_grid
 
@@ -93,6 +95,16 @@ class BandModel(Generator):
         request = read_request(build(self.Options, given, "the band model"))
         rng = np.random.default_rng(resolve_seed(seed))
         return write_sheet(request, self.style_for(request, rng), self.corpora, rng)[0]
+
+    def next_chords(
+        self, before: Sequence[Chord], key: Key, style: str = "pop", count: int = 4
+    ) -> list[Chord]:
+        """The likeliest changes after the chords `before` of a section in `key` and `style`."""
+        song, rng = self.style(style).song, np.random.default_rng(0)
+        counts = self.corpora.harmony(song.harmony[:1], key.minor, rng)
+        sampler = ChordSampler(counts, key.mode, song, lambda _: True, 1.0, rng)
+        on_c = [chord.transposed(-key.tonic) for chord in before]
+        return [chord.transposed(key.tonic) for chord in likeliest_next(sampler, on_c, count)]
 
     def style(self, name: str) -> Style:
         """The model's own style of that name, or else one that Descant ships, or a style file."""

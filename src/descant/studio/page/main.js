@@ -10,6 +10,7 @@ import { startChords } from "./panels/chords.js";
 import { startDropping } from "./panels/dropping.js";
 import { startExporting } from "./panels/exporting.js";
 import { startFaults } from "./panels/faults.js";
+import { startFollowing } from "./panels/following.js";
 import { startMap } from "./panels/map.js";
 import { startNavigation } from "./panels/navigation.js";
 import { startPages } from "./panels/pages.js";
@@ -18,7 +19,9 @@ import { startSettings } from "./panels/settings.js";
 import { startShelves } from "./panels/shelves.js";
 import { startShortcuts } from "./panels/shortcuts.js";
 import { startSongs } from "./panels/songs.js";
+import { startSoundfont } from "./panels/soundfont.js";
 import { startStatus } from "./panels/status.js";
+import { startStyles } from "./panels/styles.js";
 import { startTakes } from "./panels/takes.js";
 import { startTeach } from "./panels/teach.js";
 import { startToolbar } from "./panels/toolbar.js";
@@ -70,6 +73,9 @@ async function start() {
     startFaults,
     startExporting,
     startShortcuts,
+    startFollowing,
+    startStyles,
+    startSoundfont,
     startSongs,
     startShelves,
     startDropping,

@@ -106,10 +106,16 @@ export function merge({ base, song, span }, now) {
 
   const tracks = now.tracks.flatMap((track) => {
     const result = merged(track);
-    const replaced = sources.size > 0 && track.notes.length && !result.notes.length;
+    const isBand = track.source === "band" || sources.size > 0;
+    const replaced = isBand && track.notes.length && !result.notes.length;
     return replaced ? [] : [result];
   });
   const fields = mergeFields(base, song, now, span);
   const end_tick = endOf(song) > endOf(base) ? Math.max(song.end_tick, now.end_tick) : now.end_tick;
-  return withTracks({ ...fields, end_tick }, [...tracks, ...added]);
+  const followed = (/** @type {number} */ tick) =>
+    base.stale?.includes(tick) &&
+    song.stale?.includes(tick) === false &&
+    same(base.chords, now.chords);
+  const stale = now.stale?.filter((tick) => !followed(tick));
+  return withTracks({ ...fields, end_tick, stale }, [...tracks, ...added]);
 }

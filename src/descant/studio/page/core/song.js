@@ -89,6 +89,7 @@ export const emptyTrack = (id) => ({
   name: "",
   program: 0,
   is_drum: false,
+  source: "hand",
   notes: [],
   lyrics: [],
   fermatas: [],

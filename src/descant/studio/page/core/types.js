@@ -20,7 +20,7 @@
  * @property {number[][]} [controls]
  * @property {number | null} [channel]
  * @property {number[]} [edited] A tick in each bar that was edited by hand.
- * @property {"band" | "choir"} [source] What it was added as a part of.
+ * @property {"band" | "choir" | "hand"} [source] What it was added as a part of, or by.
  *
  * @typedef {object} Song
  * @property {Track[]} tracks
@@ -29,6 +29,8 @@
  * @property {number} pickup
  * @property {number} end_tick
  * @property {boolean} [loop]
+ * @property {boolean} [calibrated]
+ * @property {string} [style]
  * @property {[tick: number, bpm: number][]} tempos
  * @property {[tick: number, numerator: number, denominator: number][]} meters
  * @property {[tick: number, sharps: number, minor: boolean][]} [keys]
@@ -64,6 +66,8 @@
  * @property {Record<string, Record<string, Field[]>>} forms By action, then by kind of model.
  * @property {Record<string, string[]>} formats The options that each extension heeds.
  * @property {string[]} instruments
+ * @property {{name: string, about: string}[]} styles
+ * @property {{name: string, about: string}[]} moods
  * @property {string[]} tonics
  * @property {string[]} modes
  * @property {Record<number, string>} drums
@@ -78,6 +82,7 @@
  * @property {string} folder
  * @property {Dated[]} projects
  * @property {Dated[]} bin
+ * @property {{soundfont: string, source: string}} sounds
  * @property {Dated[]} exports
  * @property {{name: string}[]} songs
  * @property {number} song_count

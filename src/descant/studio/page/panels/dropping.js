@@ -5,6 +5,7 @@ import { complain, messageOf, notify, warn } from "../core/notices.js";
 import { openDropped, refreshLibrary, upload } from "../core/opening.js";
 import { state } from "../core/store.js";
 import { takeInSongs } from "./teach.js";
+import { arrangeNow } from "./writer.js";
 
 /** @typedef {{file: File, name: string}} Dropped The name includes the subfolders. */
 
@@ -27,9 +28,13 @@ async function filesOf(entry) {
   }
 }
 
+/** Whether a drop gives Arrange a song to imitate. @param {Event} event */
+const isForArrange = ({ target }) =>
+  Boolean(/** @type {Element} */ (target).closest?.("#writer:has(#write-like:not([hidden]))"));
+
 /** @param {Dropped[]} dropped */
 async function receive(dropped) {
-  const kept = dropped.filter(({ name }) => /\.(descant|sf2)$/i.test(name));
+  const kept = dropped.filter(({ name }) => /\.(descant|sf[23])$/i.test(name));
   const songs = dropped.filter((each) => !kept.includes(each));
   for (const { file } of kept) {
     await upload(file, file.name, "files").then(
@@ -65,6 +70,14 @@ async function openFirst(files) {
   throw new Error(failures[0]);
 }
 
+/** @param {Dropped[]} dropped */
+async function imitate([first]) {
+  if (!first) return;
+  const like = await upload(first.file, first.file.name, "like");
+  await refreshLibrary();
+  await arrangeNow({ like, style: "" });
+}
+
 const named = (/** @type {File} */ file) => ({ file, name: file.name });
 
 export function startDropping() {
@@ -72,8 +85,11 @@ export function startDropping() {
   addEventListener("dragover", (event) => {
     if (!event.dataTransfer?.types.includes("Files")) return;
     event.preventDefault();
-    veil.textContent =
-      state.screen === "teach" ? "Drop songs or folders to learn from" : "Drop a song to open it";
+    veil.textContent = isForArrange(event)
+      ? "Drop a song for the band to play like"
+      : state.screen === "teach"
+        ? "Drop songs or folders to learn from"
+        : "Drop a song to open it";
     veil.hidden = false;
   });
   addEventListener("dragleave", (event) => (veil.hidden ||= !event.relatedTarget));
@@ -85,8 +101,9 @@ export function startDropping() {
       const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];
       return entry ? filesOf(entry) : file ? [named(file)] : [];
     });
+    const take = isForArrange(event) ? imitate : receive;
     Promise.all(found)
-      .then((lists) => receive(lists.flat()))
+      .then((lists) => take(lists.flat()))
       .catch(complain);
   });
   for (const id of ["open-file", "pick-files"]) byId(id).onclick = () => picker.click();

@@ -9,6 +9,10 @@ import { state } from "../core/store.js";
 /** The options that most people want; the others are folded away. */
 const USUAL = new Set([
   "style",
+  "mood",
+  "energy",
+  "like",
+  "fit_tempo",
   "bars",
   "add",
   "voice",
@@ -21,6 +25,9 @@ const USUAL = new Set([
   "view",
   "tuning",
 ]);
+
+/** What leaving a list at no choice is called. @type {Record<string, string>} */
+const UNSET = { style: "Any", mood: "Any", like: "None" };
 
 /** @param {string} kind */
 export const kindName = (kind) => (kind === "hmm" ? "HMM" : capital(kind));
@@ -37,13 +44,18 @@ export const modelNamed = (name) => state.library.models.find((model) => model.n
 /** @param {Field} field @param {string} kind @param {string[]} styles @returns {string[][] | null} */
 function choicesOf(field, kind, styles) {
   const { songs, files } = state.library;
-  if (field.name === "style") return styles.map((style) => [style, capital(style)]);
+  if (field.name === "style") {
+    const names = kind || styles.length ? styles : state.catalog.styles.map(({ name }) => name);
+    return names.map((style) => [style, capital(style)]);
+  }
   if (field.name === "model") return modelChoices(Object.keys(state.catalog.forms.generate));
   if (field.file === "model") return modelChoices([field.name === "critic" ? "critic" : kind]);
   if (field.file === "song") return songs.map(({ name }) => [name]);
   if (field.file)
     return files
-      .filter(({ name }) => name.toLowerCase().endsWith(`${field.file}`))
+      .filter(({ name }) =>
+        `${field.file}`.split(" ").some((suffix) => name.toLowerCase().endsWith(suffix)),
+      )
       .map((f) => [f.name]);
   return field.choices.length ? field.choices.map((choice) => [choice, capital(choice)]) : null;
 }
@@ -53,7 +65,7 @@ function control(field, choices) {
   const { name, type, low, high } = field;
   if (choices) {
     const select = h("select", { name });
-    const unset = field.default === null ? [["", field.name === "style" ? "Any" : "Default"]] : [];
+    const unset = field.default === null ? [["", UNSET[field.name] ?? "Default"]] : [];
     offer(select, [...unset, ...choices]);
     select.value = String(field.default ?? "");
     return select;
@@ -87,8 +99,8 @@ export class Form {
     );
   }
 
-  /** Show `fields`. What was typed stays where an option of that name does. @param {Field[]} fields */
-  show(fields, kind = "", styles = /** @type {string[]} */ ([])) {
+  /** Show `fields`. What was typed stays where an option of that name does. A `flat` form folds none away. @param {Field[]} fields */
+  show(fields, kind = "", styles = /** @type {string[]} */ ([]), flat = false) {
     const typed = this.values(false);
     const open = this.element.querySelector("details")?.open;
     this.controls = fields.map((field) => [field, control(field, choicesOf(field, kind, styles))]);
@@ -117,12 +129,17 @@ export class Form {
         h("span", {}, capital(words.replaceAll("_", " ").trim())),
         input,
       );
-      (USUAL.has(field.name) || fields.length < 5 ? usual : more).append(label);
+      (flat || USUAL.has(field.name) || fields.length < 5 ? usual : more).append(label);
     }
     const folded = more.children.length
       ? [h("details", { open }, h("summary", {}, "More options"), more)]
       : [];
     this.element.replaceChildren(usual, ...folded);
+  }
+
+  /** Fill in these options. @param {Record<string, string>} values */
+  fill(values) {
+    for (const [{ name }, input] of this.controls) input.value = values[name] ?? input.value;
   }
 
   /** What the user filled in, and what the form's defaults say. */

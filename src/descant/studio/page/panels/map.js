@@ -4,11 +4,9 @@ import { call, query } from "../core/api.js";
 import { button, byId, capital, h, inputById, offer, press } from "../core/dom.js";
 import { complain } from "../core/notices.js";
 import { openNamed } from "../core/opening.js";
-import { emptySong } from "../core/song.js";
 import { state, watch } from "../core/store.js";
 import { wake } from "../sound/output.js";
-import { player } from "../sound/playback.js";
-import { Player } from "../sound/player.js";
+import { jukebox, playAside } from "../sound/playback.js";
 
 /**
  * @typedef {{number: number, generation: number, origin: string, detail: string, fitness: number,
@@ -17,7 +15,6 @@ import { Player } from "../sound/player.js";
  */
 
 const chooser = inputById("map-choice");
-const jukebox = new Player({ song: emptySong(), gains: [1], loop: null });
 let asked = 0;
 
 /** @param {Bred} bred @param {string} name @param {HTMLElement} dot */
@@ -27,12 +24,7 @@ async function play(bred, name, dot) {
   /** @type {{song: import("../core/types.js").Song}} */
   const { song } = await call("open", { name });
   if (turn !== asked) return;
-  const tracks = song.tracks.map((track, id) => ({ ...track, id }));
-  player.pause();
-  jukebox.pause();
-  jukebox.load({ song: { ...song, tracks }, gains: tracks.map(() => 1), loop: null });
-  jukebox.seek(0);
-  jukebox.play();
+  playAside(song);
   for (const each of byId("map").querySelectorAll("button")) press(each, each === dot);
   const about = `Generation ${bred.generation} · fitness ${bred.fitness.toFixed(2)} · ${capital(bred.detail || bred.origin)}`;
   byId("map-song").replaceChildren(
@@ -86,7 +78,6 @@ export async function showMap(name) {
 
 export function startMap() {
   chooser.onchange = () => showMap(chooser.value).catch(complain);
-  player.addEventListener("change", () => player.playing && jukebox.pause());
   watch(["library", "screen"], () => {
     const maps = state.library.maps ?? [];
     offer(
@@ -94,8 +85,7 @@ export function startMap() {
       maps.map(({ name }) => [name, name.split("/").at(-2) ?? "This folder"]),
     );
     chooser.hidden = maps.length < 2;
-    if (state.screen !== "teach") jukebox.pause();
-    else if (maps.length && !byId("map").querySelector("button"))
+    if (state.screen === "teach" && maps.length && !byId("map").querySelector("button"))
       showMap(chooser.value).catch(complain);
   });
 }

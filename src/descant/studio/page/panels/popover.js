@@ -3,9 +3,10 @@
 import { byId, clamp } from "../core/dom.js";
 import { state, update, watch } from "../core/store.js";
 import { KEYS_WIDTH, view } from "../roll/coordinates.js";
-import { reveal } from "../roll/roll.js";
+import { revealInContext } from "../roll/roll.js";
 
 const MARGIN = 8;
+const LEAST_ROOM = 120; // pixels after the place that is edited
 
 export function closePopover() {
   update({ editing: null });
@@ -22,12 +23,13 @@ export function startPopover(lane, show) {
     const room = view.width - element.offsetWidth - MARGIN;
     const left = clamp(view.x(state.editing?.tick ?? 0), Math.min(KEYS_WIDTH, room), room);
     element.style.left = `${Math.max(left, 0)}px`;
+    element.style.setProperty("--along", `${(100 * left) / room}%`);
   };
   watch(["editing"], () => {
     element.hidden = state.editing?.lane !== lane;
     if (!state.editing || element.hidden) return;
-    reveal(state.editing.tick, null);
     show(state.editing.tick);
+    revealInContext(state.editing.tick, LEAST_ROOM);
     place();
     element.querySelector("input")?.select();
     element.querySelector("input")?.focus();

@@ -8,6 +8,7 @@ import { timelineOf } from "../core/timing.js";
 import { player, togglePlay } from "../sound/playback.js";
 import { toggleArmed, toggleRecording } from "../record/recorder.js";
 import { editChord } from "./chords.js";
+import { follow } from "./following.js";
 import { tellSaving } from "./status.js";
 import { mix } from "./tracks.js";
 import { editWords } from "./words.js";
@@ -28,6 +29,7 @@ const louder = (/** @type {number} */ by) => edit.setVelocity((velocity) => velo
 const SHORTCUTS = [
   ["Play or pause", { Space: () => (state.armed ? toggleRecording() : togglePlay()) }],
   ["Record", { R: toggleArmed }],
+  ["Have the band follow", { B: follow }],
   ["Type chords, words", { C: editChord, W: editWords }],
   ["Go to the start", { Home: () => player.seek(0) }],
   ["Loop the selected bars", { L: () => update({ looping: !state.looping }) }],

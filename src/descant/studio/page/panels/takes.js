@@ -100,7 +100,8 @@ async function tryTake(offer, fromStart = true) {
     }
   }
   trying = offer;
-  update({ preview: take && (offer?.name ? take.song : merge(take, now)), selection: new Set() });
+  const preview = take && (offer?.name ? take.song : merge(take, now));
+  update({ preview, selection: new Set() });
   showTakes();
   const request = offer ?? offers[0];
   if (fromStart && request) listen(request);

@@ -27,7 +27,9 @@ function showStatus() {
   const made = recipe ? ` · ${recipe.model} model, seed ${recipe.seed}` : "";
   byId("status").textContent = first ? `${chosen} selected` : counted(notes, "note") + made;
   showVelocity();
-  byId("blank").hidden = notes > 0 || Boolean(state.draft);
+  byId("blank").hidden = Boolean(
+    notes || heard().chords.length || state.draft || state.editing || state.armed,
+  );
   byId("blank").textContent = activeTrack()
     ? "Click to draw a note, type chords above, or press Record."
     : "Add a track to begin.";
@@ -44,5 +46,5 @@ export function startToolbar() {
   byId("higher").onclick = (event) => transpose(event.shiftKey ? 12 : 1);
   byId("zoom-out").onclick = () => zoom(1 / 1.5);
   byId("zoom-in").onclick = () => zoom(1.5);
-  watch(["song", "preview", "selection"], showStatus);
+  watch(["song", "preview", "selection", "editing", "armed"], showStatus);
 }

@@ -4,7 +4,7 @@ import { byId, entry, icon, inputById, press } from "../core/dom.js";
 import { complain } from "../core/notices.js";
 import { closeSong } from "../core/opening.js";
 import { rename } from "../core/saving.js";
-import { canTravel, heard, state, travel, update, watch } from "../core/store.js";
+import { canTravel, heard, shown, state, travel, update, watch } from "../core/store.js";
 import { timelineOf } from "../core/timing.js";
 import { setTempo } from "../roll/commands.js";
 import { placePlayhead } from "../roll/roll.js";
@@ -35,7 +35,7 @@ function write(id, text) {
 }
 
 function showPosition() {
-  const [timeline, { tick }] = [timelineOf(heard()), player];
+  const [timeline, { tick }] = [timelineOf(shown()), player];
   write("position", `${timeline.barAt(tick)}.${timeline.beatAt(tick)}`);
   write("clock", `${clock(timeline.seconds(tick))} / ${clock(timeline.seconds(timeline.end))}`);
   byId("level").style.transform = `scaleX(${player.playing ? Math.min(Math.sqrt(level()), 1) : 0})`;

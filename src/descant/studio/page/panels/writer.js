@@ -16,6 +16,12 @@ import { whenWordsAreSet } from "./words.js";
 
 /** Each action's tab, its button, what it does, and the parts of the panel that it needs. */
 const ACTIONS = /** @type {Record<string, [string, string, string, string[]]>} */ ({
+  arrange: [
+    "Arrange",
+    "Write takes",
+    "A band for your tune and chords, in place of the one that plays.",
+    ["bars", "like"],
+  ],
   redo: [
     "Redo",
     "Write takes",
@@ -28,7 +34,7 @@ const ACTIONS = /** @type {Record<string, [string, string, string, string[]]>} *
     "More bars after the end, in the song’s key and instruments.",
     [],
   ],
-  accompany: ["Accompany", "Write takes", "New tracks that fit what is there.", ["bars"]],
+  accompany: ["Accompany", "Write takes", "More parts that fit what is there.", ["bars"]],
   harmonize: [
     "Harmonize",
     "Write takes",
@@ -53,7 +59,7 @@ const ACTIONS = /** @type {Record<string, [string, string, string, string[]]>} *
 const [model, first, last] = ["write-model", "first-bar", "last-bar"].map(inputById);
 const form = new Form(byId("write-options"));
 const job = new Job(byId("write-job"), byId("write-go"));
-let action = "redo";
+let action = "arrange";
 
 /** @param {string} chosen */
 function chooseAction(chosen) {
@@ -66,7 +72,7 @@ function chooseAction(chosen) {
   );
   byId("write-about").textContent = about;
   byId("write-go").textContent = verb;
-  for (const part of ["bars", "tracks", "songs", "lyrics"])
+  for (const part of ["bars", "tracks", "songs", "lyrics", "like"])
     byId(`write-${part}`).hidden = !parts.includes(part);
   offer(
     model,
@@ -89,7 +95,9 @@ function chooseAction(chosen) {
 
 function showOptions() {
   const { kind = "", styles = [] } = modelNamed(model.value) ?? {};
-  form.show(state.catalog.forms[action][kind] ?? [], kind, styles);
+  const arranged = model.value === kind && action === "accompany" ? state.catalog.styles : [];
+  const all = [...new Set([...styles, ...arranged.map(({ name }) => name)])].sort();
+  form.show(state.catalog.forms[action][kind] ?? [], kind, all);
 }
 
 function showScope() {
@@ -185,6 +193,14 @@ async function write() {
       source: asked === "harmonize" ? "choir" : "band",
     });
   }
+}
+
+/** Write takes of a band for the open song. @param {Record<string, string>} options */
+export function arrangeNow(options) {
+  chooseAction("arrange");
+  form.fill(options);
+  update({ panel: "writer" });
+  return write();
 }
 
 /** @param {string} name */

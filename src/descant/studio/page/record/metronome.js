@@ -1,6 +1,6 @@
 /** The clicks of the count-in and the metronome. */
 
-import { heard } from "../core/store.js";
+import { shown } from "../core/store.js";
 import { timelineOf } from "../core/timing.js";
 import { wake } from "../sound/output.js";
 import { player } from "../sound/playback.js";
@@ -11,7 +11,7 @@ const [BAR_HERTZ, BEAT_HERTZ] = [1760, 1320];
 
 /** The beats of the bar at `tick`, and the seconds that each lasts. @param {number} tick */
 export function countIn(tick) {
-  const timeline = timelineOf(heard());
+  const timeline = timelineOf(shown());
   const bar = Math.max(timeline.barAt(tick), 1);
   const [start, beat] = timeline.lines[bar - timeline.firstBar];
   const beats = Math.round((timeline.barStart(bar + 1) - start) / beat);
@@ -31,7 +31,7 @@ export class Metronome {
 
   /** @param {boolean} throughout Or else in the count-in alone. */
   turn(throughout) {
-    const [{ began }, now, timeline] = [player, wake().context.currentTime, timelineOf(heard())];
+    const [{ began }, now, timeline] = [player, wake().context.currentTime, timelineOf(shown())];
     if (began === null) return;
     const [from, until] = [Math.max(this.#until, now - CLICK_SECONDS), now + AHEAD_SECONDS];
     const due = (/** @type {number} */ time, /** @type {boolean} */ first) =>

@@ -144,5 +144,6 @@ export function startRecorder() {
     () => state.armed && activeTrack() && prepare(activeTrack(), keyPitches()),
   );
   watch(["screen"], () => state.screen !== "edit" && update({ armed: false, recording: false }));
+  addEventListener("beforeunload", (event) => run && event.preventDefault());
   player.addEventListener("stopping", () => run && update({ recording: false }));
 }

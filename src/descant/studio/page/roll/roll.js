@@ -114,6 +114,13 @@ export function reveal(tick, pitch) {
   scrollTo(left, top);
 }
 
+/** Bring a tick into view with what leads up to it, and with `room` pixels after it. @param {number} tick @param {number} room */
+export function revealInContext(tick, room) {
+  const x = view.x(tick);
+  if (x < KEYS_WIDTH || x > view.width - room)
+    scrollTo(view.left + x - (KEYS_WIDTH + view.width) / 2, view.top);
+}
+
 /** Zoom in time around the pixel `x`, by default the playhead or the left edge. @param {number} factor */
 export function zoom(factor, x = view.x(player.tick)) {
   if (x < KEYS_WIDTH || x > view.width) x = KEYS_WIDTH;

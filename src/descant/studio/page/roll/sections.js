@@ -40,7 +40,7 @@ const reorder = (change) =>
     const passages = sectionsOf(song).map(({ first, bars, name }) => ({
       first,
       bars,
-      name: name ? "" : "Start",
+      name: name ? "" : song.markers.length ? "Intro" : "Verse",
     }));
     return { passages: change(passages, song) };
   });
@@ -117,7 +117,7 @@ export function markSection() {
     const rest = sections.find((each) => each.start < end && end < each.end);
     /** @type {Label[]} */
     const rows = [[start, "New section"]];
-    if (rest) rows.push([end, rest.name || "Rest"]);
+    if (rest) rows.push([end, rest.name || "Unnamed"]);
     commit({ song: { ...song, markers: spliced(song.markers, rows, start, end), recipe: null } });
   }
   return update({ editing: { lane: "section", tick: start } });

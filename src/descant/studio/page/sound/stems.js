@@ -14,6 +14,7 @@ export const STRETCH_SECONDS = 3;
 /** The most that the server lets a note ring, and what a released note adds. */
 export const RING_SECONDS = 60;
 const DECAY_SECONDS = 3;
+const TYPICAL_NOTES = 500;
 const KEPT_FRAMES = 400 * RATE; // about 150 MB
 
 /** @param {unknown} value */
@@ -28,7 +29,12 @@ function hash(value) {
 }
 
 /** @param {Song} song */
-const clockOf = ({ ticks_per_quarter, tempos, sysex }) => ({ ticks_per_quarter, tempos, sysex });
+const clockOf = ({ ticks_per_quarter, tempos, sysex, calibrated }) => ({
+  ticks_per_quarter,
+  tempos,
+  sysex,
+  calibrated,
+});
 /** @param {Track} track */
 const playerOf = (track) => ({
   ...track,
@@ -40,6 +46,7 @@ const playerOf = (track) => ({
   fermatas: [],
   strings: [],
   edited: [],
+  source: undefined,
 });
 const clockHash = remembered((/** @type {Song} */ song) => hash(clockOf(song)));
 const playerHash = remembered((/** @type {Track} */ track) => hash(playerOf(track)));
@@ -91,6 +98,16 @@ export function soundOf({ key }) {
   return sound;
 }
 
+/** Drop every sound, because another soundfont plays now. */
+export function forgetSounds() {
+  sounds.clear();
+  frames = 0;
+}
+
+/** Notes from all over `track`, by which the server sets its level under the soundfont. @param {Track} track */
+const typicalOf = ({ notes }) =>
+  notes.filter((_, index) => index % Math.ceil(notes.length / TYPICAL_NOTES) === 0);
+
 /** Drop the least recently used sounds, but none whose key is in `needed`. @param {Set<string>} needed */
 export function trim(needed) {
   for (const [key, sound] of sounds) {
@@ -103,8 +120,9 @@ export function trim(needed) {
 export async function fetchSounds(song, index, stretches) {
   const tracks = stretches.map(({ track, notes }) => ({ ...playerOf(track), notes }));
   const [start, end] = [stretchStart(song, index), stretchStart(song, index + 1)];
+  const typical = song.calibrated ? stretches.map(({ track }) => typicalOf(track)) : [];
   const data = await (
-    await request("sound", { song: { ...clockOf(song), tracks }, start, end })
+    await request("sound", { song: { ...clockOf(song), tracks }, start, end, typical })
   ).arrayBuffer();
   let offset = 0;
   for (const { key } of stretches) {
