@@ -101,7 +101,8 @@ class BandModel(Generator):
     ) -> list[Chord]:
         """The likeliest changes after the chords `before` of a section in `key` and `style`."""
         song, rng = self.style(style).song, np.random.default_rng(0)
-        counts = self.corpora.harmony(song.harmony[:1], key.minor, rng)
+        corpus = song.harmony or self.style("pop").song.harmony  # a blues has a fixed form instead
+        counts = self.corpora.harmony(corpus[:1], key.minor, rng)
         sampler = ChordSampler(counts, key.mode, song, lambda _: True, 1.0, rng)
         on_c = [chord.transposed(-key.tonic) for chord in before]
         return [chord.transposed(key.tonic) for chord in likeliest_next(sampler, on_c, count)]
