@@ -97,7 +97,7 @@ def new_parts(
         )
     ]
     played = performed(sheet.score.replace(tracks=()), players, parts, context, rng)
-    tracks = mix(players, played.tracks, style)
+    tracks = mix(players, played.tracks, style, played)
     tracks = list(rescale(played.replace(tracks=tracks), own).tracks)
     ends = (track.replace(end=np.minimum(track.end, span[1])) for track in tracks)
     return list(zip(players, ends, strict=True))

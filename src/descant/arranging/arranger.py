@@ -96,7 +96,7 @@ def arrange_sheet(
     if request.players is None:
         seats.sort(key=lambda seat: _TRACK_ORDER.index(seat[0].role))
     players, tracks = [player for player, _ in seats], [track for _, track in seats]
-    return score.replace(tracks=named(players, mix(players, tracks, style)), calibrated=True)
+    return score.replace(tracks=named(players, mix(players, tracks, style, score)), calibrated=True)
 
 
 def performed(
