@@ -1,6 +1,6 @@
 """The figures of the transformer's model card.
 
-    python benchmarks/quality/transformer.py [--model M] [--split test] [parts] [music] [loss]
+    python benchmarks/quality/transformer.py [--model M] [--split test] [TABLE ...]
 
 parts
     From each band song the busiest track of a role is taken out (for bass and drums, every track
@@ -9,6 +9,8 @@ parts
 music
     `evaluate`'s measures of 16 new bars after the first half of each band song, beside the real
     16 bars, and of pieces from nothing. Also the longest run copied from the training pieces.
+playing
+    Faults of playability and crashes, in the drums of the band songs, added drums and new pieces.
 loss
     Nats a note, for the notes that a copy candidate predicts whole and for the others, beside two
     count-based models of the same events: an n-gram, and one that has the same copy candidates.
@@ -37,7 +39,10 @@ from descant.models.transformer.likelihood import negative_log_likelihood
 from descant.models.transformer.quantized import quantize_score
 from descant.models.transformer.step_grid import StepGrid
 from descant.score import Track, cut
+from descant.score.general_midi import CRASHES
 from descant.theory import chroma, find_roles
+from descant.theory.playability import check_playability
+from descant.theory.playability.check import drum_strokes
 
 FOLDERS = ("band", "drums", "piano", "classical")
 CLASHES = np.isin((np.arange(12)[:, None] - np.arange(12)) % 12, (1, 6, 11))
@@ -158,6 +163,31 @@ def music(model, split, **options):
     known = [lines_of(descant.read(path)) for path in data_files(*FOLDERS, split="train")]
     copies = longest_copies([lines_of(score) for score in (*continued, *is_new)], known)
     print("\nlongest copy:", max(copy.notes for copy in copies if copy), "notes")
+
+
+def playing(model, split):
+    songs = [descant.read(path) for path in data_files("band", split=split)]
+    songs = [song for song in songs if {t.is_drum for t in song.tracks if len(t)} == {True, False}]
+    songs = [cut(song, 0, song.bar_start(min(song.bars, 32) + 1)) for song in songs]
+    bands = [song.replace(tracks=[t for t in song.tracks if not t.is_drum]) for song in songs]
+    added = [model.accompany(b, add="drums", seed=n) for n, b in enumerate(bands) if b.note_count]
+    fresh = descant.generate(model, count=10, seed=0, style="rock")
+    rows = {}
+    for name, scores in {"real": songs, "added": added, "from nothing": fresh}.items():
+        kits = [s.replace(tracks=[t]) for s in scores for t in s.tracks if t.is_drum and len(t)]
+        strokes = sum(len([*drum_strokes(k.tracks[0], k.ticks_per_quarter)]) for k in kits)
+        crashes = [
+            np.bincount(k.bar_at(k.tracks[0].start), np.isin(k.tracks[0].pitch, CRASHES))
+            for k in kits
+        ]
+        rows[name] = {
+            "kits": len(kits),
+            "unplayable strokes": sum(len(check_playability(kit)) for kit in kits) / strokes,
+            "crashes a bar": sum(map(sum, crashes)) / sum(kit.bars for kit in kits),
+            "most in five bars": max(np.convolve(each, np.ones(5)).max() for each in crashes),
+        }
+    print_table("drums", rows)
+    print("\nfaults in all parts from nothing:", sum(len(check_playability(s)) for s in fresh))
 
 
 def windows_of(paths):
@@ -296,7 +326,7 @@ def loss(model, split):
 
 
 def main():
-    tables = {"parts": parts, "music": music, "loss": loss}
+    tables = {"parts": parts, "music": music, "playing": playing, "loss": loss}
     parser = argparse.ArgumentParser()
     parser.add_argument("tables", nargs="*", default=list(tables))
     parser.add_argument("--model", default="transformer")
