@@ -58,6 +58,13 @@ def test_passages_share_the_key_and_tempo_and_can_be_traced():
         assert sorted(there + row["semitones"]) == sorted(here)
 
 
+def test_a_mode_moves_the_degrees_that_differ():
+    mix = descant.remix([song(2, 110), song(-3, 130)], key="G mixolydian", seed=1)
+
+    assert mix.key == parse_key("G mixolydian")
+    assert set(mix.all_notes(drums=False)[:, 2] % 12) == set(mix.key.scale)
+
+
 def test_joins_are_clean_and_it_ends_on_the_tonic():
     quiet = song(5, programs=(40, 32))
     quiet = quiet.replace(tracks=[t.replace(velocity=t.velocity // 2) for t in quiet.tracks])
