@@ -1,8 +1,11 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 import descant
 from descant import DescantError, DescantWarning, Score, Track
+from descant.jobs.train import has_learned
 from descant.models.riff.fields import sequence_of
 from descant.models.riff.options import PRESETS
 from descant.models.riff.vocabulary import Vocabulary
@@ -82,6 +85,7 @@ def test_fine_tuning_says_whether_the_riffs_moved(monkeypatch):
     assert moved["riffs_moved"]
     assert moved["distance_after"] < moved["distance_before"] - 0.1
     assert not stayed["riffs_moved"]
+    assert not has_learned(SimpleNamespace(content=SimpleNamespace(figures=stayed)))
 
 
 @pytest.mark.filterwarnings("ignore:the riffs did not move")

@@ -70,8 +70,9 @@ def train(
 
 
 def has_learned(model: Model) -> bool:
-    """False where fine-tuning ended with the weights that it began with."""
-    return bool(model.content.figures.get("steps") != 0)
+    """False where fine-tuning kept the weights that it began with, or did not move the riffs."""
+    figures = model.content.figures
+    return bool(figures.get("steps") != 0 and figures.get("riffs_moved", True))
 
 
 def _songwriter() -> Any:
