@@ -227,3 +227,13 @@ def test_musescore_plays_our_file(tmp_path):
         return [(round(start, 2), pitch) for start, _, pitch in notes(score)]
 
     assert sorted(onsets(descant.read(tmp_path / "a.mid"))) == sorted(onsets(band()))
+
+
+def test_tremolo_picking_is_struck_unless_its_speed_is_unknown():
+    song = song_of([[(2, (1, 0))]])
+    picking = note_at(song, 0).effect.tremoloPicking = gp.TremoloPickingEffect(gp.Duration(8))
+    eighths = saved(song)
+    picking.duration.value = 16
+    unknown = bytes(a if a == b else 9 for a, b in zip(eighths, saved(song), strict=True))
+
+    assert [parse(data, "a.gp5")[0].score.note_count for data in (eighths, unknown)] == [4, 1]

@@ -195,7 +195,7 @@ class _TrackReader:
             string=None if self.drums else string,
         )
         sounds = [played]
-        if effect.tremoloPicking:
+        if effect.tremoloPicking and effect.tremoloPicking.duration.value:  # None for a wrong byte
             strokes = round(beat.length / _quarters(effect.tremoloPicking.duration))
             if 1 < strokes <= limits.TREMOLO_STROKES:
                 stroke = played._replace(length=beat.length / strokes)
