@@ -15,7 +15,7 @@ from descant.arranging.instrumentation import (
     choose_players,
     lead_shift,
 )
-from descant.arranging.intensity import Bar, plan_bars
+from descant.arranging.intensity import PlannedBar, plan_bars
 from descant.arranging.lineup import LineupEntry
 from descant.arranging.mix import mix
 from descant.arranging.parts import Band
@@ -128,7 +128,7 @@ def named(
     return [t.replace(name=name) for t, name in zip(tracks, names[len(taken) :], strict=True)]
 
 
-def closing_bar(sheet: LeadSheet, bars: list[Bar]) -> Bar | None:
+def closing_bar(sheet: LeadSheet, bars: list[PlannedBar]) -> PlannedBar | None:
     """The bar of the last chord: the last, or the one before if nothing moves after it."""
     if len(bars) < 2 or not sheet.harmony:
         return None
@@ -137,7 +137,7 @@ def closing_bar(sheet: LeadSheet, bars: list[Bar]) -> Bar | None:
     return bars[-2] if rings_on else bars[-1]
 
 
-def _can_stop(sheet: LeadSheet, close: Bar) -> bool:
+def _can_stop(sheet: LeadSheet, close: PlannedBar) -> bool:
     """Whether one short chord can end the song: nothing comes after it, and little silence."""
     last_move = max(sheet.harmony[-1].start, int(sheet.melody.start.max(initial=0)))
     return last_move <= close.start and close.end >= sheet.score.end_tick

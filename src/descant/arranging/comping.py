@@ -5,7 +5,7 @@ from descant.arranging.degrees import colour_tones, degree_interval
 from descant.arranging.instrumentation import Player
 from descant.arranging.patterns import QUARTER, Stroke
 from descant.arranging.sequencing import Note
-from descant.arranging.voicing import Request, Voicing, voice
+from descant.arranging.voicing import Voicing, VoicingSpec, voice
 from descant.score import general_midi as gm
 from descant.score.lead_sheet import ChordSpan
 from descant.theory.playability import chord_faults
@@ -41,8 +41,8 @@ def comp(
             continue
         sung = context.melody_pitches(span.start, span.end)
         held = context.melody_pitches(span.start, span.end, held=True)
-        request = _request(player, span, frozenset(pitch % 12 for pitch in held), context)
-        voicing = voice(request, voicing, min(sung, default=127) - _BELOW_MELODY, held)
+        spec = _voicing_spec(player, span, frozenset(pitch % 12 for pitch in held), context)
+        voicing = voice(spec, voicing, min(sung, default=127) - _BELOW_MELODY, held)
         struck = []
         for stroke in strokes:
             pitches: list[int] = []
@@ -53,14 +53,16 @@ def comp(
                     pitches.append(_degree(symbol, stroke, span, player, context))
             if pitches:
                 struck.append((stroke, sorted(set(pitches))[-player.polyphony :]))
-        if struck and request.kind != "power":
+        if struck and spec.kind != "power":
             _add_defining_tones(struck, voicing, span, sung, player)
         _keep_playable(struck, voicing, span, player)
         notes += _notes(struck, span, player)
     return _tied(notes) if player.role == "pad" and player.program not in gm.WINDS else notes
 
 
-def _request(player: Player, span: ChordSpan, held: frozenset[int], context: Context) -> Request:
+def _voicing_spec(
+    player: Player, span: ChordSpan, held: frozenset[int], context: Context
+) -> VoicingSpec:
     part = player.part
     kind = part.voicing or ("shapes" if player.role == "chords" else "close")
     if kind == "shapes" and player.program in gm.DISTORTED_GUITARS:
@@ -73,7 +75,9 @@ def _request(player: Player, span: ChordSpan, held: frozenset[int], context: Con
     colours = colour_tones(span.chord, span.key, part.colours, held)
     arpeggiates = part.polyphony == 1
     most = 5 if arpeggiates else player.polyphony
-    return Request(span.chord, colours, kind, part.voices, most, player.program, *player.register)
+    return VoicingSpec(
+        span.chord, colours, kind, part.voices, most, player.program, *player.register
+    )
 
 
 def _voices(symbol: str, voicing: Voicing, player: Player) -> Voicing:

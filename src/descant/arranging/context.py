@@ -7,7 +7,7 @@ from random import Random
 
 import numpy as np
 
-from descant.arranging.intensity import Bar
+from descant.arranging.intensity import PlannedBar
 from descant.arranging.patterns import EIGHTH, QUARTER
 from descant.arranging.style import Style
 from descant.score import Chord, Track
@@ -25,7 +25,7 @@ class Context:
 
     style: Style
     harmony: list[ChordSpan]
-    bars: list[Bar]
+    bars: list[PlannedBar]
     melody: Track
     rng: Random
     bass_from: float = 0

@@ -6,7 +6,7 @@ from itertools import pairwise
 from descant.arranging.context import HELD, Context
 from descant.arranging.degrees import line_tones
 from descant.arranging.instrumentation import Player
-from descant.arranging.intensity import Bar
+from descant.arranging.intensity import PlannedBar
 from descant.arranging.patterns import EIGHTH, QUARTER, Stroke
 from descant.arranging.sequencing import Note, Sequencer, under_chords
 
@@ -21,7 +21,7 @@ _NO_GUIDE_TONE, _OFF_CENTRE, _SAME_AGAIN, _NEAR_MELODY = 1.5, 0.25, 1.6, 6.0
 def counter_line(
     player: Player,
     sequencer: Sequencer,
-    bars: list[Bar],
+    bars: list[PlannedBar],
     context: Context,
     line: list[Stroke],
     *,
@@ -50,7 +50,7 @@ def counter_line(
     return sorted(guide + [note for run in runs for note in run])
 
 
-def _answered_gaps(bars: list[Bar], context: Context) -> list[tuple[int, int, int]]:
+def _answered_gaps(bars: list[PlannedBar], context: Context) -> list[tuple[int, int, int]]:
     """The stretches to answer in: the end of some of the melody's gaps."""
     starts = [bar.start for bar in bars]
     gaps = []
@@ -62,7 +62,7 @@ def _answered_gaps(bars: list[Bar], context: Context) -> list[tuple[int, int, in
     return gaps
 
 
-def _solo_phrases(bars: list[Bar], context: Context) -> list[tuple[int, int, int]]:
+def _solo_phrases(bars: list[PlannedBar], context: Context) -> list[tuple[int, int, int]]:
     """Phrases of two bars, with a breath after each, in solo sections that have no melody."""
     phrases = []
     for bar, after in pairwise(bars):

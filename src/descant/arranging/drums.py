@@ -1,7 +1,7 @@
 """A drummer's notes: the grooves and fills, and a crash where a section starts."""
 
 from descant.arranging.constraints import CRASH_WINDOW_BARS, MOST_CRASHES
-from descant.arranging.intensity import Bar
+from descant.arranging.intensity import PlannedBar
 from descant.arranging.patterns import SIXTEENTH, Stroke
 from descant.arranging.sequencing import Note
 from descant.score import general_midi as gm
@@ -13,7 +13,9 @@ _TIME_KEEPERS = (gm.CLOSED_HI_HAT, gm.OPEN_HI_HAT, *gm.RIDES)
 _STROKE_TICKS = SIXTEENTH // 2
 
 
-def drum_part(bars: list[Bar], strokes: list[list[Stroke]], close: Bar | None) -> list[Note]:
+def drum_part(
+    bars: list[PlannedBar], strokes: list[list[Stroke]], close: PlannedBar | None
+) -> list[Note]:
     """The notes of the `strokes` of each of `bars`, and a last crash in the bar `close`.
 
     Crashes come from the form alone; one in a pattern is played on the ride.
@@ -45,7 +47,7 @@ def drum_part(bars: list[Bar], strokes: list[list[Stroke]], close: Bar | None) -
     return notes + (_crash(close, with_kick=True) if close else [])
 
 
-def _crash(bar: Bar, *, with_kick: bool) -> list[Note]:
+def _crash(bar: PlannedBar, *, with_kick: bool) -> list[Note]:
     drums = (gm.CRASH, gm.KICK) if with_kick else (gm.CRASH,)
     velocity = _CRASH_VELOCITIES[bar.level]
     return [Note(bar.start, bar.start + _STROKE_TICKS, drum, velocity) for drum in drums]

@@ -19,7 +19,7 @@ _SECTION_LEVELS = {
 _FRAMES = ("intro", "ending", "interlude")
 
 
-class Bar(NamedTuple):
+class PlannedBar(NamedTuple):
     """One bar of the plan."""
 
     start: int
@@ -36,7 +36,7 @@ class Bar(NamedTuple):
     """Whether it belongs to the song's last and fullest section."""
 
 
-def plan_bars(sheet: LeadSheet, energy: float = 0.5, level: int | None = None) -> list[Bar]:
+def plan_bars(sheet: LeadSheet, energy: float = 0.5, level: int | None = None) -> list[PlannedBar]:
     """Every bar but a pickup. The levels build and follow `energy`, unless one `level` is given."""
     score = sheet.score
     lines = score.barlines[1 - score.first_bar :].tolist()
@@ -58,7 +58,9 @@ def plan_bars(sheet: LeadSheet, energy: float = 0.5, level: int | None = None) -
             turn = "section" if not left else "phrase" if ends_phrase else ""
             start, end, meter = lines[line], lines[line + 1], meters[meter_rows[line]]
             at_climax = index == climax and not level
-            bars.append(Bar(start, end, meter, section.kind, levels[index], place, turn, at_climax))
+            bars.append(
+                PlannedBar(start, end, meter, section.kind, levels[index], place, turn, at_climax)
+            )
     return bars
 
 

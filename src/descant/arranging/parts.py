@@ -10,7 +10,7 @@ from descant.arranging.context import Context
 from descant.arranging.counter_line import counter_line
 from descant.arranging.drums import drum_part
 from descant.arranging.instrumentation import CHORDAL_ROLES, Player
-from descant.arranging.intensity import Bar
+from descant.arranging.intensity import PlannedBar
 from descant.arranging.patterns import EIGHTH, QUARTER, VELOCITIES, Stroke
 from descant.arranging.sequencing import Note, Sequencer, pushed, under_chords, with_density
 from descant.score import general_midi as gm
@@ -34,9 +34,9 @@ class Band:
         tempo: float,
         *,
         intro: str = "band",
-        close: Bar | None = None,
+        close: PlannedBar | None = None,
         stop: bool = False,
-        following: Bar | None = None,
+        following: PlannedBar | None = None,
         temperature: float = 1.0,
         density: float | None = None,
     ) -> None:
@@ -79,7 +79,7 @@ class Band:
                 parts[index] = self._chords(index, bars, strokes, left_hand)
         return parts
 
-    def _main(self, bar: Bar) -> int | None:
+    def _main(self, bar: PlannedBar) -> int | None:
         """The player who answers for the chords of `bar`: the first of them who plays."""
         playing = [
             index
@@ -89,7 +89,7 @@ class Band:
         ]
         return playing[0] if playing else None
 
-    def _is_in(self, index: int, bar: Bar) -> bool:
+    def _is_in(self, index: int, bar: PlannedBar) -> bool:
         """Whether a player is in `bar`. Some intros start with the chords alone."""
         if bar.kind != "intro" or self.intro == "band" or self._main(bar) in (None, index):
             return True
@@ -101,7 +101,7 @@ class Band:
     def _ends(self, sequencer: Sequencer) -> bool:
         return self.close is not None and sequencer.plays(self.close)
 
-    def _strokes(self, sequencer: Sequencer, bars: list[Bar]) -> list[list[Stroke]]:
+    def _strokes(self, sequencer: Sequencer, bars: list[PlannedBar]) -> list[list[Stroke]]:
         player = sequencer.player
         strokes = sequencer.grooves(bars, self.context.changes)
         if player.role == "drums" and self.intro == "solo":  # only a fill leads the band in
@@ -130,7 +130,7 @@ class Band:
         return line
 
     def _bass_line(
-        self, sequencer: Sequencer, bars: list[Bar], strokes: list[list[Stroke]]
+        self, sequencer: Sequencer, bars: list[PlannedBar], strokes: list[list[Stroke]]
     ) -> list[Note]:
         player, harmony = sequencer.player, self.context.harmony
         strikes = player.part.changes == "strike"
@@ -145,7 +145,11 @@ class Band:
         return bass_line(player, groups, self.context)
 
     def _chords(
-        self, index: int, bars: list[Bar], strokes: list[list[Stroke]], left_hand: Player | None
+        self,
+        index: int,
+        bars: list[PlannedBar],
+        strokes: list[list[Stroke]],
+        left_hand: Player | None,
     ) -> list[Note]:
         player, sequencer, written = (
             self.players[index],
@@ -174,7 +178,9 @@ class Band:
             notes += self._bass_line(hand, bars, self._strokes(hand, bars))
         return notes
 
-    def _counter_line(self, index: int, bars: list[Bar], strokes: list[list[Stroke]]) -> list[Note]:
+    def _counter_line(
+        self, index: int, bars: list[PlannedBar], strokes: list[list[Stroke]]
+    ) -> list[Note]:
         player, sequencer = self.players[index], self._sequencers[index]
         # Unasked, a counter-line is saved for the climax, and only a melody has one.
         wanted = [player.always or (bar.climax and len(self.context.melody) > 0) for bar in bars]
@@ -188,7 +194,7 @@ class Band:
 def _mark_changes(
     groups: list[list[Stroke]],
     harmony: list[ChordSpan],
-    bars: list[Bar],
+    bars: list[PlannedBar],
     symbol: str,
     *,
     at_once: bool,

@@ -8,7 +8,7 @@ from random import Random
 from typing import NamedTuple
 
 from descant.arranging.instrumentation import Player
-from descant.arranging.intensity import TOP, Bar
+from descant.arranging.intensity import TOP, PlannedBar
 from descant.arranging.patterns import (
     EIGHTH,
     QUARTER,
@@ -50,7 +50,7 @@ class Sequencer:
         self._kind = ""
         self._pools: dict[tuple[str, int, Meter], list[Pattern]] = {}
 
-    def pool(self, use: str, bar: Bar) -> list[Pattern]:
+    def pool(self, use: str, bar: PlannedBar) -> list[Pattern]:
         """The patterns of that `use` for the level of `bar`, in the meter nearest to its own."""
         if (key := (use, bar.level, bar.meter)) not in self._pools:
             patterns = [each for each in self.player.part.patterns if each.use == use]
@@ -61,12 +61,12 @@ class Sequencer:
             self._pools[key] = [each for each in patterns if each.meter == meter]
         return self._pools[key]
 
-    def plays(self, bar: Bar) -> bool:
+    def plays(self, bar: PlannedBar) -> bool:
         """Whether the player has a groove for `bar`."""
         return bool(self.pool("groove", bar))
 
     def grooves(
-        self, bars: Sequence[Bar], changes: Container[int] = (), use: str = "groove"
+        self, bars: Sequence[PlannedBar], changes: Container[int] = (), use: str = "groove"
     ) -> list[list[Stroke]]:
         """The strokes of each of `bars`, in the song's ticks. Chords change at `changes`."""
         result: list[list[Stroke]] = []
@@ -91,7 +91,10 @@ class Sequencer:
         return result
 
     def add_fills(
-        self, bars: Sequence[Bar], strokes: list[list[Stroke]], following: Sequence[Bar | None]
+        self,
+        bars: Sequence[PlannedBar],
+        strokes: list[list[Stroke]],
+        following: Sequence[PlannedBar | None],
     ) -> None:
         """Put fills and builds in the `strokes` of `bars`, which lead into the `following` ones."""
         is_drummer = self.player.role == "drums"
@@ -118,7 +121,7 @@ class Sequencer:
                 ]
                 strokes[index] = kept + fill
 
-    def _next_pattern(self, pool: list[Pattern], bar: Bar, use: str) -> Pattern:
+    def _next_pattern(self, pool: list[Pattern], bar: PlannedBar, use: str) -> Pattern:
         self._kind = self._kind if bar.kind == "ending" else bar.kind  # an ending plays on
         key = (self._kind, bar.level, bar.meter)
         if use != "groove":
@@ -153,7 +156,7 @@ def _thinned(pattern: Pattern, meter: Meter, finest: int) -> Bars:
     )
 
 
-def _placed(strokes: Sequence[Stroke], bar: Bar, *, overhang: bool = False) -> list[Stroke]:
+def _placed(strokes: Sequence[Stroke], bar: PlannedBar, *, overhang: bool = False) -> list[Stroke]:
     """`strokes` in the song's ticks, cut at the barline unless they may `overhang` it."""
     start, length = bar.start, bar.end - bar.start
     limit = math.inf if overhang and bar.turn != "section" else length
@@ -164,7 +167,7 @@ def _placed(strokes: Sequence[Stroke], bar: Bar, *, overhang: bool = False) -> l
     ]
 
 
-def with_density(strokes: list[Stroke], bar: Bar, density: float) -> list[Stroke]:
+def with_density(strokes: list[Stroke], bar: PlannedBar, density: float) -> list[Stroke]:
     """The `strokes` of `bar` with weak onsets left out, or long ones split, to make `density`."""
     wanted = max(round(density * (bar.end - bar.start) / bar.meter.bar_length(QUARTER)), 1)
     onsets: dict[int, list[Stroke]] = {}

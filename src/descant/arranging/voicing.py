@@ -33,7 +33,7 @@ _HIGHEST_POSITION, _HAND_FRETS = 8, 5
 _LOWEST_POWER_CHORD = STANDARD[0]
 
 
-class Request(NamedTuple):
+class VoicingSpec(NamedTuple):
     """All that decides which voicings of a chord are possible."""
 
     chord: Chord
@@ -50,14 +50,14 @@ class Request(NamedTuple):
 
 
 @lru_cache(maxsize=8192)
-def voice(request: Request, before: Voicing, ceiling: int, held: frozenset[int]) -> Voicing:
+def voice(spec: VoicingSpec, before: Voicing, ceiling: int, held: frozenset[int]) -> Voicing:
     """The voicing nearest to the one `before`, under `ceiling` and clear of the `held` melody.
 
-    >>> close = Request(Chord(5), (), "close", 4, 6, 0, 55, 76)
+    >>> close = VoicingSpec(Chord(5), (), "close", 4, 6, 0, 55, 76)
     >>> voice(close, (60, 64, 67), 127, frozenset())
     (60, 65, 69)
     """
-    if request.kind == "shapes" and (shape := guitar_shape(request.chord, request.colours)):
+    if spec.kind == "shapes" and (shape := guitar_shape(spec.chord, spec.colours)):
         return shape
 
     def cost(candidate: tuple[float, Voicing]) -> float:
@@ -70,43 +70,43 @@ def voice(request: Request, before: Voicing, ceiling: int, held: frozenset[int])
         clashes = sum(abs(pitch - note) in GRATING for pitch in pitches for note in held)
         return total + _AGAINST_MELODY * clashes
 
-    return min(_candidates(request), key=cost)[1]
+    return min(_candidates(spec), key=cost)[1]
 
 
-def _tones(request: Request) -> tuple[list[int], int]:
+def _tones(spec: VoicingSpec) -> tuple[list[int], int]:
     """The chord's pitch classes, the most needed first, and how many of them define it."""
-    chord = request.chord
+    chord = spec.chord
     defining = list(chord.defining_tones)
     others = [tone for tone in chord.pitch_classes if tone not in (chord.root, chord.lowest)]
-    if request.kind == "rootless":
-        tones = [*defining, *request.colours, *others, chord.root]
+    if spec.kind == "rootless":
+        tones = [*defining, *spec.colours, *others, chord.root]
     else:
-        tones = [*defining, chord.root, *others, *request.colours]
-        if len(chord.intervals) == 3 and len(request.colours) > 1:
-            tones = [*defining, chord.root, *request.colours, *others]
+        tones = [*defining, chord.root, *others, *spec.colours]
+        if len(chord.intervals) == 3 and len(spec.colours) > 1:
+            tones = [*defining, chord.root, *spec.colours, *others]
     return list(dict.fromkeys(tones)), len(defining)
 
 
 @lru_cache(maxsize=4096)
-def _candidates(request: Request) -> list[tuple[float, Voicing]]:
+def _candidates(spec: VoicingSpec) -> list[tuple[float, Voicing]]:
     """The playable voicings in range, each with its cost. Tones go until there is one."""
-    if request.kind == "power":
-        return _power_chords(request)
-    tones, defining = _tones(request)
-    count = min(max(request.voices, defining), request.most, len(tones), _MOST_VOICES)
-    is_guitar = request.program in gm.GUITARS
-    widest = _OPEN_SPAN if request.kind == "open" else _GUITAR_SPAN if is_guitar else _ONE_HAND
-    middle = (request.low + request.high) / 2
+    if spec.kind == "power":
+        return _power_chords(spec)
+    tones, defining = _tones(spec)
+    count = min(max(spec.voices, defining), spec.most, len(tones), _MOST_VOICES)
+    is_guitar = spec.program in gm.GUITARS
+    widest = _OPEN_SPAN if spec.kind == "open" else _GUITAR_SPAN if is_guitar else _ONE_HAND
+    middle = (spec.low + spec.high) / 2
     for size, span in product(range(count, 0, -1), (widest, _OPEN_SPAN)):
         found = [
-            (_spacing_cost(pitches, request.kind) + _OFF_CENTRE * abs(mean - middle), pitches)
-            for pitches in _stacks(tuple(tones[:size]), request.low, request.high, span)
-            if not chord_faults(request.program, pitches, request.chord)
+            (_spacing_cost(pitches, spec.kind) + _OFF_CENTRE * abs(mean - middle), pitches)
+            for pitches in _stacks(tuple(tones[:size]), spec.low, spec.high, span)
+            if not chord_faults(spec.program, pitches, spec.chord)
             for mean in [sum(pitches) / size]
         ]
         if found:
             return found
-    return [(0.0, (request.low + (tones[0] - request.low) % 12,))]
+    return [(0.0, (spec.low + (tones[0] - spec.low) % 12,))]
 
 
 def _stacks(tones: tuple[int, ...], low: int, high: int, widest: int) -> Iterator[Voicing]:
@@ -131,10 +131,10 @@ def _spacing_cost(pitches: Voicing, kind: str) -> float:
     return cost + _NOT_OPEN * (kind == "open" and sum(gaps) < 12)
 
 
-def _power_chords(request: Request) -> list[tuple[float, Voicing]]:
+def _power_chords(spec: VoicingSpec) -> list[tuple[float, Voicing]]:
     """Root, fifth and octave, on the lowest strings or low in the range."""
-    chord = request.chord
-    low = _LOWEST_POWER_CHORD if request.program in gm.GUITARS else request.low
+    chord = spec.chord
+    low = _LOWEST_POWER_CHORD if spec.program in gm.GUITARS else spec.low
     root = low + (chord.root - low) % 12
     return [(0.0, (root, root + (chord.fifth or 12), root + 12)[: 3 - (chord.fifth is None)])]
 
