@@ -21,6 +21,7 @@ from descant.score.columns import Events
 E = TypeVar("E", bound=Events)
 
 _LONGEST_ENDING = 4  # bars that may differ, beyond the endings that the source had
+_LONG_PASSAGE = 24  # bars of sections, from which an ending may be twice as long
 _SHORTEST_PASSAGE = 4  # bars of sections that are worth a repeat sign
 _SHORTEST_REFRAIN = 8  # syllables. Fewer are only verses that end alike.
 _MOST_SECTIONS = 8  # within one pair of signs
@@ -175,7 +176,8 @@ def _returning_sections(
         options = []
         for second in sections[place + 1 : place + 1 + _MOST_SECTIONS] if first >= free else ():
             length, starts = second - first, [first, second]
-            least = max(length - _LONGEST_ENDING, _SHORTEST_PASSAGE, length // 2)
+            ending = _LONGEST_ENDING * (2 if length >= _LONG_PASSAGE else 1)
+            least = max(length - ending, _SHORTEST_PASSAGE, length // 2)
             while starts[-1] in marked:
                 repeat = _Repeat(starts, looks.shared(starts, length))
                 if repeat.shared < least or not busy.isdisjoint(range(first, repeat.end + 1)):
