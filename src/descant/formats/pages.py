@@ -1,6 +1,5 @@
 """Engraved pages of a score in one of the views, and the files of its parts."""
 
-import re
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
@@ -14,8 +13,6 @@ from descant.formats.options import WriteOptions
 from descant.formats.tab import parse_tuning
 from descant.plots.song_sheet import song_sheet
 from descant.score import Score
-
-_NAME_BYTES = 60
 
 
 def engrave(
@@ -59,10 +56,12 @@ def write_layouts(
         contents = {path: engrave(score, view, path.suffix.lower(), options.paper or "a4")}
     else:
         contents = {path: content(lay_out(score, view, tuning))}
-    for number, layout in enumerate(lay_out_parts(score, view, tuning) if options.parts else (), 1):
-        label = layout.parts[0].label.lower().encode()[:_NAME_BYTES].decode(errors="ignore")
-        words = [path.stem, f"{number:02}", *re.findall(r"[^\W_]+", label)]
-        contents[path.with_name("-".join(words) + path.suffix)] = content(layout)
+    if options.parts:
+        from descant.formats.sound import stem_paths
+
+        parts = lay_out_parts(score, view, tuning)
+        paths = stem_paths(path, [layout.parts[0].label for layout in parts])
+        contents |= zip(paths, map(content, parts), strict=True)
     written = []
     with ExitStack() as stack:
         for first, pictures in contents.items():
