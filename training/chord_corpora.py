@@ -27,7 +27,6 @@ class Chart:
     name: str
     split: str
     sections: list[tuple[str, list[Chord | None]]]
-    moods: tuple[str, ...] = ()
 
     @property
     def chords(self):
@@ -210,7 +209,7 @@ def mpb():
         yield Chart("mpb", row["composition_name"], split, [("other", halves)])
 
 
-# free-midi-chords: loops of a chord a bar, with their author's moods.
+# free-midi-chords: loops of a chord a bar.
 
 _LOOP_QUALITIES = {"dom7": "7", "M7": "maj7", "m7": "m7", "sus4": "sus4", "dim": "dim", "m": "m"}
 
@@ -231,5 +230,5 @@ def loops():
             halves += 2 * [
                 Chord(_degree(sign, numeral), _first_match(suffix, _LOOP_QUALITIES, quality))
             ]
-        moods = tuple(row["moods"].lower().split())
-        yield Chart("loops", row["progression"], "train", [("other", halves * 2)], moods)
+        source = "modal" if row["mode"] == "modal" else "loops"
+        yield Chart(source, row["progression"], "train", [("other", halves * 2)])

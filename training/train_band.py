@@ -28,6 +28,7 @@ PRETRAINED = Path(descant.__file__).parent / "models" / "pretrained" / "band.des
 SOUL = 0.5  # the share of seventh chords from which a hit counts as soul or funk
 STANDARD = 0.12  # the share of chromatic roots and qualities from which a sheet counts as jazz
 DIATONIC = {(0, 4), (2, 3), (4, 3), (5, 4), (7, 4), (9, 3), (0, 3), (3, 4), (5, 3), (8, 4), (10, 4)}
+LEFT_OUT = ("band/android_jet/", "band/movie_maker_3d/")  # eleven short cues, with two more notices
 CREDITS = (
     "Aird's Airs, transcribed by Jack Campin; Northumbrian Minstrelsy; Ryan's Mammoth Collection",
     "MPB Corpus, Projeto MPB, CC BY 4.0",
@@ -78,8 +79,7 @@ def add_songs(trainer):
     folders = ("band/", "classical/lieder/")
     learned = []
     for row in rows:
-        # The one source under Apache's licence is three files, and not worth its notice.
-        if not row["file"].startswith(folders) or "android_jet" in row["file"]:
+        if not row["file"].startswith(folders) or row["file"].startswith(LEFT_OUT):
             continue
         song = descant.read(DATA / row["file"])
         if not has_grid(song):

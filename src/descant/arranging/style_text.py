@@ -34,7 +34,7 @@ SUFFIX = ".style"
 Reader = Callable[[str], Any]
 
 _INCLUDE = re.compile(r"^\s*include\s*:\s*([a-z]+/[a-z]+)\s*$", re.IGNORECASE)
-_COMMENT = re.compile(r"(?:^|\s)#(?![0-9]).*")  # "#4" is a degree
+_COMMENT = re.compile(r"(?:^|\s)#(?![0-9]|[IViv]+(?:dim|[^a-z]|$)).*")  # "#4" and "#iv" are degrees
 _PATTERN = re.compile(
     rf"(?P<use>{'|'.join(USES)})(?: (?P<low>[0-9])(?: ?- ?(?P<high>[0-9]))?)?"
     r"(?: in (?P<meter>\S+))?(?: weight (?P<weight>[0-9]{1,6}(?:\.[0-9]+)?))?"

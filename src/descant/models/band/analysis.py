@@ -1,7 +1,7 @@
 """A training song as a lead sheet: its key, sections, chords and melody."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -9,12 +9,14 @@ from descant.models.band.grid import PERIOD
 from descant.models.band.melody.windows import Windows, cut_windows
 from descant.score import Chord, Ints, Key, Score, Texts, chord_or_none
 from descant.score.form import section_kind, section_kinds
-from descant.theory import TRIADS, find_chords, find_key, find_roles
+from descant.theory import QUALITIES, TRIADS, find_chords, find_key, find_roles
 from descant.theory.sections import repeated_sections
 from descant.theory.top_line import top_line
 from descant.theory.tune_chords import chords_under, tune_key
 
 _RIFF_INERTIA = 2.5  # a band's riffs pass through notes that are no chords
+_symbol = lru_cache(maxsize=256)(Chord.symbol)
+_chord = lru_cache(maxsize=1024)(chord_or_none)
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class Analysis:
     def marked(self) -> Score:
         """The song with its key, chord symbols and sections marked."""
         song = self.song
-        if not any(map(chord_or_none, set(song.chords.text))):
+        if not any(map(_chord, set(song.chords.text))):
             song = song.replace(chords=self._found_chords())
         # A sequencer's markers, such as "loop start", say nothing of the form.
         if not any(map(section_kind, set(song.markers.text))):
@@ -66,9 +68,10 @@ class Analysis:
             return chords_under(self.song, self.key)
         inertia = _RIFF_INERTIA if any(track.is_drum for track in self.song.tracks) else 1
         found = find_chords(self.song, key=self.key, inertia=inertia, vocabulary=TRIADS).changes()
-        chords = found.chords()
-        symbols = {chord: chord.symbol(self.key) for chord in set(chords)}
-        return Texts(found.tick, [symbols[chord] for chord in chords])
+        numbers = 12 * found.quality + found.root
+        _, first, which = np.unique(numbers, return_index=True, return_inverse=True)
+        symbols = [_symbol(Chord(int(found.root[n]), QUALITIES[found.quality[n]])) for n in first]
+        return Texts(found.tick, np.array(symbols, object)[which])
 
     @cached_property
     def _section_bars(self) -> list[tuple[str, Ints]]:
@@ -88,7 +91,7 @@ class Analysis:
     def chart(self) -> list[tuple[str, list[Chord | None]]]:
         """Each section's kind, and the chord of each of its half bars with C as the tonic."""
         symbols = self.marked.chords
-        read = {text: chord_or_none(text) for text in set(symbols.text)}
+        read = {text: _chord(text) for text in set(symbols.text)}
         relative = {text: c and c.transposed(-self.key.tonic) for text, c in read.items()}
         chords = [*(relative[text] for text in symbols.text), None]
         sections = []

@@ -34,6 +34,12 @@ _SECTION_SECONDS, _SECTION_SPREAD = 20.0, 0.35  # of a verse or chorus; the spre
 _CUT_SHORT = 1e-3  # the weight of a form that stops at an earlier return of its last section
 _INTRO_WEIGHTS = {4: 1.0, 8: 0.25, 2: 0.3, 0: 1e-3}  # by bars
 _ENDING_WEIGHTS = {1: 0.7, 2: 0.5, 3: 1.0, 4: 0.3, 5: 1.0}
+_BLUES_ENDING_WEIGHTS = {
+    1: 1.0,
+    2: 0.5,
+    3: 1.0,
+    4: 0.3,
+}  # a tag of two bars, and one or two at home
 _LONGEST_INTRO_SECONDS = 18
 
 
@@ -134,7 +140,9 @@ class _Lengths:
         """The same for an ending. After given chords, it is a bar at home."""
         if "ending" in self.named:
             return {self.request.round_of("ending") + 1: 1.0}
-        return {1: 1.0} if self.request.round_of("") else _ENDING_WEIGHTS
+        if self.request.round_of(""):
+            return {1: 1.0}
+        return _BLUES_ENDING_WEIGHTS if self.plan.progression else _ENDING_WEIGHTS
 
 
 def _song(lengths: _Lengths, forms: Mapping[str, int], rng: np.random.Generator) -> list[Section]:
@@ -191,6 +199,7 @@ def _bodies(
         for verse, chorus in product(stretches, repeat=2):
             stretch = {"verse": verse, "chorus": chorus}
             once = [Section(*s, lengths.usual(*s) * stretch.get(s[1], 1)) for s in form]
+            once = once[:-1] if chorus > 1 and once[-2:-1] == once[-1:] else once
             seconds = np.array([verse, chorus]) * PERIOD * lengths.plan.bar_seconds
             distance = np.log(seconds / _SECTION_SECONDS) / _SECTION_SPREAD
             weight = times * np.exp(-0.5 * np.minimum(distance**2, 8).sum())
@@ -230,6 +239,8 @@ def _cue(bars: int, lengths: _Lengths) -> list[Section]:
         if not all(sizes):
             sizes = np.diff(np.arange(len(names) + 1) * (bars - 1) // len(names)).tolist()
         body = [Section(*each) for each in zip(names, section_kinds(names), sizes, strict=True)]
+    elif timed and not whole_rounds and PHRASE + 2 < bars <= PERIOD:
+        body = [Section("theme", "verse", PHRASE), Section("climax", "chorus", bars - 1 - PHRASE)]
     elif units < 2 or (units == 2 and not timed and unit == PHRASE):
         body = [Section("theme" if timed else "verse", "verse", units * unit or bars - 1)]
     else:

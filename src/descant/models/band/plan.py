@@ -13,7 +13,7 @@ from descant.score import Key, Meter, parse_progression
 from descant.score import general_midi as gm
 
 # Of a style's meters and modes, each is this much less likely than the one before it.
-_NEXT_METER, _NEXT_MODE = 0.12, 0.45
+_NEXT_METER, _NEXT_MODE = 0.1, 0.45
 _ANY_MODE = ("major", "minor")
 _SHARPS_SPREAD = 2.2  # around one sharp for guitars, and half a flat for other bands
 _SHORTEST_STING = 1.75  # bars; a sting that would have fewer is written in 2/4

@@ -99,9 +99,15 @@ def _tunes(
         triplets=swung_eighths or not song.syncopation,
     )
     rhythms = RhythmSampler(counts.rhythm, pulses, playable, song.syncopation, temperature, rng)
-    rules = TuneRules(plan.key, plan.meter, song.scale, style.chromatic, request.avoid)
+    is_plain = song.scale != "diatonic" or song.vocabulary == "triads" or plan.key.is_modal
+    is_plain |= plan.key.minor and not style.chromatic
+    chromatic = song.scale == "blues" or not (
+        is_plain or (request.options.key and not style.chromatic)
+    )
+    tensions = song.vocabulary in ("sevenths", "jazz") or song.scale != "diatonic"
+    rules = TuneRules(plan.key, plan.meter, song.scale, chromatic, tensions, request.avoid)
     pace = song.pace * 2 ** (_PACE_OCTAVES * (style.energy - 0.5))
-    usual = counts.densities[int(pulses.dotted[0])]
+    usual = counts.motions[int(pulses.dotted[0])].sum(axis=1)
     density = draw_density(usual, pace * plan.bar_seconds / len(pulses), rng)
     writer = TuneWriter(counts, rules, rhythms, corpora.guard, temperature, rng)
     return SongTunes(writer, chords, density, sung=song.sung)

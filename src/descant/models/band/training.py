@@ -1,16 +1,17 @@
 """Counting songs, charts and tunes into the content of a band model."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from descant.arranging.catalog import load_style
-from descant.arranging.learning import accompaniment_of, learn_style
+from descant.arranging.learning import Accompaniment, accompaniment_of, learn_style
 from descant.errors import DescantError
 from descant.measures.copy_guard import CopyGuard, guarded_runs
 from descant.measures.fingerprint import Hashes
@@ -23,7 +24,8 @@ from descant.models.band.melody.counts import TuneCounts, TuneEvents
 from descant.models.band.options import LAYOUT
 from descant.score import DRUMS, Chord, Ints, Score
 
-_LINE_UPS = 12  # of a style; more would only slow training and every start
+# How many songs lend a style their band. Each is slow to transcribe, and slows every start.
+_FEWEST_LINE_UPS, _LINE_UPS, _ALL_LINE_UPS = 3, 16, 32
 _FEWEST_FORMS = 8  # that a corpus must have to do without the stock ones
 _COMMON_MODE = 0.2  # the share of a style's songs that a mode needs
 _STYLE_OF_BARE_TUNES = "ballad"  # lends its band to a style whose songs have none
@@ -134,12 +136,12 @@ class Trainer:
         return settings, arrays
 
     def _style(self, name: str) -> str:
-        """The text of a style: the bands of its most regular songs, and the pace of its tunes."""
-        own, bands = self.styles[name], []
-        for song in own.sample:
-            with suppress(DescantError):  # a song without a band still teaches chords and tunes
-                bands.append(accompaniment_of(song))
-        bands = sorted(bands, key=lambda band: -band.regularity)[:_LINE_UPS]
+        """The text of a style: the bands of some of its songs, and the pace of its tunes."""
+        own = self.styles[name]
+        wanted = int(np.clip(_ALL_LINE_UPS // len(self.styles), _FEWEST_LINE_UPS, _LINE_UPS))
+        stride = max(len(own.sample) // wanted, 1)
+        spread_out = (song for first in range(stride) for song in own.sample[first::stride])
+        bands = list(islice(_accompaniments(spread_out), wanted))
         total = own.modes.total()
         modes = [mode for mode, n in own.modes.most_common() if n >= _COMMON_MODE * total]
         header = f"about: Learned from {total} song{'s' * (total > 1)}.\n"
@@ -154,3 +156,9 @@ class Trainer:
             text = learn_style(name, bands, header).text
         pace = np.clip(np.median(own.paces or [2]), *_PACES)
         return f"{text}\n[song]\npace: {pace:.1f}\nsung: no\n"
+
+
+def _accompaniments(songs: Iterable[Score]) -> Iterator[Accompaniment]:
+    for song in songs:
+        with suppress(DescantError):  # a song without a band still teaches chords and tunes
+            yield accompaniment_of(song)

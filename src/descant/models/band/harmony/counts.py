@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import groupby
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -69,6 +70,11 @@ def identity(chord: Chord) -> tuple[int, str]:
     return chord.root, "major" if plain else chord.family
 
 
+@lru_cache(maxsize=START)
+def _identity_of(symbol: int) -> tuple[int, str]:
+    return identity(chord_of(symbol))
+
+
 class Change(NamedTuple):
     """A chord of a window: its half bar, its place, and whether it is short, a bar or longer."""
 
@@ -77,15 +83,16 @@ class Change(NamedTuple):
     duration: int
 
 
-def changes_of(letters: Sequence[int]) -> list[Change]:
+@lru_cache(maxsize=4096)
+def changes_of(letters: tuple[int, ...]) -> list[Change]:
     """The chords of a pattern, which has a letter for each half bar."""
     halves = [
         half for half, letter in enumerate(letters) if not half or letter != letters[half - 1]
     ]
     changes = []
     for half, end in zip(halves, [*halves[1:], len(letters)], strict=True):
-        places = {LAST: end == len(letters), MIDDLE: half == PERIOD, BEFORE_MIDDLE: end == PERIOD}
-        place = FIRST if not half else next((p for p, holds in places.items() if holds), OTHER)
+        places = (half == 0, end == len(letters), half == PERIOD, end == PERIOD, True)
+        place = (FIRST, LAST, MIDDLE, BEFORE_MIDDLE, OTHER)[places.index(True)]
         changes.append(Change(half, place, min(end - half, 3) - 1))
     return changes
 
@@ -106,45 +113,53 @@ class HarmonyCounter:
         windows = {
             (KINDS.index(kind) if kind in KINDS else 0, window)
             for kind, halves in sections
-            for window in windows_of(halves)
+            for window in _windows(halves)
         }
-        for kind, chords in sorted(windows, key=repr):
-            self._add_window(kind, chords, int(minor))
+        for kind, window in windows:
+            self._add_window(kind, window, int(minor))
 
-    def _add_window(self, kind: int, chords: tuple[Chord, ...], minor: int) -> None:
-        functions = [identity(chord) for chord in chords]
+    def _add_window(self, kind: int, window: tuple[int, ...], minor: int) -> None:
+        functions = [_identity_of(symbol) for symbol in window]
         order = list(dict.fromkeys(functions))
-        letters = [order.index(function) for function in functions]
+        letters = tuple(map(order.index, functions))
         tonic = next((n for n, (root, _) in enumerate(order) if root == 0), -1)
         self.counters["patterns"][minor, kind, tonic, *letters] += 1
         symbols = [START, START]
         for change in changes_of(letters):
-            symbols.append(symbol_of(chords[change.half]))
+            symbols.append(window[change.half])
             self.counters["trigrams"][minor, *symbols[-3:]] += 1
             self.counters["places"][minor, kind, change.place, change.duration, symbols[-1]] += 1
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         """What a model file stores: for each table, rows that end in their count."""
-        stock = HarmonyCounter()
-        for minor, progressions in _STOCK.items():
-            for text in progressions:
-                chords = [parse_roman(numeral, Key()) for numeral in text.split()]
-                stock.add([("verse", [chord for chord in chords for _ in range(2)])], minor)
         own_weight = max(_FEW_WINDOWS // max(self.counters["patterns"].total(), 1), 1)
         tables = {}
         for name, counter in self.counters.items():
             counts = Counter({row: own_weight * n for row, n in counter.items()})
-            rows = sorted((counts + stock.counters[name]).items())
+            rows = sorted((counts + _stock().counters[name]).items())
             tables[name] = np.array([(*row, count) for row, count in rows], np.int32)
         return tables
 
 
-def windows_of(halves: Sequence[Chord | None]) -> list[tuple[Chord, ...]]:
-    """The whole windows of a section in which a chord always sounds."""
-    halves = [*halves, *halves] if len(halves) == HALVES // 2 else halves
-    windows = (halves[first : first + HALVES] for first in range(0, len(halves), HALVES))
-    whole = (tuple(chord for chord in window if chord) for window in windows)
-    return [window for window in whole if len(window) == HALVES]
+def _windows(halves: Sequence[Chord | None]) -> list[tuple[int, ...]]:
+    """The symbols of each whole window of a section in which a chord always sounds."""
+    symbols: list[int] = []
+    for chord, run in groupby(halves):
+        symbols += [symbol_of(chord) if chord else START] * len(list(run))
+    symbols *= 2 if len(symbols) == HALVES // 2 else 1
+    firsts = range(0, len(symbols) - HALVES + 1, HALVES)
+    windows = (tuple(symbols[first : first + HALVES]) for first in firsts)
+    return [window for window in windows if START not in window]
+
+
+@cache
+def _stock() -> HarmonyCounter:
+    stock = HarmonyCounter()
+    for minor, progressions in _STOCK.items():
+        for text in progressions:
+            chords = [parse_roman(numeral, Key()) for numeral in text.split()]
+            stock.add([("verse", [chord for chord in chords for _ in range(2)])], minor)
+    return stock
 
 
 @dataclass(frozen=True)

@@ -6,25 +6,24 @@ follow those before them, and one is chosen by its weight (importance sampling).
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 
 from descant.arranging.songwriting import Songwriting
 from descant.models.band.grid import PERIOD
 from descant.models.band.harmony import counts as layout
-from descant.models.band.harmony.counts import HALVES, HarmonyCounts, changes_of, chord_of, identity
+from descant.models.band.harmony.counts import HALVES, HarmonyCounts, changes_of
+from descant.models.band.harmony.vocabulary import Vocabulary
 from descant.models.sampling import sample_weighted
 from descant.score import Bools, Chord, Floats, Ints, Key
-from descant.score.modes import chord_in_mode
 from descant.score.progression import foreignness
-from descant.theory.chord_scales import chord_scale
 
 _PARTICLES = 96
 _PATTERN_DRAFTS = 12
-_MOST_CHORDS = 40  # the commonest of a corpus; the rest are mostly unmarked changes of key
-_LEAST_CHROMATIC_SHARE = 0.006  # of all chords, for one whose root or third is outside the key
 _USUAL_RESOLUTION = 0.12  # the share of a chromatic chord's moves that one must have
 _LEADS_HOME = 0.3  # the share of them that must go to the tonic, for it to end a section
+_CHROMATIC_LOG_ODDS = (-0.3, 0.8)  # mean and spread between songs: many borrow no chord at all
 _UNRESOLVED = 0.02  # for its other moves
 _OFF_THE_GRID = (
     0.15  # for each chord that comes on a weak bar or half and is held over a strong one
@@ -32,12 +31,13 @@ _OFF_THE_GRID = (
 _HURRIED = 0.35  # for each change within a bar, where bars are short or in three
 _AWAY_FROM_HOME = 0.2  # for a verse that starts off the tonic, in a style of closed cadences
 _CANDIDATES = 5  # fillings to choose from, if each has a change less likely than `_PLAUSIBLE`
-_PLAUSIBLE = 0.04
+_PLAUSIBLE = 0.025
+_GROWING_DOMINANT = 0.5
 _SMOOTHING = 1.5  # Witten-Bell's weight for each different chord that followed a context
 _UNSEEN = 0.05  # for a change that the corpus never makes
 _PLACE_PSEUDO_COUNT = 12.0
 _OTHER_KINDS = 0.03  # the weight of the patterns of other kinds of section
-_LONGEST_HOLD = 8  # half bars
+_LONGEST_HOLD, _LONGEST_VERSE_HOLD = 8, 12  # half bars
 _MODAL_CHORD = 3.0  # for a chord with the note that sets a church mode apart
 # To the tonic, by root: in most styles, and in those of closed cadences.
 _APPROACHES = {False: {7: 1.0, 10: 0.4, 5: 0.3, 1: 0.05}, True: {7: 1.0, 10: 0.1, 5: 0.01, 1: 0.02}}
@@ -71,58 +71,23 @@ class ChordSampler:
         self.counts, self.rng, self.key = counts, rng, Key.on(0, mode=mode)
         self.temperature, self.is_allowed = temperature, is_allowed
         self.is_classical = song.cadence == "closed"
-        frequency = np.bincount(counts.trigrams[:, 2], counts.trigrams[:, 3], layout.START)
-        numbers: dict[Chord, int] = {}
-        index = np.full(layout.START + 1, -1)
-        for symbol in np.argsort(-frequency, kind="stable")[: np.count_nonzero(frequency)].tolist():
-            chord = _written(chord_of(symbol), self.key, song.vocabulary)
-            is_rare = frequency[symbol] < _LEAST_CHROMATIC_SHARE * frequency.sum()
-            if is_rare and foreignness(chord, self.key) >= 1:
-                continue
-            if chord in numbers or (
-                len(numbers) < _MOST_CHORDS and self._suits(chord) and is_allowed(chord)
-            ):
-                index[symbol] = numbers.setdefault(chord, len(numbers))
-        if not any(self._is_tonic(chord) for chord in numbers):
-            numbers[
-                Chord(
-                    0,
-                    "5" if not is_allowed(Chord(0, "m" * self.key.minor)) else "m" * self.key.minor,
-                )
-            ] = len(numbers)
-        self.chords = list(numbers)
-        index[layout.START] = len(numbers)
-        self.is_tonic = np.array([self._is_tonic(chord) for chord in self.chords])
-        self.in_root_position = np.array([chord.bass is None for chord in self.chords])
+        self.vocabulary = Vocabulary(counts, self.key, song.vocabulary, is_allowed, rng)
+        self.chords = self.vocabulary.functions
+        self.is_tonic = np.array([self.vocabulary.is_tonic(chord) for chord in self.chords])
         self.is_diatonic = np.array([not foreignness(chord, self.key) for chord in self.chords])
-        functions = [identity(chord) for chord in self.chords]
-        self.same_function: Bools = np.array([[a == b for a in functions] for b in functions])
-        self._count(index)
-        self.openings: list[list[Chord]] = []
+        self._count(self.vocabulary.function_of)
+        self.openings: list[list[int]] = []
 
     @property
     def tonic(self) -> Chord:
         """The commonest tonic chord that can end a song."""
-        stable = [c for c in self.chords if self._is_tonic(c) and c.bass is None]
-        return stable[0] if stable else Chord(0, "m" * self.key.minor)
+        return self.chords[int(self.is_tonic.argmax())]
 
     def find(self, root: int, minor: bool = False) -> Chord | None:
         """The commonest major or dominant chord on `root`, or the commonest `minor` one."""
         third = 3 if minor else 4
         fitting = (c for c in self.chords if (c.root, c.third, c.bass) == (root, third, None))
         return next(fitting, None)
-
-    def _is_tonic(self, chord: Chord) -> bool:
-        seventh_of_the_mode = chord.seventh is None or chord.seventh in self.key.scale
-        return chord.root == 0 and chord.third in (self.key.scale[2], None) and seventh_of_the_mode
-
-    def _suits(self, chord: Chord) -> bool:
-        if not self.key.is_modal:
-            parallel_tonic = chord.root == 0 and chord.third == 7 - self.key.scale[2]
-            return not parallel_tonic or chord.family == "dominant"
-        return set(chord.pitch_classes) <= set(self.key.scale) and (
-            chord.fifth == 7 or not chord.root
-        )
 
     def _count(self, index: Ints) -> None:
         """Dense tables over the chords that are left, where the last index starts a section."""
@@ -138,6 +103,8 @@ class ChordSampler:
         chain = _interpolated(trigrams, _interpolated(bigrams, self.unigram))
         chain *= np.where(bigrams > 0, 1, _UNSEEN)
         chain[:, :-1] *= np.where(self._resolves(bigrams[:-1]), 1, _UNRESOLVED)
+        if not self.is_classical:
+            chain *= np.where(self.is_diatonic, 1, np.exp(self.rng.normal(*_CHROMATIC_LOG_ODDS)))
         self.leads_home = bigrams[:-1] @ self.is_tonic > _LEADS_HOME * bigrams[:-1].sum(axis=1)
         if self.key.is_modal:
             own = set(self.key.scale) - set(self.key.major_or_minor.scale)
@@ -152,8 +119,7 @@ class ChordSampler:
 
     def _resolves(self, bigrams: Floats) -> Bools:
         """Whether each chord may follow each: a chromatic one only goes where it usually does."""
-        by_function = bigrams @ self.same_function
-        usual = by_function >= _USUAL_RESOLUTION * bigrams.sum(axis=1, keepdims=True)
+        usual = bigrams >= _USUAL_RESOLUTION * bigrams.sum(axis=1, keepdims=True)
         return np.asarray(usual | self.is_diatonic[:, None])
 
     def _place_weights(self, kind: int, change: layout.Change) -> Floats:
@@ -182,7 +148,7 @@ class ChordSampler:
             row = sample_weighted(weights, self.rng)
             if filled := self._fill(letters[row].tolist(), int(tonics[row]), kind, request.cadence):
                 halves, least_probability = filled
-                is_new = [chord.triad for chord in halves[:PERIOD]] not in self.openings
+                is_new = halves[:PERIOD] not in self.openings
                 candidates.append(halves)
                 merits.append(min(least_probability, _PLAUSIBLE) ** 2 * (1 if is_new else 1e-4))
                 if len(candidates) == _CANDIDATES or merits[-1] == _PLAUSIBLE**2:
@@ -190,8 +156,34 @@ class ChordSampler:
         if not candidates:
             return self._plain(request)
         halves = candidates[sample_weighted(np.array(merits) + 1e-300, self.rng)]
-        self.openings.append([chord.triad for chord in halves[:PERIOD]])
-        return halves
+        self.openings.append(halves[:PERIOD])
+        return self._spelled(halves)
+
+    def _spelled(self, halves: list[int]) -> list[Chord]:
+        """A chord for each function. A long dominant may start suspended, or gain its seventh."""
+        functions, lengths = zip(*((f, len(list(run))) for f, run in groupby(halves)), strict=True)
+        variant, plain = self.vocabulary.variant, self.vocabulary.variant(7, "")
+        growing = [
+            (variant(7, "sus4"), plain),
+            (variant(7, "7sus4"), variant(7, "7")),
+            (plain, variant(7, "7")),
+        ]
+        pair = (
+            growing[self.rng.integers(len(growing))]
+            if self.rng.random() < _GROWING_DOMINANT
+            else ()
+        )
+        chords: list[Chord] = []
+        for chord, length in zip(self.vocabulary.spell(functions), lengths, strict=True):
+            ends_phrase = (len(chords) + length) % PERIOD == 0
+            grows = ends_phrase and length % 2 == 0 and chord in pair and None not in pair
+            chords += [
+                each
+                for each in (pair if grows else (chord,))
+                if each
+                for _ in range(length // (1 + grows))
+            ]
+        return chords
 
     def _plain(self, request: ChordRequest) -> list[Chord]:
         """The tonic and an approach to it in turn, where no pattern fits or can be filled."""
@@ -210,9 +202,9 @@ class ChordSampler:
         changes = np.diff(letters, prepend=-1) != 0
         half = np.arange(halves)
         held = half - np.maximum.accumulate(changes * half, axis=1) + 1
-        fits = (changes.sum(axis=1) >= min(1 + (request.bars + 1) // 2, 3)) & (
-            held.max(axis=1) <= _LONGEST_HOLD
-        )
+        may_dwell = request.kind == "verse" and request.bars == PERIOD and not self.is_classical
+        fits = changes.sum(axis=1) >= min(1 + (request.bars + 1) // 2, 2 if may_dwell else 3)
+        fits &= held.max(axis=1) <= (_LONGEST_VERSE_HOLD if may_dwell else _LONGEST_HOLD)
         starts_home, ends_home = letters[:, 0] == tonic, letters[:, -1] == tonic
         if request.kind in ("pre-chorus", "bridge"):
             fits &= ~starts_home
@@ -223,10 +215,10 @@ class ChordSampler:
         elif request.cadence != "any":
             fits &= ~ends_home
         weights = fits * table[:, -1] * np.where(table[:, 0] == kind, 1, _OTHER_KINDS)
-        # These are mostly windows that were cut a bar or half a bar off their phrases.
+        # In sheets without sections, these are mostly windows that were cut off their phrases.
         late = changes[:, :-1] & ~changes[:, 1:] & (half[:-1] % 2 == 1)
         late[:, 2 : halves - 2 : 4] |= (held[:, 4::4] == 3) & (half[4::4] != PERIOD + PERIOD // 2)
-        weights = weights * _OFF_THE_GRID ** late.sum(axis=1)
+        weights = weights * _OFF_THE_GRID ** (late.sum(axis=1) * self.is_classical)
         if request.hurried:
             weights *= _HURRIED ** changes[:, 1::2].sum(axis=1)
         if self.is_classical and request.kind == "verse":
@@ -239,15 +231,13 @@ class ChordSampler:
 
     def _fill(
         self, letters: Sequence[int], tonic: int, kind: int, cadence: str
-    ) -> tuple[list[Chord], float] | None:
-        """Chords for a pattern and their oddest change's probability, if any meet its masks."""
-        changes, size = changes_of(letters), len(self.chords)
+    ) -> tuple[list[int], float] | None:
+        """Functions for a pattern and their oddest change's probability, if any meet its masks."""
+        changes, size = changes_of(tuple(letters)), len(self.chords)
         masks = {
             letter: (self.is_tonic if letter == tonic else ~self.is_tonic) * 1.0
             for letter in letters
         }
-        masks[letters[0]] *= self.in_root_position
-        masks[letters[-1]] *= self.in_root_position
         if cadence == "closed":
             masks[letters[changes[-2].half]] *= self._approach_weights()
         elif cadence == "leading":
@@ -270,7 +260,7 @@ class ChordSampler:
                 cumulative = (placed * masks[letter] * unused).cumsum(axis=1)
                 chance = self.rng.random((_PARTICLES, 1)) * cumulative[:, -1:]
                 chosen[letter] = (cumulative <= chance).sum(axis=1).clip(0, size - 1)
-                unused &= ~self.same_function[chosen[letter]]
+                unused[particles, chosen[letter]] = False
                 weights *= cumulative[:, -1]
             elif (last_letter, letter) not in heard:  # a loop is judged once
                 weights *= placed[particles, chosen[letter]]
@@ -281,7 +271,7 @@ class ChordSampler:
             heard.add((last_letter, letter))
             before_last, last, last_letter = last, chosen[letter], letter
         best = sample_weighted(weights, self.rng)
-        return [self.chords[chosen[letter][best]] for letter in letters], float(least[best])
+        return [int(chosen[letter][best]) for letter in letters], float(least[best])
 
 
 def _interpolated(counts: Floats, shorter: Floats) -> Floats:
@@ -290,16 +280,3 @@ def _interpolated(counts: Floats, shorter: Floats) -> Floats:
     return np.asarray(
         (counts + pseudo_counts * shorter) / (counts.sum(axis=-1, keepdims=True) + pseudo_counts)
     )
-
-
-def _written(chord: Chord, key: Key, vocabulary: str) -> Chord:
-    """A counted chord of the major or minor key, in the mode of `key` and in `vocabulary`."""
-    if key.is_modal:
-        chord = chord_in_mode(chord, key.major_or_minor, key.mode)
-    if vocabulary == "triads" and chord.quality != "sus4":
-        return Chord(chord.root, chord.triad.quality, chord.bass)
-    if vocabulary in ("sevenths", "jazz") and len(chord.intervals) == 3:
-        major_seventh = (chord.root + 11) % 12 in chord_scale(chord, key)
-        sevenths = {"": "maj7" if major_seventh else "7", "m": "m7", "dim": "dim7", "sus4": "7sus4"}
-        return Chord(chord.root, sevenths.get(chord.quality, chord.quality))
-    return chord

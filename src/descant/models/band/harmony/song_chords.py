@@ -17,7 +17,7 @@ from descant.score.modes import chord_in_mode
 Bars = tuple[ChordBar, ...]
 _APPROACH_DEGREES = (7, 10, 5, 1)  # from which a song can step onto its last chord
 _TWO_FIVE_DEGREES = (7, 0, 9, 4)  # the dominants of I, IV, ii and vi
-_SHORT_BAR_SECONDS = 1.4
+_SHORT_BAR_SECONDS = 1.6
 _TAG = 0.7  # how often an ending that has room for one repeats the last line
 _CLOSED_VERSE = 0.5  # how often a verse closes, in a style of closed cadences, before a chorus
 _CLOSED_CHORUS = 0.3  # how often the last section closes, in other styles, before a short ending
@@ -205,6 +205,12 @@ class SongChords:
         if leads_home and last in self.tuned and (tag := self._tag(lead_in, before)):
             self.quotes[index] = (last, last.bars - tag[0], tag[1])
             return (*lead_in[-tag[0] :][: tag[1]], *[home] * (bars - tag[1]))
+        ends_open = leads_home and final and final.root != self.plan.key.tonic
+        if self.plan.progression or (ends_open and before % PHRASE == 0):
+            return (
+                *_cycled(lead_in[::-1], before)[::-1],
+                home,
+            )  # the band plays the last line again
         stock = [pair for pair in self._stock_cadences() if None not in pair]
         if before == 2 and stock:
             chords = stock[self.rng.integers(len(stock))]
@@ -232,7 +238,7 @@ class SongChords:
         """Two chords before the last, of those that the style has: ii V, IV V, IV iv, bVI bVII."""
         find, minor = self.sampler.find, self.plan.key.minor
         return [
-            (find(2, minor=True), find(7)),
+            (None if minor else find(2, minor=True), find(7)),
             (find(5, minor=minor), find(7)),
             (find(5), find(5, minor=True)),
             (find(8), find(10)),

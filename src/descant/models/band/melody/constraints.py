@@ -6,14 +6,17 @@ tune can be written over any chords.
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from descant.models.band.avoid import Avoid
 from descant.models.band.grid import QUARTER
 from descant.models.band.melody import pitch
 from descant.models.band.melody.windows import chord_ticks
-from descant.score import Chord, Floats, Ints, Key, Meter
+from descant.score import Bools, Chord, Floats, Ints, Key, Meter
+from descant.score.pitch_sets import members, pitch_set
 from descant.theory.chord_scales import (
     AVOID_NOTE,
     CHROMATIC,
@@ -28,12 +31,16 @@ RULED_OUT = 1e-7
 _CONSONANCE = np.array(
     [
         [1, 1, 1, 1, 1.0, 1.0, 1.0],
-        [1, 1, 1, 1, 1.0, 0.8, RULED_OUT],
-        [1, 1, 1, 1, 0.8, 0.15, RULED_OUT],
-        [1, 1, 1, 1, 0.5, RULED_OUT, RULED_OUT],
+        [1, 1, 1, 1, 1.0, 1.0, 0.6],
+        [1, 1, 1, 1, 1.0, 0.4, RULED_OUT],
+        [1, 1, 1, 1, 0.7, RULED_OUT, RULED_OUT],
     ]
 )
-_LEAP_FROM = np.array([1, 1, 1, 1, 0.5, 0.05, RULED_OUT])  # by the function of the note left
+_LEAP_FROM = np.array([1, 1, 1, 1, 0.7, 0.1, RULED_OUT])  # by the function of the note left
+_HELD_TENSION = 0.35  # for a long note or a tune's first, in other styles than those of sevenths
+_RUB = 0.25  # a stressed major seventh or raised fourth, which the band would play against
+_HASTY_LEAP = 0.25  # of over a fifth, from a short note
+_WIDE_LEAP = 0.75  # the other masks rule out more steps than leaps, which this makes up for
 _AWKWARD_LEAP = 0.03  # a tritone, a seventh or an augmented second, which are hard to sing
 _OUTSIDE_PENTATONIC = 0.3  # for the two degrees that make semitones, unless the chord has them
 _PENTATONIC = {False: (0, 2, 4, 7, 9), True: (0, 3, 5, 7, 10)}
@@ -54,6 +61,8 @@ class TuneRules:
     """One of the `TUNE_SCALES` of a style."""
     chromatic: bool
     """Whether passing notes may leave the chord's scale."""
+    holds_tensions: bool
+    """Whether ninths and sixths are as good to dwell on as chord tones."""
     avoid: Avoid
 
 
@@ -78,8 +87,17 @@ class NoteContexts:
     @cached_property
     def functions(self) -> Ints:
         """The function of each pitch over each note's chord: (notes, pitches)."""
+        return np.asarray(self._at_notes(self._functions_by_chord))
+
+    @cached_property
+    def _under_chord_tone(self) -> Bools:
+        """Whether each pitch lies a semitone under a tone of each chord."""
+        tones = np.array([members(pitch_set(chord.pitch_classes)) for chord in self.chords])
+        return np.asarray(tones[:, (self.pitches + 1) % 12])
+
+    def _at_notes(self, by_chord: NDArray[Any]) -> NDArray[Any]:
         rows = self.changes.searchsorted(chord_ticks(self.start, self.end), side="right") - 1
-        return self._functions_by_chord.take(rows.clip(0), axis=0)
+        return by_chord.take(rows.clip(0), axis=0)
 
     @cached_property
     def salience(self) -> Ints:
@@ -98,7 +116,19 @@ class NoteContexts:
         in_chord = functions <= OTHER_CHORD_TONE
         long = (self.end - self.start > QUARTER)[:, None]
         weights[(functions == AVOID_NOTE) & long] = RULED_OUT
+        exposed = (self.salience == pitch.HELD) | (
+            np.arange(len(self.start)) == self.start.searchsorted(0)
+        )
+        weights[~in_chord & exposed[:, None]] *= 1 if rules.holds_tensions else _HELD_TENSION
+        wrong_third = [
+            (self.pitches - c.root) % 12 == (4 if c.third == 3 else -1) for c in self.chords
+        ]
+        weights[self._at_notes(np.array(wrong_third)) & ~in_chord] = RULED_OUT
         weights[(functions == CHROMATIC) & (long | (not rules.chromatic))] = RULED_OUT
+        rubs = self._at_notes(self._under_chord_tone) & (functions == TENSION)
+        weights[rubs & (self.salience >= pitch.STRESSED)[:, None]] *= (
+            1 if rules.scale == "blues" else _RUB
+        )
         if rules.scale == "blues":
             weights[(functions == CHROMATIC) & (self.degrees != _FLAT_FIFTH)] = RULED_OUT
             weights[in_chord & ~np.isin(self.degrees, _PENTATONIC[True])] *= _BLUES_CHORD_TONE
@@ -130,6 +160,11 @@ class NoteContexts:
         low = np.minimum(self.pitches, self.pitches[:, None]) - self.rules.key.tonic
         augmented = (size == 3) & np.isin(low % 12, (8, 1) if self.rules.key.minor else (8,))
         weights[:, np.isin(size, (6, 10, 11)) | augmented] *= _AWKWARD_LEAP
+        weights[:, size > 4] *= _WIDE_LEAP
+        weights[:, size > 7] *= _WIDE_LEAP**2
+        weights[(self.functions == CHROMATIC)[:, None, :] & (size > 2)] *= _AWKWARD_LEAP
+        hasty = np.diff(self.start, prepend=-4 * QUARTER) < QUARTER
+        weights[hasty[:, None, None] & (size > 7)] *= _HASTY_LEAP
         if self.rules.avoid.melodic:
             banned = np.array([self.rules.avoid.after([p]) for p in self.pitches.tolist()])
             weights[1:, banned[:, self.pitches]] *= RULED_OUT

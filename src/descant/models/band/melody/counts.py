@@ -12,7 +12,7 @@ from descant.models.band.melody.windows import Windows
 from descant.models.chain.backoff import Chain
 from descant.score import Floats
 
-_COLUMNS = (5, 9, 20)  # of the three kinds of event
+_COLUMNS = (5, 10, 21)  # of the three kinds of event
 
 
 class TuneEvents(NamedTuple):
@@ -40,7 +40,8 @@ class TuneCounts:
 
     repetition: Chain
     rhythm: Chain
-    densities: Floats
+    motions: Floats
+    characters: Floats
     factors: dict[str, Floats]
 
     @classmethod
@@ -49,7 +50,8 @@ class TuneCounts:
         return cls(
             repetition.count(events.repetition),
             rhythm.count(events.rhythm),
-            rhythm.count_densities(events.rhythm).astype(np.float64),
+            rhythm.count_motions(events.rhythm).astype(np.float64),
+            pitch.count_characters(events.pitch).astype(np.float64),
             pitch.fit(events.pitch),
         )
 
@@ -61,7 +63,7 @@ class TuneCounts:
                 f"{name}.pairs": chain.pairs,
                 f"{name}.counts": chain.weights.astype(np.uint32),
             }
-        return arrays | {"densities": self.densities.astype(np.uint32)}
+        return arrays | {n: getattr(self, n).astype(np.uint32) for n in ("motions", "characters")}
 
     @classmethod
     def stored(cls, arrays: Mapping[str, NDArray[Any]], prefix: str) -> Self:
@@ -74,7 +76,8 @@ class TuneCounts:
         return cls(
             chain("repetition", repetition),
             chain("rhythm", rhythm),
-            arrays[f"{prefix}densities"].astype(np.float64),
+            arrays[f"{prefix}motions"].astype(np.float64),
+            arrays[f"{prefix}characters"].astype(np.float64),
             pitch.checked({name: arrays[prefix + name] for name in pitch.FACTORS}),
         )
 

@@ -9,7 +9,7 @@ import numpy as np
 from descant.models.band.grid import EIGHTH, PHRASE, QUARTER, ChordBar
 from descant.models.band.melody import repetition
 from descant.models.band.melody.repetition import EXACT, NEW, RHYTHM, SEQUENCE, Restatement
-from descant.models.band.melody.rhythm import BarRhythm, RhythmSampler
+from descant.models.band.melody.rhythm import BarRhythm, Motion, RhythmSampler
 from descant.models.chain.backoff import Chain
 from descant.score import Ints
 
@@ -115,7 +115,7 @@ def draw_phrasing(
     chain: Chain,
     rhythms: RhythmSampler,
     chords: Sequence[ChordBar],
-    density: int,
+    motion: Motion,
     *,
     hook: bool,
     blues: bool,
@@ -123,7 +123,7 @@ def draw_phrasing(
 ) -> Phrasing:
     """A phrasing over `chords` that breathes every four bars and ends on a long note."""
     if blues and len(chords) == _BLUES_BARS:
-        return _call_and_response(rhythms, density)
+        return _call_and_response(rhythms, motion)
     rng, count = rhythms.rng, len(chords)
     arrives_early = count > PHRASE + 1 and len(chords[-2]) == 1 and chords[-2] == chords[-1]
     close = count - 1 - (arrives_early and rng.random() < _HELD_CLOSE)
@@ -138,21 +138,27 @@ def draw_phrasing(
     for number, (kind, lag) in enumerate(plan[:close]):
         breathes = number % PHRASE == PHRASE - 1 and not runs_on
         restated = bars[-lag] if kind != NEW else None
-        # An empty bar is the tail of the note before it, and cannot come again by itself.
-        if restated and (restated.onsets or bars[-1].onsets) and (
-            not breathes or rhythms.has_breath(restated)
-        ) and (restated.onsets or number % 2):  # fmt: skip
+        if restated and _can_return(restated, bars[-1], rhythms, breathes=breathes):
             bars.append(restated)
         else:
             plan[number] = Restatement()
-            bars.append(rhythms.bar(bars, density, breathes=breathes))
-    bars += [rhythms.long_note(), *[rhythms.tied_over()] * (count - 1 - close)]
+            bars.append(rhythms.bar(bars, motion, breathes=breathes))
+    last = rhythms.long_note(on_time=True) if runs_on else rhythms.closing_bar(bars, motion)
+    bars += [last, *[rhythms.tied_over()] * (count - 1 - close)]
     if len(chords[-1]) > 1 and close:  # the tune arrives with the last chord
         arrival = chords[-1][-1][0]
         if 2 * arrival <= rhythms.pulses.bar:
             bars[-1] = BarRhythm((0, arrival))
     plan[close:] = [Restatement()] * (count - close)
     return Phrasing(tuple(bars), tuple(plan), _pickup(bars, rhythms), rhythms.pulses.bar)
+
+
+def _can_return(
+    bar: BarRhythm, after: BarRhythm, rhythms: RhythmSampler, *, breathes: bool
+) -> bool:
+    """Whether `bar` may come again: two bars need three notes, and a phrase's last a breath."""
+    moves = len(bar.onsets) + len(after.onsets) >= min(3, len(rhythms.pulses))
+    return moves and (not breathes or rhythms.has_breath(bar))
 
 
 def _has_motif(plan: list[Restatement], hook: bool) -> bool:
@@ -175,12 +181,12 @@ def _pickup(bars: list[BarRhythm], rhythms: RhythmSampler) -> tuple[int, ...]:
     return tuple(tick for tick in onsets if tick >= earliest)
 
 
-def _call_and_response(rhythms: RhythmSampler, density: int) -> Phrasing:
+def _call_and_response(rhythms: RhythmSampler, motion: Motion) -> Phrasing:
     """A blues chorus, AAB: three lines of two bars and a downbeat, after which the band answers."""
     lines = []
     for _ in range(2):
-        line = [rhythms.bar([], density, breathes=False)]
-        line.append(rhythms.bar(line, density, breathes=False))
+        line = [rhythms.bar([], motion, breathes=False)]
+        line.append(rhythms.bar(line, motion, breathes=False))
         lines.append([*line, rhythms.long_note(), _SILENT])
     plan = (
         [Restatement()] * PHRASE + [Restatement(EXACT, PHRASE)] * PHRASE + [Restatement()] * PHRASE

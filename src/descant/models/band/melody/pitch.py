@@ -13,7 +13,7 @@ import numpy as np
 
 from descant.models.band.grid import EIGHTH, QUARTER
 from descant.models.band.melody.windows import Windows
-from descant.score import Floats, Ints, Meter
+from descant.score import Bools, Floats, Ints, Meter
 
 WIDEST = 12  # semitones, for an interval and for the distance from the centre of the register
 PASSING, UNSTRESSED, STRESSED, HELD = range(4)
@@ -22,6 +22,10 @@ _INTERVALS = np.arange(-WIDEST, WIDEST + 1)
 _REMEMBERED = 8  # the widest previous interval that is told apart
 _STABILITY = np.array([0, 0, 0, 0, 1, 1, 2])  # by function: chord tone, scale note, chromatic
 _GAP_EDGES = (EIGHTH - 1, QUARTER - 1, 2 * QUARTER - 1, 3 * QUARTER)
+# Tunes differ in more than chance explains, so the chain is told a window's class by each of these:
+# the standard deviation of its pitches, and its shares of repeated notes, semitones and leaps.
+_CHARACTER_EDGES = ((2.7, 3.7), (0.08, 0.28), (0.1, 0.3), (0.25, 0.45))
+CHARACTERS = tuple(len(edges) + 1 for edges in _CHARACTER_EDGES)
 _PSEUDO_COUNT = 4.0
 _PASSES = 4
 _MOST_NOTES = 20_000  # of a larger corpus an even sample is fitted, which loses nothing measurable
@@ -30,7 +34,8 @@ _STEPS_FIRST = np.exp(-np.abs(np.abs(_INTERVALS) - 1.5) / 2.5)
 _PRIORS: dict[str, Floats] = {
     "motion": np.tile(_STEPS_FIRST, (2 * _REMEMBERED + 1, 1)),  # by the interval before
     "degree": np.ones((2, 12, len(_INTERVALS))),  # by the mode and the degree that is left
-    "register": np.exp(-0.5 * (_INTERVALS / 5) ** 2),
+    "register": np.exp(-0.5 * (_INTERVALS / np.array([[3.5], [5], [7]])) ** 2),  # by the spread
+    "character": np.ones((*CHARACTERS[1:], WIDEST + 1)),
     "harmony": np.array([1, 1, 1, 0.8, 0.6, 0.5, 0.05]) ** np.array([[0.8], [1], [2], [3]]),
     "departure": np.ones((3, WIDEST + 1)),  # by the stability of the note that is left
     "approach": np.ones((3, WIDEST + 1)),  # by that of the note reached
@@ -51,16 +56,20 @@ class Moves:
     function_left: Any
     function: Any
     gap: Any
+    character: Any
+    """A flat index into `CHARACTERS`."""
 
     def cells(self) -> dict[str, tuple[Any, ...]]:
         """The index of each move in each factor."""
         interval = self.interval.clip(-WIDEST, WIDEST)
         size = np.abs(interval)
         before = self.interval_before.clip(-_REMEMBERED, _REMEMBERED)
+        spread, *shares = np.unravel_index(self.character, CHARACTERS)
         return {
             "motion": (before + _REMEMBERED, interval + WIDEST),
             "degree": (self.minor, self.degree_left, interval + WIDEST),
-            "register": (self.from_centre.clip(-WIDEST, WIDEST) + WIDEST,),
+            "register": (spread, self.from_centre.clip(-WIDEST, WIDEST) + WIDEST),
+            "character": (*shares, size),
             "harmony": (self.salience, self.function),
             "departure": (_STABILITY[self.function_left], size),
             "approach": (_STABILITY[self.function], size),
@@ -94,17 +103,39 @@ def events(windows: Windows) -> Ints:
         salience(windows.start, windows.end, windows.meter),
         np.roll(functions, 1),
         np.diff(windows.start, prepend=0).clip(0, 4 * QUARTER),
+        _characters(windows, np.abs(interval), follows)[window],
     ]
     rows: Ints = np.column_stack([*columns, windows.functions])
     return rows.compress(follows & (np.abs(interval) <= WIDEST), axis=0)
 
 
+def _characters(windows: Windows, size: Ints, follows: Bools) -> Ints:
+    """The character of each window, from the `size` of each interval that `follows` a note."""
+    window = windows.window
+    notes = np.bincount(window)
+    spread = np.sqrt(np.bincount(window, (windows.pitch - windows.mean_pitch[window]) ** 2) / notes)
+    shares = (
+        np.bincount(window, kind & follows) / notes for kind in (size == 0, size == 1, size > 2)
+    )
+    values = zip(_CHARACTER_EDGES, (spread, *shares), strict=True)
+    return np.ravel_multi_index(
+        [np.searchsorted(edges, each) for edges, each in values], CHARACTERS
+    )
+
+
+def count_characters(rows: Ints) -> Ints:
+    """The moves of `events` in each character."""
+    return np.bincount(rows[:, 8], minlength=int(np.prod(CHARACTERS)))
+
+
 def _alternatives(rows: Ints) -> dict[str, Ints]:
     """The flat index in each factor of every interval that might have come: (rows, intervals)."""
-    before, _, minor, degree, from_centre, heard, function_left, gap = rows.T[:8, :, None]
-    function = np.take_along_axis(rows[:, 8:], (degree + _INTERVALS) % 12, axis=1)
+    before, _, minor, degree, from_centre, heard, function_left, gap, kind = rows.T[:9, :, None]
+    function = np.take_along_axis(rows[:, 9:], (degree + _INTERVALS) % 12, axis=1)
     reached = from_centre + _INTERVALS
-    moves = Moves(before, _INTERVALS, minor, degree, reached, heard, function_left, function, gap)
+    moves = Moves(
+        before, _INTERVALS, minor, degree, reached, heard, function_left, function, gap, kind
+    )
     return {
         name: np.ravel_multi_index(cell, _PRIORS[name].shape)
         for name, cell in moves.cells().items()

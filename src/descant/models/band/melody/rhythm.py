@@ -1,11 +1,12 @@
 """A chain over the rhythm of a tune, a pulse at a time.
 
 A symbol is a cell: a bit for each slot of the pulse on which a note starts, and a bit for silence
-at the pulse's start. The chain is conditioned on the tune's density, which keeps it in character.
+at the pulse's start. The chain is conditioned on the tune's density and evenness, which keep
+it in character.
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,11 +23,22 @@ _IS_REST = np.arange(SIZE) >= _REST
 DENSITIES = np.array([0.5, 0.65, 0.82, 1.0, 1.3, 1.7, 2.3, 3.2])
 """The classes of density, in notes a pulse."""
 _DENSITY_EDGES = np.sqrt(DENSITIES[:-1] * DENSITIES[1:])
-_PACE_SPREAD = 0.22  # how far a tune's notes a second may lie from the style's, in natural log
+_EVENNESS_EDGES = (0.36, 0.58)  # of the share of notes that last as long as the one before
+_EVENNESSES = len(_EVENNESS_EDGES) + 1
+_PACE_SPREAD = 0.26  # how far a tune's notes a second may lie from the style's, in natural log
 # For a model that has seen little: a tie, a note, and the even divisions of each kind of pulse.
 _PRIORS = [np.isin(range(SIZE), cells) / 3 for cells in ((0, 1, 9), (1, 17, 21))]
 _SIXTEENTH_SLOTS, _TRIPLET_SLOTS = [1, 5], [2, 4]
+_SPARSE, _CROWDED = 0.45, 1.6  # a bar's notes, as shares of those of the tune's density
+_LATE_CLOSE = 0.3
 _DRAFTS = 12
+
+
+class Motion(NamedTuple):
+    """A tune's class of density, and of evenness."""
+
+    density: int
+    evenness: int
 
 
 @dataclass(frozen=True)
@@ -40,7 +52,7 @@ class BarRhythm:
 
 
 def events(windows: Windows) -> Ints:
-    """A row for each pulse: its kind, density, place and three cells before it, and its cell."""
+    """A row for each pulse: its kind, motion, place and three cells before it, and its cell."""
     pulses = windows.pulses
     per_window = PERIOD * len(pulses)
     pulse, slot = np.divmod(windows.slot, SLOTS)
@@ -52,21 +64,23 @@ def events(windows: Windows) -> Ints:
     silent = (latest < 0) | (windows.end[latest] <= ticks)
     cells += _REST * (silent & (cells & 1 == 0))
     density = _DENSITY_EDGES.searchsorted(np.bincount(windows.window) / per_window)
+    gaps = np.diff(windows.start, append=0)
+    even = np.bincount(windows.window, gaps == np.roll(gaps, 1)) / np.bincount(windows.window)
+    motion = (each.repeat(per_window) for each in (density, np.searchsorted(_EVENNESS_EDGES, even)))
     place = [np.full(len(cells), len(pulses)), index, bar % PHRASE]
     before = [history(cells, back, position) for back in (1, 2, 3)]
-    return np.column_stack(
-        [pulses.dotted[index], density.repeat(per_window), *place, *before, cells]
-    )
+    return np.column_stack([pulses.dotted[index], *motion, *place, *before, cells])
 
 
 def _contexts(
-    dotted: Any, density: Any, pulses: Any, index: Any, bar: Any, *before: Any
+    dotted: Any, density: Any, evenness: Any, pulses: Any, index: Any, bar: Any, *before: Any
 ) -> list[Any]:
     return contexts(
         [dotted],
         [index == 0, before[0]],
         [density],
         [pulses, index, bar % 2],
+        [evenness],
         [before[1]],
         [bar],
         [before[2]],
@@ -78,10 +92,11 @@ def count(rows: Ints) -> Chain:
     return Chain.count(_contexts(*rows.T[:-1]), rows[:, -1], SIZE, smoothing=SMOOTHING)
 
 
-def count_densities(rows: Ints) -> Ints:
-    """The pulses of `events` in each class of density: (plain or dotted, classes)."""
-    cells = rows[:, 0] * len(DENSITIES) + rows[:, 1]
-    return np.bincount(cells, minlength=2 * len(DENSITIES)).reshape(2, -1)
+def count_motions(rows: Ints) -> Ints:
+    """The pulses of `events` in each motion: (plain or dotted, density, evenness)."""
+    counts = np.zeros((2, len(DENSITIES), _EVENNESSES), np.int64)
+    np.add.at(counts, tuple(rows.T[:3]), 1)
+    return counts
 
 
 def negative_log_likelihood(chain: Chain, rows: Ints) -> float:
@@ -128,22 +143,37 @@ class RhythmSampler:
     temperature: float
     rng: np.random.Generator
 
-    def bar(self, before: list[BarRhythm], density: int, *, breathes: bool) -> BarRhythm:
+    def bar(self, before: list[BarRhythm], motion: Motion, *, breathes: bool) -> BarRhythm:
         """A bar unlike the last few `before`. One that `breathes` has a long note or a rest."""
         last_cells = [-1, -1, -1, *(cell for bar in before[-3:] for cell in bar.cells)]
         recent = [bar.cells for bar in before[-2:]]
-        fewest = 0 if breathes else min(2 if len(before) < 1 else 1, len(self.pulses))
+        usual = DENSITIES[motion.density] * len(self.pulses)
+        # A bar may be nearly empty only after a full one.
+        after_full = bool(before) and len(before[-1].onsets) >= _SPARSE * usual + 1
+        fewest = 0 if breathes and after_full else 1 if after_full else max(_SPARSE * usual, 1)
+        fewest = max(fewest, min(2, len(self.pulses))) if not before else fewest
         for _ in range(_DRAFTS):
-            drawn = self._rhythm(self._cells(last_cells, density, len(before) % PHRASE))
+            drawn = self._rhythm(self._cells(last_cells, motion, len(before) % PHRASE))
             if breathes and not self.has_breath(drawn):
                 continue
-            if len(drawn.onsets) >= fewest and drawn.cells not in recent:
+            if fewest <= len(drawn.onsets) <= _CROWDED * usual + 1 and drawn.cells not in recent:
                 return self._syncopated(drawn)
         return self.long_note() if breathes or not drawn.onsets else self._syncopated(drawn)
 
-    def long_note(self) -> BarRhythm:
-        """A bar of one note."""
-        return self._syncopated(self._rhythm([1] + [0] * (len(self.pulses) - 1)))
+    def long_note(self, *, on_time: bool = False) -> BarRhythm:
+        """A bar of one note, which may be anticipated unless it is `on_time`."""
+        bar = self._rhythm([1] + [0] * (len(self.pulses) - 1))
+        return bar if on_time else self._syncopated(bar)
+
+    def closing_bar(self, before: list[BarRhythm], motion: Motion) -> BarRhythm:
+        """A section's last bar: mostly a long note, and sometimes a few notes that lead to one."""
+        last_cells = [-1, -1, -1, *(cell for bar in before[-3:] for cell in bar.cells)]
+        cells = self._cells(last_cells, motion, 1)[: len(self.pulses) // 2]
+        if self.rng.random() > _LATE_CLOSE or not cells or not cells[0] & 1 or max(cells) >= _REST:
+            return self.long_note()
+        return self._syncopated(
+            self._rhythm([*cells, 1, *[0] * len(self.pulses)][: len(self.pulses)])
+        )
 
     def tied_over(self) -> BarRhythm:
         """A bar through which the note before it is held."""
@@ -153,10 +183,10 @@ class RhythmSampler:
         """Whether half of `bar` passes without a new note."""
         return bool(2 * np.diff([0, *bar.onsets, self.pulses.bar]).max() >= self.pulses.bar)
 
-    def _cells(self, before: list[int], density: int, bar: int) -> list[int]:
+    def _cells(self, before: list[int], motion: Motion, bar: int) -> list[int]:
         cells = list(before)
         for index, dotted in enumerate(self.pulses.dotted.tolist()):
-            keys = _contexts(dotted, density, len(self.pulses), index, bar, *cells[:-4:-1])
+            keys = _contexts(dotted, *motion, len(self.pulses), index, bar, *cells[:-4:-1])
             weights = self.chain.probabilities(keys, _PRIORS[dotted]) * self.playable[index]
             weights[1] += 1e-9
             cells.append(sample_weighted(weights, self.rng, self.temperature))

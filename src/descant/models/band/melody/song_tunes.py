@@ -8,22 +8,23 @@ from descant.arranging.songwriting import TUNELESS
 from descant.models.band.form import Section
 from descant.models.band.grid import PERIOD, PHRASE, ChordBar
 from descant.models.band.harmony.song_chords import Bars, SongChords
-from descant.models.band.melody.rhythm import DENSITIES
+from descant.models.band.melody.rhythm import DENSITIES, Motion
 from descant.models.band.melody.writer import Register, Tune, TuneRequest, TuneWriter
+from descant.models.sampling import sample_weighted
 from descant.score import Ints
 
 # In semitones from the foot of the verse's register, the song's `base`. With its peak, a sung tune
 # spans an octave and a fifth at most.
 _REGISTERS = {
-    "verse": Register(-5, 1, 8),
-    "pre-chorus": Register(-4, 3, 8),
-    "chorus": Register(-3, 5, 9),
-    "bridge": Register(-3, 4, 9),
-    "solo": Register(-3, 4, 9),
+    "verse": Register(-5, 1, 9),
+    "pre-chorus": Register(-4, 3, 9),
+    "chorus": Register(-4, 5, 10),
+    "bridge": Register(-4, 4, 10),
+    "solo": Register(-4, 4, 10),
 }
 _PLAYED_MARGIN = 2  # what an instrument adds at each end
 _BASES = np.arange(-2, 6)  # above the tonic, so that every register has a tonic to close on
-_USUAL_BASE = 64.5  # for a range from about B3 to E5
+_USUAL_BASE = 64  # for a range from about B3 to E5
 _DENSITY_STEPS = {
     "verse": (0,),
     "pre-chorus": (-1, 0, 1),
@@ -48,7 +49,7 @@ class SongTunes:
         kinds = [section.kind for section in chords.tuned]
         self.peak_kind = next((k for k in ("chorus", "bridge", "verse") if k in kinds), None)
         self.periods: dict[str, list[Tune]] = {}
-        self.densities: dict[str, int] = {}
+        self.classes: dict[str, tuple[Motion, int]] = {}
 
     def notes(self, *, loop: bool, solos: bool) -> Ints:
         """Rows of start, end and pitch. With `solos`, the lead plays those too."""
@@ -76,7 +77,8 @@ class SongTunes:
         if not following and len(bars) > PERIOD and len(bars) % PHRASE == 1:
             bars = bars[:-1]  # the bar at home after given chords has only the last note
         goes_on = any(each.material == section.material for each in following)
-        closed_style = self.chords.plan.style.song.cadence == "closed"
+        plan = self.chords.plan
+        closed_style = plan.style.song.cadence == "closed" or plan.progression is not None
         closes = section.kind == "chorus" or (section.kind == "verse" and closed_style)
         closes = (closes or not following) and not (goes_on and len(bars) <= PERIOD)
         cuts = _periods(len(bars), blues=self.writer.rules.scale == "blues")
@@ -86,9 +88,10 @@ class SongTunes:
             request = TuneRequest(
                 bars[first:stop],
                 self._register(section.kind),
-                self._density(section),
+                *self._classes(section),
                 closed=closes and is_last,
                 hook=section.kind == "chorus",
+                answers=first > 0 and stop - first == PERIOD,
                 peak=section.kind == self.peak_kind
                 and is_last
                 and self.writer.rules.scale != "blues",
@@ -104,13 +107,19 @@ class SongTunes:
         alike = [tune for tune in known if _open_alike(tune.request.chords, request.chords)]
         if section.name == "climax" and not known:  # a cue has room for one motif
             alike = self.periods.get("theme", [])[:1]
-        tune = self.writer.vary(alike[0], request) if alike else self.writer.write(request)
+        tune = (
+            self.writer.vary(alike[-1 if request.answers else 0], request)
+            if alike
+            else self.writer.write(request)
+        )
         known.append(tune)
         return tune
 
     def _sting(self, bars: Bars) -> Ints:
-        density = min(self.density + _STING_DENSITY * (len(bars) <= 3), len(DENSITIES) - 1)
-        request = TuneRequest(bars, self._register("chorus"), density, closed=True, runs_on=True)
+        motion = self._motion(_STING_DENSITY * (len(bars) <= 3))
+        request = TuneRequest(
+            bars, self._register("chorus"), motion, self._character(), closed=True, runs_on=True
+        )
         return _rows(self.writer.write(request))
 
     def _register(self, kind: str) -> Register:
@@ -121,13 +130,21 @@ class SongTunes:
             self.base + low - self.margin, self.base + centre, self.base + high + self.margin
         )
 
-    def _density(self, section: Section) -> int:
-        if section.material not in self.densities:
+    def _classes(self, section: Section) -> tuple[Motion, int]:
+        """The motion and the character of the section's tune."""
+        if section.material not in self.classes:
             step = self.writer.rng.choice(_DENSITY_STEPS[section.kind])
-            self.densities[section.material] = int(
-                np.clip(self.density + step, 0, len(DENSITIES) - 1)
-            )
-        return self.densities[section.material]
+            self.classes[section.material] = self._motion(step), self._character()
+        return self.classes[section.material]
+
+    def _motion(self, step: int) -> Motion:
+        """A motion that is `step` classes denser than the song's."""
+        density = int(np.clip(self.density + step, 0, len(DENSITIES) - 1))
+        counted = self.writer.counts.motions[int(self.writer.rhythms.pulses.dotted[0]), density]
+        return Motion(density, sample_weighted(counted + 1, self.writer.rng))
+
+    def _character(self) -> int:
+        return sample_weighted(self.writer.counts.characters + 1e-9, self.writer.rng)
 
     def _quote(self, notes: Ints, first_bar: int, last_bar: int, leads_on: bool) -> Ints:
         """The `notes` of some bars, from tick 0; unless it `leads_on`, without a last pickup."""

@@ -12,14 +12,17 @@ from descant.models.band.melody.constraints import RULED_OUT, NoteContexts, Tune
 from descant.models.band.melody.counts import TuneCounts
 from descant.models.band.melody.phrasing import Phrasing, draw_phrasing
 from descant.models.band.melody.repetition import EXACT, SEQUENCE
-from descant.models.band.melody.rhythm import RhythmSampler
+from descant.models.band.melody.rhythm import Motion, RhythmSampler
 from descant.score import Chord, Floats, Ints
 from descant.theory.chord_scales import OTHER_CHORD_TONE
 
-_DRAFTS = 4
+_DRAFTS = 5
+# After a faulty draft: the bias towards the register's centre, and against its commonest pitch.
+_PULL, _OVERUSED = 0.03, 0.65
+_MOTIVIC = 2.5  # for two intervals in a row that the tune has had before
 _VARIED = 1e-3  # for a note that differs from the one it restates, by a step
 _SAME_DIRECTION, _OTHER_DIRECTION = 0.03, 0.002  # for a move in a sequence that differs in size
-_PEAK_ABOVE = 4  # the most semitones by which the high point tops the register
+_PEAK_ABOVE = 3  # the most semitones by which the high point tops the register
 _INTO_PEAK, _OUT_OF_PEAK = 9, 5  # the widest intervals around it
 _MAJOR_OR_MINOR_DEGREES = {
     "dorian": {9: 8}, "phrygian": {1: 2}, "locrian": {1: 2, 6: 7}, "lydian": {6: 5},
@@ -41,13 +44,16 @@ class TuneRequest:
 
     chords: tuple[ChordBar, ...]
     register: Register
-    density: int
+    motion: Motion
+    character: int
     closed: bool = False
     """Whether it ends on the tonic, if its last chord allows that."""
     hook: bool = False
     """Whether its opening must come back."""
     peak: bool = False
     """Whether it has the song's high point, above its register."""
+    answers: bool = False
+    """Whether it is a section's second period, whose last phrase goes its own way."""
     runs_on: bool = False
     """Whether it goes straight to its last bar, as a sting does."""
 
@@ -76,7 +82,7 @@ class TuneWriter:
         """A new tune."""
         blues = self.rules.scale == "blues"
         phrasing = draw_phrasing(
-            self.counts.repetition, self.rhythms, request.chords, request.density,
+            self.counts.repetition, self.rhythms, request.chords, request.motion,
             hook=request.hook, blues=blues, runs_on=request.runs_on,
         )  # fmt: skip
         return self._best(request, phrasing, {})
@@ -92,6 +98,8 @@ class TuneWriter:
         bars = min(len(request.chords), len(earlier.request.chords))
         same_close = (request.closed, bars) == (earlier.request.closed, len(earlier.request.chords))
         kept = bars if same_close else phrasing.bar[-1] - 1  # the cadence's approach is free too
+        if request.answers and not earlier.request.answers:
+            kept = min(kept, PHRASE + 1)
         lift = request.register.centre - earlier.request.register.centre
         notes = zip(earlier.phrasing.places, earlier.pitch.tolist(), strict=True)
         model = {place: note + lift for place, note in notes if place[0] < kept}
@@ -108,6 +116,7 @@ class TuneWriter:
             drafts.append((self._faults(pitches, request.register), pitches))
             if not drafts[-1][0]:
                 break
+            sampler.steer_from(pitches, request.register.centre)
         return Tune(request, phrasing, min(drafts, key=lambda draft: draft[0])[1])
 
     def _faults(self, pitches: Ints, register: Register) -> float:
@@ -161,20 +170,22 @@ class _PitchSampler:
         for note in phrasing.phrase_ends:
             closed = request.closed and note == len(weights) - 1
             weights[note] *= notes.cadence_weights(note, closed=closed)
-        self.source, self.kind = phrasing.source.copy(), phrasing.kind.copy()
+        self.source, self.kind = phrasing.source, phrasing.kind.copy()
+        if request.answers:
+            self.kind[phrasing.bar >= PHRASE + 1] = repetition.NEW
+        free = self._raise_peak(weights, notes, register.high, model) if request.peak else range(0)
+        self.kind[list(free)] = repetition.NEW
         for note, place in enumerate(phrasing.places):
-            if place in model:
+            if place in model and (note not in free or max(model.values()) > register.high):
                 weights[note] *= self._restating(model[place])
                 self.kind[note] = repetition.NEW
-        if request.peak:
-            self._raise_peak(weights, notes, register.high, model)
-        chain = self._chain(writer.counts, notes, register.centre) ** (1 / writer.temperature)
+        chain = self._chain(writer.counts, notes, request) ** (1 / writer.temperature)
         chain /= chain.sum(axis=-1, keepdims=True)
         # (notes, pitch before last, last pitch, pitch)
         self.moves = (chain + RULED_OUT**2) * (notes.move_weights() * weights[:, None])[:, None]
-        self.opening = int(np.abs(self.pitches - register.centre + 1).argmin())
+        self.intervals = self.pitches - self.pitches[:, None] + len(every)  # from 0, as an index
 
-    def _chain(self, counts: TuneCounts, notes: NoteContexts, centre: int) -> Floats:
+    def _chain(self, counts: TuneCounts, notes: NoteContexts, request: TuneRequest) -> Floats:
         key, interval = notes.rules.key, self.pitches - self.pitches[:, None]
         usual = _MAJOR_OR_MINOR_DEGREES.get(key.mode, {})
         degrees = np.array([usual.get(degree, degree) for degree in notes.degrees.tolist()])
@@ -184,22 +195,23 @@ class _PitchSampler:
             interval=interval,
             minor=int(key.minor or notes.rules.scale == "blues"),
             degree_left=degrees[:, None],
-            from_centre=self.pitches - centre,
+            from_centre=self.pitches - request.register.centre,
             salience=notes.salience[:, None, None, None],
             function_left=functions_left[:, None, :, None],
             function=notes.functions[:, None, None, :],
             gap=np.diff(notes.start, prepend=-4 * QUARTER - EIGHTH)[:, None, None, None],
+            character=request.character,
         )
         return pitch.probabilities(counts.factors, moves)
 
     def _raise_peak(
         self, weights: Floats, notes: NoteContexts, high: int, model: dict[tuple[int, int], int]
-    ) -> None:
-        """Let one salient note after the first phrase, and no other, rise above `high`."""
+    ) -> range:
+        """Let one salient note after the opening rise above `high`. Returns the notes around it."""
         above = self.pitches > high
         fits = above & (notes.functions <= OTHER_CHORD_TONE) & (notes.note_weights() > 0.1)
         bar, last_bar = self.phrasing.bar, self.phrasing.bar[-1]
-        late = (bar >= min(PHRASE, last_bar // 2)) & (bar < last_bar - (last_bar > PHRASE + 1))
+        late = (bar >= min(2, last_bar // 2)) & (bar < last_bar - (last_bar > PHRASE + 1))
         merit = fits.any(axis=1) * late * (1 + notes.salience) ** 3.0
         merit[[0, -2 % len(merit), -1]] = 0
         merit *= [1 + 1e3 * (model.get(place, 0) > high) for place in self.phrasing.places]
@@ -207,11 +219,11 @@ class _PitchSampler:
         if merit.any():
             peak = int(self.rng.choice(len(merit), p=merit / merit.sum()))
             weights[peak] = np.where(np.arange(len(above)) == fits[peak].argmax(), 1, RULED_OUT**2)
-            around = slice(max(peak - 2, 0), peak + 3)
-            self.kind[around] = repetition.NEW
             distance = np.abs(self.pitches - self.pitches[fits[peak].argmax()])
             weights[peak - 1] *= np.where(distance <= _INTO_PEAK, 1, _VARIED**2)
             weights[peak + 1] *= np.where(distance <= _OUT_OF_PEAK, 1, _VARIED**2)
+            return range(max(peak - 3, 0), min(peak + 5, len(merit)))
+        return range(0)
 
     def _restating(self, note: int) -> Floats:
         distance = np.abs(self.pitches - note)
@@ -232,22 +244,34 @@ class _PitchSampler:
             return np.asarray(moves * np.select(alike, [1, _SAME_DIRECTION], _OTHER_DIRECTION))
         return np.asarray(moves)
 
+    def steer_from(self, draft: Ints, centre: int) -> None:
+        """Bias the next draft away from the register and the commonest pitch of a faulty one."""
+        pull = np.exp(_PULL * (centre - draft.mean()) * (self.pitches - centre))
+        self.moves *= pull * np.where(self.pitches == np.bincount(draft).argmax(), _OVERUSED, 1)
+
     def draw(self) -> Ints:
         """A pitch for each note, a bar at a time, looking two bars and two notes ahead."""
         bar = self.phrasing.bar
         drawn: list[int] = []
-        before_last = last = self.opening
+        before_last = last = int(self.rng.integers(len(self.pitches)))
+        familiar = np.ones((self.intervals.max() + 1,) * 2)  # by an interval and the next
         while (first := len(drawn)) < len(bar):
             stop, horizon = bar.searchsorted([bar[first] + 1, bar[first] + 2]).tolist()
+            motivic = familiar[self.intervals[:, :, None], self.intervals]
             ahead, conditioned = np.ones(self.moves.shape[2:]), []
             for note in range(min(horizon + 2, len(bar)) - 1, first - 1, -1):
-                conditioned.append(self._with_restatement(note, drawn) * ahead)
+                conditioned.append(self._with_restatement(note, drawn) * motivic * ahead)
                 ahead = conditioned[-1].sum(axis=2)
                 ahead /= ahead.max()
             for moves, chance in zip(
                 conditioned[::-1], self.rng.random(stop - first), strict=False
             ):
                 cumulative = moves[before_last, last].cumsum()
-                before_last, last = last, int(cumulative.searchsorted(chance * cumulative[-1]))
+                note = int(cumulative.searchsorted(chance * cumulative[-1]))
+                if len(drawn) > 1 and note != before_last:  # a trill or a drone is no motif
+                    familiar[self.intervals[before_last, last], self.intervals[last, note]] = (
+                        _MOTIVIC
+                    )
+                before_last, last = last, note
                 drawn.append(int(self.pitches[last]))
         return np.array(drawn)
