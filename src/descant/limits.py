@@ -19,6 +19,7 @@ WRITTEN_UNIT = 1024
 # Sound
 AUDIO_SECONDS = 2 * 3600
 AUDIO_PAUSE_SECONDS = 15 * 60
+AUDIO_NOTE_SECONDS = 500 * 3600  # all notes together; 60 at a time for two hours are 120 hours
 SOUNDFONT_CHUNKS = 1000  # a font has about twenty
 SOUNDFONT_ZONES = 20_000  # of one preset; a piano with 16 layers for each key has 2,816
 SOUNDFONT_SAMPLE_FRAMES = 20_000_000  # seven minutes

@@ -258,6 +258,8 @@ def test_hours_of_audio_and_of_silence_are_refused():
         audio.render(Score([note(start=960 * 600 * n) for n in range(18)]))
     with pytest.raises(DescantError, match="--span 0s-10s"):
         audio.render(Score([note(), note(start=960 * 3600)]))
+    with pytest.raises(DescantError, match="never let go"):
+        audio.render(Score([Track.of([(0, 960 * 100, 60, 80)] * 20_000)]))
 
 
 @needs_fluidsynth

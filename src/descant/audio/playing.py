@@ -127,6 +127,11 @@ def sounding_tracks(score: Score, rate: int = RATE) -> list[Track]:
 
 def _balanced_tracks(score: Score, synth: Synth) -> list[Track]:
     tracks = sounding_tracks(score)
+    if (seconds := sum(t.duration.sum() / RATE for t in tracks)) > limits.AUDIO_NOTE_SECONDS:
+        raise DescantError(
+            f"the notes last {seconds / 3600:,.0f} hours in all, and the limit for audio is "
+            f"{limits.AUDIO_NOTE_SECONDS // 3600}. Look for notes or a pedal that are never let go."
+        )
     return [calibrated(track, synth.font) for track in tracks] if score.calibrated else tracks
 
 

@@ -60,7 +60,7 @@ class Track:
     lyrics: Texts = Texts.none()
     """A syllable a row. One that ends in a hyphen goes on in the next."""
     verses: Verses = Verses.none()
-    """The further verses of a hymn or song. Notation keeps them; they are not sung."""
+    """The further verses of a hymn or song. Notation prints them, and `sing` repeats for each."""
     fermatas: tuple[int, ...] = ()
     """The start ticks of the notes that carry a fermata."""
     marks: Marks = Marks.none()
