@@ -45,9 +45,9 @@ def test_a_default_song_has_a_tune_a_form_and_an_ending(songs):
         assert len(np.unique(song.bar_at(song.all_notes()[:, 0]))) >= 0.9 * song.bars
 
 
-def test_default_songs_lie_in_the_ranges_of_real_ones(songs):
+def test_default_songs_keep_to_scale_and_grid_and_repeat_themselves(songs):
     measured = [list(song_measures(song).values()) for song in songs]
-    ranges = [(0.9, 1), (0, 0.08), (0.95, 1), (0.3, 0.8), (0.45, 0.85), (0.6, 0.9)]
+    ranges = [(0.9, 1), (0, 0.08), (0.95, 1), (0.2, 0.8), (0.45, 0.85), (0.6, 0.9)]
     for median, (low, high) in zip(np.median(measured, axis=0), ranges, strict=True):
         assert low <= median <= high
 

@@ -24,6 +24,10 @@ class Songwriting:
     """Forms written out, which take the place of counted ones."""
     progression: tuple[str, ...] = ()
     """Roman numerals for a verse, which take the place of counted harmony."""
+    moods: tuple[str, ...] = ()
+    """Those that some songs have unasked."""
+    small_band: tuple[str, ...] = ()
+    """The only roles that play in some songs, such as the lead and the chords."""
     vocabulary: str = "songbook"
     """Whether chords keep their counted quality, or become "triads" or "sevenths". "jazz" is
     sevenths, with ii before V where there is room."""

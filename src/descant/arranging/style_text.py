@@ -12,6 +12,7 @@ from descant.arranging import songwriting, style
 from descant.arranging.patterns import DRUM_NAMES, LEVELS, USES, Pattern
 from descant.arranging.style import LineUp, Part, Style, Swing
 from descant.errors import DescantError
+from descant.options import MOODS
 from descant.score import (
     DRUMS,
     Key,
@@ -161,6 +162,8 @@ _SONG_SETTINGS: dict[str, Reader] = {
     "harmony": _NAMES,
     "tunes": _NAMES,
     "forms": _NAMES,
+    "moods": several(one_of(MOODS)),
+    "small band": several(one_of(ROLES)),
     "vocabulary": one_of(songwriting.VOCABULARIES),
     "cadence": one_of(songwriting.CADENCES),
     "scale": one_of(songwriting.TUNE_SCALES),

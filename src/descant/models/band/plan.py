@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from descant.arranging.style import LineUp, Style
+from descant.arranging.style import LineUp, Part, Style
 from descant.models.band.grid import PERIOD
 from descant.models.band.length import bars_in, fits_loop, length_and_tempo
 from descant.models.band.request import Request
@@ -16,6 +16,9 @@ from descant.score import general_midi as gm
 _NEXT_METER, _NEXT_MODE = 0.1, 0.45
 _ANY_MODE = ("major", "minor")
 _SHARPS_SPREAD = 2.2  # around one sharp for guitars, and half a flat for other bands
+_ENERGY_SPREAD = 0.3  # each way, which for half of all songs is a level of intensity
+_REGISTER_SPREAD = 4  # semitones each way, which for some moves the tune by an octave
+_SMALL_BAND = 0.3  # the share of a style's songs, if it has one
 _SHORTEST_STING = 1.75  # bars; a sting that would have fewer is written in 2/4
 _FOREIGN_METER = 0.02  # the weight of a line-up that was learned in another meter
 _TEMPO_TOLERANCE = 0.2  # in natural logarithms
@@ -61,6 +64,7 @@ def draw_plan(request: Request, style: Style, rng: np.random.Generator) -> Plan:
             short = bars_in(options.seconds, tempo, meter) < _SHORTEST_STING
             meter = Meter(2, 4) if short else meter
     style = replace(style, line_ups=(line_up,)) if line_up else style
+    style = _varied(request, style, rng)
     key = request.key or _key(request, style, rng)
     own = [
         text for text in style.song.progression if parse_progression(text).key.minor == key.minor
@@ -69,6 +73,35 @@ def draw_plan(request: Request, style: Style, rng: np.random.Generator) -> Plan:
     phrase = request.round_of("") or _bars_of(progression)
     bars, tempo = length_and_tempo(options, meter, tempo, phrase * max(PERIOD // phrase, 1))
     return Plan(style, meter, key, tempo, bars, progression)
+
+
+def _varied(request: Request, style: Style, rng: np.random.Generator) -> Style:
+    """`style` with an energy, a register and a size of band for this song, unless those are set."""
+    options = request.options
+    energy, register, chance = rng.uniform(-1, 1), rng.integers(-1, 2), rng.random()
+    if options.mood or options.energy is not None:
+        return style
+    if request.chords:  # a thinner band might not spell them
+        energy, chance = abs(energy), 1
+    style = replace(
+        style,
+        energy=float(np.clip(style.energy + _ENERGY_SPREAD * energy, 0, 1)),
+        register=style.register + _REGISTER_SPREAD * int(register),
+    )
+    is_open = not (request.players or options.loop or options.intensity)
+    if not (is_open and style.song.small_band and chance < _SMALL_BAND):
+        return style
+    first_of_role = {part.role: part.name for part in reversed(playing(style))}
+    names = (first_of_role[role] for role in style.song.small_band if role in first_of_role)
+    line_up = style.line_ups[0] if style.line_ups else LineUp("")
+    return replace(style, line_ups=(replace(line_up, parts=tuple(names)),))
+
+
+def playing(style: Style) -> list[Part]:
+    """The parts of a style that has one line-up at most."""
+    if not style.line_ups:
+        return list(style.parts)
+    return [part for name in style.line_ups[0].parts for part in style.parts if part.name == name]
 
 
 def _bars_of(progression: str | None) -> int:
@@ -97,8 +130,7 @@ def _key(request: Request, style: Style, rng: np.random.Generator) -> Key:
     """A key in one of the style's modes, near those that its players like."""
     modes = style.modes or _ANY_MODE
     mode = modes[_ranked(len(modes), _NEXT_MODE, rng)]
-    playing = style.line_ups[0].parts if style.line_ups else [part.name for part in style.parts]
-    chordal = [p for p in style.parts if p.role == "chords" and p.name in playing and p.instruments]
+    chordal = [part for part in playing(style) if part.role == "chords" and part.instruments]
     centre = 1.5 if any(part.instruments[0] in gm.GUITARS for part in chordal) else -0.5
     keys = [Key(sharps, mode=mode) for sharps in range(-6, 6)]
     weights = np.exp(

@@ -14,7 +14,7 @@ from descant.models.band.melody.constraints import TuneRules
 from descant.models.band.melody.rhythm import RhythmSampler, draw_density, playable_cells
 from descant.models.band.melody.song_tunes import SongTunes
 from descant.models.band.melody.writer import TuneWriter
-from descant.models.band.plan import Plan
+from descant.models.band.plan import Plan, playing
 from descant.models.band.request import Request, can_voice
 from descant.score import Chord, Ints, Meters, Score, Tempos, Texts, Track
 from descant.score.chord import NO_CHORD
@@ -65,8 +65,7 @@ def compose_sheet(
 
 def _has_soloist(request: Request, style: Style) -> bool:
     """Whether the band surely has a second line, to which the arranger gives the solos."""
-    playing = style.line_ups[0].parts if style.line_ups else [part.name for part in style.parts]
-    lines = [part for part in style.parts if part.role == "counter" and part.name in playing]
+    lines = [part for part in playing(style) if part.role == "counter"]
     answers = bool(lines) and any(pattern.use == "answer" for pattern in lines[0].patterns)
     return answers and not (request.players or request.options.pairings)
 

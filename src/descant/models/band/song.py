@@ -14,6 +14,7 @@ from descant.models.band.request import Request
 from descant.models.band.sheet import compose_sheet
 from descant.score import Score
 
+_OWN_MOOD = 0.5  # the share of a style's songs that have one of its moods, if it names any
 _DECAY_SECONDS = 1.5  # from the last release to the end of a cue of exact length
 _LEAST_HOLD = 0.4  # the share of its time to the end for which the last chord is held
 
@@ -23,7 +24,10 @@ def write_sheet(
 ) -> tuple[Score, Style]:
     """The lead sheet that `request` asks for, and the style as its mood and line-up leave it."""
     options = request.options
-    style = with_mood(style, options.mood, options.energy)
+    mood, own = options.mood, style.song.moods
+    if own and not (mood or request.key or options.energy is not None) and rng.random() < _OWN_MOOD:
+        mood = own[rng.integers(len(own))]
+    style = with_mood(style, mood, options.energy)
     plan = draw_plan(request, style, rng)
     return compose_sheet(request, plan, corpora, rng), plan.style
 
