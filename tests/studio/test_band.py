@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import descant
+from descant.arranging.catalog import style_names
 from descant.audio.fonts import small_soundfont
 from descant.midi import encode_midi
 from descant.score import Texts, parse_chord
@@ -46,6 +47,14 @@ def test_a_style_card_plays_an_example_and_starts_a_song_in_a_mood(tab):
 
     made = tab.project()
     assert (made.style, made.meter_at(made.pickup).numerator, made.key.minor) == ("Waltz", 3, True)
+
+
+def test_the_forms_offer_every_style(tab):
+    tab.click("Start empty")
+    for action in ("Arrange", "Accompany", "New song"):
+        tab.action(action)
+        offered = tab.page.locator("#write-options [name=style] option").all_text_contents()
+        assert set(map(str.lower, offered)) >= set(style_names())
 
 
 @pytest.mark.parametrize("melody", [True, False])

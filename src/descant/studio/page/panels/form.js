@@ -41,13 +41,18 @@ export const modelChoices = (kinds) =>
 /** @param {string} name */
 export const modelNamed = (name) => state.library.models.find((model) => model.name === name);
 
+/** A model's own styles, and the arranger's if that is `arranging` for it. @param {string} name */
+export function stylesOf(name, arranging = modelNamed(name)?.kind === "band") {
+  const own = name === "band" ? [] : (modelNamed(name)?.styles ?? []);
+  return [
+    ...new Set([...own, ...(arranging ? state.catalog.styles : []).map((each) => each.name)]),
+  ];
+}
+
 /** @param {Field} field @param {string} kind @param {string[]} styles @returns {string[][] | null} */
 function choicesOf(field, kind, styles) {
   const { songs, files } = state.library;
-  if (field.name === "style") {
-    const names = kind || styles.length ? styles : state.catalog.styles.map(({ name }) => name);
-    return names.map((style) => [style, capital(style)]);
-  }
+  if (field.name === "style") return styles.map((style) => [style, capital(style)]);
   if (field.name === "model") return modelChoices(Object.keys(state.catalog.forms.generate));
   if (field.file === "model") return modelChoices([field.name === "critic" ? "critic" : kind]);
   if (field.file === "song") return songs.map(({ name }) => [name]);

@@ -8,7 +8,7 @@ import { emptySong } from "../core/song.js";
 import { state, update, watch } from "../core/store.js";
 import { wake } from "../sound/output.js";
 import { player } from "../sound/playback.js";
-import { Form, kindName, modelChoices, modelNamed } from "./form.js";
+import { Form, kindName, modelChoices, modelNamed, stylesOf } from "./form.js";
 import { Job, onSubmit } from "./job.js";
 import { chosenStyle } from "./styles.js";
 import { arrangeNow } from "./writer.js";
@@ -61,13 +61,13 @@ async function make() {
 }
 
 function showForm() {
-  const { kind = "", styles = [] } = modelNamed(usesCards() ? BAND : model.value) ?? {};
+  const { kind = "" } = modelNamed(usesCards() ? BAND : model.value) ?? {};
   const fields = composes() ? state.catalog.forms.generate[kind] : state.catalog.forms.start[""];
   const elsewhere = ["count", "notes", ...(usesCards() ? ["style", "mood"] : []), start];
   form.show(
     (fields ?? []).filter(({ name }) => !elsewhere.includes(name)),
     kind,
-    styles,
+    stylesOf(model.value),
     true,
   );
   for (const each of STARTS) press(byId(`from-${each}`), each === start);

@@ -7,7 +7,7 @@ import { button, byId, counted, h, inputById, offer, stem, when } from "../core/
 import { complain, messageOf, notify, warn } from "../core/notices.js";
 import { refreshLibrary, upload } from "../core/opening.js";
 import { state, watch } from "../core/store.js";
-import { Form, kindName, modelNamed } from "./form.js";
+import { Form, kindName, stylesOf } from "./form.js";
 import { Job, needs, onSubmit } from "./job.js";
 import { showMap } from "./map.js";
 import { chooseModel } from "./songs.js";
@@ -67,7 +67,7 @@ function showForms() {
   offer(source, sources.length ? sources : [["", "Nothing yet"]]);
   offer(parents, [["", "Fresh songs"], ...sources]);
   trainForm.show(forms.train[kind.value], kind.value);
-  evolveForm.show(forms.evolve[""], "", modelNamed("critic")?.styles);
+  evolveForm.show(forms.evolve[""], "", stylesOf("band"));
   needs(neural.includes(kind.value) && missing.train, byId("train-needs"), byId("train-go"));
 }
 

@@ -8,7 +8,7 @@ import { heard, pickedNumbers, state, update, watch } from "../core/store.js";
 import { timelineOf } from "../core/timing.js";
 import { wake } from "../sound/output.js";
 import { player } from "../sound/playback.js";
-import { Form, modelChoices, modelNamed } from "./form.js";
+import { Form, modelChoices, modelNamed, stylesOf } from "./form.js";
 import { Job, needs, onSubmit } from "./job.js";
 import { offerTakes, settleTakes } from "./takes.js";
 import { labelOf } from "./tracks.js";
@@ -94,10 +94,10 @@ function chooseAction(chosen) {
 }
 
 function showOptions() {
-  const { kind = "", styles = [] } = modelNamed(model.value) ?? {};
-  const arranged = model.value === kind && action === "accompany" ? state.catalog.styles : [];
-  const all = [...new Set([...styles, ...arranged.map(({ name }) => name)])].sort();
-  form.show(state.catalog.forms[action][kind] ?? [], kind, all);
+  const { kind = "" } = modelNamed(model.value) ?? {};
+  const arranges = action === "arrange" || (action === "accompany" && model.value === kind);
+  const styles = stylesOf(model.value, arranges || undefined);
+  form.show(state.catalog.forms[action][kind] ?? [], kind, styles);
 }
 
 function showScope() {
