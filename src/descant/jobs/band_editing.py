@@ -52,8 +52,17 @@ def find_players(score: Score, authorship: Authorship) -> tuple[int | None, list
     melody = next((found[0] for found in clues if found), None)
     if melody is None and pitched:
         melody = tunes.melody_index(score.replace(tracks=soloists))
+        is_alone = sum(len(track) > 0 for track in score.tracks) == 1
+        if melody is not None and not is_alone and find_roles(score)[melody] == "bass":
+            melody = None  # a backing track, whose bass is named after its instrument
     band = [n for n, source in enumerate(sources) if n != melody and source in (None, "band")]
     return melody, band
+
+
+def arranged_authorship(song: Score) -> Authorship:
+    """That of a song straight from the arranger, where all but the melody is the band."""
+    sources = tuple(None if track.name == _MELODY else "band" for track in song.tracks)
+    return Authorship(((),) * len(sources), sources, ())
 
 
 def arrange_in_place(
@@ -174,7 +183,9 @@ def accompany_in_place(
     return list(map(gone_on, takes))
 
 
-def follow_edits(score: Score, authorship: Authorship) -> tuple[Score, bool]:
+def follow_edits(
+    score: Score, authorship: Authorship, seed: int | None = None
+) -> tuple[Score, bool]:
     """Return `score` with its band on the chords of the stale bars, and whether any was left out.
 
     A bar of a track that was edited by hand stays. So do drums under a chord that has changed. Of
@@ -197,11 +208,11 @@ def follow_edits(score: Score, authorship: Authorship) -> tuple[Score, bool]:
 
     stale = sorted(bars_of(authorship.stale) & set(range(1 - score.first_bar, len(lines) - 1)))
     fills = bars_of([section.end - 1 for section in sections])
-    tracks, left_alone = list(score.tracks), False
+    tracks, left_alone, seed = list(score.tracks), False, resolve_seed(seed)
     for run in _runs(stale, setting):
         span = lines[run[0]], lines[run[-1] + 1]
         song = score.replace(tracks=[melody, *(tracks[index] for index in band)])
-        ways = list(_ways_to_follow(song, span, is_new=is_empty(run[0], band)))
+        ways = list(_ways_to_follow(song, span, seed, is_new=is_empty(run[0], band)))
         for place, index in enumerate(band, 1):
             old, by_hand = tracks[index], bars_of(authorship.edited[index])
             new = _most_like(old, [way.tracks[place] for way in ways], span, quarter)
@@ -225,9 +236,8 @@ def _runs(bars: list[int], key: Callable[[int], object]) -> Iterator[list[int]]:
         yield [bar for _, bar in run]
 
 
-def _ways_to_follow(song: Score, span: Span, *, is_new: bool) -> Iterator[Score]:
+def _ways_to_follow(song: Score, span: Span, seed: int, *, is_new: bool) -> Iterator[Score]:
     """`follow_chords` in the song's style, and in one learned from the section as it is played."""
-    seed = resolve_seed(None)
     for number, energy in enumerate((None,) if is_new and song.style else _ENERGIES):
         yield follow_chords(song, span, seed=seed + number, energy=energy)
     around = next(each for each in LeadSheet(song).sections if span[0] < each.end)

@@ -32,9 +32,16 @@ def _songs(scores: list[Score]) -> Result:
     return {"takes": [to_document(projects.editable(score)) for score in scores]}
 
 
+def _band_songs(scores: list[Score]) -> Result:
+    documents = zip(scores, _songs(scores)["takes"], strict=True)
+    return {"takes": [band_editing.arranged_authorship(s).added_to(song) for s, song in documents]}
+
+
 def generate(folder: Folder, order: Order) -> Result:
     """New songs."""
-    return _takes(folder, order, descant.generate)
+    model = model_of(folder, order.model)
+    songs = descant.generate(model, **_counted(options_of(folder, order, model.kind)))
+    return (_band_songs if model.kind == "band" else _songs)(songs)
 
 
 def remake(folder: Folder, order: Order) -> Result:
@@ -47,7 +54,7 @@ def remake(folder: Folder, order: Order) -> Result:
 
 def start(folder: Folder, order: Order) -> Result:
     """A song from typed notes or chords."""
-    return _songs(descant.arrange(count=1, **options_of(folder, order)))
+    return _band_songs(descant.arrange(count=1, **options_of(folder, order)))
 
 
 def example(folder: Folder, order: Order) -> Result:

@@ -63,7 +63,10 @@ let action = "arrange";
 
 /** @param {string} chosen */
 function chooseAction(chosen) {
-  if (chosen !== action) form.show([]);
+  if (chosen !== action) {
+    form.show([]);
+    model.replaceChildren(); // each action starts with the model that suits it best
+  }
   action = chosen;
   const [, verb, about, parts] = ACTIONS[action];
   const kinds = Object.keys(state.catalog.forms[action]);
