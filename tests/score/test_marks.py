@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from descant import audio
-from descant.formats.sheet import Bar, Measure, Note, Part, Sheet, perform
+from descant.formats.sheet import Measure, Sheet, SheetBar, SheetNote, SheetPart, perform
 from descant.midi import decode_midi, encode_midi
 from descant.score import (
     EXPRESSION,
@@ -48,7 +48,7 @@ def marked():
 
 def played(notes, marks=()):
     measure = Measure(notes=notes, marks=list(marks))
-    return perform(Sheet([Bar(length=8)], [Part(Track.of(), [measure])])).tracks[0]
+    return perform(Sheet([SheetBar(length=8)], [SheetPart(Track.of(), [measure])])).tracks[0]
 
 
 def test_they_come_back_from_json_and_from_midi():
@@ -90,14 +90,16 @@ def test_they_follow_their_notes_through_edits():
 
 
 def test_a_hairpin_leads_to_the_next_dynamic():
-    notes = [Note(n, 1, 60) for n in range(6)]
+    notes = [SheetNote(n, 1, 60) for n in range(6)]
     track = played(notes, [(0, "p"), (0, "crescendo"), (4, "hairpin stop"), (4, "f")])
     assert track.velocity.tolist() == [49, 61, 72, 84, 96, 96]
     assert list(track.marks.named("crescendo")) == [(0, -1, 1920, "crescendo")]
 
 
 def test_a_hairpin_swells_a_held_note():
-    track = played([Note(0, 4, 60), Note(4, 4, 60)], [(0, "p"), (0, "crescendo"), (4, "f")])
+    track = played(
+        [SheetNote(0, 4, 60), SheetNote(4, 4, 60)], [(0, "p"), (0, "crescendo"), (4, "f")]
+    )
     swell = track.controls.value[track.controls.number == EXPRESSION]
     assert track.velocity.tolist() == [96, 96]
     assert swell[0] == 65 and (np.diff(swell) >= 0).all() and swell[-1] == 127
@@ -105,22 +107,27 @@ def test_a_hairpin_swells_a_held_note():
 
 def test_an_accent_is_for_its_chord_and_a_written_velocity_is_final():
     notes = [
-        Note(0, 1, 60, marks=("accent",)),
-        Note(0, 1, 64),
-        Note(1, 1, 60, 70, marks=("accent",)),
+        SheetNote(0, 1, 60, marks=("accent",)),
+        SheetNote(0, 1, 64),
+        SheetNote(1, 1, 60, 70, marks=("accent",)),
     ]
     assert played(notes).velocity.tolist() == [96, 96, 70]
 
 
 def test_slurs_may_meet_on_a_note():
     names = [("slur start",), ("slur start", "slur stop"), (), ("slur stop",)]
-    track = played([Note(n, 1, 60, marks=marks) for n, marks in enumerate(names)])
+    track = played([SheetNote(n, 1, 60, marks=marks) for n, marks in enumerate(names)])
     assert list(track.marks) == [(0, 60, 480, "slur"), (480, 60, 1440, "slur")]
 
 
 def test_the_passes_of_a_repeat_are_recorded():
-    bars = [Bar(), Bar(opens=True), Bar(times=2, ending=frozenset([1])), Bar(ending=frozenset([2]))]
-    score = perform(Sheet([*bars, Bar(opens=True, times=3)]))
+    bars = [
+        SheetBar(),
+        SheetBar(opens=True),
+        SheetBar(times=2, ending=frozenset([1])),
+        SheetBar(ending=frozenset([2])),
+    ]
+    score = perform(Sheet([*bars, SheetBar(opens=True, times=3)]))
     passes = [(start // 1920, end // 1920, turn) for start, end, turn in score.repeats]
     assert passes == [(1, 2, 1), (3, 4, 2), (5, 6, 1), (6, 7, 2), (7, 8, 3)]
 

@@ -8,12 +8,12 @@ from itertools import accumulate, pairwise
 from typing import Any
 
 from descant.formats.repeats import play_order
-from descant.formats.sheet import Bar, Measure, Note, Part, Sheet, perform
+from descant.formats.sheet import Measure, Sheet, SheetBar, SheetNote, SheetPart, perform
 from descant.score import Score, merge
 
 _DIGITS = 6  # times in quarters are sums of floats, and count as equal to this many places
 _CLOSING_SIGNS = ("times", "after_jump", "dal_segno", "to_coda", "da_capo", "fine")
-_TABLES = [name for name, value in vars(Bar()).items() if isinstance(value, dict)]
+_TABLES = [name for name, value in vars(SheetBar()).items() if isinstance(value, dict)]
 
 
 @dataclass
@@ -23,8 +23,8 @@ class Line:
     A last bar without length only holds what stands after the last barline, such as a tempo.
     """
 
-    bars: list[Bar]
-    parts: list[Part]
+    bars: list[SheetBar]
+    parts: list[SheetPart]
 
     @cached_property
     def starts(self) -> list[float]:
@@ -76,8 +76,8 @@ def _on_one_sheet(sheet: Sheet, lines: list[Line]) -> Sheet:
     for line in lines:
         grid += [time for time in dict.fromkeys(line.starts) if time > grid[-1]]
     grid = sorted({*grid, *(time for line in lines for time in _signed_barlines(line, sheet))})
-    bars = [Bar(length=end - start) for start, end in pairwise(grid)]
-    parts: list[Part] = []
+    bars = [SheetBar(length=end - start) for start, end in pairwise(grid)]
+    parts: list[SheetPart] = []
     for line in lines if bars else ():
         _add_bars(bars, grid, line, leads=line is lines[0])
         same_grid = all(own == shared for own, shared in zip(line.starts, grid, strict=False))
@@ -87,7 +87,7 @@ def _on_one_sheet(sheet: Sheet, lines: list[Line]) -> Sheet:
             else _rebarred(part, line.starts, grid)
             for part in line.parts
         ]
-    return replace(sheet, bars=bars or [Bar()], parts=parts)
+    return replace(sheet, bars=bars or [SheetBar()], parts=parts)
 
 
 def _signed_barlines(line: Line, sheet: Sheet) -> Iterator[float]:
@@ -106,9 +106,9 @@ def _locate(grid: list[float], time: float) -> tuple[int, float]:
     return index, round(time - grid[index], _DIGITS)
 
 
-def _add_bars(bars: list[Bar], grid: list[float], line: Line, *, leads: bool) -> None:
+def _add_bars(bars: list[SheetBar], grid: list[float], line: Line, *, leads: bool) -> None:
     """Add the signs and tables of `line` to the shared `bars`, where they have none yet."""
-    blank = vars(Bar())
+    blank = vars(SheetBar())
     for own, (start, end) in zip(line.bars, pairwise(line.starts), strict=True):
         if start >= grid[-1]:
             break
@@ -133,14 +133,14 @@ def _add_bars(bars: list[Bar], grid: list[float], line: Line, *, leads: bool) ->
                     setattr(bar, name, value)
 
 
-def _rebarred(part: Part, starts: list[float], grid: list[float]) -> Part:
+def _rebarred(part: SheetPart, starts: list[float], grid: list[float]) -> SheetPart:
     """`part`, whose measures begin at `starts`, with measures that begin at `grid`."""
     measures = [Measure() for _ in grid[1:]]
 
     def moved(rows: list[Any], start: float) -> Iterator[tuple[Measure, Any]]:
         for row in rows:
             index, time = _locate(grid, start + row[0])
-            row = row._replace(start=time) if isinstance(row, Note) else (time, *row[1:])
+            row = row._replace(start=time) if isinstance(row, SheetNote) else (time, *row[1:])
             yield measures[index], row
 
     for measure, start in zip(part.measures, starts, strict=False):

@@ -35,7 +35,7 @@ _TIMED = ("dynamics", "accents", "pedal", "programs", "marks")
 _STATES = ("tempos", "keys", "swing")  # a jump lands in the ones that are written there
 
 
-class Note(NamedTuple):
+class SheetNote(NamedTuple):
     """A written note, at sounding pitch."""
 
     start: float
@@ -61,7 +61,7 @@ class Note(NamedTuple):
 class Measure:
     """What one part has in one bar. All but the notes are rows of a time and a value."""
 
-    notes: list[Note] = field(default_factory=list)
+    notes: list[SheetNote] = field(default_factory=list)
     verses: dict[int, list[tuple[float, str]]] = field(default_factory=dict)
     dynamics: list[tuple[float, int]] = field(default_factory=list)
     accents: list[tuple[float, int]] = field(default_factory=list)
@@ -76,7 +76,7 @@ class Measure:
 
 
 @dataclass
-class Part:
+class SheetPart:
     """An instrument, as a track without notes, and its measures."""
 
     track: Track
@@ -86,7 +86,7 @@ class Part:
 
 
 @dataclass
-class Bar(Signs):
+class SheetBar(Signs):
     """What all parts share in one bar. The tables are named as a score's, and go by time."""
 
     length: float = 0
@@ -103,8 +103,8 @@ class Bar(Signs):
 class Sheet:
     """A written piece."""
 
-    bars: list[Bar] = field(default_factory=list)
-    parts: list[Part] = field(default_factory=list)
+    bars: list[SheetBar] = field(default_factory=list)
+    parts: list[SheetPart] = field(default_factory=list)
     title: str = ""
     copyright: str = ""
     style: str = ""
@@ -116,10 +116,10 @@ class Sheet:
     form: list[str] = field(default_factory=list)
     """The names of markers, where the sections that they start are to be played in this order."""
 
-    def bar(self, index: int) -> Bar:
+    def bar(self, index: int) -> SheetBar:
         """The bar at `index`, which is added if it is the next."""
         if index == len(self.bars):
-            self.bars.append(Bar())
+            self.bars.append(SheetBar())
         return self.bars[index]
 
 
@@ -217,7 +217,7 @@ def section_label(marker: str) -> str:
     return found[1].upper() if found else ""
 
 
-def _carry_states(bars: list[Bar]) -> None:
+def _carry_states(bars: list[SheetBar]) -> None:
     """Give every bar the meter, tempo and key that it starts in, and an empty one its length."""
     meter = None
     states: dict[str, Any] = {"tempos": (120.0,)}
@@ -259,7 +259,7 @@ def _meters(
     return Meters.of(*rows), pickup
 
 
-def _play(part: Part, order: list[int], starts: list[int], resolution: int) -> Track:
+def _play(part: SheetPart, order: list[int], starts: list[int], resolution: int) -> Track:
     rows: list[list[int]] = []  # start, end, pitch, velocity
     ties: dict[int, list[list[int]]] = defaultdict(list)  # by pitch, the rows that wait to go on
     latest: dict[str, list[list[int]]] = defaultdict(list)  # by voice, the rows of its last chord
@@ -344,7 +344,7 @@ def _share_articulations(measure: Measure) -> None:
             measure.notes[place] = note._replace(marks=(*note.marks, *missing))
 
 
-def _words(part: Part, sheet: Sheet, order: list[int], starts: list[int]) -> dict[str, Any]:
+def _words(part: SheetPart, sheet: Sheet, order: list[int], starts: list[int]) -> dict[str, Any]:
     """The `lyrics` and `verses` of the track of `part`."""
     verses, plays = [measure.verses for measure in part.measures], Counter(order)
     if not any(verses):

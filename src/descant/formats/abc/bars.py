@@ -1,7 +1,7 @@
 """The bars of one ABC voice: barlines, repeat signs, endings and overlays."""
 
 from descant.formats.repeats import check_length, ending_passes
-from descant.formats.sheet import Bar, Measure
+from descant.formats.sheet import Measure, SheetBar
 
 _DOUBLE_BARLINES = ("||", "|]", "[|")
 
@@ -9,7 +9,7 @@ _DOUBLE_BARLINES = ("||", "|]", "[|")
 class Bars:
     """The bars so far, and the place in them that is being written: `now` quarters into `index`."""
 
-    def __init__(self, first: Bar) -> None:
+    def __init__(self, first: SheetBar) -> None:
         self.bars, self.measures = [first], [Measure()]
         self.bar, self.measure = first, self.measures[0]
         self.index, self.now = 0, 0.0
@@ -30,7 +30,7 @@ class Bars:
         self.bar.length = max(self.bar.length, self.now)
         if index == len(self.bars):
             check_length(index)
-            self.bars.append(Bar())
+            self.bars.append(SheetBar())
             self.measures.append(Measure())
         passed = sum(
             bar.length for bar in self.bars[min(index, self.index) : max(index, self.index)]
@@ -114,7 +114,7 @@ class Bars:
     def _move_jumps_back(self) -> None:
         """Give the bar before what is written after its barline and over no note, such as D.C."""
         if self.index and not self.now and not self.bar.length:
-            before, blank = self.bars[self.index - 1], Bar()
+            before, blank = self.bars[self.index - 1], SheetBar()
             for name in ("da_capo", "dal_segno", "to_coda", "fine", "after_jump"):
                 if getattr(self.bar, name) != getattr(blank, name):
                     setattr(before, name, getattr(self.bar, name))

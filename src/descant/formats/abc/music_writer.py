@@ -8,7 +8,7 @@ from itertools import count, pairwise
 
 from descant.formats.abc.terms import ALTERATIONS, NOTE_MARKS
 from descant.formats.musicxml.terms import DRUM_PLACES, OTHER_DRUM
-from descant.formats.notation import QUARTER, Bar, Stack, Value
+from descant.formats.notation import QUARTER, PrintedBar, Stack, Value
 from descant.formats.notation.rhythm import VALUES
 from descant.score import Key, parse_pitch
 from descant.score.key import alteration, signature
@@ -95,7 +95,7 @@ class MusicWriter:
         self.keys: dict[int, Key] = {}  # by stack, so that a tie outlives a change of key
         self.sung: list[int | None] = []  # the start of each note so far, or None if it is tied to
 
-    def bar(self, values: list[Value], bar: Bar, key: Key) -> str:
+    def bar(self, values: list[Value], bar: PrintedBar, key: Key) -> str:
         """The music of a bar, without its barline."""
         whole = values or [Value(bar.start, bar.end, None)]
         values = [piece for value in whole for piece in self._divided(value)]

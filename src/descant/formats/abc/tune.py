@@ -5,8 +5,8 @@ from copy import copy, deepcopy
 
 from descant.formats.abc import fields
 from descant.formats.abc.settings import Settings
-from descant.formats.abc.voice import SYMBOL, Voice
-from descant.formats.sheet import Bar, Sheet, sounding_key
+from descant.formats.abc.voice import SYMBOL, VoiceReader
+from descant.formats.sheet import Sheet, SheetBar, sounding_key
 
 FIELD = re.compile(r"\s*([A-Za-z+]):(?![|:])(.*)")
 _MIDI = re.compile(r"MIDI[ =]+(\w+)\s*(.*)", re.IGNORECASE)
@@ -19,8 +19,8 @@ class Tune:
 
     def __init__(self) -> None:
         self.sheet = Sheet(ticks_per_quarter=480)
-        self.header, self.first_bar = Settings(), Bar()
-        self.voices: dict[str, Voice] = {}
+        self.header, self.first_bar = Settings(), SheetBar()
+        self.voices: dict[str, VoiceReader] = {}
         self.declared: dict[str, list[str]] = {}  # by voice, the header's lines about it
         self.current = ""
         self.in_body = False
@@ -32,10 +32,10 @@ class Tune:
         self.unsung: list[str] = []  # syllables for which there was no note
 
     @property
-    def voice(self) -> Voice:
+    def voice(self) -> VoiceReader:
         """The voice that is being written."""
         if self.current not in self.voices:
-            voice = Voice(self.sheet, copy(self.header), deepcopy(self.first_bar))
+            voice = VoiceReader(self.sheet, copy(self.header), deepcopy(self.first_bar))
             self.voices[self.current] = voice
             for line in self.declared.pop(self.current, []):
                 self.read_line(line)
@@ -55,7 +55,7 @@ class Tune:
                     voice = voice or self._begin_music(starts_line=True)
                     voice.read(symbol)
 
-    def _begin_music(self, *, starts_line: bool) -> Voice:
+    def _begin_music(self, *, starts_line: bool) -> VoiceReader:
         """The current voice, with the part that was named before its music begun."""
         voice, bars = self.voice, self.voice.bars
         if starts_line:
@@ -153,7 +153,7 @@ class Tune:
         elif tag == "I":
             self._instruction(text, voice, bar, now)
 
-    def _transposing(self, settings: Settings, bar: Bar, now: float, text: str) -> None:
+    def _transposing(self, settings: Settings, bar: SheetBar, now: float, text: str) -> None:
         """Heed a change of transposition, which moves a key signature at the same place too."""
         before = settings.transposition
         if midi := _MIDI.fullmatch(text):
@@ -165,7 +165,7 @@ class Tune:
             moved = settings.transposition - before
             bar.keys[now] = sounding_key(sharps, "minor" if minor else "major", moved)
 
-    def _instruction(self, text: str, voice: Voice | None, bar: Bar, now: float) -> None:
+    def _instruction(self, text: str, voice: VoiceReader | None, bar: SheetBar, now: float) -> None:
         settings = voice.settings if voice else self.header
         if found := re.fullmatch(r"MIDI[ =]+program +([0-9]{1,2}) +([0-9]{1,3})", text):
             self.programs[int(found[1])] = int(found[2]) % 128

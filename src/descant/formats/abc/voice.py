@@ -10,7 +10,7 @@ from descant.formats.abc.settings import Settings
 from descant.formats.abc.terms import ALTERATIONS, PITCH, natural_pitch
 from descant.formats.abc.words import Words
 from descant.formats.alignment import Line
-from descant.formats.sheet import FINE_RESOLUTION, Bar, Note, Part, Sheet, fifths_in
+from descant.formats.sheet import FINE_RESOLUTION, Sheet, SheetBar, SheetNote, SheetPart, fifths_in
 from descant.score import Controls, Track, chord_or_none
 from descant.score.key import NOTE_NAME, fifths_of, name_of
 from descant.score.marks import DYNAMICS, SUDDEN_DYNAMICS
@@ -32,16 +32,20 @@ SYMBOL = re.compile(
 _DECORATION = re.compile(r"![^!]*!")
 
 
-class Voice:
+class VoiceReader:
     """Reads the music of one voice into bars of its own."""
 
-    def __init__(self, sheet: Sheet, settings: Settings, first_bar: Bar) -> None:
+    def __init__(self, sheet: Sheet, settings: Settings, first_bar: SheetBar) -> None:
         self.sheet, self.settings, self.name = sheet, settings, ""
         self.bars, self.words = Bars(first_bar), Words()
         self.track: Track | None = None  # the instrument that plays the first note
         self.accidentals: dict[object, int] = {}
         self.tied: dict[int, int] = {}  # by natural pitch, the alteration that a tie brings along
-        self.last: tuple[list[Note], int, float] = ([], 0, 0)  # its list, its first row, its length
+        self.last: tuple[list[SheetNote], int, float] = (
+            [],
+            0,
+            0,
+        )  # its list, its first row, its length
         self.spellings: list[tuple[int, int]] = []  # natural pitch and alteration of the last notes
         self.tuplets: list[tuple[float, int]] = []  # each a ratio, and the notes that are left
         self.broken = 0.0  # the share of its length that the next note gives to the last
@@ -53,7 +57,7 @@ class Voice:
         self._place_signs(at_barline=True)
         self.bars.finish()
         track = (Track.of() if self.track is None else self.track).replace(name=self.name)
-        return Line(self.bars.bars, [Part(track, self.bars.measures)])
+        return Line(self.bars.bars, [SheetPart(track, self.bars.measures)])
 
     def start_line(self) -> None:
         """Begin a line of music. Many tunes leave out the barline at the end of a line."""
@@ -87,7 +91,7 @@ class Voice:
                 self._pitch(*note[:3])[0] for note in _NOTE.findall(_DECORATION.sub("", text))
             ]
             self.bars.measure.notes += [
-                Note(self.bars.now, 0, pitch, grace=len(graces) - n, voice=self.bars.layer)
+                SheetNote(self.bars.now, 0, pitch, grace=len(graces) - n, voice=self.bars.layer)
                 for n, pitch in enumerate(graces)
             ]
         elif kind == "overlay":
@@ -180,7 +184,7 @@ class Voice:
         for sign, letter, octaves, own, tie in members:
             pitch, (natural, alteration) = self._pitch(sign, letter, octaves)
             note = (bars.now, scale * multiple(own), pitch, 0, bool(tie), False, fermata, 0)
-            notes.append(Note(*note, bars.layer, marks))
+            notes.append(SheetNote(*note, bars.layer, marks))
             self.spellings.append((natural, alteration))
             marks = ()
             if tie:

@@ -10,7 +10,7 @@ import numpy as np
 from descant.formats.abc.fields import ROLES
 from descant.formats.abc.music_writer import MusicWriter, drop_unpaired_slurs, drum_map, drum_places
 from descant.formats.authors import authors_of
-from descant.formats.notation import Bar, Layout, Part, Value, lay_out, spell
+from descant.formats.notation import Layout, PrintedBar, PrintedPart, Value, lay_out, spell
 from descant.formats.notation.staves import ALTO, BASS, LOW_BASS, PERCUSSION, TENOR, Staff
 from descant.score import PAN, VOLUME, Key, Score, Track, chord_or_none
 from descant.score.key import MODES, name_of
@@ -91,7 +91,7 @@ def _systems(layout: Layout) -> Iterator[range]:
     yield range(first, len(bars))
 
 
-def _barlines(bars: list[Bar]) -> tuple[list[str], list[str]]:
+def _barlines(bars: list[PrintedBar]) -> tuple[list[str], list[str]]:
     """What opens each bar and what closes it. Two signs that meet are written as two."""
     opening, closing = [], []
     endings = [frozenset[int](), *(bar.signs.ending for bar in bars), frozenset[int]()]
@@ -201,7 +201,7 @@ class _Voice:
     def __init__(
         self,
         layout: Layout,
-        part: Part,
+        part: PrintedPart,
         staff: Staff,
         index: int,
         *,

@@ -9,7 +9,7 @@ from descant import limits
 from descant.errors import DescantError, warn
 from descant.formats.chordpro.lines import ChartBar, bars_of, read_line, split_times
 from descant.formats.repeats import check_length, play_order
-from descant.formats.sheet import Bar, Sheet, perform
+from descant.formats.sheet import Sheet, SheetBar, perform
 from descant.score import Key, Piece, Score, parse_key, transpose
 from descant.score.form import section_kind
 from descant.score.meter import Meter, parse_meter
@@ -199,7 +199,7 @@ class _Song:
         named = any(section.name for section in self.sections) or len(self.sections) > 1
         for name, section in self._played():
             for place, index in enumerate(play_order(section.bars)):
-                bar = Bar(markers={0: (name,)} if named and not place else {})
+                bar = SheetBar(markers={0: (name,)} if named and not place else {})
                 settings = section.settings.get(index, {})
                 meter = _apply(settings if bars else self.settings | settings, bar) or meter
                 bar.meter, bar.length = (meter.numerator, meter.denominator), meter.quarters
@@ -210,7 +210,7 @@ class _Song:
         return transpose(score, shift) if (shift := sum(self.shifts.values())) else score
 
 
-def _apply(settings: dict[str, str], bar: Bar) -> Meter | None:
+def _apply(settings: dict[str, str], bar: SheetBar) -> Meter | None:
     """Give `bar` its key and tempo, and return its meter. What cannot be read is passed over."""
     if (found := re.search(r"[0-9]{2,3}(\.[0-9]+)?", settings.get("tempo", ""))) and float(
         found[0]

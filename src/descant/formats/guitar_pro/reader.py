@@ -7,11 +7,11 @@ from typing import Any
 from descant import limits
 from descant.formats.sheet import (
     FINE_RESOLUTION,
-    Bar,
     Measure,
-    Note,
-    Part,
     Sheet,
+    SheetBar,
+    SheetNote,
+    SheetPart,
     checked_meter,
     sounding_key,
 )
@@ -72,7 +72,7 @@ def _decoder(song: Any) -> Decode:
     return lambda text: text.encode("latin-1").decode(encoding, "replace").strip()
 
 
-def _bars(song: Any, decode: Decode) -> list[Bar]:
+def _bars(song: Any, decode: Decode) -> list[SheetBar]:
     bars = []
     swung = any(header.tripletFeel.name != "none" for header in song.measureHeaders)
     keyed = any(header.keySignature.value != (0, 0) for header in song.measureHeaders)
@@ -80,7 +80,7 @@ def _bars(song: Any, decode: Decode) -> list[Bar]:
         signature = header.timeSignature
         beats, unit = checked_meter(signature.numerator, signature.denominator.value)
         sharps, minor = (header.keySignature if keyed else song.key).value
-        bar = Bar(length=4 * beats / unit, meter=(beats, unit), opens=header.isRepeatOpen)
+        bar = SheetBar(length=4 * beats / unit, meter=(beats, unit), opens=header.isRepeatOpen)
         bar.keys[0] = sounding_key(sharps, "minor" * minor, 0)
         bar.times = header.repeatClose + 1 if header.repeatClose > 0 else None
         bar.ending = frozenset(n + 1 for n in range(8) if header.repeatAlternative >> n & 1)
@@ -102,7 +102,7 @@ def _bars(song: Any, decode: Decode) -> list[Bar]:
     return bars
 
 
-def _add_directions(bar: Bar, header: Any) -> None:
+def _add_directions(bar: SheetBar, header: Any) -> None:
     """Heed signs such as "Segno Segno", and jumps such as "Da Segno Segno al Double Coda"."""
     sign = header.direction.name if header.direction else ""
     jump = header.fromDirection.name.partition(" al ")[0] if header.fromDirection else ""
@@ -134,15 +134,15 @@ class _TrackReader:
                 program=channel.instrument % 128,
                 controls=Controls.of(*((0, control, min(level, 127)) for control, level in mix)),
             )
-        self.part = Part(instrument)
-        self.last: dict[tuple[str, int], tuple[list[Note], int]] = {}  # by voice and string
+        self.part = SheetPart(instrument)
+        self.last: dict[tuple[str, int], tuple[list[SheetNote], int]] = {}  # by voice and string
         self.sung: list[tuple[int, float]] = []  # the bar and time of each beat that takes a word
         for measure, bar in zip(track.measures, sheet.bars, strict=True):
             self.part.measures.append(Measure())
             for number, voice in enumerate(measure.voices):
                 self._voice(voice, str(number), bar)
 
-    def _voice(self, voice: Any, name: str, bar: Bar) -> None:
+    def _voice(self, voice: Any, name: str, bar: SheetBar) -> None:
         now, measure = 0.0, self.part.measures[-1]
         for beat in voice.beats:
             self._changes(beat.effect, now, bar)
@@ -152,12 +152,12 @@ class _TrackReader:
             if beat.duration.tuplet.enters > 6:
                 self.sheet.ticks_per_quarter = FINE_RESOLUTION
             for note in beat.notes:
-                measure.notes += self._notes(note, Note(now, length, 0, voice=name))
+                measure.notes += self._notes(note, SheetNote(now, length, 0, voice=name))
             if beat.notes and name == "0":
                 self.sung.append((len(self.part.measures) - 1, now))
             now += length
 
-    def _changes(self, effect: Any, now: float, bar: Bar) -> None:
+    def _changes(self, effect: Any, now: float, bar: SheetBar) -> None:
         if effect.chord and chord_or_none(symbol := self.decode(effect.chord.name)):
             bar.chords.setdefault(now, (symbol,))
         if change := effect.mixTableChange:
@@ -166,7 +166,7 @@ class _TrackReader:
             if change.instrument and not self.drums:
                 self.part.measures[-1].programs.append((now, change.instrument.value))
 
-    def _notes(self, note: Any, beat: Note) -> Iterator[Note]:
+    def _notes(self, note: Any, beat: SheetNote) -> Iterator[SheetNote]:
         """What one written note sounds: nothing, itself, a grace note too, or a tremolo."""
         effect, kind, notes = note.effect, note.type.name, self.part.measures[-1].notes
         string = len(self.tuning) - note.string

@@ -13,7 +13,16 @@ import guitarpro as gp
 from descant.errors import DescantError, warn
 from descant.formats.authors import authors_of
 from descant.formats.guitar_pro.strings import VOICES, Played, fingered, on_strings
-from descant.formats.notation import QUARTER, Bar, Layout, Stack, Staff, Value, lay_out, spell
+from descant.formats.notation import (
+    QUARTER,
+    Layout,
+    PrintedBar,
+    Stack,
+    Staff,
+    Value,
+    lay_out,
+    spell,
+)
 from descant.formats.notation.rhythm import VALUES
 from descant.formats.notation.staves import TAB
 from descant.score import PAN, VOLUME, Score, Track, chord_or_none
@@ -248,7 +257,7 @@ class _TrackWriter:
             setattr(effect.mixTableChange, kind, gp.MixTableItem(value))
 
 
-def _whole_rest(bar: Bar) -> Iterator[Value]:
+def _whole_rest(bar: PrintedBar) -> Iterator[Value]:
     """Rests that fill `bar`."""
     start = bar.start
     while start < bar.end:

@@ -8,14 +8,14 @@ from descant.formats.musicxml import symbols
 from descant.formats.musicxml.symbols import number, words
 from descant.formats.musicxml.terms import NOTE_TYPES
 from descant.formats.repeats import Signs
-from descant.formats.sheet import Bar, Measure
+from descant.formats.sheet import Measure, SheetBar
 from descant.score.marks import DYNAMICS, HAIRPINS, STRAIGHT, SUDDEN_DYNAMICS
 
 _PEDAL = {"start": [127], "resume": [127], "change": [0, 127], "stop": [0], "discontinue": [0]}
 _JUMPS = {"segno", "coda", "dalsegno", "tocoda", "dacapo", "fine"}
 
 
-def read_direction(element: Element, time: float, bar: Bar, measure: Measure) -> list[str]:
+def read_direction(element: Element, time: float, bar: SheetBar, measure: Measure) -> list[str]:
     """Heed a `direction`. Return its segno and coda signs, whose bar depends on what follows."""
     sound = element.find("sound")
     stated = {} if sound is None else sound.attrib
@@ -61,7 +61,7 @@ def read_dynamics(element: Element, time: float, measure: Measure) -> None:
 
 
 def read_sound(
-    sound: Element, time: float, bar: Bar, measure: Measure, *, lasting: bool = True
+    sound: Element, time: float, bar: SheetBar, measure: Measure, *, lasting: bool = True
 ) -> None:
     """Heed a `sound`. Its level is not `lasting` where it is that of a sforzando."""
     if 0 < (tempo := float(sound.get("tempo") or 0)) < math.inf:

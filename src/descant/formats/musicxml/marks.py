@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from descant.formats.musicxml.terms import CHORD_KINDS
-from descant.formats.notation import QUARTER, Bar, Layout, Part
+from descant.formats.notation import QUARTER, Layout, PrintedBar, PrintedPart
 from descant.formats.notation.systems import multi_bar_rests
 from descant.score import Key, Score, Track, chord_or_none
 from descant.score.key import NOTE_NAME, plain_accidentals
@@ -46,7 +46,7 @@ def of_score(layout: Layout, systems: list[int]) -> Marks:
     return _tempos(score) + _sections(layout) + _chords(layout, systems)
 
 
-def of_part(layout: Layout, part: Part, name: str) -> Marks:
+def of_part(layout: Layout, part: PrintedPart, name: str) -> Marks:
     """The dynamics, hairpins, palm mutes, pedal and changes of instrument of the part `name`."""
     track = part.track
     sung = len(track.lyrics) > 0
@@ -195,7 +195,7 @@ def _palm_mutes(track: Track) -> Marks:
     return marks
 
 
-def _found_dynamics(track: Track, bars: list[Bar]) -> Marks:
+def _found_dynamics(track: Track, bars: list[PrintedBar]) -> Marks:
     """A dynamic where the loudness of a bar has moved by a whole level. Notes keep their own."""
     if not len(track) or track.is_drum:
         return []

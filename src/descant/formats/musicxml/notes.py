@@ -4,7 +4,7 @@ from functools import cache
 
 from descant.formats.musicxml import marks
 from descant.formats.musicxml.terms import DRUM_PLACES, FORTE, NOTE_TYPES, OTHER_DRUM
-from descant.formats.notation import QUARTER, Bar, Part, Stack, Value, spell
+from descant.formats.notation import QUARTER, PrintedBar, PrintedPart, Stack, Value, spell
 from descant.formats.notation.rhythm import VALUES
 from descant.formats.notation.staves import TAB, VOICES, Clef
 from descant.formats.notation.systems import beat_of
@@ -33,7 +33,7 @@ def _spelled(pitch: int, key: Key) -> tuple[str, int, str]:
     return f"{name[0]}{octave}", alter, element
 
 
-def slashes(bar: Bar, clef: Clef) -> str:
+def slashes(bar: PrintedBar, clef: Clef) -> str:
     """A silent slash on the middle line for each beat of `bar`."""
     beat = beat_of(bar.meter, bar.end - bar.start)
     middle = {"G": 71, "C": 60}.get(clef[0], 50) + 12 * clef[2]
@@ -54,7 +54,12 @@ class StaffWriter:
     """
 
     def __init__(
-        self, part: Part, index: int, name: str, bars: list[Bar], lyrics: dict[int, str]
+        self,
+        part: PrintedPart,
+        index: int,
+        name: str,
+        bars: list[PrintedBar],
+        lyrics: dict[int, str],
     ) -> None:
         staff = part.staves[index]
         self.number, self.part, self.lyrics = index + 1, name, lyrics
@@ -66,7 +71,7 @@ class StaffWriter:
         self.spelling_keys: dict[int, Key] = {}  # by stack, so that a tie outlives a change of key
         self.key = bars[0].key
 
-    def next_bar(self, bar: Bar) -> list[str]:
+    def next_bar(self, bar: PrintedBar) -> list[str]:
         """The XML of each voice that has something in `bar`. The first always has."""
         voices, self.key = next(self.bars), bar.key
         unsigned = self.drums or self.tablature
@@ -80,7 +85,7 @@ class StaffWriter:
             written.append("\n".join(notes) or self._silence(bar, voice))
         return written
 
-    def _silence(self, bar: Bar, voice: str) -> str:
+    def _silence(self, bar: PrintedBar, voice: str) -> str:
         length = f"<duration>{bar.end - bar.start}</duration>"
         return f'<note><rest measure="yes"/>{length}{voice}<staff>{self.number}</staff></note>'
 

@@ -15,11 +15,11 @@ from descant.formats.musicxml.terms import DRUM_PLACES
 from descant.formats.repeats import ending_passes
 from descant.formats.sheet import (
     FINE_RESOLUTION,
-    Bar,
     Measure,
-    Note,
-    Part,
     Sheet,
+    SheetBar,
+    SheetNote,
+    SheetPart,
     fifths_in,
     sounding_key,
 )
@@ -32,7 +32,7 @@ _SILENT = 1  # percent of forte: below any velocity, as the slashes of a chart a
 class _Written(NamedTuple):
     """A note on its staff. A pitched one is at written pitch until its measure has been read."""
 
-    note: Note
+    note: SheetNote
     staff: str
     drum: bool
 
@@ -47,12 +47,12 @@ class PartReader:
         self.drum_channel = part_list.on_drum_channel(entry)
         self.drum_kit = self.drum_channel and part_list.named_as_drums(entry)
         self.position, self.staves = Position(divisions), StaffSettings()
-        self.bars: list[Bar] = []
+        self.bars: list[SheetBar] = []
         self.pitched: list[Measure] = []
         self.struck: list[Measure] = []
         self.written: list[list[_Written]] = []  # by bar
         self.short_rests: dict[int, float] = {}  # by bar, the rest that fills a pickup
-        self.bar, self.next_bar, self.measure = Bar(), Bar(), Measure()
+        self.bar, self.next_bar, self.measure = SheetBar(), SheetBar(), Measure()
         self.meter: tuple[int, int] | None = None
         self.ending: frozenset[int] = frozenset()
         self.chord_start = 0.0
@@ -71,11 +71,13 @@ class PartReader:
             "barline": self._barline,
         }
 
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[SheetPart]:
         """The part, or two where it has both pitched notes and percussion."""
         track = self.track.replace(tuning=self.staves.tuning)
-        pitched = Part(track, self.pitched, keyboard=self.staves.count > 1 and not track.tuning)
-        both = (pitched, Part(self.track.replace(is_drum=True), self.struck))
+        pitched = SheetPart(
+            track, self.pitched, keyboard=self.staves.count > 1 and not track.tuning
+        )
+        both = (pitched, SheetPart(self.track.replace(is_drum=True), self.struck))
         return [part for part in both if any(m.notes for m in part.measures)] or [pitched]
 
     def meter_lengths(self, first: "PartReader") -> tuple[float, ...]:
@@ -106,7 +108,7 @@ class PartReader:
             raise ValueError(f"a length of {self.bar.length:g} quarters")
 
     def _start_bar(self) -> None:
-        self.bar, self.next_bar, self.measure = self.next_bar, Bar(), Measure()
+        self.bar, self.next_bar, self.measure = self.next_bar, SheetBar(), Measure()
         self.bar.ending = self.ending
         self.bars.append(self.bar)
         self.pitched.append(self.measure)
@@ -199,7 +201,7 @@ class PartReader:
             return
         staff = (has["staff"].text or "1").strip() if "staff" in has else "1"
         drum = self._drum(element, has, staff)
-        note = Note(
+        note = SheetNote(
             start,
             length,
             symbols.pitch(has["pitch"]) if drum is None else drum,
@@ -349,7 +351,7 @@ def _bar_rests(measure: Element) -> list[Element]:
 def _without_doubles(written: list[_Written], clefs: dict[str, str]) -> list[_Written]:
     """Tablature under a staff mostly shows the same notes again, and adds their strings."""
 
-    def place(note: Note) -> tuple[float, int, int]:
+    def place(note: SheetNote) -> tuple[float, int, int]:
         return round(note.start, 3), note.grace, note.pitch % 12  # guitars are written an octave up
 
     fretted: dict[tuple[float, int, int], list[_Written]] = {}

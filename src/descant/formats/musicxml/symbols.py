@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from descant.formats.musicxml.terms import CHORD_KINDS, FORTE, NOTE_TYPES
-from descant.formats.sheet import Note, checked_meter
+from descant.formats.sheet import SheetNote, checked_meter
 from descant.score import chord_or_none
 from descant.score.key import fifths_of, name_of
 from descant.score.marks import PALM_MUTE
@@ -45,7 +45,7 @@ def pitch(element: Element, prefix: str = "") -> int:
     return natural + alter + 12 * (int(element.findtext(prefix + "octave") or "") + 1)
 
 
-def with_notations(note: Note, element: Element, strings: int) -> Note:
+def with_notations(note: SheetNote, element: Element, strings: int) -> SheetNote:
     """`note` with the ties, slurs, articulations, fermata and string of its `element`."""
     ties = {tie.get("type") for tie in element.findall("tie")}
     marks = [PALM_MUTE] if element.findtext("play/mute") == "palm" else []

@@ -10,7 +10,7 @@ from descant.formats.musicxml import marks
 from descant.formats.musicxml.lyrics import lyric_elements
 from descant.formats.musicxml.marks import Marks, tag
 from descant.formats.musicxml.notes import StaffWriter, slashes
-from descant.formats.notation import QUARTER, Bar, Layout, Part, lay_out
+from descant.formats.notation import QUARTER, Layout, PrintedBar, PrintedPart, lay_out
 from descant.formats.notation.staves import TAB
 from descant.formats.notation.systems import multi_bar_rests, slashed_bars, system_starts
 from descant.formats.repeats import Signs
@@ -70,7 +70,7 @@ def _page(paper: str) -> str:
     )
 
 
-def _listed(number: int, part: Part, named: bool) -> str:
+def _listed(number: int, part: PrintedPart, named: bool) -> str:
     """The entry of the part list, which says how the part sounds, and if it is `named` in print."""
     track = part.track
     channel = 10 if track.is_drum else _CHANNELS[(number - 1) % len(_CHANNELS)]
@@ -100,7 +100,7 @@ def _listed(number: int, part: Part, named: bool) -> str:
     )
 
 
-def _part(number: int, part: Part, layout: Layout) -> str:
+def _part(number: int, part: PrintedPart, layout: Layout) -> str:
     name, bars = f"P{number}", layout.bars
     lyrics = lyric_elements(part.track)
     writers = [StaffWriter(part, n, name, bars, lyrics) for n in range(len(part.staves))]
@@ -165,7 +165,9 @@ def _closing_barline(signs: Signs, after: Signs | None, ends_section: bool) -> l
     return [f'<barline location="right">{content}</barline>'] if content else []
 
 
-def _signatures(bar: Bar, before: Bar | None, part: Part, layout: Layout) -> str:
+def _signatures(
+    bar: PrintedBar, before: PrintedBar | None, part: PrintedPart, layout: Layout
+) -> str:
     """The attributes that `bar` changes."""
     signs = "" if before else f"<divisions>{QUARTER}</divisions>"
     if not part.track.is_drum and (not before or bar.key != before.key):
@@ -178,7 +180,7 @@ def _signatures(bar: Bar, before: Bar | None, part: Part, layout: Layout) -> str
     return signs if before else signs + _staves(part)
 
 
-def _staves(part: Part) -> str:
+def _staves(part: PrintedPart) -> str:
     """The clefs of `part`, its tuning and its transposition."""
     lines = [f"<staves>{len(part.staves)}</staves>"]
     for number, staff in enumerate(part.staves, 1):
@@ -214,7 +216,7 @@ def _open_string(line: int, pitch: int) -> str:
     )
 
 
-def _marks(placed: Marks, bar: Bar) -> list[str]:
+def _marks(placed: Marks, bar: PrintedBar) -> list[str]:
     """The marks of a bar in a pass of their own, which ends back at the barline."""
     lines, now = [], bar.start
     for tick, mark in placed:

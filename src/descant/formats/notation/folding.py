@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from descant.formats.notation.grid import Bar
+from descant.formats.notation.grid import PrintedBar
 from descant.formats.repeats import Signs
 from descant.score import PEDAL, Bools, Ints, Repeats, Score, Texts, Track, Verses, retime
 from descant.score.columns import Events
@@ -50,8 +50,8 @@ class _Repeat:
 
 
 def fold(
-    score: Score, bars: list[Bar], last_sound: int, most_passes: int | None = None
-) -> tuple[Score, list[Bar]]:
+    score: Score, bars: list[PrintedBar], last_sound: int, most_passes: int | None = None
+) -> tuple[Score, list[PrintedBar]]:
     """`score` and its `bars` with each repeated passage once, and no bar after `last_sound`.
 
     The passages are those of `score.repeats`, and sections that return at once unchanged. One
@@ -80,7 +80,7 @@ def fold(
     return _ended(score, bars[-1].end), _rejoined(bars)
 
 
-def _index(bars: Sequence[Bar], tick: int) -> int:
+def _index(bars: Sequence[PrintedBar], tick: int) -> int:
     """The index of the first bar that starts at `tick` or later."""
     return bisect_left(bars, tick, key=lambda bar: bar.start)
 
@@ -88,7 +88,7 @@ def _index(bars: Sequence[Bar], tick: int) -> int:
 class _Looks:
     """A number for each bar, the same for bars that are printed alike but for their words."""
 
-    def __init__(self, score: Score, bars: list[Bar]) -> None:
+    def __init__(self, score: Score, bars: list[PrintedBar]) -> None:
         self.edges = np.array([*(bar.start for bar in bars), bars[-1].end])
         self.looks: list[list[Any]] = [[bar.end - bar.start, bar.meter, bar.key] for bar in bars]
         self.tied = np.zeros(len(self.edges), bool)
@@ -144,7 +144,7 @@ def restated(table: E, ticks: Ints) -> E:
     return table.chained([table, again]) if len(again) else table
 
 
-def _written_repeats(passes: Repeats, bars: list[Bar], looks: _Looks) -> Iterator[_Repeat]:
+def _written_repeats(passes: Repeats, bars: list[PrintedBar], looks: _Looks) -> Iterator[_Repeat]:
     groups: list[list[tuple[int, int]]] = []
     previous = 0
     for start, end, turn in passes:
@@ -166,7 +166,7 @@ def _written_repeats(passes: Repeats, bars: list[Bar], looks: _Looks) -> Iterato
 
 
 def _returning_sections(
-    markers: Texts, bars: list[Bar], looks: _Looks, taken: list[_Repeat]
+    markers: Texts, bars: list[PrintedBar], looks: _Looks, taken: list[_Repeat]
 ) -> list[_Repeat]:
     """The repeats, apart from those `taken`, that save the most bars from each marker on."""
     sections = sorted({_index(bars, tick) for tick in markers.tick.tolist()} - {len(bars)})
@@ -210,7 +210,7 @@ def _put_signs(repeat: _Repeat, signs: list[Signs], printed: Bools) -> None:
         signs[repeat.end].ending = frozenset([len(starts)])
 
 
-def _with_verses(score: Score, bars: list[Bar], repeat: _Repeat) -> Score:
+def _with_verses(score: Score, bars: list[PrintedBar], repeat: _Repeat) -> Score:
     """`score` with the words of each pass under the first, and its sections without numbers."""
     spans = [(bars[i].start, bars[i + repeat.shared - 1].end) for i in repeat.starts]
     start, end = spans[0]
@@ -264,7 +264,9 @@ def _stacked_words(
     )
 
 
-def _without(score: Score, bars: list[Bar], printed: Bools) -> tuple[Score, list[Bar]]:
+def _without(
+    score: Score, bars: list[PrintedBar], printed: Bools
+) -> tuple[Score, list[PrintedBar]]:
     """`score` and `bars` with only the `printed` bars, closed up."""
     edges = np.array([*(bar.start for bar in bars), bars[-1].end])
     lengths = (np.diff(edges) * printed).tolist()
@@ -304,7 +306,7 @@ def _ended(score: Score, end: int) -> Score:
     return score.replace(tracks=tracks, end_tick=end)
 
 
-def _rejoined(bars: list[Bar]) -> list[Bar]:
+def _rejoined(bars: list[PrintedBar]) -> list[PrintedBar]:
     """`bars` with the halves of a split bar as one again, where no sign stands between them."""
     joined = [bars[0]]
     for bar in bars[1:]:

@@ -24,7 +24,7 @@ _RELEASE = 0.4  # of the time to the next note: a shorter silence is touch, and 
 
 
 @dataclass(frozen=True)
-class Bar:
+class PrintedBar:
     """A bar's ticks and meter."""
 
     start: int
@@ -53,7 +53,7 @@ class Bar:
         return max(min(4 * QUARTER // self.counted[1], QUARTER), FINEST)
 
 
-def bars_of(score: Score) -> list[Bar]:
+def bars_of(score: Score) -> list[PrintedBar]:
     """The bars of a score that has `QUARTER` ticks to a quarter, split at its repeat signs.
 
     The last bar of a piece with a pickup stays short if it is.
@@ -73,15 +73,15 @@ def bars_of(score: Score) -> list[Bar]:
         origins[0] = min(lines[1] - 4 * QUARTER * numerator // denominator // FINEST * FINEST, 0)
     first_number = int(origins[0] == 0)
     return [
-        Bar(start, end, meters[rows[index]], origins[index], index + first_number)
+        PrintedBar(start, end, meters[rows[index]], origins[index], index + first_number)
         for (start, end), index in zip(pairwise(edges.tolist()), whole, strict=True)
     ]
 
 
-class Grid:
+class BeatGrid:
     """The beats of a piece. Each is divided in one way for all the notes of a track."""
 
-    def __init__(self, bars: list[Bar]) -> None:
+    def __init__(self, bars: list[PrintedBar]) -> None:
         self.bars = bars
         beats = [
             max(tick, bar.start) for bar in bars for tick in range(bar.origin, bar.end, bar.unit)

@@ -9,7 +9,7 @@ from descant.errors import DescantError
 from descant.formats.notation import views
 from descant.formats.notation.folding import fold
 from descant.formats.notation.fretting import fretted_tracks, tuning_names
-from descant.formats.notation.grid import QUARTER, Bar, Grid, bars_of
+from descant.formats.notation.grid import QUARTER, BeatGrid, PrintedBar, bars_of
 from descant.formats.notation.staves import (
     BASS,
     TREBLE,
@@ -37,7 +37,7 @@ _POPULAR_VIEWS = ("lead", "chart", "tab")
 
 
 @dataclass(frozen=True)
-class Part:
+class PrintedPart:
     """One player's staves. `track` has their notes, words and marks."""
 
     track: Track
@@ -56,8 +56,8 @@ class Layout:
     """
 
     score: Score
-    bars: list[Bar]
-    parts: list[Part]
+    bars: list[PrintedBar]
+    parts: list[PrintedPart]
     view: str = "staff"
     """One of the views, or "part" for one player's own page."""
     remarks: tuple[str, ...] = ()
@@ -86,7 +86,7 @@ def lay_out(
     score = score.replace(swing=Swings.none()) if played else score
     remarks = [views.FOUND_CHORDS] * (view in ("lead", "chart") and not len(score.chords))
     score = views.with_chords(score) if remarks else score
-    grid = Grid(_with_keys(score, bars_of(score)))
+    grid = BeatGrid(_with_keys(score, bars_of(score)))
     last_sound = _last_sound(score)
 
     score = grid.fitted(score.replace(tracks=views.tracks_in(view, score)))
@@ -101,7 +101,7 @@ def lay_out(
     if view == "hymn":
         return Layout(score, bars, _hymn_parts(score), view)
     parts = [
-        Part(track, label, _staves(track, view, played), own)
+        PrintedPart(track, label, _staves(track, view, played), own)
         for track, label, own in zip(score.tracks, views.labels(score.tracks), marked, strict=True)
     ]
     if view == "tab":
@@ -151,7 +151,7 @@ def _last_sound(score: Score) -> int:
     return max(struck + 1, held - QUARTER // 8 + 1, *(score.chords.tick[-1:] + 1).tolist())
 
 
-def _with_keys(score: Score, bars: list[Bar]) -> list[Bar]:
+def _with_keys(score: Score, bars: list[PrintedBar]) -> list[PrintedBar]:
     """`bars` with their keys. A lone C major, which many programs write anyway, has to fit."""
     written = [Key(sharps, minor) for _, sharps, minor in score.keys]
     if len(written) > 1:
@@ -173,7 +173,7 @@ def _staves(track: Track, view: str, played: bool) -> list[Staff]:
     return [tune_staff(track)] if view == "lead" else staves_of(track, played)
 
 
-def _hymn_parts(score: Score) -> list[Part]:
+def _hymn_parts(score: Score) -> list[PrintedPart]:
     soprano, alto, tenor, bass = (track.replace(tuning=()) for track in score.tracks)
     parts = []
     for label, clef, high, low in (
@@ -181,5 +181,5 @@ def _hymn_parts(score: Score) -> list[Part]:
         ("Tenor and bass", BASS, tenor, bass),
     ):
         both = high.with_notes(*np.concatenate([high.notes, low.notes]).T)
-        parts.append(Part(both, label, [shared_staff(clef, high, low)]))
+        parts.append(PrintedPart(both, label, [shared_staff(clef, high, low)]))
     return parts

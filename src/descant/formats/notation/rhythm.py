@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import groupby, pairwise
 
-from descant.formats.notation.grid import FINEST, QUARTER, Bar
+from descant.formats.notation.grid import FINEST, QUARTER, PrintedBar
 from descant.formats.notation.staves import Stack, Staff
 from descant.score import Meter
 
@@ -35,7 +35,7 @@ class Value:
         return length * self.tuplet[2] // self.tuplet[3] if self.tuplet else length
 
 
-def spell(staff: Staff, bars: list[Bar]) -> Iterator[dict[int, list[Value]]]:
+def spell(staff: Staff, bars: list[PrintedBar]) -> Iterator[dict[int, list[Value]]]:
     """For each bar, the values of each voice that sounds in it, by the voice's index.
 
     The first voice is always there, with no values for a whole bar's rest. A value is tied on if
@@ -55,7 +55,7 @@ def spell(staff: Staff, bars: list[Bar]) -> Iterator[dict[int, list[Value]]]:
         yield voices
 
 
-def values_of(stacks: list[Stack], bar: Bar) -> list[Value]:
+def values_of(stacks: list[Stack], bar: PrintedBar) -> list[Value]:
     """Notes and rests that fill `bar`, from the `stacks` of one voice that sound in it."""
     sounding = {max(stack.start, bar.start): stack for stack in stacks}
     points = {bar.start, bar.end, *sounding, *(min(stack.end, bar.end) for stack in stacks)}
@@ -76,7 +76,7 @@ def values_of(stacks: list[Stack], bar: Bar) -> list[Value]:
     return values
 
 
-def _tuplets(points: set[int], bar: Bar) -> list[Tuplet]:
+def _tuplets(points: set[int], bar: PrintedBar) -> list[Tuplet]:
     def within(start: int, size: int) -> list[Tuplet]:
         inside = [point - start for point in points if start < point < start + size]
         if not any(point % FINEST for point in inside):
@@ -150,7 +150,7 @@ def _cut(start: int, end: int, meter: tuple[int, int], rest: bool) -> int | None
     return (end - 1) // level * level if on_start else (start // level + 1) * level
 
 
-def _beam(values: list[Value], bar: Bar) -> None:
+def _beam(values: list[Value], bar: PrintedBar) -> None:
     """Join the short notes of each beat."""
     beat = 12 * QUARTER // bar.counted[1] if Meter(*bar.counted).is_compound else QUARTER
 
