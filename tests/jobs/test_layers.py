@@ -45,3 +45,11 @@ def test_a_count_of_layered_loops_resumes(tmp_path):
 def test_what_cannot_be_layered_says_so(options, cause):
     with pytest.raises(DescantError, match=cause):
         descant.generate(seed=0, **options)
+
+
+@pytest.mark.parametrize("intensity", [None, 1])
+def test_no_part_of_a_loop_is_nearly_silent(intensity):
+    for seed in range(18):
+        loop = descant.generate(seed=seed, loop=True, bars=8, intensity=intensity)
+        for track in loop.tracks:
+            assert len(np.unique(loop.bar_at([track.start, track.end - 1]))) >= 2

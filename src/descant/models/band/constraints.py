@@ -12,7 +12,7 @@ from descant.score import Score, Track, compass
 from descant.theory.playability import chord_faults
 
 _LOOKAHEAD = 256  # notes, so that a repair does not cost a pass over the rest of a long track
-_LOWEST_TO_DROP = 40  # E2; a lower bass note goes up
+_STRAY = 10  # semitones from a part's usual top, past which a moved note would stick out
 _BRIEF = EIGHTH // 2  # an overlap that is cut off, and the least that is worth keeping of a note
 
 
@@ -56,7 +56,7 @@ def _without_clashes(score: Score, avoid: Avoid) -> Score:
 def constrained_line(track: Track, guard: CopyGuard, avoid: Avoid, *, loop: bool = False) -> Track:
     """`track` without any top note that would complete a copy, or a pattern to `avoid`.
 
-    The note first tries another octave, but within the melody, and is otherwise left out.
+    The note moves to another octave, or else is left out, as a repeated one or the melody's is.
     In a `loop` the first notes follow the last.
     """
     ticks, tops = line(track, QUARTER)
@@ -64,6 +64,7 @@ def constrained_line(track: Track, guard: CopyGuard, avoid: Avoid, *, loop: bool
         return track
     bounds = [*track.start.searchsorted(ticks).tolist(), len(track)]
     pitch, kept = track.pitch.copy(), np.ones(len(track), bool)
+    usual_top = float(np.median(tops))
     played: list[int] = []
     if loop and avoid:
         played = line(constrained_line(track, guard, avoid), QUARTER)[1][-LONGEST_COPY:].tolist()
@@ -78,8 +79,10 @@ def constrained_line(track: Track, guard: CopyGuard, avoid: Avoid, *, loop: bool
                 continue
             notes = np.arange(bounds[at - 1], bounds[at])
             banned = guard.banned(played[-LONGEST_COPY:]) | avoid.after(played) | avoid.beside([])
-            if not avoid.harmonic and (track.name != "Melody" or at == len(tops)):
-                voicings = _other_voicings(pitch[notes].tolist(), track.program)
+            is_repeat = at > 1 and top == tops[at - 2] and len(notes) == 1
+            movable = at == len(tops) or not (is_repeat or track.name == "Melody")
+            if movable and not avoid.harmonic:
+                voicings = _other_voicings(pitch[notes].tolist(), track.program, usual_top)
                 pitch[notes] = next((v for v in voicings if not banned[max(v)]), pitch[notes])
             new_top = int(pitch[notes][~banned[pitch[notes]]].max(initial=-1))
             kept[notes] = pitch[notes] <= new_top
@@ -89,17 +92,19 @@ def constrained_line(track: Track, guard: CopyGuard, avoid: Avoid, *, loop: bool
     return moved.replace(end=np.minimum(moved.end, moved.next_strike()))
 
 
-def _other_voicings(chord: list[int], program: int) -> Iterator[list[int]]:
-    """`chord` with its top an octave lower, or another note above it, if that is playable."""
+def _other_voicings(chord: list[int], program: int, usual_top: float) -> Iterator[list[int]]:
+    """`chord` with one note moved by octaves to give it another top, the most usual first."""
     low, high, _ = compass(program)
     top = max(chord)
-    moves = [(chord.index(top), top - 12)] * (top > _LOWEST_TO_DROP)
+    moves = [(chord.index(top), top - 12)]
     moves += [(index, note + 12 * ((top - note) // 12 + 1)) for index, note in enumerate(chord)]
-    for index, moved in moves:
-        voicing = [*chord[:index], moved, *chord[index + 1 :]]
-        if (
-            low <= moved <= high
-            and moved not in chord
-            and not chord_faults(program, tuple(sorted(voicing)))
+    voicings = [
+        [*chord[:index], moved, *chord[index + 1 :]]
+        for index, moved in moves
+        if low <= moved <= high and moved not in chord
+    ]
+    for voicing in sorted(voicings, key=lambda each: abs(max(each) - usual_top)):
+        if abs(max(voicing) - usual_top) <= _STRAY and not chord_faults(
+            program, (*sorted(voicing),)
         ):
             yield voicing

@@ -12,9 +12,11 @@ from descant.models.band.pairings import pairings
 from descant.models.band.plan import draw_plan
 from descant.models.band.request import Request
 from descant.models.band.sheet import compose_sheet
-from descant.score import Score
+from descant.score import Score, Track
+from descant.score.form import section_kinds
 
 _OWN_MOOD = 0.5  # the share of a style's songs that have one of its moods, if it names any
+_LEAST_SHARE, _LEAST_BARS = 0.25, 8  # of the bars, in which a second line must play to be kept
 _DECAY_SECONDS = 1.5  # from the last release to the end of a cue of exact length
 _LEAST_HOLD = 0.4  # the share of its time to the end for which the last chord is held
 
@@ -43,11 +45,20 @@ def write_song(request: Request, style: Style, corpora: Corpora, rng: np.random.
         steady=bool(options.tempo or options.seconds),
         temperature=options.temperature,
     )
-    song = constrained(
-        arranger.arrange_sheet(sheet, style, rng, band), corpora.guard, request.avoid
-    )
-    return (
-        with_exact_length(song, options.seconds) if options.seconds and not options.loop else song
+    song = arranger.arrange_sheet(sheet, style, rng, band)
+    song = constrained(song, corpora.guard, request.avoid)
+    if not request.players and "solo" not in section_kinds(song.markers.text.tolist()):
+        song = song.replace(tracks=[track for track in song.tracks if _plays_enough(track, song)])
+    if options.seconds and not options.loop:
+        return with_exact_length(song, options.seconds)
+    return song
+
+
+def _plays_enough(track: Track, song: Score) -> bool:
+    """False for a second line with a stray answer or two, whose stem would be nearly silent."""
+    bars = np.unique(song.bar_at(track.start))
+    return not track.name.startswith("Counter") or len(bars) >= min(
+        _LEAST_SHARE * song.bars, _LEAST_BARS
     )
 
 

@@ -16,7 +16,7 @@ from descant.models.band.melody.rhythm import Motion, RhythmSampler
 from descant.score import Chord, Floats, Ints
 from descant.theory.chord_scales import OTHER_CHORD_TONE
 
-_DRAFTS = 5
+_DRAFTS = 8
 # After a faulty draft: the bias towards the register's centre, and against its commonest pitch.
 _PULL, _OVERUSED = 0.03, 0.65
 _MOTIVIC = 2.5  # for two intervals in a row that the tune has had before
@@ -131,7 +131,7 @@ class TuneWriter:
             2 - len(set(pitches[:5].tolist())),
             5 * (alternating - 0.4),
             min(len(pitches) // 3, 5) - len(set(pitches.tolist())),
-            abs(pitches.mean() - register.centre) - 1.5,
+            2 * (abs(pitches.mean() - register.centre) - 1.4),
         ]
         return float(np.maximum(excesses, 0).sum())
 
