@@ -16,6 +16,7 @@ from descant.score import Bools, Chord, Floats, Ints, Key, Score, Texts
 from descant.text import listing
 from descant.theory.chords import half_bars
 from descant.theory.chroma import chroma
+from descant.theory.viterbi import viterbi
 
 FAMILIES = ("", "m", "7", "dim", "m7b5")
 STATES = tuple(Chord(degree, family) for family in FAMILIES for degree in range(12))
@@ -213,15 +214,9 @@ def _decode(emissions: Floats, transitions: Floats, level: Ints) -> Ints:
     of_root = posterior.reshape(len(level), len(FAMILIES), 12).sum(axis=1)[:, _DEGREES]
     scores = np.log(of_root + 1e-30) + 0.3 * np.log(posterior + 1e-30)
 
-    total, sources = scores[0], []
-    for span in range(1, len(level)):
-        ways = total[:, None] + _SMOOTHING * transitions[level[span]]
-        sources.append(ways.argmax(axis=0))
-        total = ways.max(axis=0) + scores[span]
-    path = [int(total.argmax())]
-    for source in reversed(sources):
-        path.append(int(source[path[-1]]))
-    return np.array(path[::-1])
+    staying = transitions[:, 0, 0]  # the levels differ only in their reward for staying
+    change_costs = (staying - staying.min())[level]
+    return viterbi(scores, _SMOOTHING * transitions[staying.argmin()], _SMOOTHING * change_costs)
 
 
 def _symbols(path: Ints, sounding: Floats, key: Key, vocabulary: str) -> list[str]:

@@ -23,7 +23,8 @@ _PARTICLES = 96
 _PATTERN_DRAFTS = 12
 _USUAL_RESOLUTION = 0.12  # the share of a chromatic chord's moves that one must have
 _LEADS_HOME = 0.3  # the share of them that must go to the tonic, for it to end a section
-_CHROMATIC_LOG_ODDS = (-0.3, 0.8)  # mean and spread between songs: many borrow no chord at all
+_CHROMATIC_LOG_ODDS = (0.1, 0.9)  # mean and spread between songs: many borrow no chord at all
+_MINOR_DOMINANT = 0.05  # for v in place of V, in a style of closed cadences
 _UNRESOLVED = 0.02  # for its other moves
 _OFF_THE_GRID = (
     0.15  # for each chord that comes on a weak bar or half and is held over a strong one
@@ -31,7 +32,7 @@ _OFF_THE_GRID = (
 _HURRIED = 0.35  # for each change within a bar, where bars are short or in three
 _AWAY_FROM_HOME = 0.2  # for a verse that starts off the tonic, in a style of closed cadences
 _CANDIDATES = 5  # fillings to choose from, if each has a change less likely than `_PLAUSIBLE`
-_PLAUSIBLE = 0.025
+_PLAUSIBLE = 0.018
 _GROWING_DOMINANT = 0.5
 _SMOOTHING = 1.5  # Witten-Bell's weight for each different chord that followed a context
 _UNSEEN = 0.05  # for a change that the corpus never makes
@@ -227,7 +228,11 @@ class ChordSampler:
 
     def _approach_weights(self) -> Floats:
         by_root = _APPROACHES[self.is_classical]
-        return np.array([by_root.get(c.root, 0.0) * (c.fifth == 7) for c in self.chords])
+        weights = np.array([by_root.get(c.root, 0.0) * (c.fifth == 7) for c in self.chords])
+        lacks_leading_tone = [
+            self.is_classical and (c.root, c.third) == (7, 3) for c in self.chords
+        ]
+        return np.where(lacks_leading_tone, _MINOR_DOMINANT * weights, weights)
 
     def _fill(
         self, letters: Sequence[int], tonic: int, kind: int, cadence: str

@@ -38,9 +38,9 @@ _CONSONANCE = np.array(
 )
 _LEAP_FROM = np.array([1, 1, 1, 1, 0.7, 0.1, RULED_OUT])  # by the function of the note left
 _HELD_TENSION = 0.35  # for a long note or a tune's first, in other styles than those of sevenths
-_RUB = 0.25  # a stressed major seventh or raised fourth, which the band would play against
-_HASTY_LEAP = 0.25  # of over a fifth, from a short note
-_WIDE_LEAP = 0.75  # the other masks rule out more steps than leaps, which this makes up for
+_RUB = 0.35  # a stressed major seventh or raised fourth, which the band would play against
+_LEAP_OVER_A_FIFTH = (0.15, 0.8, 1.5)  # by the whole quarters that a singer has to prepare it
+_SEMITONE, _WIDE_LEAP = 1.6, 0.75  # these make up for the steps that the other masks rule out
 _AWKWARD_LEAP = 0.03  # a tritone, a seventh or an augmented second, which are hard to sing
 _OUTSIDE_PENTATONIC = 0.3  # for the two degrees that make semitones, unless the chord has them
 _PENTATONIC = {False: (0, 2, 4, 7, 9), True: (0, 3, 5, 7, 10)}
@@ -160,11 +160,12 @@ class NoteContexts:
         low = np.minimum(self.pitches, self.pitches[:, None]) - self.rules.key.tonic
         augmented = (size == 3) & np.isin(low % 12, (8, 1) if self.rules.key.minor else (8,))
         weights[:, np.isin(size, (6, 10, 11)) | augmented] *= _AWKWARD_LEAP
+        weights[:, size == 1] *= _SEMITONE if self.rules.scale == "diatonic" else 1
         weights[:, size > 4] *= _WIDE_LEAP
-        weights[:, size > 7] *= _WIDE_LEAP**2
         weights[(self.functions == CHROMATIC)[:, None, :] & (size > 2)] *= _AWKWARD_LEAP
-        hasty = np.diff(self.start, prepend=-4 * QUARTER) < QUARTER
-        weights[hasty[:, None, None] & (size > 7)] *= _HASTY_LEAP
+        quarters = np.diff(self.start, prepend=-4 * QUARTER) // QUARTER
+        weights[:, size > 7] *= np.take(_LEAP_OVER_A_FIFTH, quarters, mode="clip")[:, None]
+        weights[-1, size > 5] *= _AWKWARD_LEAP  # a cadence arrives by a step or a small leap
         if self.rules.avoid.melodic:
             banned = np.array([self.rules.avoid.after([p]) for p in self.pitches.tolist()])
             weights[1:, banned[:, self.pitches]] *= RULED_OUT

@@ -154,7 +154,8 @@ class RhythmSampler:
         fewest = max(fewest, min(2, len(self.pulses))) if not before else fewest
         for _ in range(_DRAFTS):
             drawn = self._rhythm(self._cells(last_cells, motion, len(before) % PHRASE))
-            if breathes and not self.has_breath(drawn):
+            starts_late = not before and 2 * min(drawn.onsets, default=0) >= self.pulses.bar
+            if starts_late or (breathes and not self.has_breath(drawn)):
                 continue
             if fewest <= len(drawn.onsets) <= _CROWDED * usual + 1 and drawn.cells not in recent:
                 return self._syncopated(drawn)
@@ -169,7 +170,8 @@ class RhythmSampler:
         """A section's last bar: mostly a long note, and sometimes a few notes that lead to one."""
         last_cells = [-1, -1, -1, *(cell for bar in before[-3:] for cell in bar.cells)]
         cells = self._cells(last_cells, motion, 1)[: len(self.pulses) // 2]
-        if self.rng.random() > _LATE_CLOSE or not cells or not cells[0] & 1 or max(cells) >= _REST:
+        leads_in = cells and cells[0] & 1 and max(cells) < _REST and _ONSETS[cells].sum() <= 3
+        if self.rng.random() > _LATE_CLOSE or not leads_in:
             return self.long_note()
         return self._syncopated(
             self._rhythm([*cells, 1, *[0] * len(self.pulses)][: len(self.pulses)])

@@ -28,7 +28,7 @@ _USUAL_BASE = 64  # for a range from about B3 to E5
 _DENSITY_STEPS = {
     "verse": (0,),
     "pre-chorus": (-1, 0, 1),
-    "chorus": (-1, 0, 0),
+    "chorus": (-1, 0, 0, 0, 1),
     "bridge": (-1, 0, 1),
     "solo": (1, 2),
 }

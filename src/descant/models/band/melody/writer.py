@@ -19,6 +19,8 @@ from descant.theory.chord_scales import OTHER_CHORD_TONE
 _DRAFTS = 8
 # After a faulty draft: the bias towards the register's centre, and against its commonest pitch.
 _PULL, _OVERUSED = 0.03, 0.65
+_DRONE, _TRILL = 0.4, 0.4  # the most notes on one pitch, and that return to the pitch before last
+_OFF_CENTRE, _LOW_HOOK = 1.4, 3.0  # the most semitones for a tune's mean, and a hook's opening
 _MOTIVIC = 2.5  # for two intervals in a row that the tune has had before
 _VARIED = 1e-3  # for a note that differs from the one it restates, by a step
 _SAME_DIRECTION, _OTHER_DIRECTION = 0.03, 0.002  # for a move in a sequence that differs in size
@@ -113,25 +115,27 @@ class TuneWriter:
         drafts = []
         for _ in range(_DRAFTS):
             pitches = sampler.draw()
-            drafts.append((self._faults(pitches, request.register), pitches))
+            drafts.append((self._faults(pitches, request), pitches))
             if not drafts[-1][0]:
                 break
             sampler.steer_from(pitches, request.register.centre)
         return Tune(request, phrasing, min(drafts, key=lambda draft: draft[0])[1])
 
-    def _faults(self, pitches: Ints, register: Register) -> float:
+    def _faults(self, pitches: Ints, request: TuneRequest) -> float:
         """What a chain cannot see: a copy, a drone, a trill, or a line away from its register."""
         if len(pitches) < 6:
             return float(len(set(pitches.tolist())) < min(len(pitches), 3))
+        register = request.register
         commonest = np.bincount(pitches).max() / len(pitches)
         alternating = np.mean((pitches[2:] == pitches[:-2]) & (pitches[2:] != pitches[1:-1]))
         excesses: list[Any] = [
             10 * self.guard.copies(pitches).any(),
-            5 * (commonest - 0.4),
+            5 * (commonest - _DRONE),
             2 - len(set(pitches[:5].tolist())),
-            5 * (alternating - 0.4),
+            5 * (alternating - _TRILL),
             min(len(pitches) // 3, 5) - len(set(pitches.tolist())),
-            2 * (abs(pitches.mean() - register.centre) - 1.4),
+            2 * (abs(pitches.mean() - register.centre) - _OFF_CENTRE),
+            request.hook * (register.centre - pitches[: len(pitches) // 4].mean() - _LOW_HOOK),
         ]
         return float(np.maximum(excesses, 0).sum())
 
@@ -211,7 +215,7 @@ class _PitchSampler:
         above = self.pitches > high
         fits = above & (notes.functions <= OTHER_CHORD_TONE) & (notes.note_weights() > 0.1)
         bar, last_bar = self.phrasing.bar, self.phrasing.bar[-1]
-        late = (bar >= min(2, last_bar // 2)) & (bar < last_bar - (last_bar > PHRASE + 1))
+        late = (bar >= min(1, last_bar // 2)) & (bar < last_bar - (last_bar > PHRASE + 1))
         merit = fits.any(axis=1) * late * (1 + notes.salience) ** 3.0
         merit[[0, -2 % len(merit), -1]] = 0
         merit *= [1 + 1e3 * (model.get(place, 0) > high) for place in self.phrasing.places]
@@ -245,9 +249,10 @@ class _PitchSampler:
         return np.asarray(moves)
 
     def steer_from(self, draft: Ints, centre: int) -> None:
-        """Bias the next draft away from the register and the commonest pitch of a faulty one."""
-        pull = np.exp(_PULL * (centre - draft.mean()) * (self.pitches - centre))
-        self.moves *= pull * np.where(self.pitches == np.bincount(draft).argmax(), _OVERUSED, 1)
+        """Bias the next draft towards the register, and off a pitch that `draft` overuses."""
+        self.moves *= np.exp(_PULL * (centre - draft.mean()) * (self.pitches - centre))
+        if (counts := np.bincount(draft)).max() > _DRONE * len(draft):
+            self.moves *= np.where(self.pitches == counts.argmax(), _OVERUSED, 1)
 
     def draw(self) -> Ints:
         """A pitch for each note, a bar at a time, looking two bars and two notes ahead."""
