@@ -117,8 +117,10 @@ def test_a_loop_that_is_whole_bars_of_four_never_fails_on_a_drawn_meter(band):
 def test_a_form_repeats_its_sections(band):
     song = band.lead_sheet(seed=2, form="AABA", bars=32)
     assert list(song.markers) == [(n * song.end_tick // 4, name) for n, name in enumerate("AABA")]
-    lead, bar = song.tracks[0], song.bar_at(song.tracks[0].start)
-    first, second, bridge = (lead.pitch[(bar > n) & (bar <= n + 3)].tolist() for n in (0, 8, 16))
+    lead, bar = song.tracks[0], song.bar_at(song.tracks[0].start + 240)  # for an anticipation
+    first, second, bridge = (
+        lead.pitch[(bar > n + 1) & (bar <= n + 3)].tolist() for n in (0, 8, 16)
+    )
     assert first == second != bridge
 
 

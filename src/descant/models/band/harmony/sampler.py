@@ -29,6 +29,7 @@ _UNRESOLVED = 0.02  # for its other moves
 _OFF_THE_GRID = (
     0.15  # for each chord that comes on a weak bar or half and is held over a strong one
 )
+_EACH_CHANGE = 0.94  # makes up for the stillest patterns, which are ruled out
 _HURRIED = 0.35  # for each change within a bar, where bars are short or in three
 _AWAY_FROM_HOME = 0.2  # for a verse that starts off the tonic, in a style of closed cadences
 _CANDIDATES = 5  # fillings to choose from, if each has a change less likely than `_PLAUSIBLE`
@@ -220,6 +221,7 @@ class ChordSampler:
         late = changes[:, :-1] & ~changes[:, 1:] & (half[:-1] % 2 == 1)
         late[:, 2 : halves - 2 : 4] |= (held[:, 4::4] == 3) & (half[4::4] != PERIOD + PERIOD // 2)
         weights = weights * _OFF_THE_GRID ** (late.sum(axis=1) * self.is_classical)
+        weights *= _EACH_CHANGE ** changes.sum(axis=1)
         if request.hurried:
             weights *= _HURRIED ** changes[:, 1::2].sum(axis=1)
         if self.is_classical and request.kind == "verse":

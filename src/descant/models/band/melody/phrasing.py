@@ -96,9 +96,11 @@ class Phrasing:
         leads_on = bar == PHRASE - 1 and tick in self.pickup and self.plan[PHRASE].lag == PHRASE
         return Restatement() if bar < 0 else self.plan[bar + leads_on]
 
-    def fitted(self, count: int, rhythms: RhythmSampler) -> "Phrasing":
-        """The same for `count` bars: cut short or gone through again, and closed anew."""
-        if count == len(self.bars):
+    def fitted(self, chords: Sequence[ChordBar], rhythms: RhythmSampler) -> "Phrasing":
+        """The same over other `chords`: cut short or gone through again, and closed anew."""
+        count = len(chords)
+        held_over_a_change = self.bars[-1] == rhythms.tied_over() and chords[-2:-1] != chords[-1:]
+        if count == len(self.bars) and not held_over_a_change:
             return self
         body = list(self.bars[:-1] or self.bars) * count
         plan = [*self.plan[:-1], *[Restatement()] * count][: count - 1]

@@ -21,6 +21,7 @@ _DRAFTS = 8
 _PULL, _OVERUSED = 0.03, 0.65
 _DRONE, _TRILL = 0.4, 0.4  # the most notes on one pitch, and that return to the pitch before last
 _OFF_CENTRE, _LOW_HOOK = 1.4, 3.0  # the most semitones for a tune's mean, and a hook's opening
+_WIDE_LEAPS = 0.08  # the most moves of over a fifth
 _MOTIVIC = 2.5  # for two intervals in a row that the tune has had before
 _VARIED = 1e-3  # for a note that differs from the one it restates, by a step
 _SAME_DIRECTION, _OTHER_DIRECTION = 0.03, 0.002  # for a move in a sequence that differs in size
@@ -96,7 +97,7 @@ class TuneWriter:
         """
         if request == earlier.request:
             return earlier
-        phrasing = earlier.phrasing.fitted(len(request.chords), self.rhythms)
+        phrasing = earlier.phrasing.fitted(request.chords, self.rhythms)
         bars = min(len(request.chords), len(earlier.request.chords))
         same_close = (request.closed, bars) == (earlier.request.closed, len(earlier.request.chords))
         kept = bars if same_close else phrasing.bar[-1] - 1  # the cadence's approach is free too
@@ -122,7 +123,7 @@ class TuneWriter:
         return Tune(request, phrasing, min(drafts, key=lambda draft: draft[0])[1])
 
     def _faults(self, pitches: Ints, request: TuneRequest) -> float:
-        """What a chain cannot see: a copy, a drone, a trill, or a line away from its register."""
+        """What a chain cannot see: a copy, a drone, a trill, wide leaps or the wrong register."""
         if len(pitches) < 6:
             return float(len(set(pitches.tolist())) < min(len(pitches), 3))
         register = request.register
@@ -133,6 +134,7 @@ class TuneWriter:
             5 * (commonest - _DRONE),
             2 - len(set(pitches[:5].tolist())),
             5 * (alternating - _TRILL),
+            20 * (np.mean(np.abs(np.diff(pitches)) > 7) - _WIDE_LEAPS),
             min(len(pitches) // 3, 5) - len(set(pitches.tolist())),
             2 * (abs(pitches.mean() - register.centre) - _OFF_CENTRE),
             request.hook * (register.centre - pitches[: len(pitches) // 4].mean() - _LOW_HOOK),
