@@ -27,7 +27,7 @@ def main():
             sorted(ours)[2],
             "import torch",
             torch,
-            2,
+            3,
         )
 
         ours, theirs = race(
