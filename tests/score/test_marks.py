@@ -140,3 +140,18 @@ def test_swing_is_undone_and_leaves_triplets_alone(share):
     swung = apply_swing(straight)
     assert swung.tracks[0].start.tolist()[1:5] == [round(480 * share), 480, 640, 800]
     assert straighten(swung).tracks[0].start.tolist() == starts
+
+
+@pytest.mark.parametrize("share", [0.58, 2 / 3, 0.75])
+@pytest.mark.parametrize(
+    "starts",
+    [
+        [0, 320, 640, 960, 1200, 1440],  # quarter-note triplets
+        [0, 240, 800, 1120, 1440, 1680],  # whose first note is a rest
+        [0, 240, 640, 800, 960, 1200],  # eighths, and then eighth triplets after a rest
+    ],
+)
+def test_swing_leaves_triplets_over_two_beats_alone(share, starts):
+    track = Track(starts, [*starts[1:], 1920], [60] * 6, [80] * 6)
+    swung = apply_swing(Score([track], swing=Swings.of((0, share, 8))))
+    assert straighten(swung).tracks[0].start.tolist() == starts

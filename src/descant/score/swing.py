@@ -11,6 +11,7 @@ from descant.score.score import Score
 
 _TRIPLETS, _QUADRUPLETS = np.arange(4) / 3, np.arange(5) / 4  # as shares of a pair
 _PREFERENCE = 0.03  # of a pair: how much better another rhythm must fit to count as not swung
+_NEAR = 0.07  # of a pair: a played note this near a triplet is nearer to it than to a sixteenth
 
 
 def apply_swing(score: Score) -> Score:
@@ -62,7 +63,7 @@ class _Pairs:
 
     def _other_rhythms(self, onsets: Ints, swung: bool) -> Floats:
         """The starts of the pairs whose `onsets` are no swung rhythm."""
-        start, _, place, share = self.locate(onsets)
+        start, length, place, share = self.locate(onsets)
         pairs, pair = np.unique(start, return_inverse=True)
 
         def miss(points: Floats) -> Floats:
@@ -78,6 +79,10 @@ class _Pairs:
         )
         as_other = np.minimum(miss(_TRIPLETS), miss(_QUADRUPLETS))
         other: Bools = as_other < np.minimum(as_swung - _PREFERENCE, as_sixteenths + _PREFERENCE)
+        # Three notes over two pairs: the first two look swung, and the lone third shows otherwise.
+        third = other & (miss(_TRIPLETS[1:2]) < _NEAR) & ~np.isin(pairs, self.origins)
+        first_two = miss(_TRIPLETS[::2]) < _NEAR
+        other |= first_two & np.isin(pairs, (start - length)[third[pair]])
         return np.asarray(pairs[other])
 
     def _mover(self, untouched: Floats, swung: bool) -> Callable[[Ints], Ints]:
