@@ -246,3 +246,11 @@ def test_a_list_may_name_test_files_that_are_not_among_the_inputs(heap, tmp_path
         pieces = list(descant.corpus.read_pieces(inputs, splits=tmp_path / "splits.csv"))
 
     assert [piece.split for piece in pieces] == ["train", None]
+
+
+def test_a_row_without_a_split_is_reported(heap, tmp_path):
+    folder = heap("air.mid", "blues.mid")
+    (tmp_path / "splits.csv").write_text("file,split\nheap/air.mid,train\nheap/blues.mid,\n")
+
+    with pytest.warns(match=r"leaves the split empty for 1 .*blues\.mid"):
+        list(descant.corpus.read_pieces(folder, splits=tmp_path / "splits.csv"))

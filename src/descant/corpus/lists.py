@@ -154,6 +154,11 @@ def label_sources(found: list[Source], lists: list[SplitList]) -> None:
             if dangling:
                 raise _mistyped(*dangling[0], missing)
             warn(f"{names} has no row for {len(missing):,} of the files, such as {missing[0]}.")
+        if blank := [found[n].shown for n in sorted(listed) if "split" not in found[n].labels]:
+            warn(
+                f"{names} leaves the split empty for {len(blank):,} of the files, such as "
+                f"{blank[0]}, which may so become training data."
+            )
 
 
 def _mistyped(shown: str, line: int, file: str, unlisted: list[str]) -> DescantError:
