@@ -147,3 +147,29 @@ def test_slurs_articulations_and_hairpins_are_kept():
         (2400, 69, 2400, "tenuto"),
     ]  # fmt: skip
     assert track.velocity[0] < track.velocity[4] < track.velocity[5]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("order", "played"),
+    [
+        ("Verse Chorus Verse Chorus", "CDCD"),
+        ("verse, chorus x2, A", "CDDE"),
+        ("A Chorus A Verse (2x)", "EDECC"),
+    ],
+)
+def test_an_order_may_name_its_parts_in_words(order, played):
+    parts = {"Verse": "C2|", "Chorus": "D2|", "A": "E2|"}
+    body = "".join(f"P:{n}\n{music}\n" for n, music in parts.items() if music[0] in played)
+    assert letters(tune(f"P:{order}\nK:C\n{body}")) == played
+
+
+def test_an_order_in_words_that_cannot_be_followed_is_reported():
+    with pytest.warns(DescantWarning, match="order is not followed"):
+        assert letters(tune("P:Verse Chorus Vrese\nK:C\nP:Verse\nC2|\nP:Chorus\nD2|")) == "CD"
+
+
+def test_credits_are_split_by_role():
+    score = tune("C:Words: Ann, 1877.  Music: Bob.\nC:copyright: public domain\nK:C\nC2|")
+    assert list(score.texts.text) == ["Lyricist: Ann, 1877.", "Composer: Bob."]
+    assert score.copyright == "public domain"

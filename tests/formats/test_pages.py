@@ -394,3 +394,62 @@ def test_a_chord_within_a_bar_of_rest_leaves_the_bar_whole():
     tune = Track.of([(0, BAR, 60, 80), (2 * BAR, 3 * BAR, 62, 80)])
     score = Score([tune], chords=Texts.of((0, "C"), (BAR + 960, "G")))
     assert notes(again(score)) == notes(score)
+
+
+UNNAMED_CHOIR = """V:1
+e e f g | g4 |]
+w:Glo-ry to God high
+w:Peace on the earth now
+V:2
+c2 c c | c4 |]
+V:3
+G z/ G/ A G | G4 |]
+V:4
+C, C, z C, | C,4 |]"""
+
+
+def test_each_part_of_a_hymn_has_its_voice_and_the_words():
+    score = abc(UNNAMED_CHOIR)
+    voices = ["Soprano", "Alto", "Tenor", "Bass"]
+    parts = [layout.parts[0] for layout in lay_out_parts(score)]
+
+    assert [part.label for part in parts] == [p.label for p in lay_out(score).parts] == voices
+    assert list(parts[1].track.lyrics.text) == ["Glory", "to", "God", "high"]
+    assert list(parts[1].track.verses.text) == ["Peace on", "the", "earth", "now"]
+    assert parts[2].track.lyrics.tick.tolist() == parts[2].track.start.tolist()
+    assert list(parts[3].track.lyrics.text) == ["Glo-", "ry", "God", "high"]
+
+
+def test_a_refrain_stands_apart_from_the_verses():
+    score = abc(
+        '"C"C D E F | "G"G4 | "F"A A A A | "C"G G G G |]\n'
+        "w:One two three,- four five Sing it out loud, sing it out now\nw:Un deux trois et cinq"
+    )
+    assert song_lines(score) == [
+        ("Verse 1", [[("C", "One two three, four "), ("G", "five")]]),
+        ("Refrain", [[("F", "Sing it out loud, "), ("C", "sing it out now")]]),
+        ("Verse 2", [[("C", "Un deux trois et "), ("G", "cinq")]]),
+    ]
+
+
+@pytest.mark.parametrize("name", ["a.pdf", "a.png", "a.musicxml"])
+@pytest.mark.parametrize("view", [None, "lead"])
+def test_a_tuning_needs_tablature(tmp_path, name, view):
+    with pytest.raises(DescantError, match="--tuning is for tablature"):
+        descant.convert(abc("CDEF|"), output=tmp_path / name, view=view, tuning="drop d")
+
+
+def test_a_riff_takes_a_tuning_in_any_view(tmp_path):
+    descant.generate("riff", bars=2, seed=1, tuning="drop c", output=tmp_path / "a.musicxml")
+    assert descant.read(tmp_path / "a.musicxml").tracks[0].tuning[0] == 36
+
+
+def test_a_long_pdf_is_set_page_by_page(tmp_path, monkeypatch):
+    def text():
+        (pdf,) = engrave(abc("CDEF|GABc|" * 150).replace(copyright="© Ann"), "staff", ".pdf")
+        command = ["pdftotext", "-", "-"]
+        return subprocess.run(command, input=pdf, capture_output=True, check=True).stdout.decode()
+
+    whole = text()
+    monkeypatch.setattr("descant.plots.engraving._PAGES_AT_ONCE", 1)
+    assert text() == whole and whole.count("\f") > 1 and "© Ann" in whole

@@ -150,20 +150,30 @@ def check_outputs(paths: Sequence[StrPath], **options: Any) -> WriteOptions:
     return settings
 
 
+def heeded_by(path: Path, view: str | None) -> set[str]:
+    """The options of `write` that have an effect on `path` when pages are in `view`."""
+    names = set(WRITERS.get(path.suffix.lower(), ("", ()))[1])
+    return names - {"tuning"} if "view" in names and view != "tab" else names
+
+
 def _settings(paths: Sequence[StrPath], options: dict[str, Any]) -> WriteOptions:
     """`options`, unless an extension is unknown or an option has no effect on any of `paths`."""
-    heeded: set[str] = set()
     for path in map(Path, paths):
         if path.suffix.lower() not in WRITERS:
             read_only = path.suffix.lower() in READERS
             cause = "that format can only be read" if read_only else "its extension names no format"
             raise DescantError(f"cannot write {path}: {cause}. End it in {listing(WRITERS, 'or')}.")
-        heeded.update(WRITERS[path.suffix.lower()][1])
     settings = build(WriteOptions, options, "writing")
     pictures = any(WRITERS[Path(path).suffix.lower()] is _PICTURE for path in paths)
     if settings.view in PICTURE_VIEWS and not pictures:
         raise DescantError(
             f"--view {settings.view} needs an output that ends in .png, .svg or .pdf."
+        )
+    heeded = {name for path in paths for name in heeded_by(Path(path), settings.view)}
+    if settings.tuning is not None and "tuning" not in heeded:
+        raise DescantError(
+            "--tuning is for tablature. Give an output that ends in .tab or .gp5, "
+            "or a page with --view tab."
         )
     for name, value in options.items():
         if name not in heeded and value not in (None, False):

@@ -8,12 +8,19 @@ from itertools import accumulate, pairwise
 from typing import Any
 
 from descant.formats.repeats import play_order
-from descant.formats.sheet import Measure, Sheet, SheetBar, SheetNote, SheetPart, perform
+from descant.formats.sheet import (
+    BAR_TABLES,
+    Measure,
+    Sheet,
+    SheetBar,
+    SheetNote,
+    SheetPart,
+    perform,
+)
 from descant.score import Score, merge
 
 _DIGITS = 6  # times in quarters are sums of floats, and count as equal to this many places
 _CLOSING_SIGNS = ("times", "after_jump", "dal_segno", "to_coda", "da_capo", "fine")
-_TABLES = [name for name, value in vars(SheetBar()).items() if isinstance(value, dict)]
 
 
 @dataclass
@@ -112,12 +119,15 @@ def _add_bars(bars: list[SheetBar], grid: list[float], line: Line, *, leads: boo
     for own, (start, end) in zip(line.bars, pairwise(line.starts), strict=True):
         if start >= grid[-1]:
             break
+        blank["length"] = own.length
+        if vars(own) == blank:
+            continue
         first, offset = _locate(grid, start)
         last = max(_locate(grid, end - 10**-_DIGITS)[0], first)
         for name, value in vars(own).items():
-            if value == blank[name] or name == "length":
+            if value == blank[name]:
                 continue
-            if name in _TABLES:
+            if name in BAR_TABLES:
                 for time, row in value.items():
                     index, within = _locate(grid, start + time)
                     getattr(bars[index], name).setdefault(within, row)

@@ -30,7 +30,8 @@ def engrave(
         return engrave_layout(lay_out(score, view, _tuning(tuning)), suffix, paper)
     remarks = [] if len(score.chords) else [views.FOUND_CHORDS]
     stanzas = song_lines(views.with_chords(score) if remarks else score)
-    about = [name for _, name in authors_of(score)] + [score.style] * bool(score.style) + remarks
+    names = [name for _, name in authors_of(score)]
+    about = list(filter(None, [*names, score.copyright, score.style, *remarks]))
     return song_sheet(score.title, about, stanzas, suffix, paper)
 
 

@@ -6,7 +6,8 @@ start of their bar.
 
 import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -97,6 +98,13 @@ class SheetBar(Signs):
     chords: dict[float, tuple[str]] = field(default_factory=dict)
     swing: dict[float, tuple[float, int]] = field(default_factory=dict)
     """The notes are given straight, and `perform` swings them."""
+
+    def copy(self) -> "SheetBar":
+        """The same bar, with tables of its own."""
+        return replace(self, **{name: dict(getattr(self, name)) for name in BAR_TABLES})
+
+
+BAR_TABLES = [name for name, value in vars(SheetBar()).items() if isinstance(value, dict)]
 
 
 @dataclass
@@ -196,23 +204,28 @@ def perform(sheet: Sheet) -> Score:
 
 def _order(sheet: Sheet) -> list[int]:
     """The bars as they are played. A form counts only if one of its sections is there."""
+    names = set(sheet.form)
     labels = {
         index: label
         for index, bar in enumerate(sheet.bars if sheet.form else ())
         for (name,) in bar.markers.values()
-        if (label := section_label(name))
+        if (label := section_label(name, names))
     }
     if set(labels.values()).isdisjoint(sheet.form):
         return play_order(sheet.bars)
     return form_order(sheet.bars, labels, sheet.form)
 
 
-def section_label(marker: str) -> str:
-    """The letter by which a form names the section of this marker, or "" if it has none.
+def section_label(marker: str, form: Collection[str] = ()) -> str:
+    """The letter by which `form` names the section of this marker, or "" if it has none.
+
+    A form in words names it by the marker itself.
 
     >>> [section_label(marker) for marker in ("b", "Part A", "B (slowly)", "Chorus")]
     ['B', 'A', 'B', '']
     """
+    if any(len(name) > 1 for name in form):
+        return marker
     found = re.match(r"(?i:part )?\W?([A-Z](?!\w|\.\w)|[a-z]$)", marker)
     return found[1].upper() if found else ""
 
@@ -279,8 +292,8 @@ def _play(part: SheetPart, order: list[int], starts: list[int], resolution: int)
             continue
         measure = part.measures[index]
         for name in _TIMED:
-            table = getattr(measure, name)
-            timed[name] += [(origin + round(max(t, 0) * resolution), value) for t, value in table]
+            if table := getattr(measure, name):
+                timed[name] += [(origin + round(max(t, 0) * resolution), row) for t, row in table]
         for note in measure.notes:
             time, length, pitch, velocity, tied, held, fermata, place, voice, names, string = note
             start = origin + round(time * resolution)
@@ -337,8 +350,8 @@ def _share_articulations(measure: Measure) -> None:
     """Give each note the articulations of its chord."""
     shared: dict[tuple[float, str, int], set[str]] = defaultdict(set)
     for note in measure.notes:
-        if note.marks:
-            shared[note.start, note.voice, note.grace].update(set(note.marks) & set(ARTICULATIONS))
+        if note.marks and (own := set(note.marks).intersection(ARTICULATIONS)):
+            shared[note.start, note.voice, note.grace] |= own
     for place, note in enumerate(measure.notes if shared else ()):
         if missing := shared[note.start, note.voice, note.grace] - set(note.marks):
             measure.notes[place] = note._replace(marks=(*note.marks, *missing))

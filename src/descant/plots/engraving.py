@@ -8,7 +8,7 @@ from typing import Any
 
 from descant.errors import DescantError, require
 from descant.plots.paper import PAPERS
-from descant.plots.typesetting import PURPOSE, typeset
+from descant.plots.typesetting import PURPOSE, join_pdfs, typeset
 
 _UNITS_A_MILLIMETER = 2400 / 210  # a staff is then 6.3 mm high
 _TALL = {"pageHeight": 30_000, "adjustPageHeight": True}
@@ -35,6 +35,7 @@ _VIEWS: dict[str, dict[str, Any]] = {
 }
 _REDUCTIONS = (1.08, 1.2)  # down to a staff of 5.3 mm
 _HEADING_LETTERS = 110  # across the page
+_PAGES_AT_ONCE = 16  # Typst holds up to 7 MB for each page of SVG until it has set them all
 _GAP = "\N{NO-BREAK SPACE}"
 _TEMPO = re.compile(
     r'<direction placement="above"><direction-type>(?:<words[^>]*>([^<]*)</words></direction-type>'
@@ -52,6 +53,12 @@ def staff(
 
     Only a piece too long for one picture gives more than one. `view` chooses the spacing.
     """
+    pages = _drawn(musicxml, suffix, paper, view)
+    return pages if suffix == ".svg" else _typeset(pages, suffix, PAPERS[paper][0])
+
+
+def _drawn(musicxml: str, suffix: str, paper: str, view: str) -> list[bytes]:
+    """The pages as SVG. Verovio's memory is free again on return, for Typst to use."""
     verovio = require("verovio", "notation", PURPOSE)
     verovio.enableLog(verovio.LOG_OFF)
     toolkit = verovio.toolkit(False)
@@ -66,8 +73,7 @@ def staff(
         toolkit.loadData(toolkit.getMEI().replace('bar.thru="true"', 'bar.thru="false"'))
     if suffix == ".pdf" and view in _VIEWS:
         _save_a_page(toolkit, width, height)
-    pages = [_portable(toolkit.renderToSVG(page + 1)) for page in range(toolkit.getPageCount())]
-    return pages if suffix == ".svg" else _typeset(pages, suffix, PAPERS[paper][0])
+    return [_portable(toolkit.renderToSVG(page + 1)) for page in range(toolkit.getPageCount())]
 
 
 def _save_a_page(toolkit: Any, width: int, height: int) -> None:
@@ -117,6 +123,7 @@ def _with_heading(musicxml: str, view: str) -> str:
     right: list[str] = []
     for role, name in re.findall(r'<creator type="(\w+)">([^<]*)<', head):
         (left if role == "lyricist" else right).append("arr. " * (role == "arranger") + name)
+    right += re.findall("<rights>([^<]*)<", head)
     if view in ("lead", "chart") and (tempo := _TEMPO.search(rest)):
         style, dot, per_minute = tempo.groups("")
         left.append(f"{style}♩{'.' * bool(dot)} = {per_minute}")
@@ -150,6 +157,9 @@ def _portable(svg: str) -> bytes:
 
 
 def _typeset(pages: list[bytes], suffix: str, millimeters: float) -> list[bytes]:
+    if len(pages) > (_PAGES_AT_ONCE if suffix == ".pdf" else 1):
+        singles = [_typeset([page], suffix, millimeters)[0] for page in pages]
+        return [join_pdfs(singles, millimeters)] if suffix == ".pdf" else singles
     # Verovio spaces words for Times. Matplotlib's STIX has its widths, and other fonts run wider.
     pages = [
         page.replace(b'font-family="Times', b'font-family="STIXGeneral, Times') for page in pages

@@ -3,6 +3,7 @@
 import re
 from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from descant.errors import require
 from descant.score import chord_or_none
@@ -29,3 +30,16 @@ def typeset(sources: dict[str, bytes], suffix: str) -> list[bytes]:
     fonts = Path(str(matplotlib and matplotlib.origin)).parent / "mpl-data" / "fonts" / "ttf"
     result = typst.compile(sources, format=suffix[1:], ppi=170, font_paths=[str(fonts)])
     return result if isinstance(result, list) else [result]
+
+
+def join_pdfs(pages: list[bytes], millimeters: float) -> bytes:
+    """One PDF of `pages`, each a PDF of one page that is `millimeters` wide."""
+    typst = require("typst", "notation", PURPOSE)
+    lines = [f"#set page(margin: 0pt, width: {millimeters}mm, height: auto)"]
+    with TemporaryDirectory() as folder:  # sources in memory have to be text
+        for number, page in enumerate(pages):
+            Path(folder, f"{number}.pdf").write_bytes(page)
+            lines.append(f'#page(image("{number}.pdf", width: 100%))')
+        main = Path(folder, "main.typ")
+        main.write_text("\n".join(lines), encoding="utf-8")
+        return bytes(typst.compile(str(main), format="pdf"))

@@ -230,6 +230,7 @@ def parse_chord(text: str) -> Chord:
     raise DescantError(f'"{text}" is not a chord. Write one like Am, Bb, F#m7, Gsus4 or C/E.')
 
 
+@lru_cache(maxsize=1024)
 def chord_or_none(text: str) -> Chord | None:
     """The chord of a score's own symbol, or None for "N.C." and for text that is no chord."""
     try:

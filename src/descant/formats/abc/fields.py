@@ -3,6 +3,7 @@
 import html
 import re
 import unicodedata
+from collections.abc import Collection
 from functools import lru_cache
 
 from descant.formats.abc.terms import ALTERATIONS
@@ -12,6 +13,9 @@ from descant.score.key import MODES, fifths_of, plain_accidentals, signature
 
 ROLES = {"words": "lyricist", "music": "composer", "arranged": "arranger", "setting": "arranger"}
 """What a C: field may start with, before a colon."""
+_CREDIT = re.compile(
+    rf"(?:^|(?<=[.,;] )|(?<=  ))((?:{'|'.join(ROLES)})(?: and setting)?):", re.IGNORECASE | re.ASCII
+)
 _FORM = re.compile(r"[A-Z(][A-Z()0-9.,;\s-]*")
 _PROPERTY = re.compile(
     r"\b(?:clef|middle|m|transpose|t|octave|sound|shift|score|instrument|stafflines) *= *\S+"
@@ -38,6 +42,8 @@ def unescaped(text: str) -> str:
     >>> unescaped(r"S\'i Bheag, F\"ur, &aring;r \u00e9")
     'Sí Bheag, Für, år é'
     """
+    if "\\" not in text and "&" not in text:
+        return text
 
     def letter(found: re.Match[str]) -> str:
         code = found[1]
@@ -96,11 +102,16 @@ def accidentals(text: str) -> dict[str, int]:
     return {letter.upper(): ALTERATIONS[sign] for sign, letter in signs}
 
 
-def author(text: str) -> tuple[str, str]:
-    """The role and name in a C: field, such as "Words: John Newton"."""
-    label, _, name = unescaped(text).partition(":")
-    role = ROLES.get(label.lower())
-    return (role, name.strip()) if role and name.strip() else ("composer", unescaped(text))
+def authors(text: str) -> list[tuple[str, str]]:
+    """The roles and names in a C: field. What has no role is the composer's name.
+
+    >>> authors("Words: J. Newton. Music and Setting: Trad.")
+    [('lyricist', 'J. Newton.'), ('composer', 'Trad.')]
+    """
+    first, *labelled = _CREDIT.split(unescaped(text))
+    roles = ["composer", *(ROLES[label.lower().split()[0]] for label in labelled[::2])]
+    names = [name.strip() for name in (first, *labelled[1::2])]
+    return [(role, name) for role, name in zip(roles, names, strict=True) if name]
 
 
 def tempo(text: str, unit: float) -> float:
@@ -137,3 +148,23 @@ def form(text: str) -> list[str]:
         else:
             groups[-1].append([word])
     return [part for item in groups[0] for part in item]
+
+
+def named_form(text: str, labels: Collection[str]) -> list[str]:
+    """The parts of an order that is written in words, if it consists of `labels` alone.
+
+    >>> named_form("Verse, chorus x2, Coda", ["Verse", "Chorus", "Coda"])
+    ['Verse', 'Chorus', 'Chorus', 'Coda']
+    """
+    names = sorted(filter(None, labels), key=len, reverse=True)
+    choice = "|".join(f"({re.escape(name)})" for name in names)
+    item = re.compile(rf"(?i)(?:{choice})(?: ?\(?[x*]? ?([0-9]{{1,2}})x?\)?)?(?:[\s.,;/-]+|$)")
+    if not names or item.sub("", text):
+        return []
+    parts: list[str] = []
+    for *found, times in item.findall(text):
+        parts += [next(name for name, hit in zip(names, found, strict=True) if hit)] * int(
+            times or 1
+        )
+        check_length(len(parts))
+    return parts if len(parts) > 1 and any(len(part) > 1 for part in parts) else []

@@ -9,6 +9,7 @@ from descant.formats.abc.voice import SYMBOL
 TextLine = tuple[int, str]
 """A line's number from 1, and its text."""
 
+_COMMENT = re.compile(r"%(?<!\\%).*")
 _STRAY_LETTER = re.compile(r"[^\W\d_LMPTuvy]")  # those stand for decorations and spaces
 
 
@@ -30,12 +31,16 @@ def _without_text(lines: list[str]) -> Iterator[TextLine]:
     for number, line in enumerate(map(str.strip, lines), 1):
         prose |= not line
         printed = line.startswith("%%begin") or (printed and not line.startswith(("%%end", "X:")))
-        line = re.sub(r"(?<!\\)%.*", "", re.sub("^%%", "I:", line).lstrip("\ufeff"))
+        line = f"I:{line[2:]}" if line.startswith("%%") else line.lstrip("\ufeff")
+        line = _COMMENT.sub("", line) if "%" in line else line
         if line and not printed:
-            field = FIELD.fullmatch(line)
             prose &= "|" not in line and not line.startswith(("K:", "V:"))
-            if not prose or field or not _STRAY_LETTER.search(SYMBOL.sub(r"\g<letter>", line)):
+            if not prose or FIELD.fullmatch(line) or _is_music(line):
                 yield number, line
+
+
+def _is_music(line: str) -> bool:
+    return not _STRAY_LETTER.search(SYMBOL.sub(r"\g<letter>", line))
 
 
 def _joined(lines: Iterable[TextLine]) -> Iterator[TextLine]:

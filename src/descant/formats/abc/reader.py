@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from descant.errors import DescantError, warn
+from descant.formats.abc.fields import named_form
 from descant.formats.abc.lines import TextLine
 from descant.formats.abc.tune import Tune
 from descant.formats.alignment import Line, perform_lines
@@ -34,6 +35,7 @@ def read_tune(lines: list[TextLine], name: str) -> Score:
     sounding = {key: line for key, line in written.items() if tune.voices[key].track is not None}
     if not sounding and not any(bar.chords for line in written.values() for bar in line.bars):
         raise DescantError("it has no notes after its K: line. Add some.")
+    tune.sheet.form = named_form(tune.order, tune.labels) or tune.sheet.form
     _check_form(tune, name)
     _check_bars(sounding, name)
     silent = [line for key, line in written.items() if key not in sounding]
@@ -57,7 +59,11 @@ def _joined(track: Track, voice: Track) -> Track:
 
 def _check_form(tune: Tune, name: str) -> None:
     """Warn where the header's P: order and the parts that are written do not match."""
-    written, ordered = set(map(section_label, tune.labels)) - {""}, set(tune.sheet.form)
+    ordered = set(tune.sheet.form)
+    written = {section_label(label, ordered) for label in tune.labels} - {""}
+    mentioned = set(tune.order.casefold().replace(",", " ").split())
+    if not written & ordered and len(mentioned & set(map(str.casefold, tune.labels))) > 1:
+        warn(f"{name}: its P: order is not followed, because it has words that name no part.")
     if written & ordered and (missing := sorted(ordered - written)):
         warn(f"{name}: its P: order names {listing(missing)}, which no P: line starts.")
     if written & ordered and (unplayed := sorted(written - ordered)):

@@ -1,7 +1,7 @@
 """The lines of an ABC tune."""
 
 import re
-from copy import copy, deepcopy
+from copy import copy
 
 from descant.formats.abc import fields
 from descant.formats.abc.settings import Settings
@@ -25,6 +25,7 @@ class Tune:
         self.current = ""
         self.in_body = False
         self.programs: dict[int, int] = {}  # by MIDI channel
+        self.order = ""  # the header's P: field
         self.labels: set[str] = set()  # of the parts so far
         self.label: str | None = None  # of a part whose music has not begun
         self.shared_part: tuple[str, float] | None = None  # one that all voices start, and where
@@ -35,7 +36,7 @@ class Tune:
     def voice(self) -> VoiceReader:
         """The voice that is being written."""
         if self.current not in self.voices:
-            voice = VoiceReader(self.sheet, copy(self.header), deepcopy(self.first_bar))
+            voice = VoiceReader(self.sheet, copy(self.header), self.first_bar.copy())
             self.voices[self.current] = voice
             for line in self.declared.pop(self.current, []):
                 self.read_line(line)
@@ -69,7 +70,7 @@ class Tune:
             label, start = self.shared_part
             bars.rest(start - bars.quarters, voice.settings.bar_quarters or 4)
         if label is not None:
-            if self.sheet.form:  # a part may start with the pickup that ends the last one's bar
+            if self.order:  # a part may start with the pickup that ends the last one's bar
                 bars.close()
             bars.bar.markers[bars.now] = (label,)
             self.labels.add(label)
@@ -84,14 +85,16 @@ class Tune:
             self.declared.setdefault(self.current, []).append(f"{tag}:{text}")
         elif tag == "T":
             self.sheet.title = self.sheet.title or fields.unescaped(text)
+        elif tag == "C" and text.lower().startswith("copyright:"):
+            self.sheet.copyright = fields.unescaped(text.partition(":")[2].strip())
         elif tag == "C":
-            self.sheet.authors.append(fields.author(text))
+            self.sheet.authors += fields.authors(text)
         elif tag == "R":
             self.sheet.style = self.sheet.style or fields.unescaped(text[:1].upper() + text[1:])
         elif tag == "P" and self.in_body:
             self.label = fields.unescaped(text)
         elif tag == "P":
-            self.sheet.form = fields.form(text)
+            self.order, self.sheet.form = fields.unescaped(text), fields.form(text)
         elif tag == "w" and self.in_body:
             self.unsung += self.voice.words.sing(text, self.voice.bars.measures)
         elif tag == "I" and text.startswith(_COPYRIGHT):

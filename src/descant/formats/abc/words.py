@@ -53,4 +53,5 @@ class Words:
 
 
 def _plain(syllable: str) -> str:
-    return unescaped(re.sub(r"(?<!\\)~", " ", syllable).replace("\\-", "-"))
+    spaced = re.sub(r"(?<!\\)~", " ", syllable) if "~" in syllable else syllable
+    return unescaped(spaced.replace("\\-", "-"))

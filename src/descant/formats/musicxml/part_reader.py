@@ -212,17 +212,18 @@ class PartReader:
         if "tie" in has or "notations" in has or "play" in has:
             note = symbols.with_notations(note, element, len(self.staves.tuning))
             strokes = 1 if grace else symbols.strokes(element)
-            for dynamics in element.iterfind("notations/dynamics"):
+            for dynamics in element.iter("dynamics"):
                 directions.read_dynamics(dynamics, start, self.measure)
         if grace:
             self.graces += [[]] if "chord" not in has or not self.graces else []
             self.graces[-1].append(_Written(note, staff, drum is not None))
             return
-        notes = [note]
         if 1 < strokes <= limits.TREMOLO_STROKES:
             stroke = note._replace(length=length / strokes, tied=False, marks=())
             notes = [stroke._replace(start=start + n * stroke.length) for n in range(strokes)]
-        self.written[-1] += [_Written(each, staff, drum is not None) for each in notes]
+            self.written[-1] += [_Written(each, staff, drum is not None) for each in notes]
+        else:
+            self.written[-1].append(_Written(note, staff, drum is not None))
         if self.graces:
             self._place_graces()
 
@@ -260,7 +261,7 @@ class PartReader:
         if self.staves.transpositions is not self.shifts[-1][1]:
             self.shifts.append((now, self.staves.transpositions))
             self._move_key(now)
-        if element.find("measure-style/beat-repeat[@type='start']") is not None:
+        if any(sign.get("type") == "start" for sign in element.iter("beat-repeat")):
             warn("signs that repeat a beat are not played, unless the file has their notes too.")
         key = element.find("key")
         if key is not None and words(key, "fifths") and self.gives_keys:
@@ -336,7 +337,7 @@ class PartReader:
 
 def _bar_rests(measure: Element) -> list[Element]:
     """The rests that are alone in their voice, and marked or drawn as filling the bar."""
-    if measure.find("note/rest") is None:
+    if next(measure.iter("rest"), None) is None:
         return []
     steps = [child for child in measure if child.tag in ("note", "backup", "forward")]
     kinds = ["backup", *(child.tag for child in steps), "backup"]

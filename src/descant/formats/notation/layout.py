@@ -7,6 +7,7 @@ import numpy as np
 from descant import limits
 from descant.errors import DescantError
 from descant.formats.notation import views
+from descant.formats.notation.choir import with_voice_names, with_words_for_all
 from descant.formats.notation.folding import fold
 from descant.formats.notation.fretting import fretted_tracks, tuning_names
 from descant.formats.notation.grid import QUARTER, BeatGrid, PrintedBar, bars_of
@@ -78,6 +79,7 @@ def lay_out(
             f"a meter is past the limit in notation, {limits.WRITTEN_BEATS}/{limits.WRITTEN_UNIT}. "
             "Give the song another meter."
         )
+    score = with_voice_names(score) if view == "staff" else score
     if view in _POPULAR_VIEWS and not len(score.swing):
         score = score.replace(swing=find_swing(score))
     score = straighten(rescale(score, QUARTER)) if len(score.swing) else score
@@ -115,7 +117,10 @@ def lay_out_parts(score: Score, view: str = "staff", tuning: Tuning | None = Non
 
     In the view "tab", they are the guitars and basses.
     """
-    whole = lay_out(score, "tab" if view == "tab" else "staff", tuning)
+    if view == "tab":
+        whole = lay_out(score, view, tuning)
+    else:
+        whole = lay_out(with_words_for_all(with_voice_names(score)))
     pages = []
     for part in (part for part in whole.parts if len(part.track)):
         track, remark = part.track, part.label

@@ -9,12 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from descant.formats.notation.views import melody_of
-from descant.score import Score, Track
+from descant.score import Score, Texts, Track
 from descant.text import printable
 
 _USUAL_LETTERS, _MOST_LETTERS = 36, 64  # of a line
 _BARS_A_LINE = 4
+_PAUSES = tuple(",.!?;:")
 _INTERLUDE = 6  # quarters without words, from which the bars get a line of their own
+_REFRAIN = 8  # syllables: fewer at the end of the first verse are only its longer last line
 
 Line = list[tuple[str, str]]
 """Pairs of a chord and the text that is sung from there on. Either may be empty."""
@@ -39,7 +41,6 @@ class _Syllable:
 def song_lines(score: Score) -> list[Stanza]:
     """The sections of `score` as they are sung, and then each further verse.
 
-    >>> from descant.score import Texts
     >>> notes = [(480 * n, 480 * n + 480, 60, 80) for n in range(3)]
     >>> tune = Track.of(notes, lyrics=Texts.of((0, "Hel-"), (480, "lo"), (960, "there")))
     >>> song_lines(Score([tune], chords=Texts.of((0, "C"), (480, "G"))))
@@ -55,10 +56,16 @@ def song_lines(score: Score) -> list[Stanza]:
     for tick, line, text in tune.verses:
         verses[line].append((tick, text))
     later_passes = score.repeats.tick[score.repeats.turn > 1]
+    refrain = _refrain_start(tune, score)
+    if refrain is not None:
+        score = score.replace(markers=Texts.chained([score.markers, Texts([refrain], ["Refrain"])]))
     stanzas, count = [], 0
     for number, rows in sorted(verses.items()):
-        lines = _broken(_syllables(rows, tune), score)
-        timed = _with_chords(lines, score, interludes=number == 1)
+        end = score.end_tick if number == 1 or refrain is None else refrain
+        syllables = _syllables(rows, tune, end)
+        for syllable in syllables:
+            syllable.new_line |= syllable.start == refrain
+        timed = _with_chords(_broken(syllables, score), score, end, interludes=number == 1)
         for _, verse in groupby(
             timed, lambda line: int(later_passes.searchsorted(line[0], "right"))
         ):
@@ -72,18 +79,34 @@ def song_lines(score: Score) -> list[Stanza]:
     return stanzas
 
 
-def _syllables(rows: list[tuple[int, str]], tune: Track) -> list[_Syllable]:
+def _refrain_start(tune: Track, score: Score) -> int | None:
+    """Where a line of words goes on alone after all other verses, unless a section starts there."""
+    if not len(tune.verses) or len(score.repeats):
+        return None
+    last = int(tune.verses.tick[-1])
+    words = [
+        tick
+        for (_, before), (tick, _) in pairwise(tune.lyrics)
+        if tick > last and not before.endswith("-")
+    ]
+    if not words or (score.markers.tick > last).any():
+        return None
+    return int(words[0]) if (tune.lyrics.tick >= words[0]).sum() >= _REFRAIN else None
+
+
+def _syllables(rows: list[tuple[int, str]], tune: Track, until: int) -> list[_Syllable]:
     """Hyphens join syllables, but karaoke files mark the words with spaces and lines with a /."""
     spaced = 4 * sum(text != text.strip(" ") for _, text in rows) > len(rows)
     syllables: list[_Syllable] = []
     new_line = False
-    for (tick, raw), (following, _) in pairwise([*rows, (np.iinfo(np.int64).max, "")]):
+    for (tick, raw), (following, _) in pairwise([*rows, (until, "")]):
         new_line |= raw.startswith(("/", "\\", "\r", "\n"))
         if syllables and (new_line or raw.startswith(" ")):
             syllables[-1].text = syllables[-1].text.rstrip() + " "
         if text := " ".join(printable(raw.lstrip("/\\")).split()):
-            goes_on = text.endswith("-") or (spaced and not raw[-1].isspace())
-            last = int(tune.start.searchsorted(min(following, tick + 10**9))) - 1
+            hyphenated = text.endswith("-") and not text.endswith(_PAUSES, 0, -1)
+            goes_on = hyphenated or (spaced and not raw[-1].isspace())
+            last = int(tune.start.searchsorted(following)) - 1
             end = min(int(tune.end[last]), following) if last >= 0 else tick
             text = text.removesuffix("-") + " " * (not goes_on)
             syllables.append(_Syllable(tick, max(end, tick + 1), text, new_line))
@@ -127,7 +150,7 @@ def _broken(syllables: list[_Syllable], score: Score) -> list[list[_Syllable]]:
 
 
 def _with_chords(
-    lines: list[list[_Syllable]], score: Score, *, interludes: bool
+    lines: list[list[_Syllable]], score: Score, last_tick: int, *, interludes: bool
 ) -> list[tuple[int, Line]]:
     """Each line and a tick in its middle. With `interludes`, also the bars where nobody sings."""
     barlines, near = score.barlines.tolist(), score.ticks_per_quarter // 2
@@ -139,9 +162,10 @@ def _with_chords(
             timed += _bars(score, done, opening) if interludes else []
             done = opening
         last = barlines[min(bisect_right(barlines, line[-1].end - near), len(barlines) - 1)]
-        until = following[0].start - near // 2 if following else score.end_tick
+        until = following[0].start - near // 2 if following else last_tick
         new_section = len(score.markers.between(last, until - 2 * score.ticks_per_quarter)) > 0
         end = last if new_section or until - last >= _INTERLUDE * score.ticks_per_quarter else until
+        end = min(end, last_tick)
         timed.append((line[len(line) // 2].start, _sung(line, score, done, end)))
         done = max(end, done)
     return timed + (_bars(score, done, score.end_tick) if interludes else [])
