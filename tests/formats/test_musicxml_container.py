@@ -1,10 +1,13 @@
 """The zip and the character encoding of MusicXML files."""
 
+import gc
 import zipfile
 
 import pytest
 
 import descant
+from descant import DescantError
+from descant.formats import parse
 
 SCORE = """<score-partwise><work><work-title>{title}</work-title></work>
 <part-list><score-part id="P1"/></part-list><part id="P1"><measure>
@@ -29,3 +32,9 @@ def test_the_index_names_the_score_however_it_is_escaped(tmp_path, name, attribu
         archive.writestr("a part.xml", SCORE.format(title="A part"))
         archive.writestr(name, SCORE.format(title="The score"))
     assert descant.read(tmp_path / "song.mxl").title == "The score"
+
+
+def test_a_failed_read_leaves_the_garbage_collector_running():
+    with pytest.raises(DescantError):
+        parse(b"<score-partwise>", "a.musicxml")
+    assert gc.isenabled()

@@ -101,7 +101,8 @@ class SheetBar(Signs):
 
     def copy(self) -> "SheetBar":
         """The same bar, with tables of its own."""
-        return replace(self, **{name: dict(getattr(self, name)) for name in BAR_TABLES})
+        tables: dict[str, Any] = {name: dict(getattr(self, name)) for name in BAR_TABLES}
+        return replace(self, **tables)
 
 
 BAR_TABLES = [name for name, value in vars(SheetBar()).items() if isinstance(value, dict)]

@@ -1,5 +1,6 @@
 """MusicXML files, plain and compressed."""
 
+import gc
 from pathlib import Path
 
 from descant.formats.musicxml import container
@@ -14,7 +15,14 @@ __all__ = ["read", "to_xml", "write"]
 
 def read(data: bytes, name: str) -> list[Piece]:
     """The one piece of a MusicXML file, as it sounds."""
-    return [Piece(read_score(container.unpack(data)), name)]
+    # The tree has no cycles, and the collector's walks through it would add a third to the time.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return [Piece(read_score(container.unpack(data)), name)]
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def write(score: Score, path: Path, options: WriteOptions) -> list[Path]:

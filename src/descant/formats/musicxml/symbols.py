@@ -44,9 +44,15 @@ def velocity(percent: str) -> int:
 
 def pitch(element: Element, prefix: str = "") -> int:
     """The MIDI number of a `pitch`, or of a `staff-tuning`, whose children have a `prefix`."""
-    natural = _SEMITONES[(element.findtext(prefix + "step") or "").strip().upper()]
-    alter = round(float(element.findtext(prefix + "alter") or 0))
-    return natural + alter + 12 * (int(element.findtext(prefix + "octave") or "") + 1)
+    text = element.findtext
+    return _midi_number(
+        text(prefix + "step", ""), text(prefix + "alter"), text(prefix + "octave", "")
+    )
+
+
+@lru_cache
+def _midi_number(step: str, alter: str | None, octave: str) -> int:
+    return _SEMITONES[step.strip().upper()] + round(float(alter or 0)) + 12 * (int(octave) + 1)
 
 
 def with_notations(note: SheetNote, element: Element, strings: int) -> SheetNote:
