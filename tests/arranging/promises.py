@@ -39,7 +39,12 @@ def melody_changes(song, tune):
         shift = both[0, :, 2] - source.pitch
         # Triplets are not swung, so a tick is right either as played or as straightened.
         offset = both[1, 0, 0] - source.start[0]
-        errors = np.abs(both[:, :, :2] - offset - source.notes[:, :2]).min(axis=0).ravel()
+        errors = np.abs(both[:, :, :2] - offset - source.notes[:, :2]).min(axis=0)
+        if 8 in song.swing.unit:  # a dotted eighth and a sixteenth are swung as two eighths
+            is_dotted = (source.notes[:, :2] + offset - song.pickup) % QUARTER == 360
+            as_eighth = np.abs(both[1, :, :2] - offset - source.notes[:, :2] + 120)
+            errors = np.where(is_dotted, np.minimum(errors, as_eighth), errors)
+        errors = errors.ravel()
         if np.ptp(shift) or shift[0] % 12 or errors[:-1].max() > 2:  # the last end may give way
             changed.append(f"round {number}")
     return changed

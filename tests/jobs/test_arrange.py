@@ -170,6 +170,93 @@ def test_a_key_transposes_chords_or_names_their_key():
     assert list(named.chords.text[[0, -1]]) == ["F", "C"]
 
 
+def abc(folder, body, head="M:4/4\nL:1/4"):
+    (folder / "tune.abc").write_text(f"X:1\n{head}\nK:C\n{body}\n")
+    return descant.read(folder / "tune.abc")
+
+
+def test_a_tune_without_a_tempo_gets_the_styles_and_a_written_120_stays(tmp_path):
+    body = '|: "C"C E G E |1 "G"D4 :|2 "C"C4 |]'
+    assert 70 <= descant.arrange(abc(tmp_path, body), style="lofi", seed=1).tempo <= 88
+    written = abc(tmp_path, body, "M:4/4\nL:1/4\nQ:1/4=120")
+    assert descant.arrange(written, style="lofi", seed=1).tempo == 120
+
+
+def test_bars_before_the_first_symbol_get_chords_unless_marked(tmp_path):
+    tune = abc(tmp_path, 'G | c e g e | d B G2 | "F"A4 | "C"c4 |]')
+    song = descant.arrange(tune, style="pop", form="verse", seed=1)
+    assert list(song.chords.text[:2]) == ["C", "G"] and song.chords.tick[0] == song.pickup
+    assert descant.accompany(tune, add="bass", seed=1).tracks[1].start[0] < 600
+    tacet = abc(tmp_path, '"N.C."c e g e | d B G2 | "F"A4 | "C"c4 |]')
+    assert descant.arrange(tacet, form="verse", seed=1).chords.text[0] == "N.C."
+
+
+def test_a_long_pickup_without_a_chord_is_no_bar_of_the_verse(tmp_path):
+    tune = abc(tmp_path, 'z G A B | "C"c4 | "G"d4 | "F"A4 | "C"c z3 |]')
+    song = descant.arrange(tune, style="pop", form="verse verse", seed=1)
+    assert song.bars == 8 and "N.C." not in song.chords.text
+
+
+def test_symbols_that_stop_at_the_dominant_resolve_with_the_tune(tmp_path):
+    song = descant.arrange(abc(tmp_path, '"C"c e g e | "G7"d2 B2 | c4 |]'), form="verse", seed=1)
+    assert list(song.chords) == [(0, "C"), (1920, "G7"), (3840, "C")]
+
+
+@pytest.mark.parametrize(
+    ("chords", "mood", "wanted"),
+    [("Am F C G", "happy", "A F#m C#m E7/G#"), ("C Dm Bdim C", "sad", "Cm Dm7b5 Bb Cm")],
+)
+def test_a_change_of_mode_leaves_the_band_no_diminished_triad(chords, mood, wanted):
+    song = descant.arrange(chords=chords, mood=mood, form="verse", seed=1)
+    assert " ".join(song.chords.text[:4]) == wanted
+
+
+def test_a_dotted_figure_is_swung_with_the_band():
+    notes = "C5:0.75 D5:0.25 E5:0.25 F5:0.25 G5:0.25 F5:0.25 E5:2 | C5:4"
+    swung, even = (
+        descant.arrange(notes=notes, form="verse", style="blues", swing=swing, seed=1).tracks[0]
+        for swing in (75 - 25 / 3, 50)
+    )
+    assert swung.start[:7].tolist() == [0, 320, 480, 600, 720, 840, 960] and swung.end[0] == 320
+    assert even.start[1] == 360
+
+
+@pytest.mark.parametrize("meter", ["3/4", "4/4", "5/4"])
+def test_a_walking_bass_has_a_chord_tone_on_each_barline(meter):
+    for seed in range(4):
+        song = descant.arrange(chords="C7 | % | % | % |", style="jazz", meter=meter, seed=seed)
+        bass = parts(song, "Bass")[0]
+        first = np.abs(bass.start[:, None] - song.barlines).min(axis=1) < 20
+        in_verses = song.chords.text[song.chords.row_at(bass.start)] == "C7"
+        assert set(bass.pitch[first & in_verses] % 12) <= {0, 4, 7, 10}
+
+
+def test_a_guitar_starts_a_chord_in_mid_bar_from_its_root():
+    song = descant.arrange(chords="C G | F C |", style="country", form="verse", seed=1)
+    guitar = parts(song, "Chords")[0]
+    for span in LeadSheet(song).harmony[:-2]:
+        first = guitar.pitch[(guitar.start >= span.start) & (guitar.start < span.start + 40)]
+        assert first.min() % 12 == span.chord.root
+
+
+def test_the_drummer_fills_into_the_last_chord():
+    for seed in range(4):
+        song = descant.arrange(chords="C F G C", style="rock", seed=seed)
+        drums, last = parts(song, "Drums")[0], song.chords.tick[-1]
+        beat = drums.pitch[(drums.start > last - 500) & (drums.start < last)]
+        assert len(beat) > 1 and not {gm.CLOSED_HI_HAT, gm.OPEN_HI_HAT} & set(beat)
+
+
+def test_a_waltz_in_four_is_remarked_on(cli):
+    result = cli("arrange", "--notes", NOTES, "--style", "waltz", "-o", "a.mid")
+    assert "waltz is usually in 3/4; the tune keeps its 4/4" in result.err
+
+
+def test_a_gigging_band_is_understood():
+    song = descant.arrange(chords="1 4 5", style="swing", instruments="mandolin, cajon", seed=1)
+    assert song.style == "Jazz" and [track.is_drum for track in song.tracks] == [False, True]
+
+
 def test_a_piano_alone_plays_the_bass_too():
     song = descant.arrange(notes=NOTES, instruments="piano", style="jazz", seed=1)
     assert [(track.name, track.program) for track in song.tracks] == [("Melody", 0), ("Piano", 0)]

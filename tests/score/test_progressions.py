@@ -128,3 +128,23 @@ def test_a_section_starts_its_own_list():
 def test_mistakes_name_their_cause(text, cause):
     with pytest.raises(DescantError, match=cause):
         parse_progression(text).symbols(Score(end_tick=1920))
+
+
+@pytest.mark.parametrize(
+    ("text", "key", "wanted"),
+    [
+        ("1 4 57 6m", "A", "A D E7 F#m"),
+        ("1 5/7 | 2m7 b7@4 | N.C. | 6- / |", "C", "C G/B Dm7 Bb Am Am"),
+        ("1-5-6m-4", "G", "G D Em C"),
+        ("1m b6 b7", None, "Am F G"),
+        ("b7 e", None, "B7 E"),
+    ],
+)
+def test_nashville_numbers(text, key, wanted):
+    assert " ".join(map(str, parse_progression(text, key and parse_key(key)).chords)) == wanted
+
+
+@pytest.mark.parametrize("text", ["1 C F G", "2-7 5 1", "1 8"])
+def test_numbers_that_may_mean_something_else_are_refused(text):
+    with pytest.raises(DescantError):
+        parse_progression(text)

@@ -7,7 +7,7 @@ from random import Random
 import numpy as np
 
 from descant.arranging.context import Context
-from descant.arranging.feel import swing_table
+from descant.arranging.feel import dotted_as_eighths, swing_table
 from descant.arranging.instrumentation import (
     CHORDAL_ROLES,
     Player,
@@ -42,6 +42,8 @@ class Request:
     """How much each program makes each other likelier in one band: (129, 129)."""
     swing: float | None = None
     """In percent."""
+    swing_dotted: bool = False
+    """Whether swing also takes the melody's dotted eighths and sixteenths."""
     level: int | None = None
     """One level of intensity throughout, as for a layer of a loop."""
     steady: bool = False
@@ -63,6 +65,11 @@ def arrange_sheet(
     players = choose_players(style, line_up, score, rng, request.players, request.pairings)
     lead = players.pop(0) if len(sheet.melody) else None
     melody = _for_lead(sheet.melody, lead, style) if lead else sheet.melody
+    swing = line_up.swing or style.swing
+    swing = swing if request.swing is None else replace(swing, percent=request.swing)
+    score = score.replace(swing=swing_table(score, swing))
+    if request.swing_dotted:
+        melody = dotted_as_eighths(melody, score)
     intro, ending = (str(rng.choice(kinds)) for kinds in (style.intros, style.endings))
 
     bars = plan_bars(sheet, style.energy, request.level)
@@ -80,11 +87,7 @@ def arrange_sheet(
         following=bars[0] if score.loop else None,
         temperature=request.temperature,
     )
-    swing = line_up.swing or style.swing
-    swing = swing if request.swing is None else replace(swing, percent=request.swing)
-    score = score.replace(
-        tracks=[melody] if lead else [], swing=swing_table(score, swing), style=style.name.title()
-    )
+    score = score.replace(tracks=[melody] if lead else [], style=style.name.title())
     if close and ending == "slow" and not request.steady and close.start > bars[0].start:
         score = score.replace(tempos=ritardando(score, close.start))
     score = performed(score, players, band.write(left_hand), context, rng)

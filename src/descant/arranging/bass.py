@@ -146,7 +146,7 @@ def _walk(
     for index in range(1, len(strokes)):
         left = len(strokes) - 1 - index
         is_strong = index % 2 == 0
-        tones = stable if index % 4 == 0 and left else scale
+        tones = stable if strokes[index].start in context.barlines else scale
         choices = {p for p in range(low, high + 1) if p % 12 in tones}
         if not left and target is not None:
             # A step from either side, or the fifth of the next chord.

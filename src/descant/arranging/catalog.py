@@ -22,6 +22,9 @@ _PLAIN_CHOICES = {
     "pop": 0.0, "ballad": 0.0, "waltz": 0.0, "jazz": 0.0, "folk": 0.1, "blues": 0.2, "rock": 0.2,
     "country": 0.2, "bossa": 0.3, "lofi": 0.5,
 }  # fmt: skip
+_OTHER_NAMES = {
+    "bossanova": "bossa", "swing": "jazz", "shuffle": "blues", "edm": "dance", "8bit": "chiptune",
+}  # fmt: skip
 _TEMPO_COST = 4.0  # for twice or half the style's tempo
 _METER_COSTS = (0.0, 0.3, 2.0)  # for the style's usual meter, another of its own, a foreign one
 _CHORD_COST, _SWING_COST = 1.5, 1.0
@@ -38,7 +41,7 @@ def load_style(style: Style | files.StrPath, also: Iterable[str] = ()) -> Style:
     if isinstance(style, Style):
         return style
     name = "".join(os.fspath(style).lower().split()).replace("-", "")
-    name = {"bossanova": "bossa"}.get(name, name)
+    name = _OTHER_NAMES.get(name, name)
     if isinstance(style, str) and name in style_names():
         return _shipped(name)
     path = Path(style)

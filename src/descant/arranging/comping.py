@@ -44,7 +44,7 @@ def comp(
         spec = _voicing_spec(player, span, frozenset(pitch % 12 for pitch in held), context)
         voicing = voice(spec, voicing, min(sung, default=127) - _BELOW_MELODY, held)
         struck = []
-        for stroke in strokes:
+        for stroke in _from_the_bass_note(strokes) if spec.kind == "shapes" else strokes:
             pitches: list[int] = []
             for symbol in stroke.symbol.split("+"):
                 if symbol[0] in "xdutv":
@@ -58,6 +58,18 @@ def comp(
         _keep_playable(struck, voicing, span, player)
         notes += _notes(struck, span, player)
     return _tied(notes) if player.role == "pad" and player.program not in gm.WINDS else notes
+
+
+def _from_the_bass_note(strokes: list[Stroke]) -> list[Stroke]:
+    """A guitar's `strokes` under one chord, with the thumb's first on the chord's bass note."""
+    for index, stroke in enumerate(strokes):
+        strings = stroke.symbol.split("+")
+        if "v1" in strings:
+            break
+        if "v2" in strings:
+            first = stroke._replace(symbol=stroke.symbol.replace("v2", "v1"))
+            return [*strokes[:index], first, *strokes[index + 1 :]]
+    return strokes
 
 
 def _voicing_spec(

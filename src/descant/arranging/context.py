@@ -39,6 +39,11 @@ class Context:
         return {span.start for span in self.harmony}
 
     @cached_property
+    def barlines(self) -> set[int]:
+        """The ticks at which a bar starts."""
+        return {bar.start for bar in self.bars}
+
+    @cached_property
     def _chord_starts(self) -> list[int]:
         return [span.start for span in self.harmony]
 

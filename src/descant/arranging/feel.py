@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from descant.arranging.patterns import QUARTER
+from descant.arranging.patterns import EIGHTH, QUARTER, SIXTEENTH
 from descant.arranging.style import STRAIGHT, Swing
-from descant.score import Meter, Score
+from descant.score import Meter, Score, Track
+from descant.score.edits import retime_track
 from descant.score.marks import Swings
 
 _LEAST_OFF_BEATS = 4  # with fewer, a score does not say whether it swings
@@ -39,3 +40,25 @@ def swing_table(score: Score, swing: Swing) -> Swings:
         rows.append((tick, (swing.percent if swings else STRAIGHT) / 100, swing.unit))
     is_swung = any(share != STRAIGHT / 100 for _, share, _ in rows)
     return Swings.of(*rows).changes() if is_swung else Swings.none()
+
+
+def dotted_as_eighths(melody: Track, score: Score) -> Track:
+    """`melody` with its dotted eighths and sixteenths as even pairs, where `score` swings those.
+
+    Players read that figure as swing. Left as written, the sixteenth flams with the band's eighth.
+    """
+    if not len(score.swing) or not len(melody):
+        return melody
+    beats = melody.start - (melody.start - score.pickup) % QUARTER
+    place = melody.start - beats
+    is_late = place == EIGHTH + SIXTEENTH
+    rows = score.swing.row_at(melody.start)
+    swung = (rows >= 0) & (100 * score.swing.share[rows] >= _SWUNG) & (score.swing.unit[rows] == 8)
+    dotted = np.setdiff1d(beats[is_late & swung], beats[~is_late & (place > 0)])
+    if not len(dotted):
+        return melody
+    old = (dotted[:, None] + (0, EIGHTH + SIXTEENTH, QUARTER)).ravel()
+    shifts = np.tile((0, -SIXTEENTH, 0), len(dotted))
+    return retime_track(
+        melody, lambda tick: tick + np.rint(np.interp(tick, old, shifts)).astype(np.int64)
+    )

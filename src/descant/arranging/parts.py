@@ -17,6 +17,7 @@ from descant.score import general_midi as gm
 from descant.score.lead_sheet import ChordSpan
 
 _ROLE_ORDER = ("drums", "chords", "pad", "bass", "counter")  # each listens to those before it
+_TAG_BARS = 2  # an ending this short has no room for a fill on both sides
 _FINAL_STROKES = {"chords": "x+1", "pad": "x", "bass": "1", "counter": "g"}
 
 
@@ -106,13 +107,24 @@ class Band:
         strokes = sequencer.grooves(bars, self.context.changes)
         if player.role == "drums" and self.intro == "solo":  # only a fill leads the band in
             strokes = [[] if b.kind == "intro" else s for b, s in zip(bars, strokes, strict=True)]
-        sequencer.add_fills(bars, strokes, [self._following.get(bar) for bar in bars])
+        turning = [self._for_drummer(bar) for bar in bars] if player.role == "drums" else bars
+        sequencer.add_fills(turning, strokes, [self._following.get(bar) for bar in bars])
         for index, bar in enumerate(bars):
             if player.part.with_kick and strokes[index]:
                 strokes[index] = with_kick(strokes[index], self.context.kicks, bar.start, bar.end)
             if self.density:
                 strokes[index] = with_density(strokes[index], bar, self.density)
         return strokes
+
+    def _for_drummer(self, bar: PlannedBar) -> PlannedBar:
+        """`bar`, turning where a drummer fills: into the last chord, and not into a short tag."""
+        after = self._following.get(bar)
+        if not self.close or not after:
+            return bar
+        if after == self.close:
+            return bar._replace(turn="section")
+        starts_tag = after.kind == "ending" and not after.place and self.close.place <= _TAG_BARS
+        return bar._replace(turn="") if starts_tag else bar
 
     def _line(self, sequencer: Sequencer, strokes: list[list[Stroke]]) -> list[Stroke]:
         """The strokes of all bars in one list, with the last chord."""

@@ -68,7 +68,7 @@ def song_form(
 
 
 def _trimmed(tune: Score) -> Score:
-    """`tune` from its first bar to its last. A late entry in the first is a pickup."""
+    """`tune` from its first bar to its last. A late entry, or one with no chord, is a pickup."""
     melody = LeadSheet(tune).melody
     if not len(melody):
         return tune.replace(end_tick=int(tune.barlines[-1]))
@@ -85,7 +85,8 @@ def _trimmed(tune: Score) -> Score:
     if first >= tune.pickup and not has_sections:
         bar = int(lines.searchsorted(first, side="right")) - 1
         start, following = lines[bar : bar + 2].tolist()
-        if 2 * (first - start) >= following - start and following < end:
+        before_chords = first > start and len(tune.chords) and tune.chords.tick[0] >= following
+        if (before_chords or 2 * (first - start) >= following - start) and following < end:
             start = first - (first - start) % (QUARTER // 4)
     return cut(tune, start, end).replace(end_tick=end - start)
 

@@ -2,8 +2,9 @@
 
 from descant.arranging.style import Style
 from descant.errors import DescantError
-from descant.score import Key, Keys, Score, Texts, Track, chord_or_none, find_tracks
+from descant.score import Chord, Key, Keys, Score, Texts, Track, chord_or_none, find_tracks
 from descant.score.chord import NO_CHORD
+from descant.score.lead_sheet import LeadSheet
 from descant.score.progression import key_of_chords
 from descant.theory.chord_scores import SEVENTHS, TRIADS
 from descant.theory.chords import find_chords
@@ -83,3 +84,52 @@ def found_chords(score: Score, style: Style) -> Texts:
         return chords_under(score, score.key, style.chords)
     vocabulary = SEVENTHS if style.chords in ("sevenths", "blues") else TRIADS
     return find_chords(score, key=score.key, vocabulary=vocabulary).symbols(score.key or Key())
+
+
+def with_opening_chords(score: Score, melody: Track, style: Style) -> Texts:
+    """The symbols of `score`, and chords for any whole bars of melody before the first of them."""
+    first = int(score.chords.tick[0])
+    lines = score.barlines[1 - score.first_bar :]
+    lines = lines[(lines >= melody.start.min(initial=first)) & (lines <= first)]
+    if len(lines) < 2:
+        return score.chords
+    found = found_chords(score.replace(chords=Texts.none()), style)
+    in_force = found[max(int(found.row_at(lines[0])), 0) :].between(0, first)
+    return Texts.chained([in_force.retimed(lambda tick: tick.clip(lines[0])), score.chords])
+
+
+def with_final_tonic(score: Score, melody: Track) -> Texts:
+    """The symbols of `score`, and the tonic where they stop at V before the tune's last note.
+
+    That is where the last note is the tonic, and starts a bar.
+    """
+    harmony = LeadSheet(score).harmony
+    if not len(melody) or not harmony:
+        return score.chords
+    last, arrival = harmony[-1], int(melody.start[-1])
+    key = last.key
+    is_unresolved = last.start < arrival and last.chord.root == (key.tonic + 7) % 12
+    comes_home = melody.pitch[-1] % 12 == key.tonic and arrival in score.barlines
+    if not is_unresolved or not comes_home or score.chords.tick[-1] >= arrival:
+        return score.chords
+    tonic = Chord(key.tonic, "m" * key.minor)
+    return Texts.chained([score.chords, Texts.of((arrival, tonic.symbol(key)))])
+
+
+def without_new_diminished(score: Score, before: Texts) -> Texts:
+    """The symbols of `score`, with a fourth tone in each triad that a change of mode diminished.
+
+    `before` are its symbols in the old mode. A band plays V7 in first inversion for such a triad
+    on the leading note, and elsewhere a half-diminished seventh.
+    """
+    key = score.key or Key()
+    symbols = list(score.chords.text)
+    for row, texts in enumerate(zip(before.text, symbols, strict=False)):
+        old, new = map(chord_or_none, texts)
+        if old and new and new.quality == "dim" != old.quality:
+            if (new.root + 1) % 12 == key.tonic:
+                dominant = (key.tonic + 7) % 12
+                symbols[row] = Chord(dominant, "7", new.lowest).symbol(key)
+            else:
+                symbols[row] = Chord(new.root, "m7b5", new.bass).symbol(key)
+    return Texts(score.chords.tick, symbols)

@@ -234,7 +234,7 @@ def section_label(marker: str, form: Collection[str] = ()) -> str:
 def _carry_states(bars: list[SheetBar]) -> None:
     """Give every bar the meter, tempo and key that it starts in, and an empty one its length."""
     meter = None
-    states: dict[str, Any] = {"tempos": (120.0,)}
+    states: dict[str, Any] = {"tempos": (120.0,)} if any(bar.tempos for bar in bars) else {}
     if any(bar.swing for bar in bars):
         states["swing"] = (STRAIGHT, 8)
     for bar in bars:

@@ -83,16 +83,24 @@ def arrange(
 
     with about(Score() if tune is None else tune):
         score, melody = _tune(source, asked, form, chosen)
-        own_tempo = score.tempo if source is not None and source.note_count else None
+        own_tempo = None if source is None or source.tempo_is_assumed else score.tempo
         if chosen is None:
             chosen = suitable_style(score, asked.tempo or own_tempo)
             progress.note(f"style {chosen.name}; --style picks another")
+        elif like is None and asked.meter is None:
+            _remark_on_meter(score, chosen)
         is_harmonized = not len(score.chords)
         if is_harmonized:
             score = score.replace(chords=tunes.found_chords(score, chosen))
+        elif asked.chords is None:
+            score = score.replace(chords=tunes.with_opening_chords(score, melody, chosen))
+            score = score.replace(chords=tunes.with_final_tonic(score, melody))
         chosen = with_mood(chosen, asked.mood, asked.energy)
-        score = _in_key(score.replace(tracks=[melody] * bool(len(melody))), asked, chosen)
-    request = Request(players=players, swing=asked.swing, steady=asked.tempo is not None)
+        moved = _in_key(score.replace(tracks=[melody] * bool(len(melody))), asked, chosen)
+        score = moved.replace(chords=tunes.without_new_diminished(moved, score.chords))
+    request = Request(
+        players=players, swing=asked.swing, steady=asked.tempo is not None, swing_dotted=True
+    )
 
     def make(seed: int) -> Score:
         rng = np.random.default_rng(seed)
@@ -116,6 +124,13 @@ def _players(text: str) -> list[LineupEntry]:
             f"{limits.BAND_PLAYERS}. Give fewer."
         )
     return players
+
+
+def _remark_on_meter(score: Score, style: Style) -> None:
+    """Say so if a style that is known by its meter, as a waltz is, has to play in another."""
+    own, usual = score.meter_at(score.pickup), style.meters[0]
+    if usual != Meter() and own.beats != usual.beats and own not in style.meters:
+        progress.note(f"{style.name} is usually in {usual}; the tune keeps its {own}")
 
 
 def _learned(song: Score | StrPath) -> Style:

@@ -72,6 +72,8 @@ class Accompanist:
         has_symbols = bool(len(sheet.chords))
         if not has_symbols:
             sheet = sheet.replace(chords=tunes.found_chords(sheet, style))
+        elif asked.chords is None:
+            sheet = sheet.replace(chords=tunes.with_opening_chords(sheet, melody, style))
         limits = Limits(
             None if asked.range is None else parse_range(asked.range),
             asked.polyphony,

@@ -17,6 +17,9 @@ _EVERYDAY = {
     "voice": 53, "vocals": 53, "horn": 60, "brass": 61, "sax": 65, "saxophone": 65,
     "cor anglais": 69, "violoncello": 42, "synth": 81, "synth lead": 81, "lead": 80,
     "ukulele": 24, "congas": DRUMS, "bongos": DRUMS, "pad": 89, "synth pad": 89,
+    "cajon": DRUMS, "djembe": DRUMS, "bodhran": DRUMS, "mandolin": 25, "dobro": 25,
+    "pedal steel": 27, "lap steel": 27, "wurlitzer": 4, "cornet": 56, "flugelhorn": 56,
+    "tin whistle": 78, "concertina": 23, "melodica": 22,
 }  # fmt: skip
 
 

@@ -11,7 +11,7 @@ from descant.score.chord import NO_CHORD, Chord, parse_chord
 from descant.score.columns import Texts
 from descant.score.key import Key, plain_accidentals
 from descant.score.meter import Meter
-from descant.score.roman import is_roman, parse_roman
+from descant.score.roman import is_nashville, is_roman, nashville_as_roman, parse_roman
 from descant.score.score import Score
 from descant.text import listing, printable
 
@@ -19,6 +19,7 @@ _NO_CHORD = re.compile(r"\(?N\.?C\.?\)?", re.IGNORECASE)
 _NEXT_LIST = re.compile(r";|[,\r\n](?= *[A-Za-z][\w -]{0,30}:(?!\|))")
 _REPEAT = re.compile(r"\|:([^:]*):\|")
 _DASH = re.compile(r"\s[-–—]\s|[-–—](?!add|aug|alt|dim|b[0-9])(?=[A-Ga-gNn]|[#♯♭]?[IViv])")
+_DASHED_NUMBERS = re.compile(r"[1-7]m?(?:-b?[1-7]m?){2,}")
 _SYMBOL = re.compile(r"(?:\([^()]*\)|[^\s,])+")
 _BEAT = re.compile(r"[1-9][0-9]?(?:\.[0-9]{1,4})?")
 _HOLDS = ("/", ".")
@@ -106,7 +107,7 @@ class Progression:
 
 
 def parse_progression(text: str, key: Key | None = None) -> Progression:
-    """Read typed chords: names or Roman numerals, "N.C.", "/" to hold and "@" for a beat.
+    """Read typed chords: names, numerals or numbers, "N.C.", "/" to hold and "@" for a beat.
 
     Numerals count in `key`. Without one they are in C major, or in A minor if the tonic is "i".
 
@@ -114,11 +115,11 @@ def parse_progression(text: str, key: Key | None = None) -> Progression:
     >>> progression.key, list(progression.sections), " ".join(map(str, progression.chords))
     (Key('A minor'), ['', 'chorus'], 'Am F G F G')
     """
-    typed = _sections(text)
+    typed = _with_numerals(_sections(text))
     numerals = [s for bars in typed.values() for bar in bars for s in bar if is_roman(s)]
     if numerals and not key:
         tonics = (s for s in map(plain_accidentals, numerals) if re.match("[Ii](?![IViv])", s))
-        key = Key(0, minor=next(tonics, "I")[0] == "i")
+        key = Key(0, minor=bool(re.match("i|Im(?!aj)", next(tonics, "I"))))
     sections: dict[str, list[ChordBar]] = {}
     for name, symbols_by_bar in typed.items():
         bars = sections[name] = []
@@ -131,6 +132,17 @@ def parse_progression(text: str, key: Key | None = None) -> Progression:
     return Progression(sections, key or key_of_chords(chords))
 
 
+def _with_numerals(typed: dict[str, list[list[str]]]) -> dict[str, list[list[str]]]:
+    """`typed` with Roman numerals for its Nashville numbers, if those are all that it has."""
+    names = [s.partition("@")[0] for bars in typed.values() for bar in bars for s in bar]
+    chords = [name for name in names if name not in (*_HOLDS, "%") and not _NO_CHORD.match(name)]
+    if not all(map(is_nashville, chords)) or not any(name[0].isdigit() for name in chords):
+        return typed
+    return {
+        name: [list(map(nashville_as_roman, bar)) for bar in bars] for name, bars in typed.items()
+    }
+
+
 def _chords_of(sections: dict[str, list[ChordBar]]) -> list[Chord]:
     return [chord for bars in sections.values() for bar in bars for chord in bar.chords if chord]
 
@@ -141,6 +153,8 @@ def _sections(text: str) -> dict[str, list[list[str]]]:
     for part in filter(str.strip, _NEXT_LIST.split(text.lstrip("\ufeff"))):
         unfolded = re.sub(r"\|:|:\|", "|", _REPEAT.sub(r"|\1|\1|", part))
         label, _, body = unfolded.rpartition(":")
+        if _DASHED_NUMBERS.fullmatch(body.strip()):
+            body = body.replace("-", " ")
         name, bars = label.strip().lower(), _symbols_by_bar(_DASH.sub(" ", body))
         if not bars or name in sections:
             raise DescantError(

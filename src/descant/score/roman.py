@@ -12,6 +12,7 @@ _ROMAN = re.compile(
     rf"(?P<numeral>{_NUMERAL})(?P<quality>.{{0,32}}?)"
     rf"(?:/(?P<target>{_NUMERAL}))?(?:/(?P<bass>[#b]?[1-7]))?"
 )
+_NASHVILLE = re.compile(r"(?P<sign>[#b]?)(?P<degree>[1-7])(?P<rest>.*)")
 # Figures that can only mean an inversion: the quality, and which tone is in the bass.
 _FIGURES = {"64": ("", 2), "65": ("7", 1), "43": ("7", 2), "42": ("7", 3)}
 _SIGNS = {"m7b5": "ø7", "dim": "°", "aug": "+", "m": ""}  # longest first
@@ -20,6 +21,28 @@ _SIGNS = {"m7b5": "ø7", "dim": "°", "aug": "+", "m": ""}  # longest first
 def is_roman(text: str) -> bool:
     """Whether `text` starts with a Roman numeral, and so is no chord name."""
     return bool(re.match(_NUMERAL, plain_accidentals(text).strip()))
+
+
+def is_nashville(text: str) -> bool:
+    """Whether `text` is written like a Nashville number. "b7" may also be the chord B7."""
+    return bool(_NASHVILLE.fullmatch(plain_accidentals(text)))
+
+
+def nashville_as_roman(text: str) -> str:
+    """The numeral for a Nashville number, which is major unless it is marked.
+
+    >>> [nashville_as_roman(text) for text in ("6m", "57", "b7", "1/3", "2-")]
+    ['VIm', 'V7', 'bVII', 'I/3', 'IIm']
+    """
+    found = _NASHVILLE.fullmatch(plain_accidentals(text))
+    if not found:
+        return text
+    if re.match("-[0-9]", found["rest"]):
+        raise DescantError(
+            f'"{text}" may be one chord or two. Write m for minor, and a space between chords.'
+        )
+    rest = re.sub("^-", "m", found["rest"])
+    return found["sign"] + _NUMERALS[int(found["degree"]) - 1] + rest
 
 
 def parse_roman(text: str, key: Key) -> Chord:

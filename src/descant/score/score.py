@@ -84,6 +84,8 @@ class Score:
     """Whether audio should last exactly to `end_tick`, with the decay faded out before it."""
     calibrated: bool = False
     """Whether Descant set the volumes, so that audio should keep their balance in any soundfont."""
+    tempo_is_assumed: bool = field(default=False, compare=False)
+    """Whether the source gave no tempo, so that the 120 only stands in for one."""
     recipe: dict[str, Any] | None = field(default=None, compare=False)
     """For generated music: the model, options and seed that make it again."""
 
@@ -93,6 +95,7 @@ class Score:
         if self.pickup < 0 or max(self.pickup, self.end_tick) > limits.TICKS:
             raise DescantError(f"a score's pickup and end must be 0 to {limits.TICKS:,} ticks.")
         tempos, meters = self.tempos, self.meters
+        is_assumed = not len(tempos) or (self.tempo_is_assumed and (tempos.bpm == 120).all())
         if not len(tempos) or tempos.tick[0] > 0:
             tempos = Tempos.chained([Tempos.of((0, 120)), tempos])
         if not len(meters) or meters.tick[0] > 0:
@@ -110,6 +113,7 @@ class Score:
             )
         self.__dict__.update(
             tempos=tempos.changes(),
+            tempo_is_assumed=bool(is_assumed),
             meters=_without_restated(meters, self.ticks_per_quarter, self.pickup),
             keys=self.keys.changes(),
         )
