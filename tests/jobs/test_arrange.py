@@ -182,6 +182,16 @@ def test_a_tune_without_a_tempo_gets_the_styles_and_a_written_120_stays(tmp_path
     assert descant.arrange(written, style="lofi", seed=1).tempo == 120
 
 
+@pytest.mark.parametrize(
+    ("meter", "bar", "beat"), [("6/8", "CEG cGE", 1.5), ("C|", "CEGE cGEG", 2)]
+)
+def test_a_jig_or_a_reel_is_played_for_dancing(meter, bar, beat, tmp_path):
+    tune = abc(tmp_path, f"{bar} | " * 4, f"M:{meter}\nL:1/8")
+    song = descant.arrange(tune, seed=1)
+    assert song.style == "Folk" and 92 <= song.tempo / beat <= 116
+    assert descant.arrange(tune, style="lofi", seed=1).tempo <= 88
+
+
 def test_bars_before_the_first_symbol_get_chords_unless_marked(tmp_path):
     tune = abc(tmp_path, 'G | c e g e | d B G2 | "F"A4 | "C"c4 |]')
     song = descant.arrange(tune, style="pop", form="verse", seed=1)

@@ -20,6 +20,7 @@ _TIMPANI_DEGREES = (0, 5, 7)  # the drums are tuned to the tonic, subdominant an
 # Costs of a walking line.
 _LEAP_COSTS = {0: 6.0, 1: 0.0, 2: 0.0, 3: 0.4, 4: 0.4, 5: 0.9, 7: 1.2, 12: 2.0}
 _WIDE_LEAP, _TURN_BACK, _WEAK_NOTE_ON_BEAT, _CHANCE = 4.0, 1.2, 0.7, 1.6
+_LEAP_TO_PASSING_NOTE = 1.5  # a note outside the chord passes only if a step leads to it
 _WALK_BEAM = 3
 _REPEAT_AS_LEAP = 3  # an approach that starts by repeating a note is as poor as such a leap
 _CHROMATIC_APPROACH = 0.5  # the probability, where the style allows one
@@ -160,6 +161,8 @@ def _walk(
                 total = cost + chance + _LEAP_COSTS.get(abs(pitch - line[-1]), _WIDE_LEAP)
                 total += _TURN_BACK * (line[-2:-1] == (pitch,))
                 total += _WEAK_NOTE_ON_BEAT * (is_strong and left > 0 and pitch % 12 not in stable)
+                is_leapt_to = left > 0 and abs(pitch - line[-1]) > 2
+                total += _LEAP_TO_PASSING_NOTE * (is_leapt_to and pitch % 12 not in stable)
                 if target is not None:  # too far to get there by steps and thirds
                     total += 0.5 * max(abs(pitch - target) - 3 * (left + 1), 0)
                 extended.append((total, (*line, pitch)))

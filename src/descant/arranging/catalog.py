@@ -13,7 +13,7 @@ from descant import files, limits
 from descant.arranging.style import STRAIGHT, Style
 from descant.arranging.style_text import FOLDER, STYLE_SETTINGS, SUFFIX, blocks_of, parse_style
 from descant.errors import DescantError
-from descant.score import Score
+from descant.score import Meter, Score
 from descant.score.lead_sheet import LeadSheet
 from descant.text import decode, listing, printable
 
@@ -28,6 +28,8 @@ _OTHER_NAMES = {
 _TEMPO_COST = 4.0  # for twice or half the style's tempo
 _METER_COSTS = (0.0, 0.3, 2.0)  # for the style's usual meter, another of its own, a foreign one
 _CHORD_COST, _SWING_COST = 1.5, 1.0
+_DANCE_COST = 1.0  # for a style that has no jigs and reels, if the tune is one
+_RUNNING = 1.5  # notes a quarter, from which a tune runs in eighths
 _BLUES_SEVENTHS = 0.8  # the share of dominant sevenths from which chords are a blues
 
 
@@ -79,6 +81,23 @@ def style_outline(name: str) -> Style:
     return replace(Style(name), **blocks_of(head, name)[0].settings(STYLE_SETTINGS))
 
 
+def is_jig_or_reel(score: Score) -> bool:
+    """Whether `score` is one line without words that runs in eighths, in 2/2 or a jig's meter."""
+    if len(score.tracks) != 1 or len(score.tracks[0].lyrics):
+        return False
+    meter = score.meter_at(score.pickup)
+    runs = score.note_count * score.ticks_per_quarter >= _RUNNING * score.end_tick > 0
+    return runs and meter in (Meter(2, 2), Meter(6, 8), Meter(9, 8), Meter(12, 8))
+
+
+def tempo_range(style: Style, tune: Score) -> tuple[float, float]:
+    """The quarter notes a minute at which `style` would play `tune`."""
+    if not style.jigs_and_reels or not is_jig_or_reel(tune):
+        return style.tempo
+    quarters = 1.5 if tune.meter_at(tune.pickup).is_compound else 2
+    return quarters * style.jigs_and_reels[0], quarters * style.jigs_and_reels[1]
+
+
 def suitable_style(score: Score, tempo: float | None) -> Style:
     """The style that best suits the meter, swing and chords of `score`, and `tempo` if known."""
     harmony = LeadSheet(score).harmony
@@ -92,12 +111,15 @@ def suitable_style(score: Score, tempo: float | None) -> Style:
     is_blues = share([s.chord.family == "dominant" for s in harmony]) >= _BLUES_SEVENTHS
     meter, swung = score.meter_at(score.pickup), bool(len(score.swing))
 
+    is_dance = is_jig_or_reel(score)
+
     def cost(name: str) -> float:
         style = style_outline(name)
         total = _PLAIN_CHOICES[name]
         total += _METER_COSTS[(meter != style.meters[0]) + (meter not in style.meters)]
+        total += _DANCE_COST * (is_dance and not style.jigs_and_reels)
         if tempo is not None:
-            total += _TEMPO_COST * abs(np.log2(tempo / np.clip(tempo, *style.tempo)))
+            total += _TEMPO_COST * abs(np.log2(tempo / np.clip(tempo, *tempo_range(style, score))))
         if name == "blues":
             return total + _CHORD_COST * (-1 if is_blues else 1)
         total += _CHORD_COST * abs(min(3 * extended, 1) - (style.chords == "sevenths"))

@@ -70,7 +70,8 @@ def with_mood(style: Style, mood: str | None = None, energy: float | None = None
         return tempo[0] * factor, tempo[1] * factor
 
     line_ups = (replace(each, tempo=each.tempo and paced(each.tempo)) for each in style.line_ups)
-    return replace(style, tempo=paced(style.tempo), line_ups=tuple(line_ups))
+    dances = style.jigs_and_reels and paced(style.jigs_and_reels)
+    return replace(style, tempo=paced(style.tempo), jigs_and_reels=dances, line_ups=tuple(line_ups))
 
 
 def _in_mood(style: Style, mood: Mood) -> Style:

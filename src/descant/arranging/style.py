@@ -77,6 +77,8 @@ class Style:
     meters: tuple[Meter, ...] = (Meter(4, 4),)
     """Those that suit it, the usual one first."""
     tempo: tuple[float, float] = (90, 130)
+    jigs_and_reels: tuple[float, float] | None = None
+    """Their tempo, in dotted quarters or halves a minute."""
     swing: Swing = Swing()
     chords: str = "triads"
     """The vocabulary in which a bare melody is harmonized."""

@@ -121,6 +121,7 @@ _FEEL: dict[str, Reader] = {
 }
 STYLE_SETTINGS: dict[str, Reader] = _FEEL | {
     "about": printable,
+    "jigs and reels": _between(number(10, 200)),
     "chords": one_of(VOCABULARIES),
     "modes": several(one_of(MODES)),
     "chromatic": _yes,

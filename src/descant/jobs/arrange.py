@@ -9,7 +9,7 @@ import numpy as np
 from descant import limits, progress
 from descant.arranging import tune as tunes
 from descant.arranging.arranger import Request, arrange_sheet
-from descant.arranging.catalog import load_style, suitable_style
+from descant.arranging.catalog import load_style, suitable_style, tempo_range
 from descant.arranging.lineup import LineupEntry, assign_roles, parse_lineup
 from descant.arranging.moods import pace, with_mood
 from descant.arranging.patterns import QUARTER
@@ -104,7 +104,7 @@ def arrange(
 
     def make(seed: int) -> Score:
         rng = np.random.default_rng(seed)
-        drawn = np.interp(rng.uniform(*_USUAL_TEMPOS), (0, 1), chosen.tempo)
+        drawn = np.interp(rng.uniform(*_USUAL_TEMPOS), (0, 1), tempo_range(chosen, score))
         kept = own_tempo and own_tempo * pace(asked.mood, asked.energy)
         timed = score.replace(
             tempos=Tempos.of((0, asked.tempo or round(kept or drawn, bool(kept))))
