@@ -241,6 +241,12 @@ def test_a_walking_bass_has_a_chord_tone_on_each_barline(meter):
         assert set(bass.pitch[first & in_verses] % 12) <= {0, 4, 7, 10}
 
 
+def test_a_folk_bass_leaps_no_tritone_into_its_approach():
+    for seed in range(4):
+        song = descant.arrange(chords="D G", style="folk", meter="3/4", form="chorus", seed=seed)
+        assert 6 not in np.abs(np.diff(parts(song, "Bass")[0].pitch))
+
+
 def test_a_guitar_starts_a_chord_in_mid_bar_from_its_root():
     song = descant.arrange(chords="C G | F C |", style="country", form="verse", seed=1)
     guitar = parts(song, "Chords")[0]

@@ -22,7 +22,7 @@ _LEAP_COSTS = {0: 6.0, 1: 0.0, 2: 0.0, 3: 0.4, 4: 0.4, 5: 0.9, 7: 1.2, 12: 2.0}
 _WIDE_LEAP, _TURN_BACK, _WEAK_NOTE_ON_BEAT, _CHANCE = 4.0, 1.2, 0.7, 1.6
 _LEAP_TO_PASSING_NOTE = 1.5  # a note outside the chord passes only if a step leads to it
 _WALK_BEAM = 3
-_REPEAT_AS_LEAP = 3  # an approach that starts by repeating a note is as poor as such a leap
+_AS_POOR_AS = {0: 3, 6: 11}  # a repeat or a tritone into an approach is as poor as such a leap
 _CHROMATIC_APPROACH = 0.5  # the probability, where the style allows one
 
 
@@ -125,9 +125,8 @@ def _approach(
         return [pitch for pitch in away if pitch % 12 in tones][:count][::-1]
 
     lines = [line for line in (steps(-1), steps(1)) if len(line) == count and min(line) >= lowest]
-    return min(
-        lines, key=lambda line: abs(line[0] - before) or _REPEAT_AS_LEAP, default=[before] * count
-    )
+    leaps = [_AS_POOR_AS.get(leap := abs(line[0] - before), leap) for line in lines]
+    return lines[leaps.index(min(leaps))] if lines else [before] * count
 
 
 def _walk(
