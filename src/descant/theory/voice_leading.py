@@ -125,8 +125,17 @@ def _seventh_chords() -> Ints:
     return table
 
 
-_SEVENTH_CHORDS = _seventh_chords()
-_TONIC_NINTH, _SUBDOMINANT = pitch_set((0, 4, 7, 10, 2)), pitch_set((5, 9, 0))
+def _parts_of_tonic_ninths() -> Bools:
+    """By tonic (none last) and pitch-class set: whether it is a part of I9 with the seventh."""
+    sets, table = np.arange(CHROMATIC + 1), np.zeros((13, CHROMATIC + 1), bool)
+    for tonic in range(12):
+        ninth = pitch_set(Chord(tonic, "9").pitch_classes)
+        table[tonic] = (sets & ~ninth == 0) & (sets >> (tonic + 10) % 12 & 1 == 1)
+    return table
+
+
+_SEVENTH_CHORDS, _IMPLIES_TONIC_SEVENTH = _seventh_chords(), _parts_of_tonic_ninths()
+_SUBDOMINANT = pitch_set((5, 9, 0))
 
 
 def unresolved_sevenths(earlier: Ints, before: Ints, after: Ints, major_tonic: Ints | int) -> Bools:
@@ -139,16 +148,16 @@ def unresolved_sevenths(earlier: Ints, before: Ints, after: Ints, major_tonic: I
     In a major key, I7 or I9 on the way to IV counts even where its root or third is missing.
     `major_tonic` is -1 in any other key.
     """
-    root, seventh = np.moveaxis(_SEVENTH_CHORDS[pitch_sets(before)], -1, 0)
-    within_tonic_ninth = pitch_sets(before, major_tonic) & ~_TONIC_NINTH == 0
-    to_subdominant = pitch_sets(after, major_tonic) == _SUBDOMINANT
-    implied = (major_tonic >= 0) & within_tonic_ninth & to_subdominant
-    seventh = np.where(implied, (major_tonic + 10) % 12, seventh)[..., None]  # (..., 1)
-    root = root[..., None]
-    approach, move = before - earlier, after - before
-    leaves = (before >= 0) & (before % 12 == seventh) & (after >= 0) & ((move > 0) | (move < -2))
+    sounding = pitch_sets(before)
+    root, seventh = _SEVENTH_CHORDS[sounding, :1], _SEVENTH_CHORDS[sounding, 1:]  # (..., 1)
+    if (may_imply := _IMPLIES_TONIC_SEVENTH[major_tonic, sounding]).any():
+        implied = may_imply & (pitch_sets(after, major_tonic) == _SUBDOMINANT)
+        seventh = np.where(implied, (major_tonic + 10) % 12, seventh[..., 0])[..., None]
+    move = after - before
+    leaves = (before % 12 == seventh) & ((before | after) >= 0) & ((move > 0) | (move < -2))
     if not leaves.any():
         return np.asarray(leaves)
+    approach = before - earlier
     takes_over = (after >= 0) & (after % 12 == seventh) & (move != 0)
     rises = _is_step_up(move)
     bass_resolves = _is_step_up(move[..., 3:]) & _is_step_up((seventh - after[..., 3:]) % 12)

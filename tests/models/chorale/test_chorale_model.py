@@ -46,10 +46,10 @@ def test_the_grid_is_that_of_the_jsb_file(jsb, valid):
         assert np.array_equal(to_grid(score), to_symbols(steps))
 
 
-def test_the_validation_loss_is_at_most_a_third_of_a_nat(model, valid):
+def test_the_validation_loss_is_that_of_the_card(model, valid):
     found = [model.likelihood(score) for score in valid]
     assert sum(each.count for each in found) == 4 * 18_408
-    assert sum(each.nats for each in found) / (4 * 18_408) <= 0.33
+    assert sum(each.nats for each in found) / (4 * 18_408) <= 0.312
 
 
 @pytest.mark.parametrize("token", [0, 1, 70, 131, 200])
@@ -73,11 +73,10 @@ def test_with_the_soprano_given_it_hears_the_melody_ahead(model):
 def test_the_graphs_agree_with_pytorch(model, valid, soprano_given):
     torch = pytest.importorskip("torch")
     from descant.models.chorale.recurrent import Recurrent
-    from descant.models.chorale.training import _with_usage_weights
     from descant.models.neural.weights import load_weights
 
     network = Recurrent(model.content.settings["width"], model.content.settings["layers"]).eval()
-    load_weights(network, _with_usage_weights(model.content))
+    load_weights(network, model.content)
     score = max(valid, key=lambda score: score.end_tick)  # longer than the network looks back
     rows = torch.tensor(to_grid(score))[None]
     given = torch.tensor([int(soprano_given), 0, 0, 0]).expand_as(rows)
@@ -159,10 +158,21 @@ def test_a_model_of_ones_own_files_harmonizes(own, tmp_path, architecture):
 
 
 @pytest.mark.filterwarnings("ignore::descant.DescantWarning")
+def test_calibration_lowers_the_loss_of_the_graphs_as_it_reports(model):
+    pytest.importorskip("accelerate")
+    choir = model.generate(seed=1, bars=4)  # the only piece, and so also that of validation
+    tuned = descant.train("chorale", choir, from_="chorale", steps=1, calibrate=True, seed=1)
+    figures = tuned.content.figures
+
+    assert figures["validation_loss"] < min(row["valid"] for row in figures["history"]) - 0.005
+    assert tuned.likelihood(choir).loss == pytest.approx(figures["validation_loss"], abs=0.003)
+
+
+@pytest.mark.filterwarnings("ignore::descant.DescantWarning")
 def test_fine_tuning_starts_from_the_parent(model, own):
     pytest.importorskip("accelerate")
     tuned = descant.train("chorale", own, from_="chorale", steps=2, seed=1)
     assert tuned.content.figures["history"][0]["valid"] < 1
     assert sum(name.startswith(GUARDS) for name in tuned.content.arrays) == 2
-    with pytest.raises(DescantError, match="--width 160, which fine-tuning cannot change"):
+    with pytest.raises(DescantError, match="--width 128, which fine-tuning cannot change"):
         descant.train("chorale", own, from_="chorale", width=32)

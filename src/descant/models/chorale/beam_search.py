@@ -14,7 +14,7 @@ from descant.theory import voice_leading as rules
 
 # Each is a width, and for how many slices before a dead end it is tried. The last width holds about
 # all the chords that a slice admits.
-_WIDTHS = ((8, 0), (64, 4), (1024, 8))
+_WIDTHS = ((6, 0), (64, 4), (1024, 8))
 _BLIND_WIDTH = 32  # voices above the tune are chosen before the network is given its note
 _NOISE = 0.35  # the scale of the Gumbel noise, in nats, by which seeds give different settings
 _ORNATE_DISCOUNT = (
@@ -91,8 +91,9 @@ def _extend(
     added = [voice for voice in range(4) if not space.given[voice]]
     before = np.where(space.given, space.leaving[index - 1] if index else -1, beam.chords)
     lines, scores = np.arange(len(before)), beam.scores
-    chords = np.tile(space.main[index], (len(lines), 1))
+    chords = space.main[index : index + 1].repeat(len(lines), 0)
     network_weight = 1 - _ORNATE_DISCOUNT * space.chord_costs.ornateness
+    move_costs = space.chord_costs.move_costs(index)
     for voice in range(4):
         sung = space.network_pitches[index, voice]
         is_new_note = sung >= 0 and (
@@ -100,9 +101,8 @@ def _extend(
         )
         if space.given[voice] and not is_new_note:
             continue
-        logs = predictor.log_probabilities(
-            beam.state, lines, voice, space.symbols_of(index, chords)
-        )
+        symbols = space.symbols_of(index, chords)
+        logs = predictor.log_probabilities(beam.state, lines, voice, symbols)
         if space.given[voice]:  # a line gains if it makes the given note a likely one
             scores = scores + network_weight * logs[:, space.symbols[voice, sung]]
             continue
@@ -111,7 +111,7 @@ def _extend(
         move = np.abs(pitches - last[:, voice, None]) * (index > 0)
         totals = network_weight * logs[:, space.symbols[voice, pitches]] + scores[:, None]
         totals += noise[voice, pitches % 12] - space.costs[index, voice, pitches]
-        totals -= space.chord_costs.move_costs(index)[move]
+        totals -= move_costs[move]
         now = np.where(space.given, space.entering[index], chords)
         others = last[..., None], last[:, voice, None, None], now[..., None]
         totals[rules.parallel(*others, pitches).any(1)] = -np.inf

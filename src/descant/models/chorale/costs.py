@@ -151,9 +151,9 @@ class ChordCosts:
         key, notes = self.keys[index], self.slices[index].notes
         tonic = key.tonic if key.mode == "major" else -1
         faults = rules.unresolved_sevenths(earlier, before, chords, tonic)
-        entering = chords.copy()
-        entering[:, list(notes)] = [line[0][2] for line in notes.values()]
-        if not (np.array_equal(last, before) and np.array_equal(entering, chords)):
+        if any(len(line) > 1 for line in notes.values()) or (last != before).any():
+            entering = chords.copy()
+            entering[:, list(notes)] = [line[0][2] for line in notes.values()]
             faults |= rules.unresolved_sevenths(before, last, entering, tonic)
         return faults
 

@@ -57,3 +57,6 @@ class TrainOptions(neural.TrainOptions):
     consistency: Annotated[
         float, Help("Weight of agreement between two passes, in different keys.", 0, 100)
     ] = 0.0
+    calibrate: Annotated[
+        bool, Help("After training, fit the network's temperature to the validation pieces.")
+    ] = False

@@ -52,11 +52,13 @@ class Histograms(NamedTuple):
         shares = shares / (shares.sum(-1, keepdim=True) + 1e-6)
         classes = functional.pad(shares, (0, -SYMBOLS % 12)).view(-1, _SPANS, 4, 6, 12).sum(3)
         profiles = torch.cat([classes.mean(2), classes[:, 1:, 0], classes[:, -1:, 3]], 1)
-        twice = (3 * profiles.sqrt() - 0.7).repeat(1, 1, 2)  # about zero mean and unit variance
-        rotations = torch.stack([twice[..., first : first + 12] for first in range(12)], 1)
+        profiles = 3 * profiles.sqrt() - 0.7  # about zero mean and unit variance
+        # A cycle of 12 that is written out in rows of 13 starts one class later in each row.
+        cycles = torch.cat([profiles] * 13, -1).view(-1, _PROFILES, 12, 13)
+        rotations = cycles[..., :12].transpose(1, 2).reshape(-1, 12, 12 * _PROFILES)
         own = shares.index_select(2, voices).permute(2, 0, 1, 3)
         centres = (own * torch.arange(SYMBOLS, device=usage.device)).sum(-1)
-        return cls(rotations.flatten(2), 3 * own.sqrt(), centres)
+        return cls(rotations, 3 * own.sqrt(), centres)
 
 
 class UsageFeatures(nn.Module):
@@ -80,5 +82,5 @@ class UsageFeatures(nn.Module):
         """(V, N, SYMBOLS): the histograms as seen from each symbol, weighted as `x` chooses."""
         by_class, by_pitch = torch.split(x @ self.kernels / 2, [12 * _PROFILES, _SPANS], -1)
         classes = (by_class.transpose(0, 1) @ seen.profiles.transpose(1, 2)).transpose(0, 1)
-        pitched = functional.pad(classes.repeat(1, 1, 6)[..., 1:SYMBOLS], (1, 0))  # not the rest
-        return pitched + (by_pitch[..., None] * seen.pitches).sum(2)
+        pitched = functional.pad(torch.cat([classes] * 6, -1)[..., 1:SYMBOLS], (1, 0))  # no rest
+        return pitched + (by_pitch[:, :, None] @ seen.pitches)[:, :, 0]

@@ -255,6 +255,13 @@ class VoiceHead(nn.Module):
         logits = functional.pad(logits, (0, 1)).scatter_add(2, copied, 2 * votes)
         return logits[..., :NOTHING].log_softmax(-1)
 
+    @torch.no_grad()
+    def scale_logits(self, factor: float) -> None:
+        """Multiply every logit by `factor`, through the weights in which they are linear."""
+        for weight in (self.out, self.ranges, self.usage.kernels, self.trust.weight):
+            weight.mul_(factor)
+        self.trust.bias.copy_((self.trust.bias + 1) * factor - 1)
+
 
 class _Block(nn.Module):
     def __init__(self, width: int, dropout: float) -> None:

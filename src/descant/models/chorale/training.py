@@ -1,7 +1,7 @@
 """Training of the chorale networks: batches, augmentation and ONNX export."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
 
 from descant.errors import DescantError
 from descant.measures.copy_guard import CopyGuard
@@ -36,6 +37,7 @@ from descant.score import Ints
 _LONGEST = 640  # steps of one example; longer pieces are cut up
 _MOST_VALIDATED = 128  # pieces, so that a large collection's budget goes on training
 _LEARNING_RATE = 0.004
+_TEMPERATURES = np.linspace(0.8, 1.6, 17).tolist()
 _SHAPE = {"architecture": "recurrent", "width": 128, "layers": 2}
 
 
@@ -55,8 +57,11 @@ def fit(train: list[Ints], valid: list[Ints], options: TrainOptions, guard: Copy
     shape = settings["width"], settings["layers"], options.dropout
     valid = valid[:: -(-len(valid) // _MOST_VALIDATED)]
     if settings["architecture"] == "feedforward":
-        if options.consistency:
-            raise DescantError("the feedforward network cannot honour --consistency. Leave it out.")
+        for name in ("consistency", "calibrate"):
+            if getattr(options, name):
+                raise DescantError(
+                    f"the feedforward network cannot honour {flag(name)}. Leave it out."
+                )
         ranges = settings.setdefault("ranges", _ranges(train))
         task = loop.Task(
             partial(Feedforward, ranges, *shape),
@@ -68,11 +73,13 @@ def fit(train: list[Ints], valid: list[Ints], options: TrainOptions, guard: Copy
     else:
         train, valid = (sorted(_cut(grids, _LONGEST), key=len) for grids in (train, valid))
         batches = [_stacked(valid[first : first + 8]) for first in range(0, len(valid), 8)]
+        validation = [(rows, np.zeros_like(inside), inside) for rows, inside in batches]
+        package = partial(_package, settings, guards)
         task = loop.Task(
             partial(Recurrent, *shape, options.consistency),
             partial(_draw_pieces, train, options.batch_size),
-            [(rows, np.zeros_like(inside), inside) for rows, inside in batches],
-            partial(_package, settings, guards),
+            validation,
+            partial(_calibrated, package, validation) if options.calibrate else package,
             parent and _with_usage_weights(parent),
             Recurrent.hidden,
         )
@@ -195,6 +202,28 @@ def graphs(network: Recurrent | Feedforward) -> dict[str, bytes]:
         )
         for name, (module, inputs, outputs) in parts.items()
     }
+
+
+@torch.no_grad()
+def _calibrated(
+    package: Callable[[Recurrent], Content], validation: Sequence[loop.Batch], network: Recurrent
+) -> Content:
+    """The model of `network` at the temperature that gives the lowest validation loss.
+
+    A network that has met its few pieces many times is too sure of itself on others.
+    """
+    nats, count = np.zeros(len(_TEMPERATURES)), 0
+    for batch in validation:
+        rows, given, counted = map(torch.as_tensor, batch)
+        inside = counted.bool().any(-1)
+        logs, symbols = network(rows, given, inside, 1)[0].flatten(0, 1), rows[inside].flatten()
+        nats += [float(cross_entropy(logs / t, symbols, reduction="sum")) for t in _TEMPERATURES]
+        count += len(symbols)
+    temperature = _TEMPERATURES[nats.argmin()]
+    network.choice.scale_logits(1 / temperature)
+    content = package(network)
+    content.figures = {"validation_loss": float(nats.min() / count), "temperature": temperature}
+    return content
 
 
 def _package(

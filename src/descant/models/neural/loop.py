@@ -33,7 +33,7 @@ _CHECKPOINT_SECONDS = 300  # at most so long between two, whatever the budget
 _WARM_UP = 0.03  # of the budget
 _AVERAGED = 0.02  # the running mean of the weights spans this share of the steps so far
 _FINE_TUNING_RATE = 0.1  # of the usual learning rate, so that the parent's knowledge survives
-_FREE_TO_CHANGE = ("minutes", "steps", "patience", "checkpoints", "keep", "plot")
+_FREE_TO_CHANGE = ("minutes", "steps", "patience", "checkpoints", "keep", "plot", "calibrate")
 
 
 @dataclass(frozen=True)
