@@ -133,7 +133,7 @@ def test_the_bass_and_the_band_spell_the_given_chords(band, chords, style):
     heard = chroma(notes, song.barlines)
     assert [parse_chord(text) for text in song.chords.text] == wanted[:36]
     whole = [heard[n, list(chord.defining_tones)].all() for n, chord in enumerate(wanted[:36])]
-    assert np.mean(whole) >= 0.75  # a learned riff may leave a tone out where it plays alone
+    assert all(whole)
     for index, chord in enumerate(wanted[:36]):
         assert heard[index, list(chord.pitch_classes)].sum() > 0.6 * heard[index].sum()
         for bass in (track for track in song.tracks if track.name == "Bass"):

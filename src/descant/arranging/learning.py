@@ -159,9 +159,11 @@ def accompaniment_of(score: Score, *, drums: bool = True) -> Accompaniment:
         lines, typical = _grooves(bars, levels, song, float(np.median(track.velocity)), is_core)
         parts.append((role, "\n".join([*settings, *lines])))
         likeness.append(typical)
-    if not any(_plays_whole_chords(text) for role, text in parts if role in ("chords", "pad")):
-        # Riffs and bare fifths leave a new song's chords unsaid, so a soft pad says them.
-        parts.append(("pad", f"instruments: {_WARM_PAD}\nvolume: -3\ngroove: x?"))
+    # Riffs and bare fifths leave a new song's chords unsaid, so there a soft pad says them.
+    chordal = [text for role, text in parts if role in ("chords", "pad")]
+    if unsaid := [n for n in LEVELS if not any(_plays_whole_chords(text, n) for text in chordal)]:
+        grooves = [f"groove {level}: x?" for level in unsaid]
+        parts.append(("pad", "\n".join([f"instruments: {_WARM_PAD}", "volume: -3", *grooves])))
     if kit:
         lines, typical = _grooves(kit, levels, song, None, not players)
         parts.append(("drums", "\n".join(["vary: 0.2", "fastest: 12", *lines, *_fills(kit, song)])))
@@ -279,11 +281,17 @@ def _pitched_bars(role: str, track: Track, roots: Ints, song: _Song) -> tuple[Ba
     return bars, settings
 
 
-def _plays_whole_chords(text: str) -> bool:
-    """Whether a part's fullest patterns have chords, on an instrument that can hold them."""
-    fullest = re.findall(rf"^groove (?:.-)?{LEVELS[-1]} .*", text, re.MULTILINE)
+def _plays_whole_chords(text: str, level: int) -> bool:
+    """Whether a part has chords in every bar at `level`, on an instrument that can hold them."""
+    grooves = re.findall(r"^groove (\d)(?:-(\d))? .*: ([^;\n]*)", text, re.MULTILINE)
+    bars = [
+        bar
+        for low, high, steps in grooves
+        if int(low) <= level <= int(high or low)
+        for bar in steps.split("|")
+    ]
     program = int(text.split()[1])
-    has_chords = bool(fullest) and all("x" in line.partition(":")[2] for line in fullest)
+    has_chords = bool(bars) and all("x" in bar for bar in bars)
     return has_chords and "voicing: close" in text and compass(program)[2] >= 4
 
 

@@ -94,10 +94,19 @@ class Band:
         """Whether a player is in `bar`. Some intros start with the chords alone."""
         if bar.kind != "intro" or self.intro == "band" or self._main(bar) in (None, index):
             return True
+        if self.players[index].role == "pad" and not self._states_chords(self._main(bar), bar):
+            return True
         bars = sum(other.kind == "intro" for other in self.bars)
         if self.players[index].role in ("drums", "counter") and bar.turn == "section":
             return True
         return self.intro == "build" and bar.place >= bars // 2
+
+    def _states_chords(self, index: int | None, bar: PlannedBar) -> bool:
+        """Whether a player's grooves in `bar` are made of voicings, not of riffs or bare fifths."""
+        if index is None or self.players[index].part.voicing == "power":
+            return False
+        strokes = [s for each in self._sequencers[index].pool("groove", bar) for s in each.strokes]
+        return all(stroke.symbol[0] in "xdutv" for stroke in strokes if stroke.lane == 0)
 
     def _ends(self, sequencer: Sequencer) -> bool:
         return self.close is not None and sequencer.plays(self.close)
