@@ -9,6 +9,8 @@ import * as stash from "./stash.js";
 import { state, stripOf, update, watch } from "./store.js";
 
 const RETRY_MS = 1000;
+/** The head start that the sound of an edit gets, since the server works on one thing at a time. */
+const SOUND_FIRST_MS = 150;
 
 /** Every song with work that is not on disk yet, which includes one that has since been closed. */
 const unsaved = /** @type {Set<Saver>} */ (new Set());
@@ -62,6 +64,7 @@ export class Saver {
     unsaved.add(this);
     while (this.pending) {
       showSaving();
+      if (this === saver) await new Promise((resume) => setTimeout(resume, SOUND_FIRST_MS));
       await (this.tried = this.#send(this.pending));
       showSaving();
       if (this.failure) await retryTime();

@@ -33,7 +33,9 @@ export class Player extends EventTarget {
   #began = /** @type {number | null} */ (null);
   #voices = /** @type {Map<string, Voice>} */ (new Map());
   #buses = /** @type {Map<number, GainNode>} */ (new Map());
-  #fetching = false;
+  /** The keys that have been asked for, and the kinds of request that are under way. */
+  #asked = /** @type {Set<string>} */ (new Set());
+  #fetching = { now: false, ahead: false };
   #timer = 0;
   /** The ticks that are played once, unless there is a loop. */
   #span = /** @type {[number, number] | null} */ (null);
@@ -220,21 +222,26 @@ export class Player extends EventTarget {
     }
   }
 
-  /** One request at a time: for the stretch under the playhead first, then in order. */
+  /** One request for what is due now, which thus never waits for another, and one for what comes next. */
   #fetch(/** @type {Cue[]} */ missing, /** @type {number} */ now) {
-    if (this.#fetching || !missing.length) return;
-    const { index } = missing.findLast((cue) => cue.at <= now + LEAD_SECONDS) ?? missing[0];
+    const wanted = missing.filter((cue) => !this.#asked.has(cue.stretch.key));
+    const due = wanted.findLast((cue) => cue.at <= now + LEAD_SECONDS);
+    const lane = due ? "now" : "ahead";
+    if (!wanted.length || this.#fetching.now || this.#fetching[lane]) return;
+    const { index } = due ?? wanted[0];
     const stretches = new Set(
-      missing.filter((cue) => cue.index === index).map((cue) => cue.stretch),
+      wanted.filter((cue) => cue.index === index).map((cue) => cue.stretch),
     );
-    this.#fetching = true;
+    this.#fetching[lane] = true;
+    for (const { key } of stretches) this.#asked.add(key);
     fetchSounds(this.programme.song, index, [...stretches])
       .catch((error) => {
         this.pause();
         complain(error);
       })
       .finally(() => {
-        this.#fetching = false;
+        this.#fetching[lane] = false;
+        for (const { key } of stretches) this.#asked.delete(key);
         this.#turn();
       });
   }
