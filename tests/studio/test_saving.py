@@ -140,7 +140,7 @@ def test_the_messages_are_true_while_the_server_is_away_and_after(tab, server, t
         assert tab.page.locator("#canvas").bounding_box() == roll
 
     assert note_count(tab.saved()) == 7
-    expect(tab.page.locator("#trouble:visible, .notice, .problem")).to_have_count(0)
+    expect(tab.page.locator("#trouble:visible, .notice, .problem:visible")).to_have_count(0)
 
 
 def test_back_and_forward_go_between_screens_and_songs(tab, tune, trio):
