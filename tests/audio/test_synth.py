@@ -153,7 +153,7 @@ def test_a_long_note_does_not_depend_on_where_its_pages_end(monkeypatch, program
     score = held(DRY, program=program, length=960 * 7)
     paged = audio.play(score)
     for module in ("waves", "segments"):
-        monkeypatch.setattr(f"descant.audio.synth.{module}.PAGE", 4 * waves.PAGE)
+        monkeypatch.setattr(f"descant.audio.synth.{module}.PAGE", 16 * waves.PAGE)
     for name in ("_WAVES", "_SOURCES"):
         monkeypatch.setattr(waves, name, PrefixCache(2**24))
 

@@ -13,16 +13,17 @@ from descant.audio.synth.presets import convex
 from descant.audio.synth.soundfont import SoundFont
 from descant.score import Floats
 
-PAGE = 2**18
-"""A long wave is rendered in pages of this many frames, so that a stuck note takes no memory."""
+PAGE = 2**16
+"""A long wave is rendered in pages of this many frames, so that few must be kept at a time."""
 CONTROL = 128
 """The frames for which pitch and tremolo hold one value."""
 LOOP, LOOP_UNTIL_RELEASE = 1, 3
 OPEN_FILTER = 13_500
 LOWEST_CUTOFF = 1_500
 
-_SOURCES = PrefixCache(96 * limits.MIB)  # samples, and oscillators before their filters
-_WAVES = PrefixCache(128 * limits.MIB)
+_SAMPLES = PrefixCache(64 * limits.MIB)
+_SOURCES = PrefixCache(72 * limits.MIB)  # oscillators before their filters
+_WAVES = PrefixCache(120 * limits.MIB)
 _SLAB = 2**14 // CONTROL  # so many control blocks are interpolated at once, inside the CPU's cache
 _RAMP = np.arange(CONTROL, dtype=np.float32)
 _MOST_STEP = 64
@@ -218,13 +219,13 @@ def _playhead(oscillator: Oscillator, first: int, frames: int) -> tuple[Floats, 
 
 def _sample(font: SoundFont, oscillator: Oscillator, frames: int) -> Sound:
     index = int(oscillator.sample)
-    sample = _SOURCES.get((font, index), frames, partial(font.read, index))
+    sample = _SAMPLES.get((font, index), frames, partial(font.read, index))
     if len(sample) and (oscillator.draft_cutoff or oscillator.step > _ALIASING_STEP):
         step = 2 ** (round(12 * np.log2(max(oscillator.step, 1))) / 12)
         cutoff = oscillator.draft_cutoff / max(oscillator.step, 1e-3) or np.inf
         loop = int(oscillator.loop_start), int(oscillator.loop_end) * (oscillator.loop_mode == LOOP)
         narrow = partial(_band_limited, sample, step, cutoff, *loop)
-        sample = _SOURCES.get((font, index, step, cutoff, loop), 1, lambda _: narrow())
+        sample = _SAMPLES.get((font, index, step, cutoff, loop), 1, lambda _: narrow())
     return sample[: max(len(sample) + int(min(oscillator.end_offset, 0)), 0)]
 
 
@@ -252,7 +253,9 @@ def _interpolated(sample: Sound, places: Floats, steps: Floats, linear: bool) ->
     whole = places[:count].astype(np.int64)[:, None]
     fraction = (places[:count, None] - whole).astype(np.float32)
     speed = steps[:count, None].astype(np.float32)
-    padded = np.concatenate([np.zeros(1, np.float32), sample, np.zeros(4, np.float32)])
+    unread = max(int(whole.min(initial=len(sample))) - 1, 0)
+    whole -= unread
+    padded = np.concatenate([np.zeros(1, np.float32), sample[unread:], np.zeros(4, np.float32)])
     padded *= 2**-15
     sound = np.empty((count, CONTROL), np.float32)
     for block in range(0, count, _SLAB):
