@@ -285,7 +285,7 @@ def _play(part: SheetPart, order: list[int], starts: list[int], resolution: int)
     jumps, previous = 0, -1
     for measure in part.measures:
         _share_articulations(measure)
-        measure.notes.sort(key=lambda note: (round(note.start, 6), -note.grace, not note.held))
+        measure.notes.sort(key=lambda note: (round(note.start * 1e6), -note.grace, not note.held))
 
     for index, origin in zip(order, starts, strict=False):
         jumps, previous = jumps + (index <= previous), index

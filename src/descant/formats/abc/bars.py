@@ -32,10 +32,10 @@ class Bars:
             check_length(index)
             self.bars.append(SheetBar())
             self.measures.append(Measure())
-        passed = sum(
-            bar.length for bar in self.bars[min(index, self.index) : max(index, self.index)]
-        )
-        self.closed_quarters += passed if index > self.index else -passed
+        for bar in self.bars[self.index : index]:
+            self.closed_quarters += bar.length
+        for bar in self.bars[index : self.index]:
+            self.closed_quarters -= bar.length
         self.index, self.now = index, now
         self.bar, self.measure = self.bars[index], self.measures[index]
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import lru_cache
 
 from descant.formats.abc import terms
 from descant.formats.abc.bars import Bars
@@ -30,6 +31,12 @@ SYMBOL = re.compile(
     r"|(?P<slur>[()])|(?P<sign>[HLOS]|\.(?![|-]|\((?![0-9])))|(?P<letter>[H-Wh-w~])"
 )
 _DECORATION = re.compile(r"![^!]*!")
+
+
+@lru_cache(maxsize=1024)
+def _members(text: str) -> tuple[tuple[str, ...], ...]:
+    """The accidental, letter, octave signs, length and tie of each note in `text`."""
+    return tuple(_NOTE.findall(text))
 
 
 class VoiceReader:
@@ -165,7 +172,7 @@ class VoiceReader:
         inside, suffix = text, ""
         if text[0] == "[":
             inside, _, suffix = _DECORATION.sub("", text).rpartition("]")
-        members = _NOTE.findall(inside)
+        members = _members(inside)
         scale = settings.quarters * multiple(suffix)
         if self.tuplets:
             scale *= math.prod(ratio for ratio, _ in self.tuplets)

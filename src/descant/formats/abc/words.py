@@ -1,6 +1,7 @@
 """The words under the notes of an ABC voice."""
 
 import re
+from functools import lru_cache
 
 from descant.formats.abc.fields import unescaped
 from descant.formats.sheet import Measure
@@ -52,6 +53,6 @@ class Words:
         return left_over
 
 
+@lru_cache(maxsize=1024)
 def _plain(syllable: str) -> str:
-    spaced = re.sub(r"(?<!\\)~", " ", syllable) if "~" in syllable else syllable
-    return unescaped(spaced.replace("\\-", "-"))
+    return unescaped(re.sub(r"(?<!\\)~", " ", syllable).replace("\\-", "-"))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 from xml.etree.ElementTree import Element
 
 from descant import limits
@@ -60,16 +60,6 @@ class PartReader:
         self.shifts: list[tuple[float, dict[str, int]]] = []  # the transpositions in this bar
         self.signs: list[tuple[float, str]] = []
         self.bar_rest: Element | None = None
-        self.handlers: dict[str, Callable[[Element], None]] = {
-            "note": self._note,
-            "backup": self._move,
-            "forward": self._move,
-            "attributes": self._attributes,
-            "direction": self._direction,
-            "sound": self._sound,
-            "harmony": self._harmony,
-            "barline": self._barline,
-        }
 
     def parts(self) -> list[SheetPart]:
         """The part, or two where it has both pitched notes and percussion."""
@@ -98,8 +88,8 @@ class PartReader:
         for child in element:
             if child in rests:
                 self._rest_whole_bar(child, pickup=element.get("implicit") == "yes")
-            elif handler := self.handlers.get(child.tag):
-                handler(child)
+            elif handler := self._HANDLERS.get(child.tag):
+                handler(self, child)
         self._end_bar()
         late = self.next_bar.meter
         if late and (not earlier_meter or math.isclose(self.bar.length, 4 * late[0] / late[1])):
@@ -334,10 +324,21 @@ class PartReader:
         if element.find("coda") is not None or "coda" in element.attrib:
             after.coda, before.to_coda = element.get("coda", ""), before.to_coda or ""
 
+    _HANDLERS: ClassVar[dict[str, Callable[["PartReader", Element], None]]] = {
+        "note": _note,
+        "backup": _move,
+        "forward": _move,
+        "attributes": _attributes,
+        "direction": _direction,
+        "sound": _sound,
+        "harmony": _harmony,
+        "barline": _barline,
+    }
+
 
 def _bar_rests(measure: Element) -> list[Element]:
     """The rests that are alone in their voice, and marked or drawn as filling the bar."""
-    if next(measure.iter("rest"), None) is None:
+    if len(measure.findall("note")) > 1 and measure.find("backup") is None:
         return []
     steps = [child for child in measure if child.tag in ("note", "backup", "forward")]
     kinds = ["backup", *(child.tag for child in steps), "backup"]
