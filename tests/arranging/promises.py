@@ -33,12 +33,13 @@ def melody_changes(song, tune):
     played, straight = song.tracks[0], straighten(song).tracks[0]
     if not len(played) or len(played) % len(source):
         return [f"{len(played)} notes for {len(source)}"]
+    anchor = int(((source.start - tune.pickup) % QUARTER != 360).argmax())  # see `is_dotted`
     changed = []
     for number, first in enumerate(range(0, len(played), len(source)), 1):
         both = np.stack([played.notes, straight.notes])[:, first : first + len(source)]
         shift = both[0, :, 2] - source.pitch
         # Triplets are not swung, so a tick is right either as played or as straightened.
-        offset = both[1, 0, 0] - source.start[0]
+        offset = both[1, anchor, 0] - source.start[anchor]
         errors = np.abs(both[:, :, :2] - offset - source.notes[:, :2]).min(axis=0)
         if 8 in song.swing.unit:  # a dotted eighth and a sixteenth are swung as two eighths
             is_dotted = (source.notes[:, :2] + offset - song.pickup) % QUARTER == 360

@@ -229,6 +229,8 @@ def test_a_dotted_figure_is_swung_with_the_band():
     )
     assert swung.start[:7].tolist() == [0, 320, 480, 600, 720, 840, 960] and swung.end[0] == 320
     assert even.start[1] == 360
+    short = parse_notes("C5:0.5 r:0.25 D5:0.25 E5:3 | C5:4")
+    assert not promises.melody_changes(descant.arrange(short, style="blues", seed=1), short)
 
 
 @pytest.mark.parametrize("meter", ["3/4", "4/4", "5/4"])

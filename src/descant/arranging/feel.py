@@ -4,7 +4,7 @@ import numpy as np
 
 from descant.arranging.patterns import EIGHTH, QUARTER, SIXTEENTH
 from descant.arranging.style import STRAIGHT, Swing
-from descant.score import Meter, Score, Track
+from descant.score import Ints, Meter, Score, Track
 from descant.score.edits import retime_track
 from descant.score.marks import Swings
 
@@ -55,10 +55,10 @@ def dotted_as_eighths(melody: Track, score: Score) -> Track:
     rows = score.swing.row_at(melody.start)
     swung = (rows >= 0) & (100 * score.swing.share[rows] >= _SWUNG) & (score.swing.unit[rows] == 8)
     dotted = np.setdiff1d(beats[is_late & swung], beats[~is_late & (place > 0)])
-    if not len(dotted):
-        return melody
-    old = (dotted[:, None] + (0, EIGHTH + SIXTEENTH, QUARTER)).ravel()
-    shifts = np.tile((0, -SIXTEENTH, 0), len(dotted))
-    return retime_track(
-        melody, lambda tick: tick + np.rint(np.interp(tick, old, shifts)).astype(np.int64)
-    )
+
+    def move(ticks: Ints) -> Ints:
+        within = (ticks - score.pickup) % QUARTER
+        moves = np.isin(ticks - within, dotted) & (within > EIGHTH) & (within <= EIGHTH + SIXTEENTH)
+        return np.where(moves, ticks - within + EIGHTH, ticks)
+
+    return retime_track(melody, move)
