@@ -2,7 +2,7 @@
 
 Real music is the rhythm guitar and the bass of each song of band/ that has both. Ours are 20 riffs
 with the default options, and 16 more bars after the first 8 sounding bars of each test song.
-Copies are looked for in every track of the songs that the model learned from.
+Copies are looked for in every track of the train split's songs that have both.
 """
 
 import sys
@@ -13,11 +13,11 @@ import numpy as np
 import descant
 from descant import corpus
 from descant.jobs.evaluate import measures_of
-from descant.measures.originality import lines_of, longest_copies
 from descant.score import cut
 from descant.theory.strings import basses, guitars
 
 sys.path.append(str(Path(__file__).parents[1]))
+from copying import print_copies
 from harness import DATA
 
 
@@ -50,10 +50,8 @@ def main():
         cells = [f"{m:.3g}{'' if low <= m <= high else ' (outside)'}" for m in medians]
         print(f"| `{measure}` | {low:.3g} to {high:.3g} | {' | '.join(cells)} |")
 
-    learned = [lines_of(piece.score) for piece in pieces if piece.split == "train"]
-    for name, scores in ours.items():
-        copies = longest_copies([*map(lines_of, scores)], learned)
-        print(f"longest copy in {len(scores)} {name}: {max(c.notes for c in copies if c)} notes")
+    train = [piece.score for piece in pieces if piece.split == "train"]
+    print_copies(model, train, [score for scores in ours.values() for score in scores])
     for split in ("valid", "test"):
         held_out = [model.likelihood(piece.score) for piece in pieces if piece.split == split]
         loss = sum(each.nats for each in held_out) / sum(each.count for each in held_out)

@@ -127,8 +127,8 @@ def ngrams(splits):
     tried = [(order, smoothing) for order in (2, 3, 4, 6) for smoothing in (2, 8, 32, 128)]
     best = min(tried, key=lambda each: np.concatenate(plain("valid", *each)).mean())
     losses = {split: plain(split, *best) for split in ("valid", "test")}
-    losses = ", ".join(f"{s} {np.concatenate(each).mean():.3f}" for s, each in losses.items())
-    print(f"n-gram of order {best[0]}, doubt {best[1]}: {losses}")
+    means = ", ".join(f"{s} {np.concatenate(each).mean():.3f}" for s, each in losses.items())
+    print(f"n-gram of order {best[0]}, smoothing {best[1]}: {means}")
 
     def adaptive(split, *settings):
         pairs = zip(sequences[split], losses[split], strict=True)
@@ -138,8 +138,8 @@ def ngrams(splits):
 
     tried = [(order, smoothing) for order in (8, 16, 32) for smoothing in (1, 2, 4)]
     best = min(tried, key=lambda each: adaptive("valid", *each))
-    losses = ", ".join(f"{split} {adaptive(split, *best):.3f}" for split in losses)
-    print(f"with the song so far, {best[0]} rows back, doubt {best[1]}: {losses}")
+    means = ", ".join(f"{split} {adaptive(split, *best):.3f}" for split in losses)
+    print(f"with the song so far, {best[0]} rows back, smoothing {best[1]}: {means}")
 
 
 def main():

@@ -45,22 +45,7 @@ def copy_features(sequence: RiffSequence, first: int = 0) -> CopyFeatures:
 
 
 def _features(sequence: RiffSequence, steps: Array) -> CopyFeatures:
-    longest, count = _SPANS[-1], len(steps)
-    start = steps[0] - longest - REACH
-    known = codes(sequence.fields[max(start, 0) : steps[-1]]).T
-    before = np.broadcast_to(np.arange(start, 0), (2, max(-start, 0)))  # equal to nothing else
-    windows = sliding_window_view(np.concatenate([before, known], axis=1), REACH + 1, axis=1)
-    same = windows[..., -2::-1] == windows[..., -1:]  # (2, rows, lag - 1)
-    match_counts = np.zeros((2, same.shape[1] + 1, REACH), np.int16)
-    np.cumsum(same, axis=1, dtype=np.int16, out=match_counts[:, 1:])
-    fits = np.stack(
-        [
-            (match_counts[:, longest:] - match_counts[:, longest - n : -n]) * (longest // n)
-            for n in _SPANS
-        ],
-        axis=-1,
-    )  # (2, steps, lag - 1, spans)
-
+    count, fits = len(steps), _lag_fits(sequence, steps)
     within, bar_steps, bar = sequence.places[steps].T
     lag = np.arange(1, REACH + 1)
     similarity = fits @ np.array([1, 3, 4], np.int16)
@@ -87,4 +72,19 @@ def _features(sequence: RiffSequence, steps: Array) -> CopyFeatures:
         candidates.reshape(count, CANDIDATES, FIELDS),
         own.reshape(count, CANDIDATES, FITS).astype(np.uint8),
         np.column_stack(places).clip(0, PLACES - 1).astype(np.uint8),
+    )
+
+
+def _lag_fits(sequence: RiffSequence, steps: Array) -> Array:
+    """(2, steps, lag - 1, spans): each lag's match with the last rows of guitar and bass."""
+    longest = _SPANS[-1]
+    start = steps[0] - longest - REACH
+    known = codes(sequence.fields[max(start, 0) : steps[-1]]).T
+    before = np.arange(start, 0)[None].repeat(2, axis=0)  # equal to nothing else
+    backwards = np.concatenate([known[:, ::-1], before], axis=1)
+    windows = sliding_window_view(backwards, REACH + 1, axis=1)
+    same = windows[..., 1:] == windows[..., :1]  # (2, rows from the latest, lag - 1)
+    recent = sliding_window_view(same, longest, axis=1)[:, ::-1]  # (2, steps, lag - 1, rows)
+    return np.stack(
+        [recent[..., :n].sum(-1, dtype=np.int16) * (longest // n) for n in _SPANS], axis=-1
     )

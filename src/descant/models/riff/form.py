@@ -1,6 +1,6 @@
 """The form of a riff: two-bar figures, each the best of several samples, repeated and answered."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import cycle
 
 import numpy as np
@@ -20,7 +20,10 @@ _ANSWERS = ("B B A A'", "B B' A A'", "B B A A")
 _SHORT_FORMS = {4: ("A A' B A", "A A B A"), 5: ("A A' B B' A",), 6: ("A A' B B' A A",)}
 _ANSWERED_BARS = 8  # a riff this long always has its answer
 _ANSWER_DEGREES = {False: (3, 4, 5), True: (2, 3, 5, 6)}  # by the third; from 0 for the tonic
-_FIGURES, _ENDINGS = 16, 5  # how many are tried
+# A figure is a beam search by halves: so many first halves are tried, and the best few of them
+# each get so many second halves.
+_FIRST_HALVES, _BEAM, _SECOND_HALVES = 8, 4, 3
+_ENDINGS = 5  # how many are tried
 _USUAL_FIGURE_STEPS, _LONGEST_BAR = 28, 32  # sixteenths
 
 # Weights of the scores by which figures are ranked, each on the distance outside a good range.
@@ -84,22 +87,26 @@ def _answer_roots(key: Key) -> list[int]:
     return [root for root in roots if (root + 7) % 12 in key.scale]
 
 
-def _best_of(
-    sampler: RowSampler,
-    count: int,
-    write: Callable[[RowSampler], None],
-    score_of: Callable[[Array], float],
-) -> RowSampler:
-    """The best of `count` samples by `score_of`, less their loss above one nat a row."""
-    attempts = [sampler.fork() for _ in range(count)]
-    for attempt in attempts:
-        write(attempt)
+def _attempts(sampler: RowSampler, requests: Iterable[RowRequest], end: int) -> list[RowSampler]:
+    """A fork of `sampler` for each request, which it plays before it goes on to step `end`."""
+    attempts = []
+    for request in requests:
+        attempts.append(attempt := sampler.fork())
+        while attempt.step < end:
+            attempt.write_row(request if attempt.step == sampler.step else RowRequest())
+    return attempts
+
+
+def _ranked(
+    attempts: list[RowSampler], start: int, score_of: Callable[[Array], float]
+) -> list[RowSampler]:
+    """Best first: by `score_of` the rows from `start`, less their loss above one nat a row."""
 
     def rank(attempt: RowSampler) -> float:
-        rows = attempt.sequence.fields[sampler.step : attempt.step]
-        return score_of(rows) - max(attempt.nats / len(rows) - 1.0, 0)
+        rows = attempt.sequence.fields[start : attempt.step]
+        return score_of(rows) - max(attempt.nats[start:].sum() / len(rows) - 1.0, 0)
 
-    return max(attempts, key=rank)
+    return sorted(attempts, key=rank, reverse=True)
 
 
 def _repeat(sampler: RowSampler, rows: Array) -> None:
@@ -111,12 +118,8 @@ def _new_figure(sampler: RowSampler, steps: int, key: Key, riff: Array | None) -
     """The riff, on the tonic, or an answer to `riff` that starts on another degree."""
     root = key.tonic if riff is None else int(sampler.constraints.rng.choice(_answer_roots(key)))
 
-    def write(attempt: RowSampler) -> None:
-        attempt.write_row(RowRequest(roots=(root,)))
-        for _ in range(steps - 1):
-            attempt.write_row()
-
     def score_of(rows: Array) -> float:
+        rows = np.resize(rows, (steps, rows.shape[1]))  # a first half is judged as played twice
         if riff is None:
             return (
                 _figure_score(rows)
@@ -135,7 +138,16 @@ def _new_figure(sampler: RowSampler, steps: int, key: Key, riff: Array | None) -
         )
         return _figure_score(rows) - sum(penalties)
 
-    return _best_of(sampler, _FIGURES, write, score_of)
+    start = sampler.step
+    halves = _attempts(
+        sampler, [RowRequest(roots=(root,))] * _FIRST_HALVES, start + (steps + 1) // 2
+    )
+    figures = [
+        figure
+        for half in _ranked(halves, start, score_of)[:_BEAM]
+        for figure in _attempts(half, [RowRequest()] * _SECOND_HALVES, start + steps)
+    ]
+    return _ranked(figures, start, score_of)[0]
 
 
 def _vary(sampler: RowSampler, rows: Array, key: Key) -> RowSampler:
@@ -147,17 +159,14 @@ def _vary(sampler: RowSampler, rows: Array, key: Key) -> RowSampler:
     used = _classes(sampler.sequence.fields[max(sampler.step - 8 * len(rows), 0) : sampler.step])
     roots = cycle([tuple(set(others) - used) or others, others])  # an ending may bring a new note
 
-    def write(attempt: RowSampler) -> None:
-        attempt.write_row(RowRequest(roots=next(roots)))
-        for _ in rows[kept + 1 :]:
-            attempt.write_row()
-
     def score_of(ending: Array) -> float:
         has_new_note = bool(_classes(ending) - used)
         whole = np.concatenate([rows[:kept], ending])
         return _figure_score(whole) - _root_similarity(ending, rows[kept:]) + has_new_note
 
-    return _best_of(sampler, _ENDINGS, write, score_of)
+    requests = [RowRequest(roots=next(roots)) for _ in range(_ENDINGS)]
+    endings = _attempts(sampler, requests, sampler.step + len(rows) - kept)
+    return _ranked(endings, sampler.step, score_of)[0]
 
 
 def _close(sampler: RowSampler, rows: Array, bar: int, key: Key) -> None:

@@ -97,8 +97,8 @@ class RowSampler:
         self.top_lines = top_lines
         """The latest top notes of the guitar and the bass."""
         self.read, self.state = 0, constraints.predictor.start
-        self.nats = 0.0
-        """The negative log-likelihood of the sampled choices."""
+        self.nats = np.zeros(len(sequence))
+        """For each step, the negative log-likelihood of its sampled choices."""
         self._predict_field: FieldPredictor | None = None
 
     def fork(self) -> "RowSampler":
@@ -109,7 +109,8 @@ class RowSampler:
         other.sequence = RiffSequence(
             self.sequence.fields.copy(), self.sequence.places, self.sequence.condition
         )
-        other.top_lines, other.nats = [tops[-LONGEST_COPY:] for tops in self.top_lines], 0.0
+        other.top_lines = [tops[-LONGEST_COPY:] for tops in self.top_lines]
+        other.nats = self.nats.copy()
         return other
 
     def write_row(self, request: RowRequest = RowRequest()) -> None:
@@ -135,7 +136,7 @@ class RowSampler:
         """Fill in a field under the first of `masks`, and under each other that leaves a choice."""
         allowed = apply_masks(masks[0], masks[1:])
         value = int(allowed.argmax())
-        if allowed.sum() > 1:
+        if np.count_nonzero(allowed) > 1:
             self._predict_field = self._predict_field or self._advance_to(self.step + 1)
             logs, constraints = self._predict_field(row, field), self.constraints
             value = sample(
@@ -145,7 +146,7 @@ class RowSampler:
                 temperature=constraints.temperature,
                 top_p=_TOP_P,
             )
-            self.nats -= float(logs[value])
+            self.nats[self.step] -= logs[value]
         row[field] = value
         return value
 
