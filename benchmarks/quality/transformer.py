@@ -3,12 +3,18 @@
     python benchmarks/quality/transformer.py [--model M] [--split test] [TABLE ...]
 
 parts
-    From each band song the busiest track of a role is taken out (for bass and drums, every track
-    of the role), and `accompany` adds one. It is set beside the real track and beside a rule: the
-    commonest pitch class of the other tracks on each beat, or for drums a plain rock beat.
+    From the middle 32 bars of each band song the busiest track of a role is taken out (for bass and
+    drums, every track of the role), and `accompany` adds one. It is set beside the real track and
+    beside a rule: the commonest pitch class of the other tracks on each beat, or for drums a plain
+    rock beat. For bass and drums, the forest of `part_realism` tries to tell it from the real one.
 music
     `evaluate`'s measures of 16 new bars after the first half of each band song, beside the real
-    16 bars, and of pieces from nothing. Also the longest run copied from the training pieces.
+    16 bars, and of pieces from nothing. Also the longest runs copied from the train split.
+tunes
+    The longest silence of the lead that played last, in 16 new bars and in the real ones.
+groove
+    Each band song is moved off its barlines by a random ratio of tempo, and continued by 8 bars.
+    The figure is the share of the new notes that lie on the song's real grid.
 playing
     Faults of playability and crashes, in the drums of the band songs, added drums and new pieces.
 loss
@@ -18,16 +24,18 @@ loss
 
 import argparse
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
+from copying import print_copies
 from harness import data_files
+from part_realism import forest_auc
 
 import descant
-from descant.measures.originality import lines_of, longest_copies
 from descant.measures.pitch_rhythm import pitch_measures, rhythm_measures
 from descant.measures.windows import song_measures
 from descant.models.chain.backoff import Chain, contexts
@@ -38,15 +46,17 @@ from descant.models.transformer.examples import evaluation_examples
 from descant.models.transformer.likelihood import negative_log_likelihood
 from descant.models.transformer.quantized import quantize_score
 from descant.models.transformer.step_grid import StepGrid
-from descant.score import Track, cut
+from descant.score import Meters, Track, cut, rescale, retime, stretch
 from descant.score.general_midi import CRASHES
-from descant.theory import chroma, find_roles
+from descant.theory import chroma, find_roles, has_grid
+from descant.theory.grid import grid_share
 from descant.theory.playability import check_playability
 from descant.theory.playability.check import drum_strokes
 
 FOLDERS = ("band", "drums", "piano", "classical")
 CLASHES = np.isin((np.arange(12)[:, None] - np.arange(12)) % 12, (1, 6, 11))
 ESCAPE = len(features.CANDIDATES)
+EXCERPT = 32  # bars
 OCTAVES = {"bass": 36, "chords": 48, "lead": 60}
 
 
@@ -94,10 +104,19 @@ def by_rule(rest, role):
     return track.select(heard.any(1))
 
 
+def sounding_bars(score, track):
+    """For each bar, whether `track` sounds in it."""
+    starts, ends = score.barlines[:-1, None], score.barlines[1:, None]
+    return ((track.start < ends) & (track.end - score.ticks_per_quarter // 4 > starts)).any(1) | (
+        np.diff(track.start.searchsorted(score.barlines)) > 0
+    )
+
+
 def part_measures(rest, track, real):
     """`track` in the place of `real`."""
     own, ratio = onsets(rest, track), len(track) / len(real)
     found = {"notes within 2×": 0.5 <= ratio <= 2, "rhythm": jaccard(own, onsets(rest, real))}
+    found["bars at rest"] = 1 - sounding_bars(rest, track).mean()
     if real.is_drum:
         kicks = [onsets(rest, each, (35, 36)) for each in (track, real)]
         grooves = [song_measures(rest.replace(tracks=[each]))["groove"] for each in (track, real)]
@@ -113,30 +132,53 @@ def part_measures(rest, track, real):
     }
 
 
-def parts(model, split, roles=("bass", "chords", "lead", "drums"), songs=None, **options):
-    songs = songs or [descant.read(path) for path in data_files("band", split=split)]
-    for role in roles:
-        found, rates = {"real": [], "transformer": [], "rule": []}, []
-        for seed, song in enumerate(songs):
-            playing = [t for t, r in zip(song.tracks, find_roles(song), strict=True) if r == role]
-            if len(real := max(playing, key=len, default=())) < 16:
-                continue
+def excerpt(song):
+    """The `EXCERPT` bars nearest the middle of `song` that start a phrase of eight."""
+    first = max(song.bars - EXCERPT, 0) // 16 * 8 + 1
+    return cut(song, song.bar_start(first), song.bar_start(min(first + EXCERPT, song.bars + 1)))
+
+
+def without_role(songs, role):
+    """For each song that has `role`: its number, the rest of the band, and the real track."""
+    for number, song in enumerate(songs):
+        playing = [t for t, r in zip(song.tracks, find_roles(song), strict=True) if r == role]
+        if len(real := max(playing, key=len, default=())) >= 16:
             gone = playing if role in ("bass", "drums") else [real]
             rest = song.replace(tracks=[t for t in song.tracks if t not in gone])
-            if not len(rest.all_notes(drums=False)):
-                continue
-            rates.append(np.log2(len(real) * song.ticks_per_quarter / song.end_tick))
-            add = role if role in ("bass", "drums") else f"{role}:{real.program}"
-            new = descant.accompany(rest, add=add, model=model, seed=seed, **options).tracks[-1]
-            for rows, track in zip(found.values(), (real, new, by_rule(rest, role)), strict=True):
-                rows.append(part_measures(rest, track, real))
-        means = {
-            name: {measure: np.nanmean([row[measure] for row in rows]) for measure in rows[0]}
-            for name, rows in found.items()
-        }
-        print_table(f"{role}, {len(found['real'])} songs", means)
-        ceiling = max(np.mean([low <= rate <= low + 2 for rate in rates]) for low in rates)
-        print(f"\nthe best one rate of notes, chosen in hindsight, is within 2× in {ceiling:.0%}")
+            if len(rest.all_notes(drums=False)):
+                yield number, rest, real
+
+
+def added_parts(model, songs, role):
+    """The band, the real track and the added one, for each song that has `role`."""
+    cases = []
+    for seed, rest, real in without_role(songs, role):
+        add = role if role in ("bass", "drums") else f"{role}:{real.program}"
+        cases.append((rest, real, model.accompany(rest, add=add, seed=seed).tracks[-1]))
+    return cases
+
+
+def print_parts(role, cases):
+    tracks = {
+        "real": [real for _, real, _ in cases],
+        "transformer": [added for _, _, added in cases],
+        "rule": [by_rule(rest, role) for rest, _, _ in cases],
+    }
+    means = {}
+    for name, column in tracks.items():
+        rows = [part_measures(c[0], track, c[1]) for c, track in zip(cases, column, strict=True)]
+        means[name] = {measure: np.nanmean([row[measure] for row in rows]) for measure in rows[0]}
+    print_table(f"{role}, {len(cases)} songs", means)
+    if role in ("bass", "drums"):
+        auc, windows, telling = forest_auc(cases)
+        print(f"\nforest: AUC {auc:.3f} over {windows} pairs of windows. Real and added means:")
+        print("; ".join(f"{name} {real:.2f}, {own:.2f}" for name, (real, own) in telling.items()))
+
+
+def parts(model, split):
+    songs = [excerpt(descant.read(path)) for path in data_files("band", split=split)]
+    for role in ("bass", "chords", "lead", "drums"):
+        print_parts(role, added_parts(model, songs, role))
 
 
 def spread(scores):
@@ -160,9 +202,59 @@ def music(model, split, **options):
     names = ("real 10%", "real", "real 90%", "continued", "from nothing")
     rows = {n: dict(zip(names, (*theirs[n], ours[n][1], new[n][1]), strict=True)) for n in theirs}
     print_table(f"medians, {len(real)} songs", rows)
-    known = [lines_of(descant.read(path)) for path in data_files(*FOLDERS, split="train")]
-    copies = longest_copies([lines_of(score) for score in (*continued, *is_new)], known)
-    print("\nlongest copy:", max(copy.notes for copy in copies if copy), "notes")
+    # The guard holds the pieces that the model learned from, and the train split has grown since.
+    train = [descant.read(path) for path in data_files(*FOLDERS, split="train")]
+    print_copies(model, train, [*continued, *is_new])
+
+
+def longest_silence(score, track):
+    """The most bars in a row in which `track` does not sound."""
+    edges = np.flatnonzero(np.concatenate([[True], sounding_bars(score, track), [True]]))
+    return np.diff(edges).max() - 1
+
+
+def tunes(model, split):
+    silences = {"real": [], "continued": []}
+    for seed, song in enumerate(map(descant.read, data_files("band", split=split))):
+        start = song.bar_start(song.bars // 16 * 8 + 1)
+        if song.bars < 32:
+            continue
+        opening = cut(song, 0, start)
+        last_bars = start - 16 * song.ticks_per_quarter
+        counts = [
+            (track.start >= last_bars).sum() * (role == "lead")
+            for track, role in zip(opening.tracks, find_roles(opening), strict=True)
+        ]
+        if max(counts):
+            longer = model.continue_(opening, bars=16, seed=seed)
+            for rows, score in zip(silences.values(), (song, longer), strict=True):
+                new = cut(score, start, longer.end_tick)
+                rows.append(longest_silence(new, new.tracks[np.argmax(counts)]))
+    rows = {
+        name: {"silent for 2 bars": np.mean(np.array(each) >= 2), "longest": max(each)}
+        for name, each in silences.items()
+    }
+    print_table(f"{len(silences['real'])} tunes", rows)
+
+
+def groove(model, split):
+    shares = {"real": [], "continued": []}
+    for seed, song in enumerate(map(descant.read, data_files("band", split=split))):
+        if song.bars < 32 or not has_grid(song):
+            continue
+        song, factor = rescale(song, 480), np.random.default_rng(seed).uniform(1.05, 1.45)
+        start = song.bar_start(song.bars // 16 * 8 + 1)
+        shifted = retime(cut(song, 0, start), partial(scaled, factor), meters=Meters.none())
+        shifted = stretch(shifted, 1 / factor)
+        longer = retime(model.continue_(shifted, bars=8, seed=seed), partial(scaled, 1 / factor))
+        for rows, score in zip(shares.values(), (song, longer), strict=True):
+            rows.append(grid_share(cut(score, start, longer.end_tick)))
+    rows = {name: {"on the real grid": np.nanmean(each)} for name, each in shares.items()}
+    print_table(f"{len(shares['real'])} songs off their barlines", rows)
+
+
+def scaled(factor, ticks):
+    return np.rint(ticks * factor).astype(np.int64)
 
 
 def playing(model, split):
@@ -326,7 +418,14 @@ def loss(model, split):
 
 
 def main():
-    tables = {"parts": parts, "music": music, "playing": playing, "loss": loss}
+    tables = {
+        "parts": parts,
+        "music": music,
+        "tunes": tunes,
+        "groove": groove,
+        "playing": playing,
+        "loss": loss,
+    }
     parser = argparse.ArgumentParser()
     parser.add_argument("tables", nargs="*", default=list(tables))
     parser.add_argument("--model", default="transformer")

@@ -8,5 +8,7 @@
   and pass them to the `generation_context`. The `sampler` runs the `decoder` over a
   `context_window`, under `logit_biases` and `masks` (with `playable` and `voicing`), and
   `note_insertion` writes the result.
+- Added parts: `rests` plans where they are silent, `drafts` adds candidates to the network's, and
+  `ranking` picks one by its `part_statistics`. `steady_beat` finds a song's real barlines.
 - `token_streams` is the research variant that models the tokens of any encoding.
 """

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from descant.models.transformer.chord_symbols import with_chords
+from descant.models.transformer.drafts import opening_beat
 from descant.models.transformer.features import voices_label
 from descant.models.transformer.generation_context import GenerationContext
 from descant.models.transformer.options import Options
@@ -64,6 +65,12 @@ def compose(context: GenerationContext, options: Options) -> Score:
         repeated_bars=_form(bars),
     )
     music.chords = draw_chords(context.progressions, music, key, rng)
+    specs = [
+        replace(spec, draft=opening_beat(score, grid, spec, 0, rng))
+        if spec.role == "drums"
+        else spec
+        for spec in specs
+    ]
     score = context.write(
         score, grid, music, dict(enumerate(specs)), (0, score.end_tick), like=score
     )

@@ -21,6 +21,12 @@ class Decoder:
         self.tables = {f"cache{index}": table for index, table in enumerate(self.cache)}
         self.length = 0
 
+    def fork(self) -> "Decoder":
+        """An independent decoder that has read the same events."""
+        other = Decoder(self.session, len(self.cache) // 2)
+        other.cache[:, : self.length], other.length = self.cache[:, : self.length], self.length
+        return other
+
     def step(self, **inputs: NDArray[Any]) -> list[NDArray[np.float32]]:
         """The network's outputs for a few events."""
         count = len(inputs["clocks"])

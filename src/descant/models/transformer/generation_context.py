@@ -36,6 +36,8 @@ class GenerationContext:
     styles: Mapping[str, int]
     controls: TakeOptions
     rng: np.random.Generator
+    can_rank: bool
+    """Whether the regressions of `ranking` are meant for this network."""
 
     @property
     def key(self) -> Key | None:

@@ -12,6 +12,7 @@ from descant.models.transformer.chord_symbols import (
     with_chords,
     with_detected_chords,
 )
+from descant.models.transformer.drafts import arranged_parts, opening_beat
 from descant.models.transformer.examples import RHYTHM_SECTION, is_band
 from descant.models.transformer.features import voices_label
 from descant.models.transformer.generation_context import GenerationContext
@@ -19,6 +20,8 @@ from descant.models.transformer.note_insertion import spec_of
 from descant.models.transformer.part_specs import PartSpec, parse_specs, with_tracks
 from descant.models.transformer.progressions import with_other_chords
 from descant.models.transformer.quantized import QuantizedPart, QuantizedScore, quantize_score
+from descant.models.transformer.ranking import draw_deviation
+from descant.models.transformer.rests import resting_bars
 from descant.models.transformer.step_grid import StepGrid
 from descant.score import Key, Score, Track, cut
 from descant.score import general_midi as gm
@@ -49,6 +52,7 @@ def accompany(
             "the song has chords, bass and drums already. "
             'Say what to add, such as --add pad or --add "lead:flute".'
         )
+    may_rest = span is None and context.controls.density is None
     span = span or _sounding_span(score)
     if context.controls.chords is not None:
         score = with_chords(score, context.controls.chords, context.key, *span)
@@ -67,6 +71,7 @@ def accompany(
     band = is_band(music) or any(spec.program in RHYTHM_SECTION for spec in new)
     level = np.concatenate([[20], *(part.notes[:, 3] for part in music.parts)]).mean()
     specs, long = {}, score.bar_at(span[1] - 1) - score.bar_at(span[0]) >= _WHOLE_SONG_BARS
+    bars = range(*music.lines.searchsorted(grid.edges(span)))
     for index, spec in enumerate(new, first):
         attributes = context.ensembles.attributes(spec, score.tempo, band, solo=False)
         if (
@@ -87,9 +92,38 @@ def accompany(
             density=max(attributes.density - thinning, min(attributes.density, 1))
         )
         specs[index] = replace(
-            spec, attributes=attributes._replace(cover=3, loudness=1 + int(level) // 4)
+            spec,
+            attributes=attributes._replace(cover=3, loudness=1 + int(level) // 4),
+            rests=resting_bars(music, spec.role, bars) if may_rest else frozenset(),
         )
+    if not music.free:
+        specs = _with_drafts(context, like, grid, specs, span, ranked=band and context.can_rank)
     return context.write(score, grid, music, specs, span, like=like)
+
+
+def _with_drafts(
+    context: GenerationContext,
+    score: Score,
+    grid: StepGrid,
+    specs: dict[int, PartSpec],
+    span: tuple[int, int],
+    *,
+    ranked: bool,
+) -> dict[int, PartSpec]:
+    """`specs` with the arranger's notes, and with a deviation if they are to be `ranked`."""
+    rng = context.rng
+    if not ranked:
+        drummers = [n for n, spec in specs.items() if spec.role == "drums"]
+        drafts = {n: opening_beat(score, grid, specs[n], span[0], rng) for n in drummers}
+        return {n: replace(spec, draft=drafts.get(n)) for n, spec in specs.items()}
+    drafts = {}
+    if backing := [n for n, spec in specs.items() if spec.role != "lead"]:  # it writes no tunes
+        parts = arranged_parts(score, grid, [specs[n] for n in backing], span, rng)
+        drafts = dict(zip(backing, parts, strict=True))
+    return {
+        n: replace(spec, draft=drafts.get(n), deviation=draw_deviation(spec.role, rng))
+        for n, spec in specs.items()
+    }
 
 
 def _plays_chords(spec: PartSpec) -> bool:

@@ -1,7 +1,8 @@
 """Biases added to the network's logits, in nats: against clashes, towards register and density.
 
 Sampled notes err more often than real ones, and each error misleads the notes after it. These
-biases reduce the most audible errors. Hard constraints are in `masks`.
+biases reduce the most audible errors. Hard constraints are in `masks`, and what only shows in a
+whole passage is left to `ranking`.
 """
 
 import math
@@ -22,16 +23,11 @@ _TONES = PITCHES % 12
 _ONSET_CLASH_COST = 2.0  # for a clash with all that sounds in a note's first eighth
 _HELD_CLASH_COST = 1.0  # a quarter, for holding such a clash
 _STATIC_COST = 1.0  # for a tune that stays on its pitch, or doubles the top part
-_PEDAL_COST = 5.0  # for a new bass that stays on its pitch, by how far over half its notes have
 _UNCHANGED_COST = 1.0  # for each note in a row that is the one which it replaces
 _SELF_COPY_COST = 0.4  # for each note by which a melody's self-copies pass `_SELF_COPY_LIMIT`
 _SELF_COPY_LIMIT = 8
 _SELF_COPY_CREDIT = 2  # self-copies that one new note cancels
 _SELF_COPY_CANDIDATES = [CANDIDATES.index("same"), CANDIDATES.index("place")]
-_CRASH_COST = 4.0  # for a new drummer's accent anywhere but at the start of a phrase
-_PHRASE_BARS = 4
-_VIBRASLAP = 58
-_CRASHES = [*gm.CRASHES, _VIBRASLAP]
 _GENTLE_KIT = (gm.KICK, gm.SIDE_STICK, gm.SNARE, gm.CLOSED_HI_HAT, gm.RIDE)
 _LEFT_HAND_GAIN = 4.0  # for a bass note with a new low note of a free performance
 _CLIPPED_COST = 0.7  # for each halving of a free performer's usual length
@@ -40,8 +36,6 @@ _MAX_DENSITY_BIAS = 1.5  # a higher cap makes bursts of notes
 _ENTRY_GAIN = 4.0  # for a passage's first note where the last bars have one
 _ROOT_GAIN = 3.0  # for the chord's bass note, from the bass or else from the chords
 _MODAL_GAIN = 1.5  # for a mode's characteristic tone, without which it sounds major or minor
-_LEGATO_GAIN = 1.5  # for a new part's chord that lasts until the next
-_BEAT_GAIN = 3.0  # for kick and snare in turn and eighths, in a new drummer's first bars
 _STRAIGHT_COST = 10.0  # for a straight off-beat in a song that swings
 
 
@@ -70,17 +64,17 @@ class LogitBiases:
         self.register = _register(spec, builder.music)
 
         self.by_step = np.zeros(len(cues))
-        if _swings(builder):
+        if swings(builder):
             self.by_step -= _STRAIGHT_COST * (cues & ~(CUE["eighth"] | CUE["sixteenth"]) == 0)
         if spec.role == "bass" and builder.music.free:
             self.by_step += _LEFT_HAND_GAIN * ((np.diff(lowest, prepend=128) < 0) & (lowest < 60))
-        self.beat = _plain_beat(builder, passage) if spec.program == DRUMS and spec.is_new else {}
-        self.by_step[[step - self.start for step in self.beat]] += _BEAT_GAIN
         self.entry = _ENTRY_GAIN * _usual_onsets(builder, passage)
         # A part that goes on in time keeps its pace by itself.
         self.onset_rate = onset_rate_of(spec.attributes) * (
             builder.music.free or not spec.continues
         )
+        bars = builder.first + builder.bar[here.start : passage.end - builder.origin]
+        self.steps_played = np.append(0, np.isin(bars, list(spec.rests), invert=True).cumsum())
 
         old = spec.replaced.between(*passage[1:])[:, :2].tolist() if spec.replaced else []
         self.old: dict[int, list[int]] = {}
@@ -93,8 +87,6 @@ class LogitBiases:
         if builder.music.free and len(earlier) and spec.program != DRUMS:
             shortness = np.log2(np.median(LENGTHS[earlier[:, 2]]) / LENGTHS.clip(1))
             self.by_length -= _CLIPPED_COST * shortness.clip(0)
-        self.repeat_share = float(np.append(np.diff(earlier[-64:, 1]) == 0, 0.5).mean())
-        """The share of the latest notes that repeat the one before."""
         soloist = builder.music.solo and spec.role == "chords"
         self.is_melodic = soloist or spec.role in ("lead", "counter")
         self.expected: list[int] = []
@@ -107,7 +99,6 @@ class LogitBiases:
                 self.self_copies + (1 if pitch in self.expected else -_SELF_COPY_CREDIT), 0
             )
         self.struck.add(step)
-        self.repeat_share += ((pitch == self.last) - self.repeat_share) / 16
         self.last, self.repeats = pitch, min(self.repeats + 1, 3) * (pitch == self.last)
 
     def pitches(self, step: int, candidate_pitches: Ints) -> Floats:
@@ -119,24 +110,13 @@ class LogitBiases:
         if self.spec.role in ("lead", "counter"):
             bias -= _STATIC_COST * (self.builder.highest[step - self.builder.origin] == PITCHES)
             bias[self.last] -= _STATIC_COST * (1 + self.repeats)
-        if self.spec.role == "bass" and self.spec.is_new and self.struck:
-            bias[self.last] -= _PEDAL_COST * (self.repeat_share - 0.5)
         if self.is_melodic and self.self_copies > _SELF_COPY_LIMIT and step not in self.struck:
             bias[self.expected] -= _SELF_COPY_COST * (self.self_copies - _SELF_COPY_LIMIT)
         if (root := self.roots[step - self.start]) and step not in self.struck:
             bias += _ROOT_GAIN * (root >> _TONES & 1)
-        if self.spec.program == DRUMS and self.spec.is_new:
-            bias[_CRASHES] -= _CRASH_COST * (not self._starts_phrase(step))
-        if step in self.beat and step not in self.struck:
-            bias[self.beat[step]] += _BEAT_GAIN
         if step in self.old and step not in self.struck and self.spec.program != DRUMS:
             bias[self.old[step]] -= _UNCHANGED_COST * (1 + self.unchanged)
         return bias
-
-    def _starts_phrase(self, step: int) -> bool:
-        builder, at = self.builder, step - self.builder.origin
-        bar = builder.first + builder.bar[at] - builder.music.pickup
-        return bool(builder.places[at] == 0 and bar % _PHRASE_BARS == 0)
 
     def onsets(self, step: int) -> Floats:
         """The bias of an onset on each step from `step`: (`WAIT`,)."""
@@ -144,19 +124,17 @@ class LogitBiases:
         bias: Floats = self.by_step[at : at + WAIT].copy()
         if self.onset_rate:
             # Busier or calmer, by how far the passage has strayed from the part's density.
-            lag = math.log((self.onset_rate * at + 4) / (len(self.struck) + 4))
+            lag = math.log((self.onset_rate * self.steps_played[at] + 4) / (len(self.struck) + 4))
             bias[1:] += min(_DENSITY_GAIN * lag, _MAX_DENSITY_BIAS)
         if not at and not self.struck:
             bias += self.entry
         return bias
 
-    def lengths(self, step: int, pitch: int, gap: int) -> Floats:
-        """The bias of each of `LENGTHS`, for a note that the next follows after `gap` steps."""
+    def lengths(self, step: int, pitch: int) -> Floats:
+        """The bias of each of `LENGTHS`, for a note of `pitch` on `step`."""
         at = step - self.start
         bias: Floats = self.clashes[at + LENGTHS, pitch % 12] * (-_HELD_CLASH_COST / QUARTER)
         bias += self.by_length
-        if self.spec.is_new and self.spec.role in ("chords", "pad"):
-            bias += _LEGATO_GAIN * (max(gap, QUARTER // 2) <= LENGTHS)
         return bias
 
 
@@ -172,25 +150,10 @@ def _register(spec: PartSpec, music: QuantizedScore) -> Floats:
     return np.asarray(-np.minimum((beyond / 4) ** 2, 8))
 
 
-def _swings(builder: FeatureBuilder) -> bool:
+def swings(builder: FeatureBuilder) -> bool:
     """Whether the known parts play their off-beats on the last triplet far more than halfway."""
     slots = builder.moments[:, 0][builder.cues[: len(builder.moments)] & ONSETS > 0]
     return bool((slots == 2 * QUARTER // 3).sum() > 3 * (slots == QUARTER // 2).sum() + 2)
-
-
-def _plain_beat(builder: FeatureBuilder, passage: PartSpan) -> dict[int, int]:
-    """By step, the drum on each eighth of two bars, if the part has not played before them."""
-    if len(builder.music.parts[passage.part].between(0, passage.start)):
-        return {}
-    first = passage.start - builder.origin
-    steps = np.arange(first, passage.end - builder.origin)
-    cues, late = builder.cues[steps], builder.moments[steps, 0] == 2 * QUARTER // 3
-    played = (cues & CUE["beat"] > 0) | (late if _swings(builder) else cues & CUE["eighth"] > 0)
-    steps = steps[played & (builder.bar[steps] < builder.bar[first] + 2)]
-    beats = builder.music.beats[builder.first + builder.bar[steps]]
-    count, off = np.divmod(builder.places[steps], beats)
-    drums = np.select([off > 0, count % 2 > 0], [gm.CLOSED_HI_HAT, gm.SNARE], gm.KICK)
-    return dict(zip((steps + builder.origin).tolist(), drums.tolist(), strict=True))
 
 
 def _usual_onsets(builder: FeatureBuilder, passage: PartSpan) -> Floats:

@@ -79,7 +79,11 @@ class Masks:
         self.ringing = {pitch: end for pitch, end in held if end > self.start + 1}
         """By pitch, where a note from before the passage ends."""
         self.step, self.together, self.choice = -1, 0, self.in_range
-        self.silent_from, self.length = self.start, 0
+        last_ends = (before[-8:, 0] + LENGTHS[before[-8:, 2]]).tolist() * (not opening)
+        self.silent_from, self.length = min(max(last_ends, default=self.start), self.start), 0
+        bars = range(self._bar(self.start), self._bar(self.end - 1) + 1)
+        self.rests = [self.lines[bar : bar + 2].tolist() for bar in bars if bar in spec.rests]
+        """The first step of each bar of rest, and of the bar after it."""
         self.plays_chords = (
             spec.role in ("chords", "pad")
             and spec.attributes.voices >= voices_label(3)
@@ -94,9 +98,12 @@ class Masks:
         self.open = _joining_steps(builder, passage) if joins else np.ones(len(builder.cues), bool)
         self.copied: dict[int, list[tuple[int, int]]] = {}
         """By step, the pitch and length of each note copied from an earlier bar."""
-        for bar in range(self._bar(self.start), self._bar(self.end - 1) + 1):
+        for low, high in self.rests:
+            self.open[low - self.origin : high - self.origin] = False
+        for bar in bars:
             source = builder.music.repeated_bars.get(bar)
-            if source is not None and self.lines[source + 1] <= self.start:
+            is_known = source is not None and self.lines[source + 1] <= self.start
+            if source is not None and is_known and not {bar, source} & spec.rests:
                 self._copy_bar(part.between(*self.lines[source : source + 2]), source, bar)
         lyric_onsets = sorted(step for step in spec.lyric_onsets if self.start <= step < self.end)
         if spec.lyric_onsets:
@@ -283,11 +290,11 @@ class Masks:
         bar, density = self._bar(step), self.settings.density
         low, high = self.lines[bar : bar + 2].tolist()
         if not density:
-            latest = (
-                self.silent_from
-                + _MOST_SILENT_BARS[self.spec.attributes.cover] * (high - low)
-                + QUARTER
-            )
+            longest = _MOST_SILENT_BARS[self.spec.attributes.cover] * (high - low) + QUARTER
+            latest = max(self.silent_from + longest, self.start + QUARTER)
+            for rest_start, rest_end in self.rests:
+                if rest_start <= latest and self.silent_from < rest_end:
+                    latest = max(latest, rest_end + (high - low) // 2)
             return earliest, min(latest, self.end - 1) if self.step < 0 else latest
         count = len(dict(self.played.get(bar, ())))
         fewest = min(int(np.ceil(0.75 * density)), round(density))
@@ -311,6 +318,8 @@ class Masks:
             lowest = self.builder.lowest[ahead]
             if (ends := (lowest < _MIDDLE_C) & (lowest % 12 != pitch % 12)).any():
                 allowed &= ends.argmax() + 1 >= LENGTHS
+        if rest := next((low for low, _ in self.rests if low > step), 0):
+            allowed &= rest + QUARTER - step >= LENGTHS
         if step == self.close and not self.drums:
             longest = LENGTHS[allowed & (self.end - step >= LENGTHS)].max()
             return np.asarray(longest == LENGTHS)

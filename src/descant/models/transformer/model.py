@@ -19,6 +19,7 @@ from descant.models.transformer.examples import evaluation_examples
 from descant.models.transformer.generation_context import GenerationContext
 from descant.models.transformer.options import Options, TrainOptions
 from descant.models.transformer.quantized import quantize_score
+from descant.models.transformer.ranking import is_fitted_for
 from descant.models.transformer.sampler import NoteSampler
 from descant.models.transformer.step_grid import StepGrid
 from descant.options import Bars, TakeOptions, build, checked, resolve_seed
@@ -87,7 +88,9 @@ class TransformerModel(Generator):
             )
         sampler = partial(NoteSampler, self._decoder(), self._sessions["after_pitch"], rng=rng)
         known = self.guards, self.ensembles, self.progressions, self.styles
-        return GenerationContext(sampler, *known, controls, rng)
+        return GenerationContext(
+            sampler, *known, controls, rng, is_fitted_for(self.content.checksum)
+        )
 
     def _context_from(self, seed: int | None, options: dict[str, Any]) -> GenerationContext:
         controls = build(TakeOptions, options, "the transformer model")

@@ -10,7 +10,7 @@ from descant.arranging.lineup import DEFAULT_PROGRAMS, assign_roles, parse_lineu
 from descant.errors import DescantError
 from descant.models.transformer.features import ControlAttributes
 from descant.models.transformer.quantized import QuantizedPart
-from descant.score import DRUMS, PAN, VOLUME, Controls, Score, Track, instrument_name
+from descant.score import DRUMS, PAN, VOLUME, Controls, Floats, Score, Track, instrument_name
 from descant.score import general_midi as gm
 from descant.theory.fretboard import STANDARD, Tuning
 
@@ -51,6 +51,12 @@ class PartSpec:
     """Whether the same pianist plays the lead part too."""
     name: str = ""
     """The name of a new track, if it is not to be the instrument's."""
+    rests: frozenset[int] = frozenset()
+    """The bars, counted from 0, in which no note starts."""
+    draft: QuantizedPart | None = None
+    """The arranger's notes for the part. Without a `deviation`, it plays them while they last."""
+    deviation: Floats | None = None
+    """If each passage is to be the best of several candidates: see `ranking.draw_deviation`."""
 
     @property
     def continues(self) -> bool:

@@ -46,6 +46,8 @@ class Playability:
 
     def available(self, step: int) -> Iterator[Bools]:
         """The masks that follow from earlier steps: few crashes, and timpani that are tuned."""
+        if self.spec.program == DRUMS and self.spec.is_new and not self._may_accent(step):
+            yield _NO_CRASH
         if len(self.crashes) >= MOST_CRASHES:
             bars_ago = self._bar(step) - self._bar(self.crashes[-MOST_CRASHES])
             if bars_ago < CRASH_WINDOW_BARS:
@@ -69,6 +71,11 @@ class Playability:
     def can_strike(self, pitches: list[int]) -> bool:
         """Whether `pitches` make a chord that is playable and clear."""
         return not chord_faults(self.spec.program, tuple(pitches), None, self.spec.tuning)
+
+    def _may_accent(self, step: int) -> bool:
+        """Whether `step` starts a pair of bars, which is where a new drummer's few crashes go."""
+        bar = self._bar(step)
+        return bool(step == self.music.lines[bar] and (bar - self.music.pickup) % 2 == 0)
 
     def _struck(self, step: int) -> tuple[int, ...]:
         if step == self.step:

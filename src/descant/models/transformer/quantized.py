@@ -92,7 +92,8 @@ def _in_order(notes: Ints) -> Ints:
     return notes[np.unique(notes[:, 0] * 128 + notes[:, 1], return_index=True)[1]]
 
 
-def _part(track: Track, role: str, grid: StepGrid) -> QuantizedPart:
+def quantize_track(track: Track, role: str, grid: StepGrid) -> QuantizedPart:
+    """The notes of `track` on the steps of `grid`."""
     steps = grid.steps(track.start).clip(max=grid.lines[-1] - 1)
     # Sequencers release a note a little early, so its end is rounded up.
     lengths = (grid.exact(track.end) - steps + 0.75).astype(np.int64).clip(1, LENGTHS[-1])
@@ -108,7 +109,7 @@ def quantize_score(
     tracks = apply_pedal(score).tracks
     roles = find_roles(score) if roles is None else roles
     return QuantizedScore(
-        [_part(track, role, grid) for track, role in zip(tracks, roles, strict=True)],
+        [quantize_track(track, role, grid) for track, role in zip(tracks, roles, strict=True)],
         grid.lines,
         grid.beats,
         tempos=score.tempos.bpm[score.tempos.row_at(grid.barlines[:-1].clip(0))],

@@ -4,6 +4,7 @@ Most notes of a song repeat something. Attention is slow to learn to find the so
 table finds it at once, so the network only has to learn how much weight each candidate deserves.
 """
 
+import copy
 from collections.abc import Hashable, Sequence
 
 from descant.models.transformer.features import CANDIDATES, PITCH_CANDIDATES, SETS, WAIT
@@ -37,6 +38,13 @@ class RepetitionCache:
         self.ends[part, end] = line
         return line
 
+    def trial_reader(self, part: int, start: int, drums: bool) -> "CacheReader":
+        """A reader like `cache_reader`'s, whose notes leave this cache as it is."""
+        own, shared = dict(self.own.get(part, {})), dict(self.shared)
+        line = copy.copy(self.ends.get((part, start))) or CacheReader(own, shared, drums)
+        line.use_tables(own, shared)
+        return line
+
 
 class CacheReader:
     """Follows one part. For each note, call `look_up`, `with_pitch` and `update`."""
@@ -44,14 +52,18 @@ class CacheReader:
     def __init__(
         self, own: dict[Hashable, _Note], shared: dict[Hashable, _Note], drums: bool
     ) -> None:
-        self.own, self.drums = own, drums
-        self.tables = (own, own if drums else shared, own, own, shared)
+        self.drums = drums
+        self.use_tables(own, shared)
         self.last, self.step, self.place, self.voice = _NONE, -1, 0, 0
         # The latest notes as text, which slices and hashes fastest.
         self.pitches = self.leaps = self.gaps = ""
         self.keys: Sequence[Sequence[Hashable]] = ()
         self.candidates: list[Candidate] = []
         self.hit_history = [0] * len(CANDIDATES)
+
+    def use_tables(self, own: dict[Hashable, _Note], shared: dict[Hashable, _Note]) -> None:
+        """Look notes up, and store them, in the part's `own` table and in that of all parts."""
+        self.own, self.tables = own, (own, own if self.drums else shared, own, own, shared)
 
     def look_up(
         self, step: int, place: int, sets: Sequence[int]

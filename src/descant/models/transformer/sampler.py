@@ -12,13 +12,16 @@ from descant.models.sampling import sample
 from descant.models.transformer import features
 from descant.models.transformer.context_window import build_window
 from descant.models.transformer.decoder import Decoder
+from descant.models.transformer.drafts import Draft, bass_variants, first_drafts
 from descant.models.transformer.examples import MOST_PARTS
 from descant.models.transformer.feature_builder import EventRows, FeatureBuilder, PartSpan
 from descant.models.transformer.features import CONTEXT, OPEN, WAIT, attributes_of
-from descant.models.transformer.logit_biases import LogitBiases
+from descant.models.transformer.logit_biases import LogitBiases, swings
 from descant.models.transformer.masks import Masks, SamplingSettings
 from descant.models.transformer.part_specs import ORDER, ORDER_ON_CHORDS, PartSpec
 from descant.models.transformer.quantized import LENGTHS, QuantizedScore
+from descant.models.transformer.ranking import Target
+from descant.models.transformer.repetition_cache import CacheReader
 from descant.models.transformer.step_grid import QUARTER
 from descant.score import DRUMS, Floats, Ints
 
@@ -28,6 +31,10 @@ _CONTEXT_ROWS = CONTEXT - 96
 _BARS_AFTER = 4
 _CACHED_BARS = 64  # bars
 _PARTS_AT_ONCE = 8  # parts; a larger ensemble is written in groups
+# The network's candidates for a ranked part, each as a multiple of the user's temperature. Later
+# passages mostly repeat the first, so that one gets more, and the drafts.
+_FIRST_SAMPLES, _LATER_SAMPLES = (0.7, 0.85, 1.0, 1.15), (0.95, 1.15)
+_NO_NOTES = np.zeros((0, 4), np.int64)
 _GAPS = np.arange(WAIT + 1)
 _NO_HINTS = np.zeros((1, features.HINTS), np.int64)
 _NO_CANDIDATES = np.full((1, len(features.CANDIDATES), 4), -1)
@@ -65,7 +72,7 @@ class NoteSampler:
         """Write the parts of `specs` from step `start` up to `end`, and return the notes."""
         roles = ORDER_ON_CHORDS if music.chords_enforced and len(music.chords) else ORDER
         order = sorted(specs, key=lambda part: roles.index(specs[part].role))
-        written = {part: [np.zeros((0, 4), np.int64)] for part in order}
+        written = {part: [_NO_NOTES] for part in order}
         low = start
         while low < end:
             progress.report("Writing notes", low - start, end - start)
@@ -121,23 +128,71 @@ class NoteSampler:
                     column[-_CONTEXT_ROWS:] for column in EventRows.joined(unread)
                 )
                 self.decoder.read(**rows.read())
-            masks = Masks(builder, target, specs[part], self.settings, opening=low == span[0])
-            written[part] = self._passage(builder, target, masks)
+            spec, opening, unread = specs[part], low == span[0], []
+            if spec.deviation is not None:
+                goal = Target(music, target, spec.deviation)
+                written[part] = self._best_passage(builder, target, spec, goal, opening)
+            else:
+                draft = spec.draft.between(low, high) if spec.draft else _NO_NOTES
+                masks = Masks(builder, target, spec, self.settings, opening)
+                reader = builder.cache_reader(target)
+                written[part] = self._passage(self.decoder, builder, reader, target, masks, draft)
             whole.parts[part] = music.parts[target.part] = whole.parts[part].plus(written[part])
-            builder.add_context(target.part, written[part])
-            unread = []
+            if spec.deviation is not None:
+                unread = [builder.encode(target, spec.attributes)]
+            else:
+                builder.add_context(target.part, written[part])
         return written
 
-    def _passage(self, builder: FeatureBuilder, passage: PartSpan, masks: Masks) -> Ints:
-        """Draw the notes of one passage, an event at a time."""
+    def _best_passage(
+        self,
+        builder: FeatureBuilder,
+        passage: PartSpan,
+        spec: PartSpec,
+        target: Target,
+        opening: bool,
+    ) -> Ints:
+        """The best of the drafts and of several samples. The network's state stays as it is."""
+        if len(target.band.pitched) > 1:  # a lone tune says too little about its accompanists
+            attributes = target.attributes(spec.attributes)._replace(**spec.requested)
+            spec = replace(spec, attributes=attributes)
+        is_first = not len(builder.music.parts[passage.part].between(0, passage.start))
+        trials = [(_NO_NOTES, each) for each in (_FIRST_SAMPLES if is_first else _LATER_SAMPLES)]
+        if is_first:
+            trials += [
+                (notes, 1.0) for notes in first_drafts(spec, target, swings(builder), self.rng)
+            ]
+        candidates, events = [], builder.events
+        for draft, heat in trials:
+            settings = replace(self.settings, temperature=heat * self.settings.temperature)
+            masks = Masks(builder, passage, spec, settings, opening)
+            reader = builder.cache.trial_reader(passage.part, passage.start, target.drums)
+            fork = self.decoder.fork()
+            candidates.append(self._passage(fork, builder, reader, passage, masks, draft))
+            builder.events = events
+        if is_first and spec.role == "bass" and spec.voices == 1:
+            candidates = [v for notes in candidates for v in bass_variants(notes, spec, target)]
+        return min(candidates, key=target.cost)
+
+    def _passage(
+        self,
+        decoder: Decoder,
+        builder: FeatureBuilder,
+        reader: CacheReader,
+        passage: PartSpan,
+        masks: Masks,
+        draft_notes: Ints,
+    ) -> Ints:
+        """Draw the notes of one passage, an event at a time, following the draft while it lasts."""
         spec = masks.spec
         table = builder.static_rows(
             passage, spec.attributes, np.arange(*passage[1:]) - builder.origin
         )
         sets, drums = table.sets.tolist(), spec.program == DRUMS
-        reader, first = builder.cache_reader(passage), passage.start - builder.origin
+        first = passage.start - builder.origin
+        choices = Draft(draft_notes, masks) if len(draft_notes) else masks
         draw = partial(
-            sample, rng=self.rng, temperature=self.settings.temperature, top_p=self.settings.top_p
+            sample, rng=self.rng, temperature=masks.settings.temperature, top_p=masks.settings.top_p
         )
         biases = LogitBiases(builder, passage, spec)
         earlier = builder.neighbours(passage)[0]
@@ -160,7 +215,7 @@ class NoteSampler:
                     first + row, int(builder.places[first + row]), sets[row]
                 )
                 hints, candidates = np.array([found]), np.array([candidate_pitches])
-            logits, rest = self.decoder.step(
+            logits, rest = decoder.step(
                 labels=labels,
                 sets=table.sets[now],
                 clocks=clocks,
@@ -174,7 +229,7 @@ class NoteSampler:
             earlier = pitch = event[0]
             if sounds:
                 bias = biases.pitches(step, candidates[0, :, 0])
-                pitch = draw(logits[0] + bias, allowed=masks.pitches(step))
+                pitch = draw(logits[0] + bias, allowed=choices.pitches(step))
                 masks.record(step, pitch)
                 biases.record(step, pitch)
                 candidates = np.array([reader.with_pitch(pitch)])
@@ -186,12 +241,12 @@ class NoteSampler:
                 gap=_GAPS,
             )
             gap_log_probabilities = gap_logits(onsets[0] + biases.onsets(step), masks.end - step)
-            gap = draw(gap_log_probabilities, allowed=masks.gaps(step))
+            gap = draw(gap_log_probabilities, allowed=choices.gaps(step))
             length = velocity = 0
             if sounds:
                 length = draw(
-                    lengths[gap] + biases.lengths(step, pitch, gap),
-                    allowed=masks.lengths(step, pitch),
+                    lengths[gap] + biases.lengths(step, pitch),
+                    allowed=choices.lengths(step, pitch),
                 )
                 velocity = draw(velocities[0])
                 reader.update(pitch, length, velocity, gap)

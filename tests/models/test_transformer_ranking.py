@@ -1,0 +1,163 @@
+"""Ranked candidates, drafts, rests and the real beat of a song, in the transformer's parts."""
+
+import numpy as np
+import pytest
+
+import descant
+from descant import Score, Track
+from descant.models.transformer import ranking
+from descant.models.transformer.feature_builder import PartSpan
+from descant.models.transformer.quantized import quantize_score
+from descant.models.transformer.repetition_cache import RepetitionCache
+from descant.models.transformer.rests import resting_bars
+from descant.models.transformer.steady_beat import find_steady_beat
+from descant.models.transformer.step_grid import StepGrid
+from descant.score import retime
+from descant.theory import find_roles, has_grid
+
+BAR = 1920
+ROOTS = (45, 41, 48, 43)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return descant.load("transformer")
+
+
+def bass(bars):
+    starts = [(bar * BAR + at, ROOTS[bar % 4] - 12) for bar in bars for at in range(0, BAR, 240)]
+    return Track.of([(t, t + 220, pitch, 90) for t, pitch in starts], program=33, name="Bass")
+
+
+def guitar(bars):
+    notes = [
+        (bar * BAR + at, bar * BAR + at + 460, ROOTS[bar % 4] + above, 80)
+        for bar in bars
+        for at in (0, 720, 1440)
+        for above in (0, 7, 12)
+    ]
+    return Track.of(notes, program=29, name="Rhythm guitar")
+
+
+def drums(bars):
+    beat = [(0, 36), (480, 38), (840, 36), (1440, 38), *((at, 42) for at in range(0, BAR, 240))]
+    notes = [(bar * BAR + at, bar * BAR + at + 60, p, 90) for bar in bars for at, p in beat]
+    return Track.of(notes, is_drum=True)
+
+
+def tune(bars):
+    notes = [
+        (bar * BAR + 480 * n, pitch) for bar in bars for n, pitch in enumerate((76, 74, 72, 69))
+    ]
+    return Track.of([(t, t + 460, pitch, 95) for t, pitch in notes], program=73, name="Melody")
+
+
+def bars_of(track):
+    return set((track.start // BAR).tolist())
+
+
+def test_only_the_pretrained_network_is_ranked(model):
+    assert ranking.is_fitted_for(model.content.checksum)
+    assert not ranking.is_fitted_for(descant.load("riff").content.checksum)
+
+
+def test_a_real_bass_outranks_its_own_notes_at_random_pitches(data):
+    song = descant.read(data / "band/cc0_midis/arena_rock.mid")
+    music, index = quantize_score(song, StepGrid(song)), find_roles(song).index("bass")
+    start, end = music.lines[[16, 24]].tolist()
+    real = music.parts[index].between(start, end)
+    scrambled = real.copy()
+    scrambled[:, 1] = np.random.default_rng(0).integers(28, 52, len(real))
+
+    target = ranking.Target(music, PartSpan(index, start, end), 0)
+
+    assert target.cost(real) < target.cost(scrambled) < target.cost(real[:0])
+
+
+def test_a_trial_leaves_the_cache_as_it_was():
+    def play(reader, steps):
+        for step in steps:
+            reader.look_up(step, step % 48, [0] * 14)
+            reader.with_pitch(60 + step % 5)
+            reader.update(60 + step % 5, 3, 20, 3)
+
+    cache = RepetitionCache()
+    play(reader := cache.cache_reader(0, 0, 12, False), range(0, 12, 3))
+    before = dict(cache.shared), dict(cache.own[0]), reader.pitches
+
+    play(trial := cache.trial_reader(0, 12, False), range(12, 24, 3))
+
+    assert (cache.shared, cache.own[0], reader.pitches) == before
+    assert trial.pitches.startswith(reader.pitches)
+    assert len(trial.own) > len(cache.own[0])
+
+
+def test_the_best_candidate_is_played_and_may_be_a_draft(model, monkeypatch):
+    pattern = np.array([(step, 36 + step % 24 // 6, 3, 20) for step in range(0, 96, 12)])
+    monkeypatch.setattr("descant.models.transformer.drafts.drum_patterns", lambda: [pattern] * 64)
+    monkeypatch.setattr(ranking.Target, "cost", lambda _, notes: abs(len(notes) - len(pattern)))
+
+    added = model.accompany(Score([bass(range(2)), guitar(range(2))]), add="drums", seed=1)
+
+    assert added.tracks[-1].notes[:, [0, 2]].tolist() == (pattern[:, :2] * (40, 1)).tolist()
+
+
+def test_a_lead_answers_the_tune(model):
+    calls = [bar for bar in range(8) if bar % 4 < 2]
+    song = Score([tune(calls), bass(range(8)), guitar(range(8))])
+
+    lead = model.accompany(song, add="lead:violin", seed=1).tracks[-1]
+
+    assert {2, 6} <= bars_of(lead) <= {2, 3, 6, 7}
+
+
+def test_chords_sit_out_a_thin_intro_unless_given_a_span(model):
+    song = Score([tune(range(4, 16)), bass(range(16)), drums(range(4, 16))])
+
+    chords = model.accompany(song, add="chords", seed=1).tracks[-1]
+    asked = model.accompany(song, add="chords", span=(0, 4 * BAR), seed=1).tracks[-1]
+
+    assert bars_of(chords) == set(range(4, 16))
+    assert bars_of(asked) == set(range(4))
+
+
+@pytest.mark.parametrize(("role", "expected"), [("lead", {7, 15}), ("chords", set())])
+def test_in_a_steady_band_without_a_tune_only_a_lead_rests(role, expected):
+    song = Score([each(range(24)) for each in (bass, guitar, drums)])
+
+    assert resting_bars(quantize_score(song, StepGrid(song)), role, range(24)) == expected
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_tune_that_came_in_late_does_not_fall_silent(model, seed):
+    song = Score([tune(range(6, 8)), guitar(range(8))])
+
+    new = model.continue_(song, bars=8, seed=seed).tracks[0]
+
+    assert (new.start[1:] - new.end[:-1]).max() < 2 * BAR
+    assert new.end[-1] > 14 * BAR
+
+
+@pytest.mark.parametrize(("ratio", "delay"), [(0.87, 0), (1.137, 333)])
+def test_a_song_off_its_barlines_keeps_its_groove(model, ratio, delay):
+    band = Score([each(range(8)) for each in (drums, bass, guitar)])
+    song = retime(band, lambda ticks: np.rint(ticks * ratio + delay * (ticks >= 0)).astype(int))
+    song = song.replace(tempos=band.tempos, meters=band.meters)
+    assert not has_grid(song)
+
+    longer = model.continue_(song, bars=4, seed=1)
+
+    assert longer.bars == song.bars + 4
+    for old, new in zip(song.tracks, longer.tracks, strict=True):
+        assert new.select(slice(len(old))) == old
+    kit = longer.tracks[0].select(slice(len(song.tracks[0]), None))
+    beats = (kit.start - delay) / ratio / 480
+    assert np.abs(4 * beats - np.rint(4 * beats)).max() < 0.05
+    assert {33, 35, 37, 39} <= set(beats[kit.pitch == 38].round(1))
+    assert {32, 36} <= set(beats[kit.pitch == 36].round(1))
+
+
+def test_rubato_has_no_steady_beat(data):
+    song = descant.read(next((data / "piano/giantmidi").glob("Chopin_Etudes_Op10*no_9*")))
+
+    assert find_steady_beat(song) is None

@@ -1,0 +1,124 @@
+"""Fit the regressions by which the transformer ranks added parts, on the train split of band/.
+
+    python training/fit_part_ranker.py ../shared/data
+
+It also collects the drum patterns that serve as drafts. Run it again for a new pretrained network.
+The ridge penalty is chosen on the valid split. It takes under a minute.
+"""
+
+import sys
+from collections import Counter, defaultdict
+from dataclasses import replace
+from functools import reduce
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+import descant
+from descant import corpus
+from descant.models.transformer.part_statistics import Surroundings
+from descant.models.transformer.quantized import quantize_score
+from descant.models.transformer.ranking import PATTERN_BARS, RANKED_AS, WEIGHTS, Regression
+from descant.models.transformer.step_grid import QUARTER, StepGrid
+from descant.score import DRUMS
+from descant.score.general_midi import KIT_RANGE
+
+WINDOWS = 6  # of a song, so that long songs do not outweigh short ones
+FEWEST_NOTES = 6
+USUAL_SHARE = 0.8  # of the songs, whose deviations are kept; the rest have oddities
+PATTERNS = 2  # of a song
+UNCREDITED = ("android_jet", "movie_maker_3d")  # left out, since CREDITS.md lacks their notices
+PENALTIES = (100, 300, 1000, 3000)
+
+
+def examples(score):
+    """Role, predictors and statistics of each role's busiest part, in windows of 4 and 8 bars."""
+    music = quantize_score(score, StepGrid(score))
+    if music.free or music.bars < 8:
+        return
+    by_size = sorted(range(len(music.parts)), key=lambda n: len(music.parts[n].notes))
+    busiest = {music.parts[n].role: n for n in by_size}
+    firsts = np.unique(np.linspace(0, music.bars // 8 - 1, WINDOWS).round().astype(int)) * 8
+    for number, first in enumerate(firsts):
+        start, end = music.lines[[first, first + (8, 4)[number % 2]]].tolist()
+        for role, index in busiest.items():
+            part = music.parts[index]
+            notes = part.between(start, end)
+            if len(notes) < FEWEST_NOTES or (role == "drums") != (part.program == DRUMS):
+                continue
+            # A song that is given a bass or drums has none.
+            rivals = [p for p in music.parts if p.role == role in ("bass", "drums")]
+            others = [p for p in music.parts if all(p is not each for each in [part, *rivals])]
+            band = Surroundings(replace(music, parts=[part, *others]), 0, start, end)
+            if band.pitched:
+                statistics = band.statistics(notes, drums=role == "drums")
+                yield RANKED_AS[role], band.predictors(), statistics
+
+
+def drum_patterns(score):
+    """The song's commonest pairs of straight 4/4 bars for the kit, as notes from step 0."""
+    music = quantize_score(score, StepGrid(score))
+    kits = [part for part in music.parts if part.program == DRUMS]
+    if music.free or not kits:
+        return []
+    kit, found, counts = reduce(lambda a, b: a.plus(b.notes), kits), {}, Counter()
+    for start, end in pairwise(music.lines[int(music.pickup) :: PATTERN_BARS].tolist()):
+        notes = kit.between(start, end) - (start, 0, 0, 0)
+        on_kit = (notes[:, 1] >= KIT_RANGE[0]) & (notes[:, 1] <= KIT_RANGE[1])
+        is_straight = not (notes[:, 0] % (QUARTER // 4)).any()
+        has_beat = len(notes) >= FEWEST_NOTES and len(np.unique(notes[:, 1])) > 1
+        if end - start == PATTERN_BARS * 4 * QUARTER and is_straight and has_beat and on_kit.all():
+            found[key := notes[:, :2].tobytes()] = notes
+            counts[key] += 1
+    return [found[key] for key, count in counts.most_common(PATTERNS) if count > 1]
+
+
+def ridge(predictors, statistics, songs, penalty):
+    known = ~np.isnan(predictors)
+    centre = np.nansum(predictors, 0) / known.sum(0).clip(1)
+    centred, intercept = np.nan_to_num(predictors - centre), statistics.mean(0)
+    scale = np.sqrt((centred**2).sum(0) / known.sum(0).clip(1)).clip(0.02)
+    scaled = centred / scale
+    gram = scaled.T @ scaled + penalty * np.eye(len(scale))
+    slopes = np.linalg.solve(gram, scaled.T @ (statistics - intercept)) / scale[:, None]
+    residuals = statistics - centred @ slopes - intercept
+    errors = np.abs(residuals).mean(0)
+    deviations = np.array([residuals[songs == song].mean(0) for song in np.unique(songs)])
+    usual = np.argsort(np.abs(deviations / errors).max(1))[: int(USUAL_SHARE * len(deviations))]
+    return Regression(centre, slopes, intercept, errors, deviations[usual])
+
+
+def main(data):
+    found, patterns = defaultdict(list), []
+    pieces = corpus.read_pieces(data / "band", splits=data / "MANIFEST.csv")
+    for song, piece in enumerate(pieces):
+        if piece.name.startswith(UNCREDITED):
+            continue
+        if piece.split == "train":
+            patterns += drum_patterns(piece.score)
+        if piece.split != "test":
+            for role, *example in examples(piece.score):
+                found[role, piece.split].append((*example, song))
+    print(len(patterns), "drum patterns")
+    arrays = {
+        "network": descant.load("transformer").content.checksum,
+        "patterns": np.concatenate(patterns).astype(np.uint8),
+        "pattern_ends": np.cumsum([*map(len, patterns)]),
+    }
+    for role in sorted(set(RANKED_AS.values())):
+        train, valid = (
+            [np.array(column) for column in zip(*found[role, split], strict=True)]
+            for split in ("train", "valid")
+        )
+        by_mean = np.abs(train[1].mean(0) - valid[1]).mean(0)
+        fits = [ridge(*train, penalty) for penalty in PENALTIES]
+        misses = [(np.abs(fit.predict(valid[0]) - valid[1]) / by_mean).mean() for fit in fits]
+        print(f"{role}: {len(train[0])} windows, valid error over the mean's", np.round(misses, 3))
+        best = fits[np.argmin(misses)]._asdict()
+        arrays |= {f"{role}.{name}": array.astype(np.float32) for name, array in best.items()}
+    np.savez_compressed(WEIGHTS, **arrays)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
