@@ -120,7 +120,7 @@ class TransformerModel(Generator):
         seed: int | None = None,
         **options: Any,
     ) -> Score:
-        """`score` with new tracks after its own, which play throughout or in `span` (ticks)."""
+        """`score` with new tracks after its own, for the whole song or for `span` (ticks)."""
         return infilling.accompany(self._context_from(seed, options), score, add, span)
 
     def redo(
