@@ -6,7 +6,7 @@ Each name below is imported on first use, so that a command pays only for what i
 import importlib
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 _HOMES = {
     "DescantError": "errors",
