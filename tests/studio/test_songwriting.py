@@ -116,6 +116,70 @@ def test_words_are_typed_under_the_notes_and_saved(tab, tune):
     expect(tab.page.locator("#lyrics")).to_have_value("Ma-ry had _ a lit-tle lamb")
 
 
+def test_words_go_under_the_melody_though_the_band_starts_the_song(tab):
+    tab.page.locator("#styles").get_by_text("Pop", exact=True).click()
+    tab.click("Make a song")
+    tab.until("state.hasSong")
+    names = tab.ask("heard().tracks.map(({ name }) => name)")
+    assert names[tab.ask("state.active")] == "Melody"
+
+    tab.ask("player.pause()")
+    tab.pick(names.index("Bass"))
+    tab.page.mouse.click(*tab.point(tab.ask("view.tick(200)"), y=WORDS))
+    tab.page.keyboard.type("riv-er ")
+    tab.page.keyboard.press("Enter")
+    sung = {t.name: t.lyrics.text.tolist() for t in tab.project().tracks if len(t.lyrics)}
+    assert sung == {"Melody": ["riv-", "er"]}
+
+
+def test_a_song_opens_on_the_track_with_its_words(tab, trio):
+    tune, bass, _ = trio.tracks
+    late = tune.select(tune.start >= 5 * BAR).replace(lyrics=Texts.of((5 * BAR, "now")))
+    tab.load(trio.replace(tracks=[bass, late]))
+    assert tab.ask("state.active") == 1
+
+
+def test_a_new_section_goes_before_the_ending(tab, trio):
+    tab.load(trio.replace(markers=Texts.of((0, "verse"), (7 * BAR, "ending"))))
+    tab.click("Section")
+    expect(tab.page.locator("#section-name")).to_have_value("New section")
+    assert sections(tab) == [(1, "verse"), (8, "New section"), (16, "ending")]
+
+
+def test_a_narrow_chord_never_reads_as_another(tab, trio):
+    symbols = ["F#m", "Bsus4", "C#m7b5/G"]
+    tab.load(trio.replace(chords=Texts.of(*zip((0, 480, 960), symbols, strict=True), (1440, "E"))))
+    drawn = tab.ask(
+        """await (async () => {
+          const [{ drawRuler }, { timelineOf }] = await Promise.all(
+            ["/roll/labels.js", "/core/timing.js"].map((module) => import(module)));
+          const [pen, texts] = [document.createElement("canvas").getContext("2d"), []];
+          pen.fillText = (text) => pen.font.includes("600") && texts.push(text);
+          for (view.quarterWidth = 4; view.quarterWidth < 80; view.quarterWidth++)
+            drawRuler(pen, heard(), timelineOf(heard()));
+          return texts;
+        })()"""
+    )
+    assert {text for text in drawn if not text.endswith("…")} == {*symbols, "E"}
+
+
+def test_the_chords_on_offer_are_never_those_of_an_earlier_key(tab, trio):
+    tab.load(trio.with_key(Key.on(0)).replace(chords=Texts.of((0, "C"))))
+    tab.keys("c")
+    expect(tab.page.locator("#chord-key")).to_have_text("In C major")
+    place = tab.page.locator("#chord-split").bounding_box()
+    tab.page.keyboard.press("Escape")
+    tab.click("Transpose up")
+    tab.settle()
+
+    release = tab.hold("chords/offers")
+    tab.keys("c")
+    assert tab.page.locator("#chord-editor .chips button").count() == 0
+    assert tab.page.locator("#chord-split").bounding_box() == place
+    release()
+    expect(tab.page.locator("#chord-key")).to_have_text("In Db major")
+
+
 def test_title_key_meter_and_length(tab, tune):
     tab.load(tune.replace(chords=Texts.of((0, "C"), (BAR, "G"))))
     tab.click("Key, meter…")

@@ -48,6 +48,11 @@ export const notesWithin = (notes, from, to) =>
 export const endOf = (song) =>
   Math.max(song.end_tick, ...song.tracks.map((t) => extentOf(t.notes).end));
 
+/** The track that is marked as the tune, by its name or else its words. @param {Song} song */
+export const tuneOf = ({ tracks }) =>
+  tracks.find(({ name, notes }) => name === "Melody" && notes.length) ??
+  tracks.find(({ lyrics, notes }) => lyrics.length && notes.length);
+
 /** @param {Note[]} notes */
 export const inOrder = (notes) => notes.sort((a, b) => a[0] - b[0] || a[2] - b[2]);
 

@@ -2,7 +2,7 @@
 
 /** @import { Catalog, Fault, Library, Mixer, Note, Song, Strip, Track } from "./types.js" */
 
-import { emptySong } from "./song.js";
+import { emptySong, tuneOf } from "./song.js";
 
 const MOST_STEPS = 500;
 
@@ -81,6 +81,13 @@ export const heard = () => state.preview ?? state.song;
 export const shown = () => state.draft ?? heard();
 export const activeTrack = (song = heard()) =>
   song.tracks.find((track) => track.id === state.active);
+
+/** The track of the words lane: the active one, or the tune in place of a wordless band player. */
+export function sungTrack(song = heard()) {
+  const track = activeTrack(song);
+  const accompanies = (track?.is_drum || track?.source === "band") && !track.lyrics.length;
+  return (accompanies && tuneOf(song)) || track;
+}
 
 export const pickedTracks = (song = heard()) =>
   song.tracks.filter(({ id }) => state.picked.includes(id));
@@ -166,7 +173,8 @@ export function begin(fresh) {
   Object.assign(steps, { undo: [], redo: [] });
   lastGesture = "";
   const early = 16 * fresh.song.ticks_per_quarter;
-  const active = fresh.song.tracks.find(({ notes }) => notes[0]?.[0] < early)?.id ?? -1;
+  const opener = fresh.song.tracks.find(({ notes }) => notes[0]?.[0] < early);
+  const active = (tuneOf(fresh.song) ?? opener)?.id ?? -1;
   const blank = {
     editing: null,
     preview: null,

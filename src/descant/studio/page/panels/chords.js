@@ -7,7 +7,7 @@ import { NO_CHORD, endAt, indexAt, spliced, symbolAt, withChords } from "../core
 import { byId, capital, h, inputById } from "../core/dom.js";
 import { complain, messageOf } from "../core/notices.js";
 import { emptyTrack } from "../core/song.js";
-import { commit, heard, state, update } from "../core/store.js";
+import { commit, heard, state, update, watch } from "../core/store.js";
 import { timelineOf } from "../core/timing.js";
 import { audition } from "../sound/audition.js";
 import { player } from "../sound/playback.js";
@@ -123,6 +123,11 @@ export function editChord() {
 
 export function startChords() {
   startPopover("chord", show);
+  watch(["editing"], () => {
+    if (state.editing?.lane === "chord") return;
+    // The next opening may be in another key or song.
+    for (const id of ["chord-key", "key-chords", "likely-chords"]) byId(id).replaceChildren();
+  });
   input.onblur = ({ relatedTarget }) => {
     const leaves = !byId("chord-editor").contains(/** @type {Node | null} */ (relatedTarget));
     if (leaves && state.editing?.lane === "chord") apply(input.value.trim());

@@ -7,8 +7,9 @@ import { byId, inputById } from "../core/dom.js";
 import { noteStarting } from "../core/notes.js";
 import { complain, notify, warn } from "../core/notices.js";
 import { firstFrom, withTrack } from "../core/song.js";
-import { activeTrack, commit, heard, state, update, watch } from "../core/store.js";
+import { activeTrack, commit, heard, state, sungTrack, update, watch } from "../core/store.js";
 import { view } from "../roll/coordinates.js";
+import { openWords } from "../roll/lanes.js";
 import { zoom } from "../roll/roll.js";
 import { player } from "../sound/playback.js";
 import { closePopover, startPopover } from "./popover.js";
@@ -97,13 +98,13 @@ function pressed(event) {
 
 /** Open the syllable of the first selected note, or of the next after the playhead. */
 export function editWords() {
-  const notes = activeTrack()?.notes ?? [];
+  const notes = sungTrack()?.notes ?? [];
   /** @type {Note | undefined} */
   const note =
     notes.find((each) => state.selection.has(each)) ??
     notes[firstFrom(notes, player.tick)] ??
     notes[0];
-  if (note) goTo(note[0]);
+  if (note) openWords(note[0]);
   else notify("Words go under notes. Draw or record some first.");
 }
 

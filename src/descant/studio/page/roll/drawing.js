@@ -5,7 +5,7 @@
 /** @typedef {CanvasRenderingContext2D} Pen */
 
 import { notesWithin } from "../core/song.js";
-import { activeTrack, gainsOf, shown, state } from "../core/store.js";
+import { activeTrack, gainsOf, shown, state, sungTrack } from "../core/store.js";
 import { timelineOf } from "../core/timing.js";
 import { colors, trackColor } from "./colors.js";
 import { KEYS_WIDTH, RULER_HEIGHT, view } from "./coordinates.js";
@@ -39,7 +39,7 @@ export function draw(pen, marquee) {
   }
   drawKeys(pen, track);
   drawLane(pen, track);
-  drawWords(pen, track);
+  drawWords(pen, sungTrack(song));
   drawRuler(pen, song, timeline);
 }
 

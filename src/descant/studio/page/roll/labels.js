@@ -5,6 +5,7 @@
 /** @typedef {CanvasRenderingContext2D} Pen */
 
 import { NO_CHORD, closingOf, endAt, indexAt } from "../core/chords.js";
+import { clamp } from "../core/dom.js";
 import { firstFrom } from "../core/song.js";
 import { state } from "../core/store.js";
 import { colors } from "./colors.js";
@@ -20,12 +21,19 @@ import { barsInView, fill, shadeBars } from "./painting.js";
 
 const MOST_LETTERS = 24;
 /** A label is squeezed to this share of its width at most, and below that it is cut. */
-const LEAST_SQUEEZE = 0.7;
+const LEAST_SQUEEZE = 0.6;
+const [PADDING, LEAST_PADDING] = [5, 1];
 
-/** @param {Pen} pen @param {string} text @param {number} x @param {number} y @param {number} room */
-function write(pen, text, x, y, room) {
-  const fitting = (text.length * room) / LEAST_SQUEEZE / pen.measureText(text).width;
-  if (fitting >= 1) pen.fillText(text.slice(0, fitting), x, y, room);
+/**
+ * Write `text` in a block. A cut one ends in an ellipsis, or else F#m would read as F.
+ * @param {Pen} pen @param {string} text @param {number} left @param {number} y @param {number} width
+ */
+function write(pen, text, left, y, width) {
+  const [room, whole] = [width - 2 * LEAST_PADDING, pen.measureText(text).width];
+  const fitting = (text.length * room) / LEAST_SQUEEZE / whole;
+  const shown = fitting >= text.length ? text : `${text.slice(0, Math.max(fitting - 1, 0))}…`;
+  const padding = clamp((width - whole) / 2, LEAST_PADDING, PADDING);
+  if (fitting >= 1) pen.fillText(shown, left + padding, y, room);
 }
 
 /** Each label as a block that lasts until the next. @param {Pen} pen @param {Song} song @param {Label[]} labels @param {string} color @param {number} top @param {number} height */
@@ -38,7 +46,7 @@ function drawBlocks(pen, song, labels, color, top, height) {
     if (width < 1) continue;
     if (text !== NO_CHORD) fill(pen, color, left, top, width, height);
     pen.fillStyle = text === NO_CHORD ? colors.soft : colors.text;
-    write(pen, text, left + 5, top + height / 2 + 1, width - 7);
+    write(pen, text, left, top + height / 2 + 1, width);
   }
 }
 

@@ -5,12 +5,12 @@
 import { closingOf, endAt, indexAt, withChordMoved, withChordStart } from "../core/chords.js";
 import { clamp } from "../core/dom.js";
 import { firstFrom, notesWithin } from "../core/song.js";
-import { activeTrack, heard, state, update } from "../core/store.js";
+import { heard, state, sungTrack, update } from "../core/store.js";
 import { timelineOf } from "../core/timing.js";
 import { player } from "../sound/playback.js";
 import { view } from "./coordinates.js";
 import { showDraft } from "./draft.js";
-import { addSection, moveSection, sectionsOf } from "./sections.js";
+import { appendSection, moveSection, sectionsOf } from "./sections.js";
 
 const EDGE_PIXELS = 5;
 
@@ -47,7 +47,7 @@ export function onSections(from) {
       sections.findLastIndex(({ start }) => start <= at.tick),
       0,
     );
-  if (from.tick >= closingOf(heard())) return { click: () => addSection(sections.length) };
+  if (from.tick >= closingOf(heard())) return { click: () => appendSection() };
   const { start, end } = sections[place(from)];
   return {
     drag: (to) => selectBars(sections[place(to)].start, sections[place(to)].end - 1),
@@ -86,10 +86,17 @@ export function onChords(from) {
 
 /** A click opens the syllable of the note above it, or of the next. @param {Point} from @returns {Gesture} */
 export function onWords(from) {
-  const notes = activeTrack()?.notes ?? [];
+  const notes = sungTrack()?.notes ?? [];
   const note =
     notesWithin(notes, from.tick, from.tick + 1).at(-1) ??
     notes[firstFrom(notes, from.tick)] ??
     notes.at(-1);
-  return { click: () => note && update({ editing: { lane: "words", tick: note[0] } }) };
+  return { click: () => note && openWords(note[0]) };
+}
+
+/** Open the syllable at `tick`, and make the track that it is sung by the active one. @param {number} tick */
+export function openWords(tick) {
+  const active = sungTrack()?.id ?? state.active;
+  if (active !== state.active) update({ active, selection: new Set() });
+  update({ editing: { lane: "words", tick } });
 }

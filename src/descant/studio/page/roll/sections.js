@@ -62,6 +62,12 @@ export async function addSection(index) {
   choose(isEmpty ? 0 : index, true);
 }
 
+/** Add an empty section at the end, but before the band's closing chord. */
+export function appendSection() {
+  const sections = sectionsOf(heard());
+  return addSection(sections.length - Number(sections.at(-1)?.name === "ending"));
+}
+
 /** @param {number} index */
 export async function copySection(index) {
   await reorder((passages) => passages.toSpliced(index, 0, passages[index]));
@@ -109,7 +115,7 @@ export function nameSection(start, name) {
 /** Make the selected bars a section, or without any add an empty one at the end. */
 export function markSection() {
   const [song, timeline, sections] = [heard(), timelineOf(heard()), sectionsOf(heard())];
-  if (!state.bars) return addSection(sections.length);
+  if (!state.bars) return appendSection();
   const [start, end] = [Math.max(state.bars[0], 1), state.bars[1] + 1].map((bar) =>
     timeline.barStart(bar),
   );
