@@ -141,6 +141,39 @@ def test_the_band_plays_a_new_section(tab, song):
     assert len(after.tracks) == len(song.tracks)
 
 
+def test_the_band_comes_in_where_it_first_followed_without_chords(tab, song):
+    tab.load(song)
+    tab.click("Section")
+    tab.until("state.editing")
+    tab.page.keyboard.press("Escape")
+    tab.click("Have the band follow")
+    expect(tab.page.locator(".notice")).to_contain_text("only the drums play")
+    before, first = tab.project(), tab.ask("heard().markers.find(([, name]) => /New/.test(name))")
+    bar = first[0] // BAR + 1
+    assert not in_bars(named(before, "Bass"), bar, bar + 7)
+
+    tab.ask(f"player.pause() ?? player.seek({first[0]})")
+    tab.keys("c")
+    tab.page.keyboard.type("Dm | G")
+    tab.page.keyboard.press("Enter")
+    tab.click("Have the band follow")
+    expect(tab.page.locator("#follow")).to_be_hidden()
+
+    after = tab.project()
+    assert [in_bars(named(after, "Bass"), n, n)[0][2] % 12 for n in (bar, bar + 1)] == [2, 7]
+    drums = [in_bars(named(each, "Drums"), bar, bar + 6) for each in (before, after)]
+    assert drums[0] == drums[1] != []
+
+
+def test_bars_are_typed_with_a_click_from_field_to_field(tab, trio):
+    tab.load(trio)
+    for field, bar in (("#first-bar", "3"), ("#last-bar", "5")):
+        tab.page.click(field)
+        tab.page.keyboard.type(bar)
+    tab.page.keyboard.press("Tab")
+    assert tab.ask("state.bars") == [3, 5]
+
+
 def test_typed_chords_get_a_band_in_one_action(tab):
     tab.click("Start empty")
     tab.keys("c")

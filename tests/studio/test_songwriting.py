@@ -139,11 +139,14 @@ def test_a_song_opens_on_the_track_with_its_words(tab, trio):
     assert tab.ask("state.active") == 1
 
 
-def test_a_new_section_goes_before_the_ending(tab, trio):
+def test_a_new_section_goes_before_the_ending_and_takes_the_next_chords(tab, trio):
     tab.load(trio.replace(markers=Texts.of((0, "verse"), (7 * BAR, "ending"))))
     tab.click("Section")
     expect(tab.page.locator("#section-name")).to_have_value("New section")
     assert sections(tab) == [(1, "verse"), (8, "New section"), (16, "ending")]
+    tab.page.keyboard.press("Enter")
+    tab.keys("c")
+    expect(tab.page.locator("#chord-place")).to_have_text("Bar 8")
 
 
 def test_a_narrow_chord_never_reads_as_another(tab, trio):
@@ -161,6 +164,21 @@ def test_a_narrow_chord_never_reads_as_another(tab, trio):
         })()"""
     )
     assert {text for text in drawn if not text.endswith("…")} == {*symbols, "E"}
+
+
+def test_words_that_have_no_room_are_shown_to_be_there(tab, tune):
+    words = Texts.of(*((480 * n, "straightforward") for n in range(8)))
+    tab.load(tune.replace(tracks=[tune.tracks[0].replace(lyrics=words)]))
+    drawn = tab.ask(
+        """await import("/roll/labels.js").then(({ drawWords }) => {
+          const [pen, texts] = [document.createElement("canvas").getContext("2d"), []];
+          pen.fillText = (text) => texts.push(text);
+          view.quarterWidth = 4;
+          drawWords(pen, heard().tracks[0]);
+          return texts;
+        })"""
+    )
+    assert drawn == ["Words", "straightforward", "…"]
 
 
 def test_the_chords_on_offer_are_never_those_of_an_earlier_key(tab, trio):

@@ -204,21 +204,29 @@ def follow_edits(
         return not any(len(heard_in(score.tracks[index], span, quarter)) for index in players)
 
     def setting(bar: int) -> tuple[bool, int]:
-        return is_empty(bar, band), sum(section.start <= lines[bar] for section in sections)
+        return is_empty(bar, chord_players), sum(
+            section.start <= lines[bar] for section in sections
+        )
 
     stale = sorted(bars_of(authorship.stale) & set(range(1 - score.first_bar, len(lines) - 1)))
+    is_partial = len(stale) < score.bars
+    # Bars in which only drums play had no chords before, so the others come in as in empty ones.
+    chord_players = [n for n in band if not (is_partial and score.tracks[n].is_drum)] or band
     fills = bars_of([section.end - 1 for section in sections])
     tracks, left_alone, seed = list(score.tracks), False, resolve_seed(seed)
     for run in _runs(stale, setting):
         span = lines[run[0]], lines[run[-1] + 1]
-        song = score.replace(tracks=[melody, *(tracks[index] for index in band)])
-        ways = list(_ways_to_follow(song, span, seed, is_new=is_empty(run[0], band)))
+        players = [tracks[index] for index in band]
+        if is_new := is_empty(run[0], chord_players):
+            players = [spliced(player, Track.of(), span, quarter) for player in players]
+        song = score.replace(tracks=[melody, *players])
+        ways = list(_ways_to_follow(song, span, seed, is_new=is_new))
         for place, index in enumerate(band, 1):
             old, by_hand = tracks[index], bars_of(authorship.edited[index])
             new = _most_like(old, [way.tracks[place] for way in ways], span, quarter)
             left_alone |= not old.is_drum and not by_hand.isdisjoint(run)
             stays = set(by_hand)
-            if old.is_drum and len(stale) < score.bars:
+            if old.is_drum and is_partial:
                 stays |= {bar for bar in run if bar not in fills and not is_empty(bar, [index])}
             for bars in _runs([bar for bar in run if bar not in stays], lambda bar: None):
                 ticks = lines[bars[0]], lines[bars[-1] + 1]

@@ -20,7 +20,7 @@ Document = dict[str, Any]
 
 _SCORE_FIELDS: dict[str, Any] = {
     "title": str, "copyright": str, "ticks_per_quarter": int, "pickup": int, "end_tick": int,
-    "loop": bool, "exact_length": bool, "calibrated": bool,
+    "loop": bool, "exact_length": bool, "calibrated": bool, "tempo_is_assumed": bool,
     "style": str, "recipe": dict | None,
 }  # fmt: skip
 _TRACK_FIELDS: dict[str, Any] = {

@@ -1,6 +1,9 @@
 /** One action that has the band follow new chords and sections, or brings in a band if there is none. */
 
+/** @import { Song } from "../core/types.js" */
+
 import { perform } from "../core/api.js";
+import { NO_CHORD, symbolAt } from "../core/chords.js";
 import { byId } from "../core/dom.js";
 import { merge } from "../core/merge.js";
 import { complain, notify, warn } from "../core/notices.js";
@@ -24,6 +27,13 @@ function hasBand() {
   );
 }
 
+/** Whether the bar of `tick` has no chord at all. @param {Song} song @param {number} tick */
+function hasNoChord(song, tick) {
+  const timeline = timelineOf(song);
+  const [start, end] = [0, 1].map((more) => timeline.barStart(timeline.barAt(tick) + more));
+  return [start, end - 1].every((each) => symbolAt(song.chords, each) === NO_CHORD);
+}
+
 async function rewrite() {
   keepPreview();
   await whenEdited();
@@ -44,6 +54,8 @@ async function rewrite() {
   commit({ song: { ...song, stale: [] }, selection: new Set() });
   warn(warning);
   if (result.left_alone) notify("What you edited by hand in those bars is left as it was.");
+  if (base.stale?.some((tick) => hasNoChord(song, tick)))
+    notify("Where a bar has no chord, only the drums play. Click the chord lane to type some.");
   if (player.playing || !base.stale?.length) return;
   player.seek(timelineOf(song).barStart(timelineOf(song).barAt(Math.min(...base.stale))));
   player.play();

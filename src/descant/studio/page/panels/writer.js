@@ -124,7 +124,9 @@ function barsTyped() {
   const [from, to] = [first, last].map((input) =>
     clamp(Math.round(Number(input.value || input.placeholder)), firstBar, lastBar),
   );
-  update({ bars: first.value || last.value ? [from, Math.max(from, to)] : null });
+  const blank = [first, last].filter((input) => !input.value);
+  update({ bars: blank.length < 2 ? [from, Math.max(from, to)] : null });
+  for (const input of blank) input.value = ""; // or else what is typed there next joins a number
 }
 
 function listSongs() {

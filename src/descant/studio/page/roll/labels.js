@@ -128,13 +128,16 @@ export function drawWords(pen, track) {
   }
   pen.fillStyle = colors.text;
   // Where notes are close a syllable is pushed to the right, so that a line can still be read.
-  let free = KEYS_WIDTH + 2;
+  let [free, skipped] = [KEYS_WIDTH + 2, false];
   for (const [tick, whole] of lyrics.slice(
     firstFrom(lyrics, view.tick(KEYS_WIDTH)),
     firstFrom(lyrics, view.tick(view.width)),
   )) {
-    const [text, x] = [whole.trim().slice(0, MOST_LETTERS), Math.max(view.x(tick), free)];
-    if (x > view.x(tick) + 4 * view.quarterWidth) continue;
+    const x = Math.max(view.x(tick), free);
+    const isTooFar = x > view.x(tick) + 4 * view.quarterWidth;
+    if (isTooFar && skipped) continue;
+    skipped = isTooFar;
+    const text = skipped ? "…" : whole.trim().slice(0, MOST_LETTERS);
     pen.fillText(text, x, y);
     free = x + pen.measureText(text).width + (text.endsWith("-") ? 0 : 4);
   }

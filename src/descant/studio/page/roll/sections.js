@@ -6,6 +6,7 @@ import { spliced } from "../core/chords.js";
 import { endOf, remembered } from "../core/song.js";
 import { commit, heard, state, update } from "../core/store.js";
 import { timelineOf } from "../core/timing.js";
+import { player } from "../sound/playback.js";
 import { editFrame } from "./commands.js";
 
 const NEW_BARS = 8;
@@ -45,10 +46,11 @@ const reorder = (change) =>
     return { passages: change(passages, song) };
   });
 
-/** Select the section at `index`, and open it if it is `fresh`. @param {number} index */
+/** Select the section at `index`, and go to it and open it if it is `fresh`. @param {number} index */
 function choose(index, fresh = false) {
   const section = sectionsOf(heard())[index];
   if (!section) return;
+  if (fresh && !player.playing) player.seek(section.start);
   const editing =
     fresh || state.editing ? { lane: /** @type {const} */ ("section"), tick: section.start } : null;
   update({ bars: [section.first, section.first + section.bars - 1], editing });
