@@ -151,7 +151,16 @@ class Chord:
         return Chord((self.root + semitones) % 12, self.quality, bass)
 
     def symbol(self, key: Key | None = None) -> str:
-        """The symbol, spelled for `key`."""
+        """The symbol, spelled for `key`.
+
+        >>> Chord(10).symbol(Key(2)), Chord(10, "dim7").symbol(Key(2))
+        ('Bb', 'A#dim7')
+        """
+        # Major chords on these degrees are borrowed, as bII and bVI; in flat keys they would need
+        # double flats.
+        if key and key.sharps >= -1 and self.third == 4:
+            is_borrowed = (self.root - Key(key.sharps).tonic) % 12 in (1, 8)
+            key = Key(key.sharps - 2) if is_borrowed else key
         spell = (key or Key()).spell
         alters = self.quality.startswith(("#", "b"))  # C with a flat fifth is not Cb5
         quality = f"({self.quality})" if alters else self.quality

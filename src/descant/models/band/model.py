@@ -28,6 +28,15 @@ from descant.theory import has_grid
 
 _UNNAMED_STYLE = "general"
 _STYLE_STRIDE = 7  # from one seed's style to the next, so that neighbours in the alphabet part
+# The styles that a mood takes turns through, unless one is given: an epic bossa is nobody's wish.
+_MOOD_STYLES = {
+    "calm": ("ambient", "ballad", "bossa", "classical", "folk", "lofi"),
+    "happy": ("chiptune", "country", "dance", "folk", "funk", "game", "pop", "reggae", "waltz"),
+    "sad": ("ambient", "ballad", "cinematic", "classical", "lofi"),
+    "tense": ("chiptune", "cinematic", "dance", "game", "rock"),
+    "epic": ("cinematic", "game", "rock"),
+    "mysterious": ("ambient", "cinematic", "game", "lofi"),
+}
 
 
 class BandModel(Generator):
@@ -179,7 +188,7 @@ class BandModel(Generator):
 
 
 def _suiting(request: Request) -> list[str]:
-    """The shipped styles that have the meter and the tempo that were asked for, if any do."""
+    """The shipped styles that suit the meter, tempo, key and mood that were asked for, if any do."""
     names, tempo = style_names(), request.options.tempo
     if request.meter:
         names = [name for name in names if request.meter in style_outline(name).meters] or names
@@ -196,6 +205,8 @@ def _suiting(request: Request) -> list[str]:
         names = [
             name for name in names if needs_sevenths or not style_outline(name).chromatic
         ] or names
+    if mood := request.options.mood:
+        names = [name for name in names if name in _MOOD_STYLES[mood]] or names
     return names
 
 

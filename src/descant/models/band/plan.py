@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from descant.arranging.catalog import load_style
 from descant.arranging.style import LineUp, Part, Style
 from descant.models.band.grid import PERIOD
 from descant.models.band.length import bars_in, fits_loop, length_and_tempo
@@ -65,6 +66,7 @@ def draw_plan(request: Request, style: Style, rng: np.random.Generator) -> Plan:
             meter = Meter(2, 4) if short else meter
     style = replace(style, line_ups=(line_up,)) if line_up else style
     style = _varied(request, style, rng)
+    style = _as_blues(request, style) if request.is_blues else style
     key = request.key or _key(request, style, rng)
     own = [
         text for text in style.song.progression if parse_progression(text).key.minor == key.minor
@@ -95,6 +97,13 @@ def _varied(request: Request, style: Style, rng: np.random.Generator) -> Style:
     names = (first_of_role[role] for role in style.song.small_band if role in first_of_role)
     line_up = style.line_ups[0] if style.line_ups else LineUp("")
     return replace(style, line_ups=(replace(line_up, parts=tuple(names)),))
+
+
+def _as_blues(request: Request, style: Style) -> Style:
+    """`style` with the forms of a blues, and with its tunes unless `--key` rules out blue notes."""
+    blues = load_style("blues").song
+    scale = style.song.scale if request.options.key and not style.chromatic else blues.scale
+    return replace(style, song=replace(style.song, form=blues.form, scale=scale))
 
 
 def playing(style: Style) -> list[Part]:

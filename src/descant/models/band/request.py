@@ -7,10 +7,14 @@ from descant import limits
 from descant.arranging.lineup import LineupEntry, assign_roles, parse_lineup
 from descant.errors import DescantError
 from descant.models.band.avoid import Avoid, parse_avoid
+from descant.models.band.grid import QUARTER
 from descant.models.band.options import Options
 from descant.score import Chord, Key, Meter, parse_key, parse_meter, parse_progression
 from descant.score.form import FormSection, parse_form
 from descant.score.progression import Progression, foreignness, key_of_chords
+
+# By bar from 0, in semitones above the tonic: I, then IV and back, then V, ii or bVI.
+_BLUES_ROOTS = {0: (0,), 2: (0,), 4: (5,), 6: (0,), 8: (7, 2, 8)}
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,18 @@ class Request:
         """How many bars of chords were given for the section `name`, or 0."""
         lists = self.chords.sections if self.chords else {}
         return len(lists.get(name.lower()) or lists.get("", ()))
+
+    @property
+    def is_blues(self) -> bool:
+        """Whether the chords are one list, and that a twelve-bar blues."""
+        if not self.chords or list(self.chords.sections) != [""] or self.round_of("") != 12:
+            return False
+        bars, tonic = self.chords.sections[""], self.chords.key.tonic
+        openings = {bar: bars[bar].placed(Meter(4, 4), QUARTER)[0][1] for bar in _BLUES_ROOTS}
+        return all(
+            chord and (chord.root - tonic) % 12 in _BLUES_ROOTS[bar]
+            for bar, chord in openings.items()
+        )
 
 
 def read_request(options: Options) -> Request:

@@ -210,6 +210,8 @@ class ChordSampler:
         starts_home, ends_home = letters[:, 0] == tonic, letters[:, -1] == tonic
         if request.kind in ("pre-chorus", "bridge"):
             fits &= ~starts_home
+        elif self.key.is_modal:  # or else it is heard in the relative major
+            fits &= starts_home
         else:
             fits &= (letters == tonic[:, None]).any(axis=1)
         if request.cadence == "closed":

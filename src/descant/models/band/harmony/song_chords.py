@@ -207,10 +207,9 @@ class SongChords:
             return (*lead_in[-tag[0] :][: tag[1]], *[home] * (bars - tag[1]))
         ends_open = leads_home and final and final.root != self.plan.key.tonic
         if self.plan.progression or (ends_open and before % PHRASE == 0):
-            return (
-                *_cycled(lead_in[::-1], before)[::-1],
-                home,
-            )  # the band plays the last line again
+            if last in self.tuned and not self.plan.progression and before <= last.bars:
+                self.quotes[index] = (last, last.bars - before, before)
+            return (*_cycled(lead_in[::-1], before)[::-1], home)  # the last line again
         stock = [pair for pair in self._stock_cadences() if None not in pair]
         if before == 2 and stock:
             chords = stock[self.rng.integers(len(stock))]

@@ -26,6 +26,9 @@ _GAP_EDGES = (EIGHTH - 1, QUARTER - 1, 2 * QUARTER - 1, 3 * QUARTER)
 # the standard deviation of its pitches, and its shares of repeated notes, semitones and leaps.
 _CHARACTER_EDGES = ((2.7, 3.7), (0.08, 0.28), (0.1, 0.3), (0.25, 0.45))
 CHARACTERS = tuple(len(edges) + 1 for edges in _CHARACTER_EDGES)
+_SPREAD, _REPEATED, _SEMITONES, _ = np.indices(CHARACTERS).reshape(len(CHARACTERS), -1)
+FAR_RANGING = (_SPREAD == 2) & (_REPEATED == 0) & (_SEMITONES < 2)
+"""Whether each character has the widest spread, without many repeated notes or semitones."""
 _PSEUDO_COUNT = 4.0
 _PASSES = 4
 _MOST_NOTES = 20_000  # of a larger corpus an even sample is fitted, which loses nothing measurable

@@ -1,5 +1,6 @@
 """The melody of a whole song: a register and a tune for each section, and the joins between."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -8,7 +9,9 @@ from descant.arranging.songwriting import TUNELESS
 from descant.models.band.form import Section
 from descant.models.band.grid import PERIOD, PHRASE, ChordBar
 from descant.models.band.harmony.song_chords import Bars, SongChords
+from descant.models.band.melody.pitch import FAR_RANGING
 from descant.models.band.melody.rhythm import DENSITIES, Motion
+from descant.models.band.melody.variation import with_other_syllables
 from descant.models.band.melody.writer import Register, Tune, TuneRequest, TuneWriter
 from descant.models.sampling import sample_weighted
 from descant.score import Ints
@@ -33,6 +36,8 @@ _DENSITY_STEPS = {
     "solo": (1, 2),
 }
 _STING_DENSITY = 2  # classes above the song's
+_SHORTEST_CODA = 3  # bars, up to and with the last chord's first
+_FASTEST_VARIED = 180  # quarters a minute, for an extra syllable on an eighth
 _SHORTEST_CLOSE = 240  # ticks, for a last note that is cut short by a pickup
 
 
@@ -55,7 +60,8 @@ class SongTunes:
         """Rows of start, end and pitch. With `solos`, the lead plays those too."""
         sections, bars = self.sections, self.chords.bars
         starts = np.cumsum([0, *(section.bars for section in sections)]) * self.bar_ticks
-        if len(sections) == 2 and sections[0].bars <= PHRASE and sections[1].kind == "ending":
+        is_one_phrase = len(sections) == 2 and sections[0].bars <= PHRASE
+        if is_one_phrase and sections[1].kind == "ending" and len(self._coda_bars) < _SHORTEST_CODA:
             return _joined([self._sting(bars[0] + bars[1][:1])], int(starts[-1]), loop=False)
         written = {
             index: self._section(index)
@@ -66,8 +72,13 @@ class SongTunes:
             quoted = max(n for n in written if sections[n] == source)
             leads_on = sections[index].kind == "ending"
             written[index] = self._quote(written[quoted], first_bar, first_bar + count, leads_on)
+        for index in self._later_verses():
+            written[index] = with_other_syllables(written[index], self.writer.rng)
         parts = [_moved(written[index], starts[index]) for index in sorted(written)]
-        if parts and sections[-1].bars and not loop:
+        has_coda = len(self._coda_bars) >= _SHORTEST_CODA and len(sections) - 1 not in written
+        if has_coda and self.chords.tuned:
+            parts.append(_moved(self._coda(), starts[-2]))
+        elif parts and sections[-1].bars and not loop:
             parts += self._last_note(parts, int(starts[-1]))
         return _joined(parts, int(starts[-1]), loop=loop)
 
@@ -78,7 +89,10 @@ class SongTunes:
             bars = bars[:-1]  # the bar at home after given chords has only the last note
         goes_on = any(each.material == section.material for each in following)
         plan = self.chords.plan
-        closed_style = plan.style.song.cadence == "closed" or plan.progression is not None
+        song = plan.style.song
+        closed_style = song.cadence == "closed" or song.scale == "blues" or bool(plan.progression)
+        if section.kind == "solo":  # no solo is played twice
+            section = section._replace(material=f"solo {index}")
         closes = section.kind == "chorus" or (section.kind == "verse" and closed_style)
         closes = (closes or not following) and not (goes_on and len(bars) <= PERIOD)
         cuts = _periods(len(bars), blues=self.writer.rules.scale == "blues")
@@ -120,7 +134,32 @@ class SongTunes:
         request = TuneRequest(
             bars, self._register("chorus"), motion, self._character(), closed=True, runs_on=True
         )
-        return _rows(self.writer.write(request))
+        rules = self.writer.rules
+        plain = replace(rules, chromatic=rules.chromatic and rules.scale == "blues")
+        return _rows(replace(self.writer, rules=plain).write(request))
+
+    @property
+    def _coda_bars(self) -> Bars:
+        """The bars of the ending, if any, without one in which the last chord only rings on."""
+        bars = self.chords.bars[-1] if self.sections[-1].kind == "ending" else ()
+        return bars[:-1] if len(bars) > 1 and bars[-1] == bars[-2] else bars
+
+    def _coda(self) -> Ints:
+        """The ending's tune: the last section's opening over the ending's chords, led home."""
+        opening = self.periods[self.chords.tuned[-1].material][0]
+        request = replace(opening.request, chords=self._coda_bars, closed=True, peak=False)
+        notes = _rows(self.writer.vary(opening, request))
+        notes[-1, 1] = self.sections[-1].bars * self.bar_ticks
+        return notes
+
+    def _later_verses(self) -> list[int]:
+        """The verses of a sung tune that return after other music, and so have other words."""
+        plan = self.chords.plan
+        if not plan.style.song.sung or plan.tempo > _FASTEST_VARIED or self.chords.request.avoid:
+            return []
+        verses = [index for index, section in enumerate(self.sections) if section.kind == "verse"]
+        in_a_row = 1 if plan.progression else 2  # that have one tune, note for note
+        return [index for index in verses if index >= verses[0] + in_a_row]
 
     def _register(self, kind: str) -> Register:
         low, centre, high = _REGISTERS[kind]
@@ -134,7 +173,7 @@ class SongTunes:
         """The motion and the character of the section's tune."""
         if section.material not in self.classes:
             step = self.writer.rng.choice(_DENSITY_STEPS[section.kind])
-            self.classes[section.material] = self._motion(step), self._character()
+            self.classes[section.material] = self._motion(step), self._character(section.kind)
         return self.classes[section.material]
 
     def _motion(self, step: int) -> Motion:
@@ -143,8 +182,9 @@ class SongTunes:
         counted = self.writer.counts.motions[int(self.writer.rhythms.pulses.dotted[0]), density]
         return Motion(density, sample_weighted(counted + 1, self.writer.rng))
 
-    def _character(self) -> int:
-        return sample_weighted(self.writer.counts.characters + 1e-9, self.writer.rng)
+    def _character(self, kind: str = "chorus") -> int:
+        weights = self.writer.counts.characters + 1e-9
+        return sample_weighted(weights * (FAR_RANGING if kind == "solo" else 1), self.writer.rng)
 
     def _quote(self, notes: Ints, first_bar: int, last_bar: int, leads_on: bool) -> Ints:
         """The `notes` of some bars, from tick 0; unless it `leads_on`, without a last pickup."""

@@ -1,6 +1,7 @@
 """The tune of one section: its plan of repetition, then its rhythm, then its pitches."""
 
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,17 +14,20 @@ from descant.models.band.melody.counts import TuneCounts
 from descant.models.band.melody.phrasing import Phrasing, draw_phrasing
 from descant.models.band.melody.repetition import EXACT, SEQUENCE
 from descant.models.band.melody.rhythm import Motion, RhythmSampler
-from descant.score import Chord, Floats, Ints
-from descant.theory.chord_scales import OTHER_CHORD_TONE
+from descant.score import Bools, Chord, Floats, Ints
+from descant.theory.chord_scales import AVOID_NOTE, OTHER_CHORD_TONE
 
 _DRAFTS = 8
 # After a faulty draft: the bias towards the register's centre, and against its commonest pitch.
 _PULL, _OVERUSED = 0.03, 0.65
 _DRONE, _TRILL = 0.4, 0.4  # the most notes on one pitch, and that return to the pitch before last
+_LONGEST_REPEAT = 6  # notes in a row on one pitch
+_PAST_AN_OCTAVE = 1e-3  # for two moves in a row that cover more
 _OFF_CENTRE, _LOW_HOOK = 1.4, 3.0  # the most semitones for a tune's mean, and a hook's opening
 _WIDE_LEAPS = 0.08  # the most moves of over a fifth
 _MOTIVIC = 2.5  # for two intervals in a row that the tune has had before
 _VARIED = 1e-3  # for a note that differs from the one it restates, by a step
+_UNSUITED = 1e-5  # for one that is restated although its new chord makes it an avoid note
 _SAME_DIRECTION, _OTHER_DIRECTION = 0.03, 0.002  # for a move in a sequence that differs in size
 _PEAK_ABOVE = 3  # the most semitones by which the high point tops the register
 _INTO_PEAK, _OUT_OF_PEAK = 9, 5  # the widest intervals around it
@@ -70,6 +74,15 @@ class Tune:
     pitch: Ints
 
 
+class _Model(NamedTuple):
+    """An earlier tune that a new one follows."""
+
+    pitches: dict[tuple[int, int], int]
+    """By bar and tick."""
+    reharmonized: frozenset[int]
+    """The bars in which they now lie differently against the chords."""
+
+
 @dataclass(frozen=True)
 class TuneWriter:
     """Writes the tunes of one song."""
@@ -88,7 +101,7 @@ class TuneWriter:
             self.counts.repetition, self.rhythms, request.chords, request.motion,
             hook=request.hook, blues=blues, runs_on=request.runs_on,
         )  # fmt: skip
-        return self._best(request, phrasing, {})
+        return self._best(request, phrasing, _Model({}, frozenset()))
 
     def vary(self, earlier: Tune, request: TuneRequest) -> Tune:
         """The `earlier` tune, changed only as far as `request` differs from its own.
@@ -106,11 +119,11 @@ class TuneWriter:
         lift = request.register.centre - earlier.request.register.centre
         notes = zip(earlier.phrasing.places, earlier.pitch.tolist(), strict=True)
         model = {place: note + lift for place, note in notes if place[0] < kept}
-        return self._best(request, phrasing, model)
+        pairs = enumerate(zip(earlier.request.chords, request.chords, strict=False))
+        reharmonized = frozenset(bar for bar, (old, new) in pairs if lift or old != new)
+        return self._best(request, phrasing, _Model(model, reharmonized))
 
-    def _best(
-        self, request: TuneRequest, phrasing: Phrasing, model: dict[tuple[int, int], int]
-    ) -> Tune:
+    def _best(self, request: TuneRequest, phrasing: Phrasing, model: _Model) -> Tune:
         """The first draft without a fault, or else the least faulty. It follows a `model`."""
         sampler = _PitchSampler(self, request, phrasing, model)
         drafts = []
@@ -132,6 +145,7 @@ class TuneWriter:
         excesses: list[Any] = [
             10 * self.guard.copies(pitches).any(),
             5 * (commonest - _DRONE),
+            _longest_repeat(pitches) - _LONGEST_REPEAT,
             2 - len(set(pitches[:5].tolist())),
             5 * (alternating - _TRILL),
             20 * (np.mean(np.abs(np.diff(pitches)) > 7) - _WIDE_LEAPS),
@@ -140,6 +154,10 @@ class TuneWriter:
             request.hook * (register.centre - pitches[: len(pitches) // 4].mean() - _LOW_HOOK),
         ]
         return float(np.maximum(excesses, 0).sum())
+
+
+def _longest_repeat(pitches: Ints) -> int:
+    return max(len(list(run)) for _, run in groupby(pitches.tolist()))
 
 
 class _PitchSampler:
@@ -154,8 +172,9 @@ class _PitchSampler:
         writer: TuneWriter,
         request: TuneRequest,
         phrasing: Phrasing,
-        model: dict[tuple[int, int], int],
+        earlier: _Model,
     ) -> None:
+        model = earlier.pitches
         self.rng, self.phrasing = writer.rng, phrasing
         rules, register = writer.rules, request.register
         bar_ticks = writer.rhythms.pulses.bar
@@ -171,6 +190,8 @@ class _PitchSampler:
         usable = notes.note_weights().max(axis=0) > RULED_OUT
         notes = replace(notes, pitches=every[usable] if usable.sum() > 1 else every)
         self.pitches = notes.pitches
+        self.is_avoided = notes.functions >= AVOID_NOTE  # (notes, pitches)
+        self.clashes = self.is_avoided & (notes.salience > pitch.PASSING)[:, None]
 
         weights = notes.note_weights() + RULED_OUT**3
         for note in phrasing.phrase_ends:
@@ -183,12 +204,15 @@ class _PitchSampler:
         self.kind[list(free)] = repetition.NEW
         for note, place in enumerate(phrasing.places):
             if place in model and (note not in free or max(model.values()) > register.high):
-                weights[note] *= self._restating(model[place])
+                unsuited = self.clashes[note] & (place[0] in earlier.reharmonized)
+                weights[note] *= self._restating(model[place], unsuited)
                 self.kind[note] = repetition.NEW
         chain = self._chain(writer.counts, notes, request) ** (1 / writer.temperature)
         chain /= chain.sum(axis=-1, keepdims=True)
         # (notes, pitch before last, last pitch, pitch)
         self.moves = (chain + RULED_OUT**2) * (notes.move_weights() * weights[:, None])[:, None]
+        spans = np.abs(self.pitches - self.pitches[:, None, None])
+        self.moves[2:] *= np.where(spans > 12, _PAST_AN_OCTAVE, 1)
         self.intervals = self.pitches - self.pitches[:, None] + len(every)  # from 0, as an index
 
     def _chain(self, counts: TuneCounts, notes: NoteContexts, request: TuneRequest) -> Floats:
@@ -231,15 +255,17 @@ class _PitchSampler:
             return range(max(peak - 3, 0), min(peak + 5, len(merit)))
         return range(0)
 
-    def _restating(self, note: int) -> Floats:
+    def _restating(self, note: int, unsuited: Bools) -> Floats:
         distance = np.abs(self.pitches - note)
-        return np.where(distance == 0, 1, _VARIED * np.exp(1 - distance / 2))
+        weights = np.where(distance == 0, 1, _VARIED * np.exp(1 - distance / 2))
+        return np.where(unsuited, np.minimum(weights, _UNSUITED), weights)
 
     def _with_restatement(self, note: int, drawn: list[int]) -> Floats:
         """The moves into `note`, biased towards the note that it restates, if that is `drawn`."""
         moves, source, kind = self.moves[note], self.source[note], self.kind[note]
         if kind == EXACT and source < len(drawn):
-            return np.asarray(moves * self._restating(drawn[source]))
+            unsuited = self.clashes[note] & ~self.is_avoided[source]
+            return np.asarray(moves * self._restating(drawn[source], unsuited))
         if kind == SEQUENCE and 0 < source < len(drawn) and self.source[note - 1] == source - 1:
             wanted, interval = (
                 drawn[source] - drawn[source - 1],
@@ -253,8 +279,11 @@ class _PitchSampler:
     def steer_from(self, draft: Ints, centre: int) -> None:
         """Bias the next draft towards the register, and off a pitch that `draft` overuses."""
         self.moves *= np.exp(_PULL * (centre - draft.mean()) * (self.pitches - centre))
-        if (counts := np.bincount(draft)).max() > _DRONE * len(draft):
-            self.moves *= np.where(self.pitches == counts.argmax(), _OVERUSED, 1)
+        counts = np.bincount(draft)
+        if (excess := counts.max() / len(draft) / _DRONE) > 1:
+            self.moves *= np.where(self.pitches == counts.argmax(), _OVERUSED ** (excess**2), 1)
+        if _longest_repeat(draft) > _LONGEST_REPEAT:
+            self.moves *= np.where(self.pitches == self.pitches[:, None], _OVERUSED, 1)
 
     def draw(self) -> Ints:
         """A pitch for each note, a bar at a time, looking two bars and two notes ahead."""
