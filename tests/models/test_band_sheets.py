@@ -2,13 +2,14 @@
 
 from collections import Counter
 from functools import cache
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 import pytest
 
 import descant
 from descant.errors import DescantError
+from descant.models.band.request import read_request
 from descant.options import MOODS
 from descant.score import parse_chord
 from descant.score.lead_sheet import LeadSheet
@@ -97,6 +98,79 @@ def test_the_blues_has_twelve_bars_and_says_its_first_line_twice():
         first = int(sheet.score.bar_at(sheet.sections[1].start))
         call, again = (melody.start[(bar >= n) & (bar < n + 3)] for n in (first, first + 4))
         assert np.diff(call).tolist() == np.diff(again).tolist()
+
+
+def tune_of(sheet, section):
+    """Ticks from the section's start and pitches, without the last bar and its pickup."""
+    melody, bar = sheet.melody, sheet.score.barlines[1]
+    inside = (melody.start >= section.start) & (melody.start < section.end - bar)
+    return list(zip(melody.start[inside] - section.start, melody.pitch[inside], strict=True))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_tune_of_a_short_song_goes_on_to_its_end(seed):
+    sheet = BAND.lead_sheet(seed=seed, bars=8)
+    melody = sheet.tracks[0]
+    assert {5, 6} <= set(sheet.bar_at(melody.start + 240).tolist())
+    assert melody.pitch[-1] % 12 == sheet.key.tonic
+
+
+def test_a_long_ending_has_a_tune():
+    long = [sheet for sheet in defaults() if bars(sheet, sheet.sections[-1]) >= 4]
+    assert len(long) > 10
+    assert all(len(tune_of(sheet, sheet.sections[-1])) >= 3 for sheet in long)
+
+
+def test_no_solo_is_played_twice():
+    duos = [BAND.lead_sheet(seed=n, style="jazz", instruments="flute, piano") for n in range(4)]
+    solos = [
+        [tuple(tune) for s in sheet.sections if s.kind == "solo" and (tune := tune_of(sheet, s))]
+        for sheet in map(LeadSheet, duos)
+    ]
+    assert max(map(len, solos)) > 1
+    assert all(len(set(own)) == len(own) for own in solos)
+
+
+def test_a_later_verse_has_the_same_line_in_another_rhythm():
+    changed = 0
+    for seed in range(6):
+        sheet = LeadSheet(
+            BAND.lead_sheet(seed=seed, style="pop", form="intro verse chorus verse solo")
+        )
+        first, later = (tune_of(sheet, section) for section in sheet.sections[1::2])
+        lines = [[pitch for pitch, _ in groupby(p for _, p in tune)] for tune in (first, later)]
+        assert lines[0] == lines[1]
+        changed += first != later
+    assert changed >= 4
+
+
+def test_no_blues_stays_on_one_pitch():
+    for sheet in sheets("blues", 16):
+        first = [pitch for _, pitch in tune_of(sheet, sheet.sections[1])]
+        assert max(len(list(run)) for _, run in groupby(first)) <= 7
+
+
+def test_a_modal_verse_or_chorus_starts_on_the_tonic():
+    for seed in range(8):
+        sheet = LeadSheet(BAND.lead_sheet(seed=seed, style="funk", key="C mixolydian"))
+        assert {degrees(sheet, s)[0] for s in sheet.sections if s.kind in ("verse", "chorus")} == {
+            0
+        }
+
+
+@pytest.mark.parametrize("style", ["pop", "chiptune"])
+def test_a_given_blues_has_the_form_and_the_lines_of_a_blues(style):
+    sheet = LeadSheet(BAND.lead_sheet(seed=2, style=style, chords=TWELVE_BARS))
+    assert {section.kind for section in sheet.sections} <= {"verse", "solo", "ending"}
+    line, onsets = sheet.score.barlines[4], sheet.melody.start
+    first, second = (onsets[(onsets > n * line) & (onsets < (n + 0.7) * line)] for n in (0, 1))
+    assert (first + line).tolist() == second.tolist()
+
+
+def test_a_mood_chooses_among_the_styles_that_suit_it():
+    request = read_request(BAND.Options(mood="epic"))
+    drawn = {BAND.style_for(request, np.random.default_rng(seed)).name for seed in range(9)}
+    assert drawn == {"cinematic", "game", "rock"}
 
 
 def test_jazz_has_a_a_b_a_and_two_fives():

@@ -188,7 +188,7 @@ class BandModel(Generator):
 
 
 def _suiting(request: Request) -> list[str]:
-    """The shipped styles that suit the meter, tempo, key and mood that were asked for, if any do."""
+    """The shipped styles that suit the given meter, tempo, key and mood, if any do."""
     names, tempo = style_names(), request.options.tempo
     if request.meter:
         names = [name for name in names if request.meter in style_outline(name).meters] or names
