@@ -19,7 +19,10 @@ _PROBES = np.arange(7, dtype=np.uint64)
 def guarded_runs(score: Score) -> Hashes:
     """The distinct runs of `score` that a model must not write. Collect them while training."""
     lines = [line(t, score.ticks_per_quarter)[1] for t in score.tracks if not t.is_drum]
-    return np.unique(np.concatenate([np.zeros(0, np.uint64), *(runs(p, _RUN) for p in lines)]))
+    # All lines are hashed as one, and the runs that reach from one into the next are left out.
+    hashes = runs(np.concatenate([np.zeros(0, np.int64), *lines]), _RUN)
+    owner = np.repeat(np.arange(len(lines)), [len(each) for each in lines])
+    return np.unique(hashes[owner[: len(hashes)] == owner[_RUN - 1 :]])
 
 
 class CopyGuard:

@@ -32,7 +32,9 @@ def line(track: Track, ticks_per_quarter: int) -> tuple[Ints, Ints]:
     """
     if not len(track):
         return track.start, track.pitch
-    fresh = np.append(True, np.diff(track.start) * 24 >= ticks_per_quarter).nonzero()[0]
+    is_fresh = np.ones(len(track), bool)
+    is_fresh[1:] = (track.start[1:] - track.start[:-1]) * 24 >= ticks_per_quarter
+    fresh = is_fresh.nonzero()[0]
     return track.start[fresh], np.maximum.reduceat(track.pitch, fresh)
 
 

@@ -156,13 +156,14 @@ class Score:
 
     def all_notes(self, *, drums: bool = True) -> Ints:
         """Rows of start, end, pitch, velocity and track index (from 0), in order of start."""
-        parts = [
-            np.column_stack([track.notes, np.full(len(track), index)])
-            for index, track in enumerate(self.tracks)
-            if drums or not track.is_drum
-        ]
-        rows = np.concatenate([np.zeros((0, 5), np.int64), *parts])
-        return rows[rows[:, 0].argsort(kind="stable")]
+        tracks = [(n, track) for n, track in enumerate(self.tracks) if drums or not track.is_drum]
+        rows, first = np.empty((sum(len(track) for _, track in tracks), 5), np.int64), 0
+        for index, track in tracks:
+            own = rows[first : first + len(track)].T
+            own[0], own[1], own[2], own[3] = track.start, track.end, track.pitch, track.velocity
+            own[4] = index
+            first += len(track)
+        return rows.take(rows[:, 0].argsort(kind="stable"), axis=0)
 
     @property
     def key_signature(self) -> Key | None:

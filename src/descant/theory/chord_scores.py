@@ -10,7 +10,7 @@ import numpy as np
 from descant.score import Bools, Chord, Floats, Ints, Key, Score, Track
 from descant.score.general_midi import BASSES
 from descant.score.pitch_sets import members, pitch_set, transpose_sets
-from descant.theory.chroma import bass_weights, chroma
+from descant.theory.chroma import bass_weights, chroma, chromas
 from descant.theory.onsets import starts_chord
 
 # Model files store indexes of the qualities, so new ones go at the end. Each has a cost, on the
@@ -106,8 +106,8 @@ def triad_scores(score: Score, edges: Ints, key: Key) -> ChordScores:
     templates = tones + 0.25 * roots
     templates /= np.linalg.norm(templates, axis=1, keepdims=True)
     notes = score.all_notes(drums=False)
-    heard = chroma(notes, edges) ** 0.7
-    bass = chroma(notes, edges, bass_weights(notes[:, 2]))
+    heard, bass = chromas(notes, edges, np.ones(len(notes)), bass_weights(notes[:, 2]))
+    heard **= 0.7
     total = np.linalg.norm(heard, axis=1, keepdims=True)
     with_leading_note = [*key.scale, (key.tonic + 11) % 12] if key.minor else key.scale
     foreign = tones @ _outside(with_leading_note) + 0.3 * (tones @ _outside(key.scale))

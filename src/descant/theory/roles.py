@@ -34,13 +34,13 @@ def _features(track: Track, ticks_per_quarter: int) -> _Features:
     classes = np.bitwise_or.reduceat(1 << track.pitch % 12, firsts)
     shares = np.bincount(tops % 12) / len(tops)
     entropy = -(shares * np.log(shares + 1e-9)).sum()
-    moves = np.abs(np.diff(tops))
-    stepwise = ((moves > 0) & (moves <= 4)).sum() / max(len(moves), 1)
-    lengths = track.duration.clip(0, 8 * ticks_per_quarter)
+    moves = np.abs(tops[1:] - tops[:-1])
+    stepwise = np.count_nonzero((moves > 0) & (moves <= 4)) / max(len(moves), 1)
+    lengths = np.minimum(track.duration, 8 * ticks_per_quarter)
     return _Features(
-        mean_pitch=float(tops.mean()),
-        polyphony=float(np.bitwise_count(classes).mean()),
-        mean_quarters=float(lengths.mean() / ticks_per_quarter),
+        mean_pitch=int(tops.sum()) / len(tops),
+        polyphony=int(np.bitwise_count(classes).sum()) / len(tops),
+        mean_quarters=int(lengths.sum()) / len(lengths) / ticks_per_quarter,
         onsets=len(tops),
         melodiousness=float(entropy / 2 + stepwise),
     )

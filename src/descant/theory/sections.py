@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from math import inf
 
 import numpy as np
 
@@ -35,7 +36,8 @@ def bar_similarity(score: Score) -> Floats:
     bar = bar.clip(0, max(len(lines) - 2, 0))
     step = np.rint((start - lines[bar]) * 4 / score.ticks_per_quarter).astype(np.int64)
     cell = (step * 12 + pitch % 12 + track * 389) % _CELLS
-    density = np.bincount(bar * len(score.tracks) + track)[bar * len(score.tracks) + track]
+    bar_of_track = bar * len(score.tracks) + track
+    density = np.bincount(bar_of_track)[bar_of_track]
     drums = np.array([t.is_drum for t in score.tracks], bool)[track]
     weight = np.where(drums, 0.5, 1) / np.sqrt(density)
     rows = np.bincount(bar * _CELLS + cell, weight, (len(lines) - 1) * _CELLS)
@@ -69,12 +71,11 @@ def repeated_sections(score: Score) -> list[Section]:
     boundaries = _boundaries(similar)
     spans = list(pairwise(boundaries))
     letters: list[int] = []
-    for index, (low, high) in enumerate(spans):
-        matches = _matches(similar, np.array(boundaries[: index + 1]), high - low)
-        alike = matches.max(initial=0) >= _ALIKE
-        letters.append(letters[matches.argmax()] if alike else len(set(letters)))
+    matches = _matches(similar, np.array(boundaries))
+    for earlier, match in zip(matches.argmax(1).tolist(), matches.max(1).tolist(), strict=True):
+        letters.append(letters[earlier] if match >= _ALIKE else len(set(letters)))
     lines = score.barlines[1 - score.first_bar :]
-    starts = np.sort(score.all_notes()[:, 0])
+    starts = np.sort(np.concatenate([np.zeros(0, np.int64), *(t.start for t in score.tracks)]))
     density = np.diff(starts.searchsorted(lines[boundaries])) / np.diff(boundaries)
     names = _names(letters, density)
     return [
@@ -83,36 +84,46 @@ def repeated_sections(score: Score) -> list[Section]:
     ]
 
 
-def _matches(similar: Floats, boundaries: Ints, bars: int) -> Floats:
-    """The similarity of `bars` bars from the last boundary to each earlier section.
+def _matches(similar: Floats, boundaries: Ints) -> Floats:
+    """The similarity of each section (row) to each earlier one (column).
 
-    A section of under half as many bars gets 0.
+    An earlier section of under half as many bars gets 0.
     """
-    bar, shared = np.arange(bars), np.minimum(np.diff(boundaries), bars)
-    pairs = similar[boundaries[:-1, None] + bar, boundaries[-1] + bar] * (bar < shared[:, None])
-    return np.asarray(pairs.sum(axis=1) / shared * (shared >= bars / 2))
+    lengths = np.diff(boundaries)
+    bar, shared = np.arange(lengths.max()), np.minimum(lengths, lengths[:, None])
+    bars = np.minimum(boundaries[:-1, None] + bar, len(similar) - 1)
+    pairs = similar[bars, bars[:, None]] * (bar < shared[..., None])
+    means = pairs.sum(axis=2) / shared * (shared >= lengths[:, None] / 2)
+    return np.asarray(np.tril(means, -1))
 
 
 def _boundaries(similar: Floats) -> list[int]:
     """The bars at which sections start, and the end: where the music changes, at usual lengths."""
     count = len(similar)
-    padded = np.pad(similar, 4)
+    padded = np.zeros((count + 8, count + 8))
+    padded[4:-4, 4:-4] = similar
     # How much better the bars on each side of a barline match their own side than the other.
     at = np.arange(count + 1)[:, None, None]
-    near = padded[at + np.arange(8)[:, None], at + np.arange(8)]
-    across = near[:, :4, 4:]
+    across = padded[at + np.arange(4)[:, None], at + np.arange(4, 8)]
     novelty = 1 - (across.max(1).mean(1) + across.max(2).mean(1)) / 2
     # Where a passage starts or stops following an earlier or later one.
-    lagged = np.pad(similar, ((0, 0), (0, count)))[at[:-1, 0], at[:-1, 0] + np.arange(count)]
-    lagged = np.pad(lagged[:, 4:], ((2, 2), (0, 0)))
+    # Rows that are read one longer than they were written move left by one each: column = lag.
+    wide = np.zeros((count + 1, 2 * count))
+    wide[:count, :count] = similar
+    lagged = np.zeros((count + 4, max(count - 4, 0)))
+    lagged[2:-2] = wide.ravel()[: count * (2 * count + 1)].reshape(count, -1)[:, 4:count]
     switch = np.abs(lagged[:-3] + lagged[1:-2] - lagged[2:-1] - lagged[3:]).max(1, initial=0) / 2
     strength = (novelty + 0.5 * switch).tolist()
     typical = float(np.mean(strength))
-    best = [(0.0, 0)]
+    best = [(0.0, 0)]  # for each end: the total gain, and where its last section starts
+    lengths = sorted(_LENGTHS.items())
     for end in range(1, count + 1):
         gain = 3 * (strength[end] - typical) - 0.25
-        fits = [(n, cost) for n, cost in _LENGTHS.items() if n <= end]
-        best.append(max((best[end - n][0] + gain - cost, end - n) for n, cost in fits))
+        most, start = -inf, 0
+        for bars, cost in lengths:
+            if bars <= end and (total := best[end - bars][0] + gain - cost) > most:
+                most, start = total, end - bars
+        best.append((most, start))
     boundaries = [count]
     while boundaries[-1]:
         boundaries.append(best[boundaries[-1]][1])

@@ -23,13 +23,13 @@ def top_line(track: Track, ticks_per_quarter: int) -> Ints:
     [1]
     """
     tops = chord_tops(track, ticks_per_quarter)
+    if (track.end[tops[:-1]] <= track.start[tops[1:]]).all():
+        return tops
+    columns = (tops, track.start[tops], track.end[tops], track.pitch[tops])
     kept: list[int] = []
     held_until, held_pitch = 0, 0
-    for index, (start, end, pitch, _) in zip(
-        tops.tolist(), track.notes[tops].tolist(), strict=True
-    ):
-        covered = min(held_until, end) - start
-        if pitch >= held_pitch - _STEP or covered <= _HIDDEN * (end - start):
+    for index, start, end, pitch in zip(*(column.tolist() for column in columns), strict=True):
+        if pitch >= held_pitch - _STEP or min(held_until, end) - start <= _HIDDEN * (end - start):
             kept.append(index)
             held_until, held_pitch = end, pitch
     return np.array(kept, np.int64)

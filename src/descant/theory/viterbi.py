@@ -21,20 +21,37 @@ def viterbi(scores: Floats, transitions: Floats | None = None, change_costs: Arr
     if not len(scores):
         return np.zeros(0, np.int64)
     costs = np.asarray(change_costs, np.float64)
-    costs = np.broadcast_to(costs[:, None] if costs.ndim == 1 else costs, scores.shape)
-    staying = 0 if transitions is None else transitions.diagonal()
     best = np.array(scores, np.float64)  # the score of the best path into each state at each step
+    if transitions is None:
+        return _without_transitions(best, costs)
+    costs = np.broadcast_to(costs[:, None] if costs.ndim == 1 else costs, scores.shape)
+    staying = transitions.diagonal()
     for before, now, cost in zip(best, best[1:], costs[1:], strict=False):
-        if transitions is None:
-            now += np.maximum(before, before.max() - cost)
-        else:
-            now += np.maximum(before + staying, (before[:, None] + transitions).max(0) - cost)
+        now += np.maximum(before + staying, (before[:, None] + transitions).max(0) - cost)
 
     path = best.argmax(1).tolist()
     for step in range(len(best) - 1, 0, -1):
-        state, offers, leader = path[step], best[step - 1], path[step - 1]
-        if transitions is not None:
-            offers = offers + transitions[:, state]
-            leader = int(offers.argmax())
+        state = path[step]
+        offers = best[step - 1] + transitions[:, state]
+        leader = int(offers.argmax())
         path[step - 1] = state if offers[state] >= offers[leader] - costs[step, state] else leader
+    return np.array(path, np.int64)
+
+
+def _without_transitions(best: Floats, costs: Floats) -> Ints:
+    """The path where each state is kept or entered from the best one. It accumulates in `best`."""
+    costs = costs if costs.ndim == 2 else costs.reshape(-1, 1)
+    costs = np.broadcast_to(costs, (len(best), costs.shape[1]))[1:]
+    before = best[0]
+    # A step is so small that plain floats, and `argmax` in place of `max`, halve its time.
+    for now, cost in zip(
+        best[1:], costs[:, 0].tolist() if costs.shape[1] == 1 else costs, strict=True
+    ):
+        now += np.maximum(before, before.item(before.argmax()) - cost)
+        before = now
+    stays = best[:-1] >= best[:-1].max(1, keepdims=True) - costs
+    path = best.argmax(1).tolist()
+    for step in range(len(best) - 2, -1, -1):
+        if stays.item(step, path[step + 1]):
+            path[step] = path[step + 1]
     return np.array(path, np.int64)

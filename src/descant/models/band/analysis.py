@@ -53,15 +53,13 @@ class Analysis:
     @cached_property
     def marked(self) -> Score:
         """The song with its key, chord symbols and sections marked."""
-        song = self.song
+        song, found = self.song, dict[str, Texts]()
         if not any(map(_chord, set(song.chords.text))):
-            song = song.replace(chords=self._found_chords())
+            found["chords"] = self._found_chords()
         # A sequencer's markers, such as "loop start", say nothing of the form.
         if not any(map(section_kind, set(song.markers.text))):
-            song = song.replace(
-                markers=Texts.of(*((s.start, s.name) for s in repeated_sections(song)))
-            )
-        return song.with_key(self.key)
+            found["markers"] = Texts.of(*((s.start, s.name) for s in repeated_sections(song)))
+        return song.replace(**found).with_key(self.key)
 
     def _found_chords(self) -> Texts:
         if self._is_bare:

@@ -35,21 +35,23 @@ def moves_of(score: Score) -> Ints:
     for track in score.tracks:
         ticks, tops = (c[:_ONSETS_COUNTED] for c in line(track, score.ticks_per_quarter))
         program = DRUMS if track.is_drum else track.program
-        steps = np.rint(np.diff(ticks) * _STEPS / score.ticks_per_quarter).astype(np.int64)
+        steps = np.rint((ticks[1:] - ticks[:-1]) * _STEPS / score.ticks_per_quarter).astype(
+            np.int64
+        )
         loudness = track.velocity[track.start.searchsorted(ticks)] | (_VELOCITY_STEP - 1)
         if len(tops) > 2:
-            gaps = steps.clip(2, 8 * _STEPS)
+            gaps = np.minimum(np.maximum(steps, 2), 8 * _STEPS)
             chains += [
                 (program, _GAP, gaps),
                 (program, _PITCH, tops),
                 (program, _VELOCITY, loudness),
             ]
-    return np.concatenate(
-        [
-            ((program * 4 + chain) * _VALUES + v[:-1]) * _VALUES + v[1:]
-            for program, chain, v in chains
-        ]
-    ).astype(np.int32)
+    table = np.repeat(
+        [program * 4 + chain for program, chain, _ in chains], [len(v) - 1 for *_, v in chains]
+    )
+    left = np.concatenate([values[:-1] for *_, values in chains])
+    reached = np.concatenate([values[1:] for *_, values in chains])
+    return np.asarray((table * _VALUES + left) * _VALUES + reached, np.int32)
 
 
 def count_moves(moves: Sequence[Ints]) -> Ints:

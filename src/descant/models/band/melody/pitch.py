@@ -139,10 +139,22 @@ def _alternatives(rows: Ints) -> dict[str, Ints]:
     moves = Moves(
         before, _INTERVALS, minor, degree, reached, heard, function_left, function, gap, kind
     )
-    return {
-        name: np.ravel_multi_index(cell, _PRIORS[name].shape)
-        for name, cell in moves.cells().items()
-    }
+    return {name: _flat_index(cell, _PRIORS[name].shape) for name, cell in moves.cells().items()}
+
+
+def _flat_index(cell: tuple[Ints, ...], shape: tuple[int, ...]) -> Ints:
+    """As `np.ravel_multi_index`, which would broadcast all axes before it adds any."""
+    index = cell[0]
+    for axis, size in zip(cell[1:], shape[1:], strict=True):
+        index = index * size + axis
+    return index
+
+
+def _product(factors: Mapping[str, Floats], cells: Mapping[str, Ints]) -> Floats:
+    weights = np.ones(cells["motion"].shape)
+    for name, cell in cells.items():
+        weights *= factors[name].take(cell)
+    return weights
 
 
 def fit(rows: Ints) -> dict[str, Floats]:
@@ -151,15 +163,14 @@ def fit(rows: Ints) -> dict[str, Floats]:
     cells = _alternatives(rows)
     chosen = (np.arange(len(rows)), rows[:, 1] + WIDEST)
     ratios = {name: np.ones(prior.size) for name, prior in _PRIORS.items()}
-    weights = np.prod([_PRIORS[name].ravel()[cell] for name, cell in cells.items()], axis=0)
+    counted = {n: np.bincount(cell[chosen], minlength=ratios[n].size) for n, cell in cells.items()}
+    weights = _product(_PRIORS, cells)
     for _ in range(_PASSES):
         for name, cell in cells.items():
-            weights /= weights.sum(axis=1, keepdims=True)
-            size = _PRIORS[name].size
-            counted = np.bincount(cell[chosen], minlength=size)
-            expected = np.bincount(cell.ravel(), weights.ravel(), size) / ratios[name]
-            ratio = (counted + _PSEUDO_COUNT) / (expected + _PSEUDO_COUNT)
-            weights *= (ratio / ratios[name])[cell]
+            weights *= 1 / (weights @ np.ones(len(_INTERVALS)))[:, None]
+            expected = np.bincount(cell.ravel(), weights.ravel(), ratios[name].size) / ratios[name]
+            ratio = (counted[name] + _PSEUDO_COUNT) / (expected + _PSEUDO_COUNT)
+            weights *= (ratio / ratios[name]).take(cell)
             ratios[name] = ratio
     return {name: prior * ratios[name].reshape(prior.shape) for name, prior in _PRIORS.items()}
 
@@ -188,6 +199,6 @@ def probabilities(factors: Mapping[str, Floats], moves: Moves) -> Floats:
 def negative_log_likelihood(factors: Mapping[str, Floats], rows: Ints) -> float:
     """The nats of rows of `events`."""
     cells = _alternatives(rows)
-    weights = np.prod([factors[name].ravel()[cell] for name, cell in cells.items()], axis=0)
+    weights = _product(factors, cells)
     chosen = weights[np.arange(len(rows)), rows[:, 1] + WIDEST]
     return float(-np.log(chosen / weights.sum(axis=1)).sum())

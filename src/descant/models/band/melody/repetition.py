@@ -44,15 +44,18 @@ def events(windows: Windows) -> Ints:
     )
     place, onsets = np.arange(count) % PERIOD, np.bincount(bar, minlength=count)
 
+    earlier = {lag: np.arange(count) - lag for lag in _LAGS}
+
     def same(values: Any, lag: int) -> Any:
-        return (values == np.roll(values, lag)) & (place >= lag)
+        return (values == values[earlier[lag]]) & (place >= lag)
 
     alike = {EXACT: notes, SEQUENCE: contour, RHYTHM: rhythm}
+    same_rhythm = {lag: same(rhythm, lag) for lag in _LAGS}
     matches = [
-        same(rhythm, lag) & same(alike[kind], lag) & (onsets > (kind == SEQUENCE))
+        same_rhythm[lag] & same(alike[kind], lag) & (onsets > (kind == SEQUENCE))
         for kind, lag in SYMBOLS[1:]
     ]
-    symbol = np.select(matches, range(1, len(SYMBOLS)), 0)
+    symbol = np.argmax([np.zeros(count, bool), *matches], axis=0)  # the first match, or else NEW
     chords = sum(same(windows.harmony.ravel(), lag) * lag for lag in _LAGS[:2])
     before = [history(symbol, back, place) for back in (1, 2)]
     return np.column_stack([place, chords, *before, symbol])
