@@ -226,6 +226,17 @@ def test_partners_fit_and_no_family_takes_over(host):
     assert np.mean(alike) > 0.8
 
 
+def test_no_style_takes_over():
+    songs = [
+        Song(n, 0, "fresh", [], "", 1 / n, 1, 0, None, 60, [], bytes(n), style)
+        for n, style in enumerate(["Jazz", "Jazz", "Pop", "Jazz", "Rock"], 1)
+    ]
+
+    for count, numbers in ((3, [1, 3, 5]), (4, [1, 2, 3, 5])):
+        best = selection.fittest(songs, songs, count, siblings=1, per_style=1)
+        assert [song.number for song in best] == numbers
+
+
 def test_the_users_song_is_listed_beside_its_children(cli, tmp_path):
     descant.generate(seed=1, bars=4, output=tmp_path / "mine.mid")
     options = ("--population", 4, "--generations", 1, "--count", 1, "--bars", 4, "--jobs", 1)

@@ -102,7 +102,7 @@ def evolve(
             history, generations = _generations(run, journal, given, settings, config.seed)
         candidates = selection.eligible_parents(history, history)
         bred = [song for song in candidates if song.origin != "given"] or candidates
-        best = selection.fittest(bred, history, settings.count, siblings=1)
+        best = selection.fittest(bred, history, settings.count, siblings=1, per_style=1)
         result = Evolution(config.seed, best, history, generations, judge.landmarks)
         if folder:
             _write(result, folder, settings.audio)

@@ -9,7 +9,7 @@ from descant.score import Score
 FORMAT_VERSION = 1
 _REPORTED = (
     "number", "generation", "origin", "parents", "detail", "fitness", "quality", "style",
-    "nearest_style", "seconds", "position", "file", "audio",
+    "nearest_style", "written_style", "seconds", "position", "file", "audio",
 )  # fmt: skip
 
 
@@ -33,6 +33,8 @@ class Song:
     place: list[float]
     """The critic's embedding of its sound."""
     midi: bytes = field(repr=False)
+    written_style: str = ""
+    """The style that its score names, such as "Jazz"."""
     file: str | None = None
     """Its MIDI file, from the output folder; `audio` is there for the best songs alone."""
     audio: str | None = None
@@ -70,7 +72,7 @@ class Evolution:
 
     seed: int
     best: list[Song]
-    """The fittest first, no two of one family while there are others."""
+    """The fittest first, no two of one family or style while there are others."""
     songs: list[Song]
     generations: list[dict[str, Any]]
     """For each: the numbers of its `members`, how many were `kept` from the one before, and its

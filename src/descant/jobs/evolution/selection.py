@@ -8,12 +8,13 @@ import numpy as np
 from descant.jobs.evolution.offspring import with_beat_grid
 from descant.jobs.evolution.records import Song, SongSpec
 from descant.measures.passages import Passage, passage_fits
-from descant.score import Floats, Score, rescale
+from descant.score import Floats, rescale
 from descant.theory import find_key
 
 _ELITE_SHARE = _FRESH_SHARE = 0.2  # shares of a generation; the rest are children
 _OPERATOR_PROBABILITIES = {"swap": 0.45, "rewrite": 0.3, "join": 0.25}
 _SIBLINGS = 2  # how many of one family are kept while other families wait
+_PER_STYLE = 4  # likewise of one style, which leaves each song some partners in it
 _MATE_SELECTION_PRESSURE = 15  # a partner that fits better by a tenth is chosen 4.5 times as often
 _RELUCTANCE = 1e-3  # the weight of a partner of the same family, or of another style
 _LONGEST_JOIN = 420  # seconds of the two songs together
@@ -34,17 +35,22 @@ def eligible_parents(members: Iterable[Song], songs: Sequence[Song]) -> list[Son
 
 
 def fittest(
-    members: Iterable[Song], songs: Sequence[Song], count: int, siblings: int
+    members: Iterable[Song], songs: Sequence[Song], count: int, siblings: int, per_style: int
 ) -> list[Song]:
-    """The best `count`, with no more than `siblings` of a family until the others have run out."""
-    seen: Counter[int] = Counter()
+    """The best `count`, with at most `siblings` of a family and `per_style` of a written style.
+
+    Each limit holds until the others have run out. The critic rates some styles above others, and
+    without the second limit they would take over.
+    """
+    by_fitness = sorted(members, key=lambda song: (-song.fitness, -song.number))
+    families, styles = Counter[int](), Counter[tuple[int, str]]()
     ranked = []
-    for song in {
-        s.midi: s for s in sorted(members, key=lambda s: (-s.fitness, -s.number))
-    }.values():
+    for song in {song.midi: song for song in by_fitness}.values():
         family = founder(song, songs).number
-        ranked.append((seen[family] // siblings, song))
-        seen[family] += 1
+        turn = families[family] // siblings
+        ranked.append(((turn, styles[turn, song.written_style] // per_style), song))
+        families[family] += 1
+        styles[turn, song.written_style] += 1
     chosen = [song for _, song in sorted(ranked, key=lambda row: row[0])[:count]]
     return sorted(chosen, key=lambda song: -song.fitness)
 
@@ -63,14 +69,13 @@ def next_generation(
     """
     elite_count, own = max(round(_ELITE_SHARE * population), 2), eligible_parents(members, songs)
     others = [song for song in members if song.number not in {each.number for each in own}]
-    hosts = fittest(own, songs, elite_count // 2 if others else elite_count, _SIBLINGS)
-    kept = hosts + fittest(others, songs, elite_count - len(hosts), _SIBLINGS)
+    hosts = fittest(own, songs, elite_count // 2 if others else elite_count, _SIBLINGS, _PER_STYLE)
+    kept = hosts + fittest(others, songs, elite_count - len(hosts), _SIBLINGS, _PER_STYLE)
     families = [founder(song, songs) for song in kept]
     family = np.array([song.number for song in families])
     seconds = np.array([song.seconds for song in kept])
-    scores = [song.score for song in kept]
-    style = np.array([score.style for score in scores])
-    mate_weights = np.exp(_MATE_SELECTION_PRESSURE * _compatibility(scores))
+    style = np.array([song.written_style for song in kept])
+    mate_weights = np.exp(_MATE_SELECTION_PRESSURE * _compatibility(kept))
     mate_weights[family[:, None] == family] *= _RELUCTANCE
     mate_weights[(style[:, None] != style) & (style[:, None] != "")] *= _RELUCTANCE
     np.fill_diagonal(mate_weights, 1e-9)
@@ -105,9 +110,9 @@ def _sample(weights: Floats, rng: np.random.Generator, count: int) -> list[int]:
     return list(rng.choice(len(weights), count, p=weights / weights.sum()).tolist())
 
 
-def _compatibility(songs: list[Score]) -> Floats:
+def _compatibility(songs: list[Song]) -> Floats:
     """How well every two songs go together in pitches, rhythm, tempo and meter."""
-    scores = [rescale(with_beat_grid(song), 480) for song in songs]
+    scores = [rescale(with_beat_grid(song.score), 480) for song in songs]
     with np.errstate(invalid="ignore"):  # drums alone have no pitches to compare
         fits = passage_fits([Passage("", 1, s.bars, s, find_key(s), 0) for s in scores])
     return np.nan_to_num(fits, nan=0.5)

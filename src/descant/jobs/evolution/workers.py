@@ -118,6 +118,7 @@ def make(config: RunConfig, spec: SongSpec) -> Song:
         seconds=score.seconds,
         place=verdict.place,
         midi=midi,
+        written_style=score.style,
     )  # fmt: skip
 
 

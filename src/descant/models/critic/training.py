@@ -17,7 +17,8 @@ from descant.text import listing
 CLASSICAL = "classical"
 _DIMENSIONS = 12
 _CORRUPTED_WEIGHT = 0.15  # in learning style: there are six corrupted copies to a real piece
-_USUAL = (0.5, 99.5)  # percentiles
+_CLEAN_WEIGHT = 2  # against all faults together: calling a clean piece faulty is the worse error
+_USUAL = (0.1, 99.9)  # percentiles
 
 
 def fit_all(
@@ -115,9 +116,8 @@ def _steps(rows: int) -> int:
 
 
 def _soundness(rows: Floats, kinds: Ints, rng: np.random.Generator) -> Soundness:
-    """Clean music gets as much weight as all faults together."""
     clean = kinds == CLEAN
-    weights = np.where(clean, len(set(kinds)) - 1, 1) / np.bincount(kinds)[kinds]
+    weights = np.where(clean, _CLEAN_WEIGHT * (len(set(kinds)) - 1), 1) / np.bincount(kinds)[kinds]
     network = learn(rows, kinds, weights, len(FAULTS) + 1, rng, steps=_steps(len(rows)))
     usual = np.percentile(rows[clean], _USUAL, axis=0)
     # The range of a few pieces is narrower than that of their kind.
