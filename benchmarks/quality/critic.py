@@ -5,8 +5,8 @@ group. Generated songs have seeds that training never uses. Two corruptions here
 and sloppy timing, are never trained on.
 
 `critic.py evolve [SEED...]` runs the default `evolve`. Its best songs are set against fresh songs
-of the same styles, and against the best of as many fresh songs as it judged: its own, and new ones
-in place of its children. The unseen judge is the forest of realism.py. It learns to tell the real
+of the same styles: all, and the fittest of each. Those are as many as it judged: its own, and new
+ones in place of its children. The unseen judge is the forest of realism.py. It learns to tell the real
 band songs outside the test split from 150 generated ones of their styles, which take no other part,
 and its score is the mean chance of "real".
 """
@@ -29,7 +29,7 @@ sys.path.append(str(Path(__file__).parents[1]))
 from harness import DATA, data_files
 
 BAND_STYLES = ("rock", "game", "ambient")
-SAMPLE, SONGS_A_STYLE, RIVALS, BEST = 30, 5, 20, 5
+SAMPLE, SONGS_A_STYLE, RIVALS = 30, 3, 20
 FIRST_SEEDS = {"valid": 3 * 10**9, "test": 4 * 10**9}
 load = cache(descant.load)
 
@@ -162,7 +162,7 @@ def evolve(*seeds):
     real = [realism.windows(descant.read(path)) for path in paths]
     rows, song = realism.table(real + list(mapped(generated_windows, range(150))))
     judge = partial(realness, realism.forest().fit(rows, song >= len(real)))
-    print("Each cell: evolved, fresh of the same styles, and the best of as many fresh.")
+    print("Each cell: evolved, fresh of the same styles, and the fittest fresh of each.")
     row("Seed", "Mean fitness", "The forest", "Styles of the best")
     table = []
     for seed in map(int, seeds or range(1, 4)):
@@ -178,10 +178,10 @@ def evolve(*seeds):
             ([song.fitness for song in result.best], fitness),
             (judge(result.best), judge(fresh)),
         ):
-            alike = [rest[fresh_styles == style].mean() for style in best]
-            cells.append(
-                [np.mean(each) for each in (evolved, alike, rest[fitness.argsort()[-BEST:]])]
-            )
+            alike = [np.flatnonzero(fresh_styles == style) for style in best]
+            average = [rest[songs].mean() for songs in alike]
+            fittest = [rest[songs[fitness[songs].argmax()]] for songs in alike]
+            cells.append([np.mean(each) for each in (evolved, average, fittest)])
         table.append(cells)
         row(seed, *(", ".join(f"{n:.3f}" for n in cell) for cell in cells), ", ".join(best))
     row("Mean", *(", ".join(f"{n:.3f}" for n in cell) for cell in np.mean(table, axis=0)), "")

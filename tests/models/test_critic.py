@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import descant
 from descant import DescantError, audio
+from descant.arranging.catalog import style_names
 from descant.models.critic.corruptions import CORRUPTIONS, on_piano
 from descant.models.critic.options import TrainOptions
 from descant.models.critic.quality import without_timing
@@ -42,6 +43,27 @@ def test_a_song_outranks_its_spoiled_copy(critic, song, name):
     corrupted = CORRUPTIONS[name](song, np.random.default_rng(0))
 
     assert critic.judge(corrupted)["quality"] < critic.judge(song)["quality"]
+
+
+@pytest.mark.parametrize("style", style_names())
+def test_a_clean_song_is_above_one_half_in_every_style(critic, style):
+    assert critic.judge(descant.generate(seed=1, style=style, bars=24))["quality"] > 0.5
+
+
+def test_a_real_song_outranks_a_generated_one(critic, song, data):
+    assert critic.judge(descant.read(data / MODERN))["quality"] > critic.judge(song)["quality"]
+
+
+@pytest.mark.parametrize("program", [0, 40, 80])
+def test_a_melody_is_judged_by_its_notes(critic, data, program):
+    sheet = descant.read(data / "leadsheets/a_la_claire_fontaine.mxl")
+    melody = sheet.replace(tracks=[sheet.tracks[0].replace(program=program)])
+    wrong = CORRUPTIONS["wrong notes"](melody, np.random.default_rng(0))
+
+    quality = critic.judge(melody)["quality"]
+
+    assert quality == critic.judge(sheet)["quality"]
+    assert quality > 0.5 > critic.judge(wrong)["quality"]
 
 
 def test_aimless_music_and_noise_rate_low(critic, song, tmp_path):
