@@ -6,9 +6,9 @@ and sloppy timing, are never trained on.
 
 `critic.py evolve [SEED...]` runs the default `evolve`. Its best songs are set against fresh songs
 of the same styles: all, and the fittest of each. Those are as many as it judged: its own, and new
-ones in place of its children. The unseen judge is the forest of realism.py. It learns to tell the real
-band songs outside the test split from 150 generated ones of their styles, which take no other part,
-and its score is the mean chance of "real".
+ones in place of its children. The unseen judge is the forest of realism.py. It learns to tell the
+real band songs outside the test split from 150 generated ones of their styles, which take no other
+part, and its score is the mean chance of "real".
 """
 
 import csv
