@@ -1,8 +1,10 @@
 """The critic on the test split, and evolved songs beside fresh ones.
 
 `critic.py critic [SPLIT]` judges every band piece of the split, and 30 at random of each other
-group. Generated songs have seeds that training never uses. Two corruptions here, scattered octaves
-and sloppy timing, are never trained on.
+group. Two corruptions here, scattered octaves and sloppy timing, are never trained on.
+
+`critic.py songs [SPLIT]` judges generated songs, from seeds that training never uses, against their
+corrupted copies and against those real pieces.
 
 `critic.py evolve [SEED...]` runs the default `evolve`. Its best songs are set against fresh songs
 of the same styles: all, and the fittest of each. Those are as many as it judged: its own, and new
@@ -105,11 +107,14 @@ def row(name, *cells):
     print(f"| {name} | {' | '.join(texts)} |", flush=True)
 
 
+def real_files(split):
+    return data_files("band/", split=split), sampled(
+        data_files("classical/", "piano/", split=split)
+    )
+
+
 def critic(split="test"):
-    with open(Path(__file__).parents[2] / "training" / "styles.csv", encoding="utf-8") as file:
-        style_of = {DATA / each["file"]: each["style"] for each in csv.DictReader(file)}
-    band = data_files("band/", split=split)
-    classical = sampled(data_files("classical/", "piano/", split=split))
+    band, classical = real_files(split)
     groups = {
         "Band": [descant.read(path) for path in band],
         "Classical": [descant.read(path) for path in classical],
@@ -129,6 +134,8 @@ def critic(split="test"):
     for column, name in enumerate(CORRUPTIONS | UNSEEN, 1):
         row(f"Above {name}", *(rows[:, 0] > rows[:, column] for rows in found))
 
+
+def songs(split="test"):
     row("Generated", "Median quality", "Above 0.5", "Above a corrupted copy")
     for style in load("band").styles:
         rows = qualities(generated(style, split, SONGS_A_STYLE), CORRUPTIONS)
@@ -136,12 +143,16 @@ def critic(split="test"):
     free = [descant.generate(free=True, seed=FIRST_SEEDS[split] + n) for n in range(RIVALS)]
     rows = qualities(free, {})
     row("--free", f"{np.median(rows):.2f}", rows > 0.5, "")
+    against_real(split)
 
+
+def against_real(split):
     row("Style", "Real pieces", "Pairs in which the real piece outranks the generated one")
-    labels = np.array([style_of[path] for path in band + classical])
-    real = np.append(found[0][:, 0], found[1][:, 0])
+    with open(Path(__file__).parents[2] / "training" / "styles.csv", encoding="utf-8") as file:
+        style_of = {DATA / each["file"]: each["style"] for each in csv.DictReader(file)}
+    paths = [path for group in real_files(split) for path in group]
     for style in (*BAND_STYLES, "classical"):
-        own = real[labels == style]
+        own = qualities([descant.read(p) for p in paths if style_of.get(p) == style], {}).ravel()
         wins = own > qualities(generated(style, split, RIVALS), {})
         row(style, str(len(own)), f"{wins.mean():.0%}")
 
@@ -192,4 +203,4 @@ def evolve(*seeds):
 
 
 if __name__ == "__main__":
-    {"critic": critic, "evolve": evolve}[sys.argv[1]](*sys.argv[2:])
+    {"critic": critic, "songs": songs, "evolve": evolve}[sys.argv[1]](*sys.argv[2:])
