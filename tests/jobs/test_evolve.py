@@ -34,7 +34,7 @@ def host():
 
 @pytest.fixture(scope="module")
 def donor():
-    return descant.generate(seed=2, key="F#", tempo=100, meter="4/4", bars=24)
+    return descant.generate(seed=2, style="pop", key="F#", tempo=100, meter="4/4", bars=24)
 
 
 def test_the_command_writes_songs_ancestry_and_pictures(cli):
