@@ -211,6 +211,7 @@ class SongTunes:
         if not chord or not len(notes) or notes[-1, 0] >= start or not over:
             return []
         low, _, high = self._register("chorus")
+        low = min(low, int(notes[:, 2].min()))  # a low verse need not leap up to its last note
         tones = (tonic,) if tonic in chord.pitch_classes[:3] else chord.pitch_classes[:3]
         pitches = [pitch for pitch in range(low, high + 1) if pitch % 12 in tones]
         return [np.array([[start, end, min(pitches, key=lambda pitch: abs(pitch - notes[-1, 2]))]])]
