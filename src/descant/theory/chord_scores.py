@@ -96,7 +96,7 @@ def seventh_scores(score: Score, edges: Ints, key: Key) -> ChordScores:
     inverted = _INVERSION_COST * (1 - opening_bass @ _ROOTS.T).clip(0)
     fits[:1] -= inverted[:1]  # the first chord is entered too
     fits[:, 12 * key.minor + key.tonic] += 1e-6  # for a score without notes
-    changes = np.where(np.isin(edges[:-1], score.barlines), *_CHANGE_COSTS)
+    changes = np.where(_on_barline(score, edges[:-1]), *_CHANGE_COSTS)
     return ChordScores(fits, changes[:, None] + inverted)
 
 
@@ -117,7 +117,12 @@ def triad_scores(score: Score, edges: Ints, key: Key) -> ChordScores:
         - (_TRIAD_FOREIGN_COST * foreign + np.repeat(_TRIAD_RARITY, 12)) * (total > 0)
     )
     fits[:, 12 * key.minor + key.tonic] += _TRIAD_TONIC_BONUS * (total[:, 0] > 0) + 1e-6
-    return ChordScores(fits, np.where(np.isin(edges[:-1], score.barlines), *_TRIAD_CHANGE_COSTS))
+    return ChordScores(fits, np.where(_on_barline(score, edges[:-1]), *_TRIAD_CHANGE_COSTS))
+
+
+def _on_barline(score: Score, ticks: Ints) -> Bools:
+    lines = score.barlines
+    return np.asarray(lines.take(lines.searchsorted(ticks), mode="clip") == ticks)
 
 
 def bass_shares(notes: Ints, edges: Ints, ticks_per_quarter: int) -> tuple[Floats, Floats]:

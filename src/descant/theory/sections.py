@@ -29,9 +29,8 @@ class Section:
 def bar_similarity(score: Score) -> Floats:
     """The cosine between the notes of every two bars, from bar 1 on, by pitch class and place."""
     lines = score.barlines[1 - score.first_bar :][: limits.COMPARED_BARS + 1]
-    start, _, pitch, _, track = score.all_notes().T
-    inside = (start >= lines[0]) & (start < lines[-1])
-    start, pitch, track = start[inside], pitch[inside], track[inside]
+    notes = score.all_notes()
+    start, _, pitch, _, track = notes[slice(*notes[:, 0].searchsorted(lines[[0, -1]]))].T.copy()
     bar = lines.searchsorted(start + score.ticks_per_quarter // 16, side="right") - 1
     bar = bar.clip(0, max(len(lines) - 2, 0))
     step = np.rint((start - lines[bar]) * 4 / score.ticks_per_quarter).astype(np.int64)
@@ -40,8 +39,11 @@ def bar_similarity(score: Score) -> Floats:
     density = np.bincount(bar_of_track)[bar_of_track]
     drums = np.array([t.is_drum for t in score.tracks], bool)[track]
     weight = np.where(drums, 0.5, 1) / np.sqrt(density)
-    rows = np.bincount(bar * _CELLS + cell, weight, (len(lines) - 1) * _CELLS)
-    vectors = rows.astype(np.float32).reshape(-1, _CELLS)
+    is_used = np.bincount(cell, minlength=_CELLS) > 0  # most cells are empty in every bar
+    column, shape = is_used.cumsum() - 1, (len(lines) - 1, np.count_nonzero(is_used))
+    used = np.bincount(bar * shape[1] + column[cell], weight, shape[0] * shape[1])
+    vectors = np.zeros((shape[0], _CELLS), np.float32)
+    vectors[:, is_used] = used.reshape(shape)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9
     return np.asarray(vectors @ vectors.T, np.float64)
 

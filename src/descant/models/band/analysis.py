@@ -92,11 +92,14 @@ class Analysis:
         read = {text: _chord(text) for text in set(symbols.text)}
         relative = {text: c and c.transposed(-self.key.tonic) for text, c in read.items()}
         chords = [*(relative[text] for text in symbols.text), None]
-        sections = []
-        for kind, lines in self._section_bars:
-            halves = np.column_stack([lines[:-1], (lines[:-1] + lines[1:]) // 2]).ravel()
-            sections.append((kind, [chords[row] for row in symbols.row_at(halves).tolist()]))
-        return sections
+        lines = self.marked.barlines
+        halves = np.column_stack([lines[:-1], (lines[:-1] + lines[1:]) // 2]).ravel()
+        heard = [chords[row] for row in symbols.row_at(halves).tolist()]
+        first_half = {tick: 2 * bar for bar, tick in enumerate(lines.tolist())}
+        return [
+            (kind, heard[first_half[own[0]] : first_half[own[-1]]] if len(own) else [])
+            for kind, own in self._section_bars
+        ]
 
     def windows(self, *, any_line: bool = False) -> Windows | None:
         """The eight-bar windows of the lead, counted from the start of each section.

@@ -144,8 +144,9 @@ class HarmonyCounter:
 def _windows(halves: Sequence[Chord | None]) -> list[tuple[int, ...]]:
     """The symbols of each whole window of a section in which a chord always sounds."""
     symbols: list[int] = []
-    for chord, run in groupby(halves):
-        symbols += [symbol_of(chord) if chord else START] * len(list(run))
+    for _, run in groupby(halves, id):  # comparing chords would take longer than numbering them
+        chord, *rest = run
+        symbols += [symbol_of(chord) if chord else START] * (1 + len(rest))
     symbols *= 2 if len(symbols) == HALVES // 2 else 1
     firsts = range(0, len(symbols) - HALVES + 1, HALVES)
     windows = (tuple(symbols[first : first + HALVES]) for first in firsts)

@@ -1,7 +1,7 @@
 """Eight-bar windows of a training melody, on the grid and with each note's chord."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -65,20 +65,17 @@ def cut_windows(sheet: Score, key: Key, starts: Ints, *, any_line: bool = False)
     meter, track = sheet.meter_at(int(starts[0])), sheet.tracks[0]
     pulses, scale = pulses_of(meter), QUARTER / sheet.ticks_per_quarter
     length = PERIOD * pulses.bar
-    grid = (np.arange(PERIOD)[:, None] * pulses.bar + pulses.slots.ravel()).ravel()
-    costs = np.tile(np.where(pulses.dotted[:, None], 0, _OFF_SIXTEENTHS).ravel(), PERIOD)
-    grid, costs = np.append(grid, length), np.append(costs, 0)
-    boundaries = (grid[:-1] + grid[1:] + costs[1:] - costs[:-1]) / 2
+    grid, boundaries = _grid_of(meter)
 
     kept: list[tuple[Ints, ...]] = []
     origins: list[int] = []
     seen = set()
     for origin in starts.tolist():
         near = slice(*track.start.searchsorted([origin - 50 / scale, origin + length / scale]))
-        slot, first = np.unique(
-            boundaries.searchsorted((track.start[near] - origin) * scale), return_index=True
-        )
-        slot, first = slot[slot < len(boundaries)], first[slot < len(boundaries)]
+        slot = boundaries.searchsorted((track.start[near] - origin) * scale)
+        first = slot < len(boundaries)
+        first[1:] &= slot[1:] != slot[:-1]  # one note a slot
+        slot = slot[first]
         pitch = track.pitch[near][first]
         signature = (slot.tobytes(), pitch.tobytes())
         wanted = len(pitch) > 1 if any_line else _is_tune(grid[slot] // pulses.bar, pitch)
@@ -117,6 +114,16 @@ def cut_windows(sheet: Score, key: Key, starts: Ints, *, any_line: bool = False)
         by_degree[number_of_row[chord_rows(chord_ticks(start, end))]],
         (halves[::2] * len(chords) + halves[1::2]).reshape(-1, PERIOD),
     )
+
+
+@lru_cache(maxsize=64)
+def _grid_of(meter: Meter) -> tuple[Ints, Floats]:
+    """The ticks of a window's slots and of its end, and those that divide one from the next."""
+    pulses = pulses_of(meter)
+    grid = (np.arange(PERIOD)[:, None] * pulses.bar + pulses.slots.ravel()).ravel()
+    costs = np.tile(np.where(pulses.dotted[:, None], 0, _OFF_SIXTEENTHS).ravel(), PERIOD)
+    grid, costs = np.append(grid, PERIOD * pulses.bar), np.append(costs, 0)
+    return grid, (grid[:-1] + grid[1:] + costs[1:] - costs[:-1]) / 2
 
 
 def _is_tune(bars: Ints, pitch: Ints) -> bool:
