@@ -11,6 +11,9 @@ from descant.models.riff.fields import BASS_PITCH, FIELDS, ROOT, RiffSequence, c
 REACH = 256
 """The longest lag of a copy candidate, in steps."""
 _SPANS = (2, 8, 32)
+_SPAN_WEIGHTS = np.array(
+    [(np.arange(_SPANS[-1]) < span) * (_SPANS[-1] // span) for span in _SPANS], np.float32
+)  # (spans, rows from the latest)
 _NEAR, _BARS = (1, 4, 6), (1, 2, 4)
 BEST_GUITAR = len(_NEAR) + len(_BARS)
 CANDIDATES = BEST_GUITAR + 3
@@ -83,8 +86,8 @@ def _lag_fits(sequence: RiffSequence, steps: Array) -> Array:
     before = np.arange(start, 0)[None].repeat(2, axis=0)  # equal to nothing else
     backwards = np.concatenate([known[:, ::-1], before], axis=1)
     windows = sliding_window_view(backwards, REACH + 1, axis=1)
-    same = windows[..., 1:] == windows[..., :1]  # (2, rows from the latest, lag - 1)
-    recent = sliding_window_view(same, longest, axis=1)[:, ::-1]  # (2, steps, lag - 1, rows)
-    return np.stack(
-        [recent[..., :n].sum(-1, dtype=np.int16) * (longest // n) for n in _SPANS], axis=-1
-    )
+    same = (windows[..., 1:] == windows[..., :1]).astype(
+        np.float32
+    )  # (2, rows from the latest, lags)
+    fits = [_SPAN_WEIGHTS @ same[:, row : row + longest] for row in reversed(range(len(steps)))]
+    return np.array(fits, np.int16).transpose(1, 0, 3, 2)

@@ -9,6 +9,7 @@ import numpy as np
 
 from descant.arranging.constraints import (
     PITCHES,
+    PITCHES_IN_SET,
     apply_masks,
     clashing_with,
     in_range,
@@ -33,6 +34,7 @@ from descant.models.riff.predictors import FieldPredictor, RowPredictor
 from descant.models.sampling import sample
 from descant.score import Bools
 from descant.score.general_midi import GUITARS
+from descant.score.pitch_sets import pitch_set
 from descant.theory.fretboard import STANDARD, Tuning
 
 HIGHEST = 76, 52
@@ -190,7 +192,7 @@ class RowSampler:
         tuning = self.constraints.tuning
         reach = _LOW_STRINGS if tuning == STANDARD else 12  # one retunes to play the lowest notes
         low = (PITCHES + self.constraints.shift < tuning[0] + reach) | (not request.roots)
-        chord = [self._draw(row, ROOT, allowed, np.isin(PITCHES % 12, request.roots), low)]
+        chord = [self._draw(row, ROOT, allowed, PITCHES_IN_SET[pitch_set(request.roots)], low)]
         row[ROOT + 1 : BASS] = 0
         for field in range(ROOT + 1, BASS):
             fits = allowed & _fingerable(tuple(chord), self.constraints.shift, tuning)

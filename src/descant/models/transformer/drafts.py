@@ -23,7 +23,7 @@ from descant.models.transformer.step_grid import QUARTER, StepGrid
 from descant.score import Bools, Ints, Score, Texts
 
 _OPENING_BARS = 2
-_PATTERNS_DRAWN, _PATTERNS_PLAYED = 64, 2  # of the stored ones, and the best of those drawn
+_PATTERNS_DRAWN = 64  # of the stored ones, so that takes differ
 _GAPS = np.arange(WAIT + 1)
 
 
@@ -54,10 +54,10 @@ def opening_beat(
     return arranged_parts(sheet, grid, [spec], (start, end), rng)[0]
 
 
-def first_drafts(
+def best_draft(
     spec: PartSpec, target: Target, swings: bool, rng: np.random.Generator
-) -> list[Ints]:
-    """The drafts for the first passage of a ranked part."""
+) -> Ints | None:
+    """The draft nearest to `target`, for the first passage of a ranked part. Only it is played."""
     band = target.band
     drafts = [spec.draft.between(band.start, band.start + band.steps)] if spec.draft else []
     if spec.role == "bass" and len(band.pitched) > 1:
@@ -66,9 +66,8 @@ def first_drafts(
     if target.drums and is_plain_time and band.place[0] == 0:
         patterns = drum_patterns()
         drawn = rng.choice(len(patterns), _PATTERNS_DRAWN, replace=False)
-        looped = [_looped(patterns[n], band.start, band.steps) for n in drawn]
-        drafts += sorted(looped, key=target.cost)[:_PATTERNS_PLAYED]
-    return [notes for notes in drafts if len(notes)]
+        drafts += [_looped(patterns[n], band.start, band.steps) for n in drawn]
+    return min((notes for notes in drafts if len(notes)), key=target.cost, default=None)
 
 
 def bass_variants(notes: Ints, spec: PartSpec, target: Target) -> list[Ints]:
@@ -134,7 +133,7 @@ class Draft:
         gaps = np.minimum(self.onsets[self.onsets > step] - step, WAIT)
         gaps = gaps[allowed[gaps]]
         later = [_GAPS > 0] * (step == self.masks.step)
-        return apply_masks(allowed, [*later, np.isin(_GAPS, gaps[:1])])
+        return apply_masks(allowed, [*later, np.equal(_GAPS, gaps[0] if len(gaps) else -1)])
 
     def lengths(self, step: int, pitch: int) -> Bools:
         """The allowed length that is nearest to that of the note just played."""

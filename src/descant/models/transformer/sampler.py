@@ -12,7 +12,7 @@ from descant.models.sampling import sample
 from descant.models.transformer import features
 from descant.models.transformer.context_window import build_window
 from descant.models.transformer.decoder import Decoder
-from descant.models.transformer.drafts import Draft, bass_variants, first_drafts
+from descant.models.transformer.drafts import Draft, bass_variants, best_draft
 from descant.models.transformer.examples import MOST_PARTS
 from descant.models.transformer.feature_builder import EventRows, FeatureBuilder, PartSpan
 from descant.models.transformer.features import CONTEXT, OPEN, WAIT, attributes_of
@@ -32,7 +32,7 @@ _BARS_AFTER = 4
 _CACHED_BARS = 64  # bars
 _PARTS_AT_ONCE = 8  # parts; a larger ensemble is written in groups
 # The network's candidates for a ranked part, each as a multiple of the user's temperature. Later
-# passages mostly repeat the first, so that one gets more, and the drafts.
+# passages mostly repeat the first, so that one gets more, and a draft.
 _FIRST_SAMPLES, _LATER_SAMPLES = (0.7, 0.85, 1.0, 1.15), (0.95, 1.15)
 _NO_NOTES = np.zeros((0, 4), np.int64)
 _GAPS = np.arange(WAIT + 1)
@@ -152,16 +152,16 @@ class NoteSampler:
         target: Target,
         opening: bool,
     ) -> Ints:
-        """The best of the drafts and of several samples. The network's state stays as it is."""
+        """The best of a draft and of several samples. The network's state stays as it is."""
         if len(target.band.pitched) > 1:  # a lone tune says too little about its accompanists
             attributes = target.attributes(spec.attributes)._replace(**spec.requested)
             spec = replace(spec, attributes=attributes)
         is_first = not len(builder.music.parts[passage.part].between(0, passage.start))
-        trials = [(_NO_NOTES, each) for each in (_FIRST_SAMPLES if is_first else _LATER_SAMPLES)]
-        if is_first:
-            trials += [
-                (notes, 1.0) for notes in first_drafts(spec, target, swings(builder), self.rng)
-            ]
+        # A stored pattern nearly always beats the network's drums, so those get few samples.
+        heats = _FIRST_SAMPLES if is_first and not target.drums else _LATER_SAMPLES
+        trials = [(_NO_NOTES, heat) for heat in heats]
+        if is_first and (notes := best_draft(spec, target, swings(builder), self.rng)) is not None:
+            trials.append((notes, 1.0))
         candidates, events = [], builder.events
         for draft, heat in trials:
             settings = replace(self.settings, temperature=heat * self.settings.temperature)
