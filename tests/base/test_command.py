@@ -26,7 +26,7 @@ def test_every_command_has_help_and_a_library_call(cli, name):
         ("generate -o a.mid --pattern obs1", "band model cannot honour --pattern"),
         ("generate -o a.mid --stems", "--stems needs an output that ends in .wav"),
         ("generate nowhere.descant -o a.mid", "no model nowhere.descant"),
-        ("generate -o a.mid --tuning DADGAD", "--tuning needs an output that ends in"),
+        ("generate -o a.mid --tuning DADGAD", "--tuning is for tablature"),
         ("generate -o a.mid --seconds 1:75", "minutes and seconds (1:30)"),
         ("generate -o a.mid --resume", "Give --count"),
         ("convert . -o a.mid", "it is a folder"),

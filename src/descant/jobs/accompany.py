@@ -28,7 +28,7 @@ def accompany(
 ) -> Score | list[Score]:
     """Return `song` with a track after its own for each role or instrument in `add`.
 
-    Without `add` it gets what it lacks of a band. The new tracks play throughout, or in `span`.
+    Without `add` it gets what it lacks of a band. The new tracks cover the song, or `span`.
     `options` are those of `continue_`. A tune or a lead sheet gets the arranger's band, and so does
     any song in a style that the transformer lacks.
     """
