@@ -124,7 +124,7 @@ def test_words_go_under_the_melody_though_the_band_starts_the_song(tab):
     assert names[tab.ask("state.active")] == "Melody"
 
     tab.ask("player.pause()")
-    tab.pick(names.index("Bass"))
+    tab.pick(tab.ask("heard().tracks.findIndex((t) => t.source === 'band' && !t.is_drum)"))
     tab.page.mouse.click(*tab.point(tab.ask("view.tick(200)"), y=WORDS))
     tab.page.keyboard.type("riv-er ")
     tab.page.keyboard.press("Enter")
