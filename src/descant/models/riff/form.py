@@ -80,8 +80,13 @@ def _figure_steps(bar: int, total: int) -> int:
     return 2 * bar * max(pairs, 1)
 
 
-def _answer_roots(key: Key) -> list[int]:
-    """The pitch classes on which an answer may start: those that bear a power chord."""
+def _answer_roots(key: Key, riff: Array) -> list[int]:
+    """The pitch classes on which an answer may start: those that bear a power chord.
+
+    Where `riff` lacks the note that sets its mode apart, the answer starts on that.
+    """
+    if unheard := set(key.scale) - set(key.major_or_minor.scale) - _classes(riff):
+        return sorted(unheard)
     degrees = _ANSWER_DEGREES[key.minor]
     roots = [key.scale[degree] for degree in (*degrees, *[1] * key.is_modal)]
     return [root for root in roots if (root + 7) % 12 in key.scale]
@@ -116,7 +121,9 @@ def _repeat(sampler: RowSampler, rows: Array) -> None:
 
 def _new_figure(sampler: RowSampler, steps: int, key: Key, riff: Array | None) -> RowSampler:
     """The riff, on the tonic, or an answer to `riff` that starts on another degree."""
-    root = key.tonic if riff is None else int(sampler.constraints.rng.choice(_answer_roots(key)))
+    root = (
+        key.tonic if riff is None else int(sampler.constraints.rng.choice(_answer_roots(key, riff)))
+    )
 
     def score_of(rows: Array) -> float:
         rows = np.resize(rows, (steps, rows.shape[1]))  # a first half is judged as played twice
