@@ -148,6 +148,8 @@ FEATURES = [
     _edit("continue", "continue IN --bars 4"),
     _edit("continue a riff", "continue IN --bars 4 --model riff"),
     _edit("redo four bars", "redo IN --track 4 --span 3-6"),
+    Feature("arrange", MELODY.sized(8, 80, 800), "arrange IN --style pop --seed 1 -o x.mid"),
+    Feature("arrange like a song", SONG, "arrange --chords C --like IN --seed 1 -o x.mid"),
     _edit("accompany", "accompany IN --add bass,drums", MELODY, growth=10),
     Feature("remix", SONGS.sized(2, 10, 100), "remix IN --seed 1 -o x.mid"),
     Feature("sing", MELODY.sized(2, 8, 80), f"sing IN --lyrics '{LYRICS}' -o x.mp3", "sing"),

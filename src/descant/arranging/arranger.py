@@ -23,6 +23,7 @@ from descant.arranging.patterns import QUARTER
 from descant.arranging.performing import perform_melody, perform_part, ritardando
 from descant.arranging.sequencing import Note
 from descant.arranging.style import Style
+from descant.garbage import collector_paused
 from descant.score import DRUMS, Floats, Ints, Score, Track, rescale, transpose
 from descant.score import general_midi as gm
 from descant.score.lead_sheet import LeadSheet
@@ -51,6 +52,7 @@ class Request:
     temperature: float = 1.0
 
 
+@collector_paused()
 def arrange_sheet(
     score: Score, style: Style, rng: np.random.Generator, request: Request = Request()
 ) -> Score:

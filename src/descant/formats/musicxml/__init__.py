@@ -8,6 +8,7 @@ from descant.formats.musicxml.reader import read_score
 from descant.formats.musicxml.writer import to_xml
 from descant.formats.notation import Layout
 from descant.formats.options import PICTURE_VIEWS, WriteOptions
+from descant.garbage import collector_paused
 from descant.score import Piece, Score
 
 __all__ = ["read", "to_xml", "write"]
@@ -16,13 +17,8 @@ __all__ = ["read", "to_xml", "write"]
 def read(data: bytes, name: str) -> list[Piece]:
     """The one piece of a MusicXML file, as it sounds."""
     # The tree has no cycles, and the collector's walks through it would add a third to the time.
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
+    with collector_paused():
         return [Piece(read_score(container.unpack(data)), name)]
-    finally:
-        if collecting:
-            gc.enable()
 
 
 def write(score: Score, path: Path, options: WriteOptions) -> list[Path]:
