@@ -1,6 +1,5 @@
 """MusicXML files, plain and compressed."""
 
-import gc
 from pathlib import Path
 
 from descant.formats.musicxml import container
