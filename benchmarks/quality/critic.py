@@ -16,7 +16,7 @@ part, and its score is the mean chance of "real".
 import csv
 import sys
 import tempfile
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -33,7 +33,13 @@ from harness import DATA, data_files
 BAND_STYLES = ("rock", "game", "ambient")
 SAMPLE, SONGS_A_STYLE, RIVALS = 30, 3, 20
 FIRST_SEEDS = {"valid": 3 * 10**9, "test": 4 * 10**9}
-load = cache(descant.load)
+MODELS = {}  # by kind, for each process
+
+
+def load(kind):
+    if kind not in MODELS:
+        MODELS[kind] = descant.load(kind)
+    return MODELS[kind]
 
 
 def scattered_octaves(score, rng):

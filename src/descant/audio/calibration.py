@@ -14,6 +14,7 @@ from descant.audio.samples import RATE
 from descant.audio.synth import Player, SoundFont, open_soundfont
 from descant.score import VOLUME, Controls, Track
 from descant.score.controllers import AT_REST, REVERB
+from descant.threads import one_blas_thread
 
 _PROBE_NOTES, _PROBE_DRUMS = 6, 12
 _LONGEST_PROBE, _DRUM_PROBE = 2 * RATE, RATE // 4
@@ -66,4 +67,5 @@ def _probe(track: Track) -> Track:
 
 @lru_cache(maxsize=256)
 def _level(font: SoundFont, probe: Track) -> float:
-    return loudness(Player(font, [probe]).stereo(0, int(probe.end[-1])))
+    with one_blas_thread():  # the level is kept, and must not depend on who asked first
+        return loudness(Player(font, [probe]).stereo(0, int(probe.end[-1])))

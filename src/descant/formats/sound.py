@@ -14,6 +14,7 @@ from descant.errors import warn
 from descant.formats import loop_points
 from descant.formats.options import WriteOptions
 from descant.score import Score
+from descant.threads import one_blas_thread
 
 ENCODINGS: dict[str, dict[str, Any]] = {
     ".wav": {"format": "WAV", "subtype": "PCM_16"},
@@ -49,7 +50,8 @@ def write_layers(
         for places, path in zip(formats, own, strict=True):
             places += [path, *stem_paths(path, names)]
     warn_of_gap(scores[0], paths[0])
-    return write_sounds(sounds(), *formats, loop=scores[0].loop)
+    with one_blas_thread():  # so that the library and the command write the same bytes
+        return write_sounds(sounds(), *formats, loop=scores[0].loop)
 
 
 def warn_of_gap(score: Score, paths: Iterable[Path]) -> None:

@@ -5,11 +5,9 @@ import os
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, Self
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from descant.audio.samples import Mono
 from descant.files import StrPath
@@ -30,6 +28,7 @@ from descant.models.critic.symbolic_features import FEATURES_VERSION, symbolic_f
 from descant.models.model_file import Content
 from descant.score import Floats, Piece, Score
 from descant.theory.texture import is_lone_line
+from descant.threads import one_blas_thread
 
 
 @dataclass(frozen=True)
@@ -105,8 +104,7 @@ class Critic(Model):
 
     def verdict(self, music: Score | StrPath) -> Verdict:
         """The whole verdict on a score, or on the audio file at a path."""
-        # Sums round differently on more threads, and a verdict must not depend on --jobs.
-        with _thread_pools().limit(limits=1, user_api="blas"):
+        with one_blas_thread():  # a verdict must not depend on --jobs
             if isinstance(music, str | os.PathLike):
                 return self._passage_verdict(file_passages(music), None, False)
             notes = symbolic_features(music, self._version) if music.note_count else None
@@ -154,8 +152,3 @@ class Critic(Model):
         ]
         scale = " to ".join(f"{end} ({name})" for end, name in enumerate(self._ends()))
         return super().describe(top) | {"style_scale": scale, "styles": styles}
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
