@@ -3,11 +3,11 @@
 from functools import lru_cache
 
 from descant.score import Chord, Key
+from descant.score.key import PENTATONIC_SCALES
 from descant.theory.chord_scales import chord_scale
 
 # For a degree that the chord lacks: its sizes in semitones, the usual one first.
 _SIZES = {1: (0,), 2: (2, 1, 3), 3: (4, 3), 4: (5, 6), 5: (7, 6), 6: (9, 8), 7: (10, 11)}
-_PENTATONIC = {False: (0, 2, 4, 7, 9), True: (0, 3, 5, 7, 10)}  # by whether the key is minor
 # The raised fourth and the major seventh, by step and size; a figure takes the degree below.
 _HARSH_DEGREES = ((3, 6), (6, 11))
 _PRIMARY_ROOTS = (0, 5, 7)  # I, IV and V, on which the blues has dominant sevenths
@@ -61,7 +61,7 @@ def line_tones(chord: Chord, key: Key, scale: str = "chord") -> frozenset[int]:
     tones = set(chord.pitch_classes)
     if scale == "chord":
         return frozenset(chord_scale(chord, key))
-    others = {(key.tonic + size) % 12 for size in _PENTATONIC[key.minor or scale == "blues"]}
+    others = {(key.tonic + size) % 12 for size in PENTATONIC_SCALES[key.minor or scale == "blues"]}
     if scale == "blues":
         return frozenset(others | {chord.root})
     return frozenset(tones | (others & set(chord_scale(chord, key))))

@@ -18,16 +18,16 @@ from descant.arranging.style import Style
 from descant.errors import DescantError, warn
 from descant.files import StrPath
 from descant.options import TakeOptions, build
-from descant.score import DRUMS, PAN, VOLUME, Controls, Score, Texts, Track, Values, parse_key
+from descant.score import DRUMS, PAN, VOLUME, Controls, Key, Score, Texts, Track, Values, parse_key
 from descant.score.controllers import REVERB
 from descant.score.lead_sheet import LeadSheet
 from descant.score.progression import parse_progression
+from descant.theory.keys import is_foreign_key
 from descant.theory.roles import find_roles
 from descant.theory.texture import is_lone_line
 
 _MIX = (VOLUME, PAN, REVERB)
 _ROLE_NAMES = {"counter-line": "counter"} | {r: r for r in ("chords", "pad", "bass", "drums")}
-_FOREIGN = 0.05  # a key that misses this much more of a tune than its own key does is another
 _EARLY = 16  # a note within this part of a quarter before a barline belongs to the bar after
 
 
@@ -58,7 +58,7 @@ class Accompanist:
         key = None if asked.key is None else parse_key(asked.key)
         sheet = tunes.with_found_key(score.replace(chords=tunes.chord_symbols(score)), melody)
         if key:
-            _warn_of_other_key(sheet, key.scale)
+            _warn_of_other_key(sheet, key)
             sheet = sheet.with_key(key)
         if asked.chords is not None:
             typed = parse_progression(asked.chords, sheet.key).symbols(score, *span)
@@ -115,10 +115,9 @@ def _additions(score: Score, add: str | Sequence[str], style: Style | None) -> l
     ]
 
 
-def _warn_of_other_key(sheet: Score, scale: tuple[int, ...]) -> None:
-    tones = sheet.all_notes(drums=False)[:, 2] % 12
+def _warn_of_other_key(sheet: Score, key: Key) -> None:
     own = LeadSheet(sheet).key
-    if len(tones) and np.isin(tones, own.scale).mean() - np.isin(tones, scale).mean() > _FOREIGN:
+    if is_foreign_key(sheet, key, own):
         warn(
             f"the notes that stay are in {own}, not in the --key, so the new ones will clash with "
             "them. Leave out --key, or transpose the song first with `convert`."

@@ -11,7 +11,8 @@ _FIFTHS = "FCGDAEB"
 _SIGNS = str.maketrans({"♯": "#", "♭": "b", "♮": "", "𝄪": "##", "𝄫": "bb", "\ufeff": ""})
 NOTE_NAME = r"[A-Ga-g](?:#{1,2}|b{1,2})?"
 MAJOR_SCALE = (0, 2, 4, 5, 7, 9, 11)
-MINOR_SCALE = (0, 2, 3, 5, 7, 8, 10)
+PENTATONIC_SCALES = {False: (0, 2, 4, 7, 9), True: (0, 3, 5, 7, 10)}
+"""By whether the key is minor."""
 MODES = {
     "lydian": -1, "major": 0, "ionian": 0, "mixolydian": 1, "dorian": 2, "minor": 3, "aeolian": 3,
     "phrygian": 4, "locrian": 5,

@@ -3,11 +3,12 @@
 from functools import lru_cache
 
 from descant.score import Chord, Key
+from descant.score.key import PENTATONIC_SCALES
 
 ROOT, THIRD, FIFTH, OTHER_CHORD_TONE, TENSION, AVOID_NOTE, CHROMATIC = range(7)
 """The functions of a note over a chord. A tension is a scale note that can be held, and an avoid
 note one that lies a semitone above a chord tone."""
-_MINOR_PENTATONIC = (0, 3, 5, 7, 10)
+_MINOR_PENTATONIC = PENTATONIC_SCALES[True]
 
 
 @lru_cache(maxsize=4096)

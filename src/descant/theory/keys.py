@@ -17,6 +17,7 @@ _TEMPLATES = (_TEMPLATES - _TEMPLATES.mean(1, keepdims=True)) / _TEMPLATES.std(1
 # Added to a key's correlation: for opening and closing on its tonic, for having the written
 # signature, and for being the written minor key, which no program writes by default.
 _OPENING_BONUS, _CLOSING_BONUS, _SIGNATURE_BONUS, _WRITTEN_MINOR_BONUS = 0.04, 0.12, 0.12, 0.1
+_KEY_TOLERANCE = 0.05  # a key that misses this much more of a song than its own key is another
 
 
 def key_fits(weights: Floats) -> Floats:
@@ -50,6 +51,15 @@ def find_key(score: Score) -> Key:
     if written and (signed := Key(written.sharps, bool(minor))).tonic == tonic:
         return signed
     return Key.on(tonic, bool(minor))
+
+
+def is_foreign_key(score: Score, key: Key, own: Key) -> bool:
+    """Whether `key` holds clearly fewer of the notes of `score` than its `own` key does."""
+    tones = score.all_notes(drums=False)[:, 2] % 12
+    if not len(tones):
+        return False
+    own_share, share = (np.isin(tones, each.scale).mean() for each in (own, key))
+    return bool(own_share - share > _KEY_TOLERANCE)
 
 
 def semitones_to(source: Key, target: Key) -> int:

@@ -27,11 +27,11 @@ from descant.score import Key, Score, Track, cut
 from descant.score import general_midi as gm
 from descant.score.pitch_sets import pitch_set
 from descant.theory import find_key, find_roles
+from descant.theory.keys import is_foreign_key
 
 _PHRASE_BARS = 4  # a new part repeats where the song repeats at least this many bars
 _CONTEXT_BARS = 16  # nearer repeats are left to the network, which varies them
 _WHOLE_SONG_BARS = 32  # a span this long has quiet sections too
-_KEY_TOLERANCE = 0.05  # share of notes by which --key may fit worse than the song's own key
 
 
 def accompany(
@@ -140,13 +140,12 @@ def _asked_key(context: GenerationContext, score: Score, span: tuple[int, int]) 
     if (key := context.key) is None:
         return None
     passage = cut(score, *span)
-    if len(tones := passage.all_notes(drums=False)[:, 2] % 12):
-        own = find_key(passage)
-        if np.isin(tones, own.scale).mean() - np.isin(tones, key.scale).mean() > _KEY_TOLERANCE:
-            warn(
-                f"--key is {key}, and the notes that stay are in {own}, so the new ones will "
-                "clash with them. Leave out --key, or transpose the song first with `convert`."
-            )
+    own = find_key(passage)
+    if is_foreign_key(passage, key, own):
+        warn(
+            f"--key is {key}, and the notes that stay are in {own}, so the new ones will "
+            "clash with them. Leave out --key, or transpose the song first with `convert`."
+        )
     return key
 
 

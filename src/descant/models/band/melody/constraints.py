@@ -16,6 +16,7 @@ from descant.models.band.grid import QUARTER
 from descant.models.band.melody import pitch
 from descant.models.band.melody.windows import chord_ticks
 from descant.score import Bools, Chord, Floats, Ints, Key, Meter
+from descant.score.key import PENTATONIC_SCALES
 from descant.score.pitch_sets import members, pitch_set
 from descant.theory.chord_scales import (
     AVOID_NOTE,
@@ -43,7 +44,6 @@ _LEAP_OVER_A_FIFTH = (0.15, 0.45, 1.5)  # by the whole quarters that a singer ha
 _SEMITONE, _WIDE_LEAP = 1.45, 0.75  # these make up for the steps that the other masks rule out
 _AWKWARD_LEAP = 0.03  # a tritone, a seventh or an augmented second, which are hard to sing
 _OUTSIDE_PENTATONIC = 0.3  # for the two degrees that make semitones, unless the chord has them
-_PENTATONIC = {False: (0, 2, 4, 7, 9), True: (0, 3, 5, 7, 10)}
 _BLUES_CHORD_TONE = 0.25  # outside the blues scale, such as the major third
 _FLAT_FIFTH = 6  # the one passing note of the blues scale
 _CHROMATIC_TONE = 1.5  # a chord tone from outside the key is what makes that chord heard
@@ -131,11 +131,11 @@ class NoteContexts:
         )
         if rules.scale == "blues":
             weights[(functions == CHROMATIC) & (self.degrees != _FLAT_FIFTH)] = RULED_OUT
-            weights[in_chord & ~np.isin(self.degrees, _PENTATONIC[True])] *= _BLUES_CHORD_TONE
+            weights[in_chord & ~np.isin(self.degrees, PENTATONIC_SCALES[True])] *= _BLUES_CHORD_TONE
         else:
             weights[in_chord & ~np.isin(self.pitches % 12, rules.key.scale)] *= _CHROMATIC_TONE
         if rules.scale == "pentatonic" and not rules.key.is_modal:
-            outside = ~np.isin(self.degrees, _PENTATONIC[rules.key.minor])
+            outside = ~np.isin(self.degrees, PENTATONIC_SCALES[rules.key.minor])
             weights[outside & ~in_chord] *= _OUTSIDE_PENTATONIC
 
         # A note that is held into later chords must suit those too.
