@@ -75,15 +75,14 @@ class Server:
     """`descant studio`, run as a user would."""
 
     def __init__(self, folder):
-        self.folder, self.port = folder, 0
+        self.folder, self.port, self.log = folder, 0, folder.with_suffix(".log")
         self.start()
 
     def start(self, folder=None, **environment):
         """With a `BROWSER` in the `environment`, the studio opens that."""
         command = ["-m", "descant", "studio", folder or self.folder, "--port", self.port]
         command += [] if "BROWSER" in environment else ["--no-browser"]
-        log = self.folder.with_suffix(".log")
-        with open(log, "w") as file:
+        with open(self.log, "w") as file:
             self.process = subprocess.Popen(
                 [sys.executable, *map(str, command)],
                 stderr=file,
@@ -93,7 +92,7 @@ class Server:
                 # A shell has a job in the background ignore Ctrl-C, and its children too.
                 preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             )
-        while "(Ctrl-C" not in (said := log.read_text()):
+        while "(Ctrl-C" not in (said := self.log.read_text()):
             assert self.process.poll() is None, said
             time.sleep(0.05)
         self.address = next(word for word in said.split() if word.startswith("http"))
@@ -323,7 +322,7 @@ def tabs(browser, server):
     yield new
     errors = [error for tab in opened for error in tab.errors]
     context.close()
-    assert errors == []
+    assert errors == [], server.log.read_text()
 
 
 @pytest.fixture

@@ -12,13 +12,14 @@ import numpy as np
 import pytest
 
 import descant
-from descant import audio, formats, limits, models
+from descant import audio, files, formats, limits, models
 from descant.errors import DescantError
 from descant.midi import encode_midi
 from descant.options import options_of
 from descant.score import Score, Track
 from descant.score.document import from_document, to_document
 from descant.studio import forms
+from descant.studio.folder import Folder
 
 JSON = {"content-type": "application/json"}
 TUNE = to_document(Score([Track.of([(0, 480, 60, 80), (480, 960, 64, 80)], program=25)]))
@@ -288,3 +289,19 @@ def test_a_killed_or_cancelled_job_leaves_no_scratch_and_only_the_first_resumes(
     assert resumed.status(60)["state"] == "cancelled"
     assert not (place / "music" / ".unfinished").exists()
     assert "no longer" in client.post("/api/tasks/projects/discard").json()["error"]
+
+
+@pytest.mark.parametrize("name", ["projects/brief.descant-project", "exports/brief.wav"])
+def test_a_file_that_goes_while_the_folder_is_listed_is_left_out(client, place, monkeypatch, name):
+    files.write_bytes(brief := place / "music" / name, b"{}")
+    walk = Folder.walk
+
+    def walk_then_remove(folder, first):
+        paths = list(walk(folder, first))
+        brief.unlink()
+        return paths
+
+    assert name in client.get("/api/library").text
+    monkeypatch.setattr(Folder, "walk", walk_then_remove)
+    listed = client.get("/api/library")
+    assert (listed.status_code, name in listed.text) == (200, False)

@@ -3,6 +3,7 @@
 import json
 import zipfile
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -33,9 +34,9 @@ def contents(folder: Folder) -> dict[str, Any]:
     for path in folder.walk(projects.PLACE):
         name, suffix = folder.name(path), path.suffix.lower()
         if name.startswith(f"{EXPORTS}/") and name.count("/") == 1:
-            found["exports"].append(_dated(folder, path))
+            found["exports"].append(path)
         if suffix == projects.SUFFIX:
-            found["projects"].append(_dated(folder, path))
+            found["projects"].append(path)
         elif suffix == ".descant" and (card := model_card(path)):
             found["models"].append({"name": name} | card)
         elif path.name == REPORT:
@@ -50,17 +51,23 @@ def contents(folder: Folder) -> dict[str, Any]:
         elif suffix in EXTRAS:
             found["files"].append({"name": name})
     binned = (folder.root / projects.BIN).glob(f"*{projects.SUFFIX}")
-    found["bin"] = [_dated(folder, path) for path in binned if path.is_file()]
+    found["bin"] = [path for path in binned if path.is_file()]
     for shelf in ("projects", "exports", "bin"):
-        found[shelf].sort(key=lambda row: -row["changed"])
+        found[shelf] = _latest_first(folder, found[shelf])
     found["collections"] = [{"name": name, "songs": n} for name, n in sorted(collections.items())]
     listed = {name: rows[: limits.LISTED_FILES] for name, rows in found.items()}
     about = {"folder": str(folder.root), "song_count": len(found["songs"])}
     return listed | about | {"sounds": descant.sounds()}
 
 
-def _dated(folder: Folder, path: Path) -> dict[str, Any]:
-    return {"name": folder.name(path), "title": title_of(path), "changed": path.stat().st_mtime}
+def _latest_first(folder: Folder, paths: list[Path]) -> list[dict[str, Any]]:
+    """A row for each file that is still there: another request or program may have moved one."""
+    rows: list[dict[str, Any]] = []
+    for path in paths:
+        with suppress(OSError):
+            changed = path.stat().st_mtime
+            rows.append({"name": folder.name(path), "title": title_of(path), "changed": changed})
+    return sorted(rows, key=lambda row: -row["changed"])
 
 
 def model_card(path: Path) -> dict[str, Any] | None:
