@@ -160,6 +160,16 @@ def test_a_long_note_does_not_depend_on_where_its_pages_end(monkeypatch, program
     assert np.allclose(audio.play(score), paged, atol=1e-4)
 
 
+@pytest.mark.parametrize("pass_bytes", [1, 2**22, 2**30])
+def test_mixing_in_long_passes_changes_only_rounding(monkeypatch, pass_bytes):
+    score = descant.generate(style="pop", bars=4, seed=1)
+    by_chunk = audio.play(score)
+    monkeypatch.setattr("descant.audio.synth.segments.WAVE_BYTES", 0)
+    monkeypatch.setattr("descant.audio.synth.segments._PASS_BYTES", pass_bytes)
+
+    assert np.allclose(audio.play(score), by_chunk, atol=1e-6)
+
+
 def test_what_was_played_before_changes_no_bit(monkeypatch):
     def fresh(*lengths):
         for name in ("_WAVES", "_SOURCES"):

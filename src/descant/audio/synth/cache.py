@@ -40,8 +40,10 @@ class PrefixCache:
                 self._room += self._entries.popitem(last=False)[1][1].nbytes
         return sound
 
-    def demote(self, key: Hashable) -> None:
-        """Make the sound of `key` the next to go."""
+    def retire(self, key: Hashable, *, keep: bool) -> None:
+        """Let go of the sound of `key`, or with `keep` make it the next to go."""
         with self._lock:
-            if key in self._entries:
+            if key in self._entries and keep:
                 self._entries.move_to_end(key, last=False)
+            elif key in self._entries:
+                self._room += self._entries.pop(key)[1].nbytes

@@ -5,6 +5,8 @@ output. Inside a block of frames that recursion is a matrix product, and the sta
 come from a prefix scan.
 """
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -21,29 +23,41 @@ def low_pass(hops: Mono, cutoffs: Floats, quality: float, ring: float) -> Mono:
 
     Cutoffs are cycles a frame. The filter forgets its input after `ring` frames.
     """
-    moved = np.append(True, cutoffs[1:] != cutoffs[:-1])
-    log_pole, residue = _design(cutoffs[moved], quality)
-    powers = np.exp(log_pole[:, None] * np.arange(BLOCK + 1))
-    powers[np.abs(powers) < 1e-9] = 0  # denormal numbers are slow
-    response = (residue[:, None] * powers).astype(np.complex64)
-    response[:, BLOCK] = 0
-    setting = moved.cumsum() - 1 if len(powers) > 1 else slice(None)
-    within = np.ascontiguousarray(response.real).take(_LAGS, axis=1)[setting]
-    into_state = _parts(response[:, BLOCK - 1 :: -1])[setting]
-    from_state = _parts(powers[:, 1:].conj()).transpose(0, 2, 1)[setting]
+    moved = np.flatnonzero(cutoffs[1:] != cutoffs[:-1]) + 1
+    if len(moved):
+        designs = [_matrices(cutoff, quality) for cutoff in cutoffs[np.append(0, moved)].tolist()]
+        setting = moved.searchsorted(np.arange(len(hops)), side="right")
+        into_state, to_output, decay = (np.array(m)[setting] for m in zip(*designs, strict=True))
+    else:
+        hops = hops.reshape(1, -1)
+        into_state, to_output, decay = _matrices(float(cutoffs[0]), quality)
 
     blocks = hops.reshape(len(hops), -1, BLOCK)
-    states = np.append(0, (blocks @ into_state).view(np.complex64)).astype(np.complex128)[:-1]
-    carry = np.broadcast_to(powers[setting, BLOCK:], blocks.shape[:2]).flatten()
-    carry = np.append(0, carry[:-1])
+    # The state after each block, at first from that block's input alone.
+    states = (blocks @ into_state).view(np.complex64).ravel().astype(np.complex128)
+    carry = np.repeat(decay, blocks.shape[1])
     reach = 1
     while reach < len(states) and reach * BLOCK < 2 * ring:
         states[reach:] += carry[reach:] * states[:-reach]
         carry[reach:] *= carry[:-reach]
         reach *= 2
-    sound = blocks @ within
-    sound += _parts(states.reshape(len(hops), -1)) @ from_state
-    return np.asarray(sound.ravel())
+    inputs = np.empty((len(states), BLOCK + 2), np.float32)
+    inputs[:, :BLOCK] = blocks.reshape(-1, BLOCK)
+    before = inputs.view(np.complex64)[:, -1]
+    before[0], before[1:] = 0, states[:-1]
+    return np.asarray((inputs.reshape(len(hops), -1, BLOCK + 2) @ to_output).ravel())
+
+
+@lru_cache(maxsize=2048)
+def _matrices(cutoff: float, quality: float) -> tuple[Mono, Mono, NDArray[np.complex128]]:
+    """Block to state, block and earlier state to output, and the decay of a state in a block."""
+    log_pole, residue = _design(cutoff, quality)
+    powers = np.exp(log_pole * np.arange(BLOCK + 1))
+    powers[np.abs(powers) < 1e-9] = 0  # denormal numbers are slow
+    response = (residue * powers).astype(np.complex64)
+    response[BLOCK] = 0
+    to_output = np.concatenate([response.real.take(_LAGS), _parts(powers[1:].conj()).T])
+    return _parts(response[BLOCK - 1 :: -1]), to_output, powers[BLOCK:]
 
 
 def _parts(values: NDArray[np.complexfloating]) -> Mono:
@@ -51,15 +65,15 @@ def _parts(values: NDArray[np.complexfloating]) -> Mono:
     return np.ascontiguousarray(values, np.complex64).view(np.float32).reshape(*values.shape, 2)
 
 
-def _design(cutoffs: Floats, quality: float) -> tuple[NDArray[np.complexfloating], ...]:
-    """The logarithm of each pole, and its residue.
+def _design(cutoff: float, quality: float) -> tuple[complex, complex]:
+    """The logarithm of the pole, and its residue.
 
     The poles are those of the analogue filter. One zero matches its gain at half the rate too, so
     that it sounds alike at any rate.
     """
     damping = 0.5 / quality
-    log_pole = 2 * np.pi * np.minimum(cutoffs, 0.45) * complex(-damping, np.sqrt(1 - damping**2))
-    pole, ratio = np.exp(log_pole), 0.5 / cutoffs
+    log_pole = 2 * np.pi * min(cutoff, 0.45) * complex(-damping, np.sqrt(1 - damping**2))
+    pole, ratio = np.exp(log_pole), 0.5 / cutoff
     at_zero = np.abs(1 - pole) ** 2
     at_half = np.abs(1 + pole) ** 2 / np.hypot(1 - ratio**2, ratio / quality)
     return log_pole, ((at_zero + at_half) * pole + at_zero - at_half) / (2j * pole.imag)

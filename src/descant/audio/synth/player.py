@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import groupby, pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from descant import progress
 from descant.audio.samples import RATE, Mono, Samples, silence
 from descant.audio.synth.channel import Channel, Steps
 from descant.audio.synth.effects import CHUNK, RINGING_CHUNKS, Chorus, Reverb
-from descant.audio.synth.segments import Pages, plan_segments
+from descant.audio.synth.segments import Pages, Segments, plan_segments
 from descant.audio.synth.soundfont import SoundFont
 from descant.audio.synth.voices import Voices, plan_voices
 from descant.audio.synth.waves import Wave, ramps
@@ -21,6 +22,7 @@ from descant.score.general_midi import KICKS
 MASTER_GAIN = 0.5
 _GLIDE = 256  # frames over which volume, pan and sends reach a new value
 _PAN_STEPS, _CHORUS_STEPS = 10, 20  # voices that round to the same steps share a bus
+_PAGE_COLUMN = Segments._fields.index("page")
 _CLOCK = np.arange(CHUNK, dtype=np.float32)
 
 
@@ -146,31 +148,43 @@ class Player:
         """For each chunk: its number, the buses that sound in it, and a row of sound for each."""
         segments = plan_segments(self._voices, self._bus, len(self._waves), start, frames)
         pages = Pages(self.font, self.rate, self._waves, segments)
-        edges = (segments.at // CHUNK).searchsorted(np.arange(-(-frames // CHUNK) + 1)).tolist()
-        space, scratch = np.empty((0, CHUNK), np.float32), np.empty(CHUNK, np.float32)
-        for chunk, (first, last) in enumerate(pairwise(edges)):
-            buses = list(dict.fromkeys(segments.bus[first:last].tolist()))
-            if len(buses) > len(space):
-                space = np.empty((len(buses), CHUNK), np.float32)
-            rows = dict(zip(buses, space, strict=False))
-            last_bus, last_page, wave = -1, -1, scratch
-            columns = (column[first:last].tolist() for column in segments)
-            for at, length, bus, page, offset, gain, rate, risen in zip(*columns, strict=True):
-                if bus != last_bus:
-                    rows[last_bus := bus].fill(0)
-                if page != last_page:
-                    wave = pages.sound(last_page := page)
-                part = wave[offset : offset + length]
-                if length := len(part):
-                    scaled = np.multiply(part, gain, scratch[:length])
-                    if rate:
-                        scaled *= _exponential(rate)[:length]
-                    elif risen:
-                        scaled *= _CLOCK[:length] + risen
-                    target = rows[bus][at % CHUNK :][:length]
-                    target += scaled
-            pages.retire(chunk)
-            yield chunk, buses, space[: len(buses)]
+        segments, size, count = pages.segments, pages.pass_chunks, -(-frames // CHUNK)
+        edges = (segments.at // (size * CHUNK)).searchsorted(np.arange(-(-count // size) + 1))
+        space = np.empty((0, CHUNK), np.float32)
+        for number, (first, last) in enumerate(pairwise(edges.tolist())):
+            mixed = Segments._make(column[first:last] for column in segments)
+            # A row for each bus that sounds in a chunk, by chunk and then by bus.
+            slots = mixed.at // CHUNK * len(self._buses) + mixed.bus
+            slots, row = np.unique(slots, return_inverse=True)
+            if len(slots) > len(space):
+                space = np.empty((len(slots), CHUNK), np.float32)
+            _mix(pages, mixed, row, space)
+            chunks, buses = np.divmod(slots, len(self._buses))
+            for chunk in range(number * size, min((number + 1) * size, count)):
+                rows = slice(*chunks.searchsorted((chunk, chunk + 1)))
+                yield chunk, buses[rows].tolist(), space[rows]
+
+
+def _mix(pages: Pages, segments: Segments, rows: Ints, space: Mono) -> None:
+    """Set each of `rows` of `space` to the sum of its `segments`."""
+    scratch, cleared = np.empty(CHUNK, np.float32), set()
+    columns = (column.tolist() for column in (*segments, rows))
+    for page, group in groupby(zip(*columns, strict=True), itemgetter(_PAGE_COLUMN)):
+        spans = list(group)
+        wave = pages.sound(page, len(spans))
+        for at, length, _, _, offset, gain, rate, risen, row in spans:
+            if row not in cleared:
+                space[row].fill(0)
+                cleared.add(row)
+            part = wave[offset : offset + length]
+            if length := len(part):
+                scaled = np.multiply(part, gain, scratch[:length])
+                if rate:
+                    scaled *= _exponential(rate)[:length]
+                elif risen:
+                    scaled *= _CLOCK[:length] + risen
+                target = space[row, at % CHUNK :][:length]
+                target += scaled
 
 
 @lru_cache(maxsize=256)

@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from descant import limits
 from descant.audio.samples import Mono
 from descant.audio.synth.effects import CHUNK
 from descant.audio.synth.soundfont import SoundFont
 from descant.audio.synth.voices import Voices
 from descant.audio.synth.waves import (
     PAGE,
+    WAVE_BYTES,
     Oscillator,
     Wave,
     render_page,
@@ -18,6 +20,10 @@ from descant.audio.synth.waves import (
     retire_page,
 )
 from descant.score import Floats, Ints
+
+_FRAME_BYTES = np.dtype(np.float32).itemsize
+_OVERBOOKING = 2  # pages come and go, so the cache serves about this many times its size
+_PASS_BYTES = 72 * limits.MIB  # for the buses of one pass: three minutes of a stereo piano
 
 
 class Segments(NamedTuple):
@@ -36,45 +42,64 @@ class Segments(NamedTuple):
 
 
 class Pages:
-    """The pages of waves that `segments` play, each rendered as far as it will be needed."""
+    """The pages of waves that `segments` play, each rendered as far as it will be needed.
+
+    While they fit in their cache, the music is mixed a chunk at a time. A piano with a filter for
+    each velocity has ten times as many, so it is mixed in long passes, sample by sample: then a
+    sample is decoded, resampled and filtered once in a pass, and let go.
+    """
 
     def __init__(self, font: SoundFont, rate: int, waves: list[Wave], segments: Segments) -> None:
         self._font, self._rate = font, rate
-        codes, which = np.unique(segments.page, return_inverse=True)
-        needed, last_chunk = np.zeros((2, len(codes)), np.int64)
+        codes, which, uses = np.unique(segments.page, return_inverse=True, return_counts=True)
+        needed = np.zeros(len(codes), np.int64)
         np.maximum.at(needed, which, segments.offset + segments.frames)
-        np.maximum.at(last_chunk, which, segments.at // CHUNK)
+        self._uses = dict(zip(codes.tolist(), uses.tolist(), strict=True))
         self._pages: dict[int, tuple[Wave, int, int]] = {}
         self._oscillator_frames: dict[tuple[Oscillator, int], int] = defaultdict(int)
-        self._ending: dict[int, list[tuple[Wave, int]]] = defaultdict(list)
         self._unheard: dict[tuple[Oscillator, int], set[int]] = defaultdict(set)
-        for code, frames, chunk in np.column_stack([codes, needed, last_chunk]).tolist():
+        for code, frames in zip(self._uses, needed.tolist(), strict=True):
             number, index = divmod(code, len(waves))
             self._pages[code] = waves[index], number, frames
-            self._ending[chunk].append((waves[index], number))
             source = waves[index][0], number
             self._oscillator_frames[source] = max(self._oscillator_frames[source], frames)
             self._unheard[source].add(code)
+        self._fit = bool(needed.sum() * _FRAME_BYTES <= _OVERBOOKING * WAVE_BYTES)
 
-    def sound(self, code: int) -> Mono:
-        """The page that `Segments.page` calls `code`."""
+        self.pass_chunks = 1
+        """How many chunks are mixed in one pass."""
+        rank = segments.bus
+        if not self._fit:
+            chunk_bytes = len(np.unique(segments.bus)) * CHUNK * _FRAME_BYTES
+            self.pass_chunks = max(_PASS_BYTES // chunk_bytes, 1)
+            # The farthest page comes first, so that a sample is decoded once to its full length.
+            keys = [
+                (wave[0].sample, -number, -wave[0].step, wave[0])
+                for wave, number, _ in self._pages.values()
+            ]
+            rank = np.argsort(sorted(range(len(keys)), key=keys.__getitem__))[which]
+        passes = segments.at // (self.pass_chunks * CHUNK)
+        order = np.lexsort((segments.at // CHUNK, segments.page, rank, passes))
+        self.segments = Segments._make(column[order] for column in segments)
+        """In the order in which to mix them."""
+
+    def sound(self, code: int, uses: int) -> Mono:
+        """The page that `Segments.page` calls `code`, for so many of its segments."""
         wave, number, frames = self._pages[code]
         source = wave[0], number
         longest, unheard = self._oscillator_frames[source], self._unheard[source]
         sound = render_page(self._font, self._rate, wave, number, frames, longest)
         if unheard == {code}:
-            retire_oscillator(self._font, *source)
+            retire_oscillator(self._font, *source, keep=self._fit)
         unheard.discard(code)
+        self._uses[code] -= uses
+        if not self._uses[code]:
+            retire_page(self._font, self._rate, wave, number, keep=self._fit)
         return sound
-
-    def retire(self, chunk: int) -> None:
-        """Let go of the pages that are not played after `chunk`."""
-        for wave, number in self._ending.pop(chunk, ()):
-            retire_page(self._font, self._rate, wave, number)
 
 
 def plan_segments(every: Voices, buses: Ints, wave_count: int, start: int, frames: int) -> Segments:
-    """What sounds in `frames` from frame `start`, counted from there, by chunk, bus and page."""
+    """What sounds in `frames` from frame `start`, counted from there."""
     heard = (every.start < start + frames) & (every.start + every.end > start) & (every.gain > 0)
     voices = Voices._make(column[heard] for column in every)
     zero = np.zeros_like(voices.start)
@@ -97,7 +122,7 @@ def plan_segments(every: Voices, buses: Ints, wave_count: int, start: int, frame
     piece, at, until = _split(origin[stage] + first, origin[stage] + last, CHUNK)
     stage = stage[piece]
     age = at - origin[stage]
-    segments = Segments(
+    return Segments(
         at,
         until - at,
         bus[stage],
@@ -107,8 +132,6 @@ def plan_segments(every: Voices, buses: Ints, wave_count: int, start: int, frame
         rate[stage],
         (age + 1) * (stage < len(zero)),
     )
-    order = np.lexsort((segments.page, segments.bus, at // CHUNK))
-    return Segments._make(column[order] for column in segments)
 
 
 def _split(first: Ints, last: Ints, size: int) -> tuple[Ints, Ints, Ints]:

@@ -20,10 +20,12 @@ CONTROL = 128
 LOOP, LOOP_UNTIL_RELEASE = 1, 3
 OPEN_FILTER = 13_500
 LOWEST_CUTOFF = 1_500
+WAVE_BYTES = 120 * limits.MIB
+"""The room for rendered pages."""
 
 _SAMPLES = PrefixCache(64 * limits.MIB)
 _SOURCES = PrefixCache(72 * limits.MIB)  # oscillators before their filters
-_WAVES = PrefixCache(120 * limits.MIB)
+_WAVES = PrefixCache(WAVE_BYTES)
 _SLAB = 2**14 // CONTROL  # so many control blocks are interpolated at once, inside the CPU's cache
 _RAMP = np.arange(CONTROL, dtype=np.float32)
 _MOST_STEP = 64
@@ -119,14 +121,14 @@ def render_page(
     return _WAVES.get((font, rate, wave, page), frames, make)
 
 
-def retire_page(font: SoundFont, rate: int, wave: Wave, page: int) -> None:
-    """Say that a page has had its last use, so that it is the first to make room."""
-    _WAVES.demote((font, rate, wave, page))
+def retire_page(font: SoundFont, rate: int, wave: Wave, page: int, *, keep: bool) -> None:
+    """Say that a page has had its last use. With `keep` it stays until its room is needed."""
+    _WAVES.retire((font, rate, wave, page), keep=keep)
 
 
-def retire_oscillator(font: SoundFont, oscillator: Oscillator, page: int) -> None:
+def retire_oscillator(font: SoundFont, oscillator: Oscillator, page: int, *, keep: bool) -> None:
     """As `retire_page`, once every tone of an oscillator has had its first use."""
-    _SOURCES.demote((font, oscillator, page))
+    _SOURCES.retire((font, oscillator, page), keep=keep)
 
 
 def _shaped(
@@ -305,7 +307,8 @@ def _filtered(sound: Mono, tone: Tone, first: int, rate: int) -> Mono:
     hop = _LONGEST_HOP
     while hop > _SHORTEST_HOP and cents_a_frame * hop > _SWEEP_CENTS:
         hop //= 2
-    hops = np.concatenate([sound, np.zeros(-len(sound) % hop, np.float32)]).reshape(-1, hop)
+    padding = np.zeros(-len(sound) % hop, np.float32)
+    hops = (np.concatenate([sound, padding]) if len(padding) else sound).reshape(-1, hop)
     clock = np.arange(first + hop / 2, first + hops.size, hop)
     cents = tone.cutoff + tone.envelope_to_cutoff * tone.envelope.at(clock)
     if tone.lfo_to_cutoff:
