@@ -40,3 +40,10 @@ def test_decode_takes_them_as_ids_text_and_logits(name):
 
     for data in (ids, text, logits * 3.0):
         assert encoding.decode(data).tracks == encoding.decode(encoding.stream(TUNE)).tracks
+
+
+def test_a_path_in_place_of_a_score_is_refused_as_encode_refuses_it():
+    remi = descant.encoding("remi")
+    for call in (remi.encode, remi.stream):
+        with pytest.raises(DescantError, match=r"Give descant\.read"):
+            call("song.mid")

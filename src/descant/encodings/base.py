@@ -113,8 +113,7 @@ class Encoding(ABC):
 
     def encode(self, score: Score) -> Encoded:
         """`score` as an array, whose `loss` says what it does not keep."""
-        if not isinstance(score, Score):
-            raise DescantError(f"cannot encode a {type(score).__name__}. Give descant.read(FILE).")
+        check_is_score(score)
         array, groups = self.to_array(score)
         encoded = array.view(Encoded)
         encoded.encoding, encoded.source, encoded.groups = self, score, groups
@@ -271,6 +270,12 @@ class Encoding(ABC):
         if len(set(map(len, rows))) > 1:
             raise self.shape_error("lines of different lengths")
         return np.array(rows, object)
+
+
+def check_is_score(given: object) -> None:
+    """Refuse what is not a score, such as its path."""
+    if not isinstance(given, Score):
+        raise DescantError(f"cannot encode a {type(given).__name__}. Give descant.read(FILE).")
 
 
 def as_numpy(data: Any) -> Array:

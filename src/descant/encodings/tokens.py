@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from descant.encodings.base import Encoding, as_numpy, as_one_hot
+from descant.encodings.base import Encoding, as_numpy, as_one_hot, check_is_score
 from descant.encodings.steps import Array, check_tokens
 from descant.errors import DescantError
 from descant.score import Ints, Score, parse_pitch, pitch_name
@@ -166,6 +166,7 @@ class TokenEncoding(Encoding):
 
     def stream(self, score: Score, *, special_tokens: bool = False) -> Ints:
         """`score` as one sequence of ids, with `special_tokens` between `bos_id` and `eos_id`."""
+        check_is_score(score)
         ids = self.to_stream(self.to_array(score)[0])
         return self.with_special_tokens(ids) if special_tokens else ids
 
