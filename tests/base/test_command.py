@@ -93,6 +93,14 @@ def test_paths_with_spaces_and_any_letters(tmp_path):
     assert descant.read(tmp_path / "再 び.mid").bars == 2
 
 
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [("accompany", "Default: the arranger for a tune"), ("arrange", "`inspect band` lists them")],
+)
+def test_a_shared_option_has_the_help_that_is_true_of_its_command(cli, name, words):
+    assert words in " ".join(cli(name, "--help").out.split())
+
+
 def test_the_list_of_commands_imports_none_of_them():
     code = "import sys, descant.cli as c; c.run(['--help']); sys.exit('numpy' in sys.modules)"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)

@@ -22,7 +22,7 @@ from descant.errors import DescantError, DescantWarning
 COMMANDS = {
     "generate": "Write new music.",
     "arrange": "Turn a melody, chords or both into a song for a band, in any style.",
-    "harmonize": "Add alto, tenor and bass to a melody, in the manner of Bach.",
+    "harmonize": "Add alto, tenor and bass to a melody, in the manner of Bach or a hymnal.",
     "check": "List the voice-leading faults of a four-part score, by bar and beat.",
     "continue": "Add bars to a song, eight by default, in its key, tempo, meter and instruments.",
     "accompany": "Add tracks to a song, by role or instrument.",

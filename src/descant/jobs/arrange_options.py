@@ -13,7 +13,6 @@ from descant.options import (
     MeterName,
     Mood,
     Notes,
-    Style,
     Swing,
     Tempo,
 )
@@ -25,7 +24,9 @@ class ArrangeOptions:
 
     notes: Notes = None
     chords: Chords = None
-    style: Style = None
+    style: Annotated[
+        str | None, Help("A style, such as jazz, or a .style file; `inspect band` lists them.")
+    ] = None
     like: Annotated[str | None, Help("A song whose band to imitate, in place of a style.")] = None
     mood: Mood = None
     energy: Energy = None

@@ -38,7 +38,7 @@ const ACTIONS = /** @type {Record<string, [string, string, string, string[]]>} *
   harmonize: [
     "Harmonize",
     "Write takes",
-    "Three more voices for the chosen melody, in the manner of Bach.",
+    "Three more voices for the chosen melody, in the manner of Bach or a hymnal.",
     ["bars", "tracks"],
   ],
   generate: [
