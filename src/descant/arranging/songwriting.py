@@ -11,7 +11,7 @@ CADENCES = ("open", "closed")
 
 @dataclass(frozen=True)
 class Songwriting:
-    """The settings under a style's `[song]` heading. docs/songs.md explains each.
+    """The settings under a style's `[song]` heading. docs/styles.md explains each.
 
     `harmony`, `tunes` and `forms` name counts of the band model. One name of each is drawn for a
     song, so a name that is given twice is twice as likely.
