@@ -1,4 +1,4 @@
-"""A pause of Python's cycle collector, for work that makes many small objects and no cycles."""
+"""A pause of Python's cycle collector, for work that makes many small objects and keeps them."""
 
 import gc
 from collections.abc import Iterator

@@ -1,9 +1,11 @@
 """Typst, which makes PDF and PNG pages, and the printed form of a chord's name."""
 
 import re
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from descant.errors import require
 from descant.score import chord_or_none
@@ -26,10 +28,16 @@ def chord_signs(symbol: str) -> str:
 def typeset(sources: dict[str, bytes], suffix: str) -> list[bytes]:
     """Compile `sources`, by name with a "main.typ", to a .pdf, or to a .png or .svg a page."""
     typst = require("typst", "notation", PURPOSE)
-    matplotlib = find_spec("matplotlib")  # for its fonts; importing it takes longer than a page
-    fonts = Path(str(matplotlib and matplotlib.origin)).parent / "mpl-data" / "fonts" / "ttf"
-    result = typst.compile(sources, format=suffix[1:], ppi=170, font_paths=[str(fonts)])
+    result = typst.compile(sources, format=suffix[1:], ppi=170, font_paths=_fonts())
     return result if isinstance(result, list) else [result]
+
+
+@cache
+def _fonts() -> Any:
+    """The system's fonts and Matplotlib's. Finding them takes as long as setting a page."""
+    matplotlib = find_spec("matplotlib")  # importing it takes longer still
+    folder = Path(str(matplotlib and matplotlib.origin)).parent / "mpl-data" / "fonts" / "ttf"
+    return require("typst", "notation", PURPOSE).Fonts(font_paths=[str(folder)])
 
 
 def join_pdfs(pages: list[bytes], millimeters: float) -> bytes:
@@ -42,4 +50,4 @@ def join_pdfs(pages: list[bytes], millimeters: float) -> bytes:
             lines.append(f'#page(image("{number}.pdf", width: 100%))')
         main = Path(folder, "main.typ")
         main.write_text("\n".join(lines), encoding="utf-8")
-        return bytes(typst.compile(str(main), format="pdf"))
+        return bytes(typst.compile(str(main), format="pdf", font_paths=_fonts()))

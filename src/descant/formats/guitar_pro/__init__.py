@@ -8,11 +8,13 @@ from descant.errors import DescantError, require
 from descant.formats.options import WriteOptions
 from descant.formats.sheet import perform
 from descant.formats.tab import parse_tuning
+from descant.garbage import collector_paused
 from descant.score import Piece, Score
 
 _NEWER = (b"BCFZ", b"BCFS", b"PK")  # how files of Guitar Pro 6, and of 7 and later, begin
 
 
+@collector_paused()
 def read(data: bytes, name: str) -> list[Piece]:
     """The one piece of a Guitar Pro file, as it sounds."""
     guitarpro = require("guitarpro", "notation", "reading Guitar Pro")
@@ -48,6 +50,7 @@ def _damage(error: Exception) -> str:
     return cause + f" at {place}" * bool(place)
 
 
+@collector_paused()
 def write(score: Score, path: Path, options: WriteOptions) -> list[Path]:
     """Write every track, with the guitars and basses fingered as in tablature."""
     guitarpro = require("guitarpro", "notation", "writing Guitar Pro")

@@ -40,7 +40,8 @@ _EFFECTS = {
 }  # fmt: skip
 _NO_COMMENTS = str.maketrans("[]", "()")  # in lyrics, square brackets hide their words
 _SIXTEENTH = QUARTER // 4
-_VELOCITIES = range(15, 128, 16)  # those of ppp to fff, which are all that the format has
+_LEVELS = range(15, 128, 16)  # those of ppp to fff, which are all that the format has
+_NEAREST_LEVEL = [min(_LEVELS, key=lambda level: abs(level - velocity)) for velocity in range(128)]
 
 
 def song_of(score: Score, tuning: Tuning | None) -> Any:
@@ -227,7 +228,7 @@ class _TrackWriter:
                     gp.Note(
                         beat,
                         value=note.pitch - self.tuning[note.string],
-                        velocity=min(_VELOCITIES, key=lambda level: abs(level - note.velocity)),
+                        velocity=_NEAREST_LEVEL[note.velocity],
                         string=len(self.tuning) - note.string,
                         effect=effect,
                         type=gp.NoteType.normal if struck else gp.NoteType.tie,
