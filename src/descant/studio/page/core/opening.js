@@ -115,7 +115,14 @@ export async function upload(file, name = file.name, batch = "") {
   return (await call(`upload${query({ name, batch })}`, withinLimit(file))).name;
 }
 
+let listingsAsked = 0;
+let listingShown = 0;
+
+/** List the folder again. Answers can come out of order, and an older one is dropped. */
 export async function refreshLibrary() {
+  const listing = ++listingsAsked;
   const library = await call("library");
+  if (listing < listingShown) return;
+  listingShown = listing;
   if (JSON.stringify(library) !== JSON.stringify(state.library)) update({ library });
 }
