@@ -51,7 +51,7 @@ def main():
         print(f"| `{measure}` | {low:.3g} to {high:.3g} | {' | '.join(cells)} |")
 
     train = [piece.score for piece in pieces if piece.split == "train"]
-    print_copies(model, train, [score for scores in ours.values() for score in scores])
+    print_copies(train, [score for scores in ours.values() for score in scores])
     for split in ("valid", "test"):
         held_out = [model.likelihood(piece.score) for piece in pieces if piece.split == split]
         loss = sum(each.nats for each in held_out) / sum(each.count for each in held_out)

@@ -202,9 +202,8 @@ def music(model, split, **options):
     names = ("real 10%", "real", "real 90%", "continued", "from nothing")
     rows = {n: dict(zip(names, (*theirs[n], ours[n][1], new[n][1]), strict=True)) for n in theirs}
     print_table(f"medians, {len(real)} songs", rows)
-    # The guard holds the pieces that the model learned from, and the train split has grown since.
     train = [descant.read(path) for path in data_files(*FOLDERS, split="train")]
-    print_copies(model, train, [*continued, *is_new])
+    print_copies(train, [*continued, *is_new])
 
 
 def longest_silence(score, track):

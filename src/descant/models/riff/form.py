@@ -1,6 +1,6 @@
 """The form of a riff: two-bar figures, each the best of several samples, repeated and answered."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import cycle
 
 import numpy as np
@@ -23,6 +23,7 @@ _ANSWER_DEGREES = {False: (3, 4, 5), True: (2, 3, 5, 6)}  # by the third; from 0
 # A figure is a beam search by halves: so many first halves are tried, and the best few of them
 # each get so many second halves.
 _FIRST_HALVES, _BEAM, _SECOND_HALVES = 8, 4, 3
+_PEDAL_HALVES, _PEDAL_STEPS = 2, 6  # so many first halves strike the tonic in a 3+3+2 rhythm
 _ENDINGS = 5  # how many are tried
 _USUAL_FIGURE_STEPS, _LONGEST_BAR = 28, 32  # sixteenths
 
@@ -92,13 +93,15 @@ def _answer_roots(key: Key, riff: Array) -> list[int]:
     return [root for root in roots if (root + 7) % 12 in key.scale]
 
 
-def _attempts(sampler: RowSampler, requests: Iterable[RowRequest], end: int) -> list[RowSampler]:
-    """A fork of `sampler` for each request, which it plays before it goes on to step `end`."""
+def _attempts(
+    sampler: RowSampler, plans: Iterable[Mapping[int, RowRequest]], end: int
+) -> list[RowSampler]:
+    """A fork of `sampler` for each plan, written up to step `end`. A plan has requests by step."""
     attempts = []
-    for request in requests:
+    for plan in plans:
         attempts.append(attempt := sampler.fork())
         while attempt.step < end:
-            attempt.write_row(request if attempt.step == sampler.step else RowRequest())
+            attempt.write_row(plan.get(attempt.step, RowRequest()))
     return attempts
 
 
@@ -145,14 +148,16 @@ def _new_figure(sampler: RowSampler, steps: int, key: Key, riff: Array | None) -
         )
         return _figure_score(rows) - sum(penalties)
 
-    start = sampler.step
-    halves = _attempts(
-        sampler, [RowRequest(roots=(root,))] * _FIRST_HALVES, start + (steps + 1) // 2
-    )
+    start, half_steps, on_root = sampler.step, (steps + 1) // 2, RowRequest(roots=(root,))
+    plans = [{start: on_root}] * _FIRST_HALVES
+    if riff is None:  # the network may wander off in every attempt, so some return to the tonic
+        pedal = dict.fromkeys(range(start, start + half_steps, _PEDAL_STEPS), on_root)
+        plans[:_PEDAL_HALVES] = [pedal] * _PEDAL_HALVES
+    halves = _attempts(sampler, plans, start + half_steps)
     figures = [
         figure
         for half in _ranked(halves, start, score_of)[:_BEAM]
-        for figure in _attempts(half, [RowRequest()] * _SECOND_HALVES, start + steps)
+        for figure in _attempts(half, [{}] * _SECOND_HALVES, start + steps)
     ]
     return _ranked(figures, start, score_of)[0]
 
@@ -171,8 +176,8 @@ def _vary(sampler: RowSampler, rows: Array, key: Key) -> RowSampler:
         whole = np.concatenate([rows[:kept], ending])
         return _figure_score(whole) - _root_similarity(ending, rows[kept:]) + has_new_note
 
-    requests = [RowRequest(roots=next(roots)) for _ in range(_ENDINGS)]
-    endings = _attempts(sampler, requests, sampler.step + len(rows) - kept)
+    plans = [{sampler.step: RowRequest(roots=next(roots))} for _ in range(_ENDINGS)]
+    endings = _attempts(sampler, plans, sampler.step + len(rows) - kept)
     return _ranked(endings, sampler.step, score_of)[0]
 
 
