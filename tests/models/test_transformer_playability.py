@@ -46,3 +46,13 @@ def test_a_drummer_with_three_hands_is_continued_with_two(model):
     assert len(new) > 48
     assert check_playability(longer.replace(tracks=[new])) == []
     assert most_crashes_in_five_bars(longer, new) <= 2
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_drummer_from_nothing_crashes_on_each_new_section_and_on_the_last_chord(model, seed):
+    score = model.generate(instruments="bass, drums", style="rock", bars=20, meter="4/4", seed=seed)
+
+    kit = score.tracks[-1]
+
+    crashes = kit.start[np.isin(kit.pitch, CRASHES)]
+    assert crashes.tolist() == [score.bar_start(bar) for bar in (9, 17, 20)]

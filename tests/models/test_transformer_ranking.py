@@ -111,6 +111,14 @@ def test_a_lead_answers_the_tune(model):
     assert {2, 6} <= bars_of(lead) <= {2, 3, 6, 7}
 
 
+def test_a_lead_plays_on_under_a_tune_of_long_notes():
+    held = Track.of([(bar * BAR, (bar + 1) * BAR, 76 - bar % 3, 90) for bar in range(12)])
+    song = Score([held, bass(range(12)), guitar(range(12))])
+    music = quantize_score(song, StepGrid(song), ["lead", "bass", "chords"])
+
+    assert resting_bars(music, "lead", range(12)) == {7}
+
+
 def test_chords_sit_out_a_thin_intro_unless_given_a_span(model):
     song = Score([tune(range(4, 16)), bass(range(16)), drums(range(4, 16))])
 

@@ -1,10 +1,16 @@
 """A drummer's notes: the grooves and fills, and a crash where a section starts."""
 
+from collections.abc import Sequence
+
+import numpy as np
+
 from descant.arranging.constraints import CRASH_WINDOW_BARS, MOST_CRASHES
 from descant.arranging.intensity import PlannedBar
 from descant.arranging.patterns import SIXTEENTH, Stroke
 from descant.arranging.sequencing import Note
+from descant.score import Track
 from descant.score import general_midi as gm
+from descant.theory.fitting import without_overlaps
 
 _BARS_BETWEEN_CRASHES = -(-CRASH_WINDOW_BARS // MOST_CRASHES)
 _CRASH_LEVEL = 3  # quieter sections start without one
@@ -45,6 +51,14 @@ def drum_part(
         since_crash += 1
         notes += played
     return notes + (_crash(close, with_kick=True) if close else [])
+
+
+def with_crashes_at(kit: Track, ticks: Sequence[int]) -> Track:
+    """`kit` with a crash for the hi-hat or ride at each of `ticks`, and the ride for its others."""
+    pitch = np.where(np.isin(kit.pitch, gm.CRASHES), gm.RIDE, kit.pitch)
+    marks = np.flatnonzero(np.isin(kit.start, ticks) & np.isin(pitch, _TIME_KEEPERS))
+    pitch[marks[np.unique(kit.start[marks], return_index=True)[1]]] = gm.CRASH
+    return without_overlaps(kit.replace(pitch=pitch))
 
 
 def _crash(bar: PlannedBar, *, with_kick: bool) -> list[Note]:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from descant.arranging.drums import with_crashes_at
 from descant.models.transformer.chord_symbols import with_chords
 from descant.models.transformer.drafts import opening_beat
 from descant.models.transformer.features import voices_label
@@ -76,7 +77,12 @@ def compose(context: GenerationContext, options: Options) -> Score:
     )
     if hands:
         return score.replace(tracks=[whole.tracks[0].with_notes(*score.all_notes()[:, :4].T)])
-    return score
+    # The network copies its first bars, which have no crash, so the form has to mark itself.
+    marked = [*range(1 + _SECTION, bars, _SECTION), *[bars] * music.closes]
+    ticks = [score.bar_start(bar) for bar in marked]
+    return score.replace(
+        tracks=[with_crashes_at(track, ticks) if track.is_drum else track for track in score.tracks]
+    )
 
 
 def _hands(pianist: PartSpec) -> list[PartSpec]:

@@ -7,6 +7,7 @@ from descant.score import Ints
 
 _PHRASE_BARS = 4
 _CALL_BARS = 2  # of a phrase, which a lead leaves to the song's own tune
+_CALL_ONSETS = 3  # in each bar of a call; a tune with fewer leaves room under its long notes
 _THIN = 0.8  # a phrase with less than this share of the fullest one's parts is an intro or a break
 _MOST_THIN_PHRASES = 1 / 3  # as a share of all; real leads rest in a third of their bars
 _FEWEST_BARS = 16  # a shorter span has no room for a phrase's rest
@@ -17,8 +18,8 @@ def resting_bars(music: QuantizedScore, role: str, bars: range) -> frozenset[int
     """Those `bars`, counted from 0, that a new part in `role` leaves empty.
 
     Chords and leads sit out the phrases in which the band is thin. A lead also leaves half of each
-    phrase to a tune that plays in it, and answers in the half where that is calmer. Where there is
-    no tune, it rests in every eighth bar.
+    phrase to a tune that moves in it, and answers in the half where that is calmer. Where there is
+    no such tune, it rests in every eighth bar.
     """
     if music.free or role in ("bass", "drums"):
         return frozenset()
@@ -35,7 +36,7 @@ def resting_bars(music: QuantizedScore, role: str, bars: range) -> frozenset[int
         tune = onsets[[part.role == "lead" for part in music.parts]].sum(0)
         for number in np.flatnonzero(~is_thin):
             call, answer = halves = phrases[number].reshape(-1, _CALL_BARS)
-            if tune[halves].any():
+            if (tune[halves] >= _CALL_ONSETS).all(1).any():
                 resting += (call if tune[call].sum() >= tune[answer].sum() else answer).tolist()
             elif number % 2 and answer[-1] < bars[-1]:
                 resting.append(int(answer[-1]))
