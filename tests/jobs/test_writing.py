@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import descant
 from descant import DescantError, Score, Track
 from descant.errors import DescantWarning
+from descant.jobs.accompany import _TRANSFORMER_STYLES
 from descant.measures.fingerprint import line
 from descant.score import (
     Controls,
@@ -476,3 +477,17 @@ def test_the_commands_write_numbered_takes(cli, tmp_path):
 def test_what_cannot_be_done_is_named(model, job, options, message):
     with pytest.raises(DescantError, match=message):
         getattr(descant, job)(band(), model=model, seed=1, **options)
+
+
+@pytest.mark.parametrize("model", [None, "transformer"])
+def test_chords_for_a_span_do_not_hold_after_it(model):
+    tune = Score([Track.of([(480 * n, 480 * n + 480, 72 - n % 3 * 5, 80) for n in range(16)])])
+    chosen = {"model": model} if model else {}
+
+    song = descant.accompany(tune, add="bass", chords="C G", span="1-2", seed=1, **chosen)
+
+    assert list(song.chords) == [(0, "C"), (1920, "G"), (3840, "N.C.")]
+
+
+def test_accompany_knows_the_styles_of_the_pretrained_transformer():
+    assert sorted(_TRANSFORMER_STYLES) == sorted(descant.load("transformer").styles)

@@ -18,7 +18,7 @@ from descant.arranging.style import Style
 from descant.errors import DescantError, warn
 from descant.files import StrPath
 from descant.options import TakeOptions, build
-from descant.score import DRUMS, PAN, VOLUME, Controls, Key, Score, Texts, Track, Values, parse_key
+from descant.score import DRUMS, PAN, VOLUME, Controls, Key, Score, Track, Values, parse_key
 from descant.score.controllers import REVERB
 from descant.score.lead_sheet import LeadSheet
 from descant.score.progression import parse_progression
@@ -61,8 +61,7 @@ class Accompanist:
             _warn_of_other_key(sheet, key)
             sheet = sheet.with_key(key)
         if asked.chords is not None:
-            typed = parse_progression(asked.chords, sheet.key).symbols(score, *span)
-            score = score.replace(chords=_with_symbols(score.chords, typed, span))
+            score = parse_progression(asked.chords, sheet.key).written_into(score, *span)
             sheet = tunes.with_found_key(score, melody) if key is None else score.with_key(key)
         if asked.style is None:
             style = suitable_style(sheet, score.tempo)
@@ -122,13 +121,6 @@ def _warn_of_other_key(sheet: Score, key: Key) -> None:
             f"the notes that stay are in {own}, not in the --key, so the new ones will clash with "
             "them. Leave out --key, or transpose the song first with `convert`."
         )
-
-
-def _with_symbols(old: Texts, new: Texts, span: tuple[int, int]) -> Texts:
-    """The symbols `old`, with `new` ones in `span`. After it the old chord holds again."""
-    row = old.row_at(span[1])
-    resumed = old[row : row + 1].retimed(lambda tick: np.maximum(tick, span[1]))
-    return Texts.chained([old.between(0, span[0]), new, resumed, old[row + 1 :]])
 
 
 def follow_chords(

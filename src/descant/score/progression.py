@@ -105,6 +105,20 @@ class Progression:
             ]
         return Texts.of(*rows)
 
+    def written_into(self, score: Score, start: int, end: int) -> Score:
+        """`score` with these chords in place of its symbols from tick `start` up to `end`.
+
+        After that its own chord holds again, or else none.
+        """
+        own, typed = score.chords, list(self.symbols(score, start, end))
+        first = typed[0][0] if typed else end
+        resumed = []
+        if end < score.end_tick and end not in own.tick:
+            row = own.row_at(end)
+            resumed = [(end, own.text[row] if row >= 0 else NO_CHORD)]
+        kept = [row for row in own if not first <= row[0] < end]
+        return score.replace(chords=Texts.of(*kept, *typed, *resumed))
+
 
 def parse_progression(text: str, key: Key | None = None) -> Progression:
     """Read typed chords: names, numerals or numbers, "N.C.", "/" to hold and "@" for a beat.

@@ -26,15 +26,7 @@ def with_chords(score: Score, text: str, key: Key | None, start: int, end: int) 
 
     Roman numerals count in `key`, or else in the song's own.
     """
-    own = score.chords
-    typed = list(parse_progression(text, key or key_of(score)).symbols(score, start, end))
-    first = typed[0][0] if typed else end
-    after = []
-    if end < score.end_tick and end not in own.tick:
-        row = own.row_at(end)
-        after = [(end, own.text[row] if row >= 0 else "N.C.")]
-    kept = [row for row in own if not first <= row[0] < end]
-    return score.replace(chords=own.of(*kept, *(row for row in typed if row[0] < end), *after))
+    return parse_progression(text, key or key_of(score)).written_into(score, start, end)
 
 
 def with_chords_repeated(score: Score, start: int, end: int) -> Score:
