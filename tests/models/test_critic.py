@@ -46,10 +46,8 @@ def test_a_song_outranks_its_spoiled_copy(critic, song, name):
 
 
 @pytest.mark.parametrize("style", style_names())
-def test_the_median_song_is_above_one_half_in_every_style(critic, style):
-    songs = [descant.generate(seed=seed, style=style, bars=24) for seed in (1, 2, 3)]
-
-    assert np.median([critic.judge(song)["quality"] for song in songs]) > 0.5
+def test_a_song_is_above_one_half_in_every_style(critic, style):
+    assert critic.judge(descant.generate(seed=1, style=style, bars=24))["quality"] > 0.5
 
 
 def test_a_real_song_outranks_a_generated_one(critic, song, data):

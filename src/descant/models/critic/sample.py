@@ -19,7 +19,7 @@ _MOST_ROUNDS = 3
 _LEAST_REAL = 8  # pieces of a style, with fewer of which it gets no rivals
 _REAL_TO_AIMLESS = 10
 _HELD_OUT = 8  # one generated song in so many
-_LENGTHS = (None, None, 16, None, 8, None, 32)  # bars, in turn; None leaves it to the model
+_LENGTHS = (None, 24, 16, None, 8, None, 32, 12, None)  # bars, in turn; None is the whole form
 _SEEDS = 10**6  # for each --seed, above those that users type
 
 
