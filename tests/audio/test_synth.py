@@ -165,7 +165,7 @@ def test_mixing_in_long_passes_changes_only_rounding(monkeypatch, pass_bytes):
     score = descant.generate(style="pop", bars=4, seed=1)
     by_chunk = audio.play(score)
     monkeypatch.setattr("descant.audio.synth.segments.WAVE_BYTES", 0)
-    monkeypatch.setattr("descant.audio.synth.segments._PASS_BYTES", pass_bytes)
+    monkeypatch.setattr("descant.audio.synth.segments._LONG_PASS", pass_bytes)
 
     assert np.allclose(audio.play(score), by_chunk, atol=1e-6)
 

@@ -23,7 +23,8 @@ from descant.score import Floats, Ints
 
 _FRAME_BYTES = np.dtype(np.float32).itemsize
 _OVERBOOKING = 2  # pages come and go, so the cache serves about this many times its size
-_PASS_BYTES = 72 * limits.MIB  # for the buses of one pass: three minutes of a stereo piano
+# Bytes for the buses of one pass: what the CPU's cache holds, and three minutes of a stereo piano.
+_SHORT_PASS, _LONG_PASS = 12 * limits.MIB, 72 * limits.MIB
 
 
 class Segments(NamedTuple):
@@ -44,7 +45,7 @@ class Segments(NamedTuple):
 class Pages:
     """The pages of waves that `segments` play, each rendered as far as it will be needed.
 
-    While they fit in their cache, the music is mixed a chunk at a time. A piano with a filter for
+    While they fit in their cache, the music is mixed in short passes. A piano with a filter for
     each velocity has ten times as many, so it is mixed in long passes, sample by sample: then a
     sample is decoded, resampled and filtered once in a pass, and let go.
     """
@@ -66,12 +67,11 @@ class Pages:
             self._unheard[source].add(code)
         self._fit = bool(needed.sum() * _FRAME_BYTES <= _OVERBOOKING * WAVE_BYTES)
 
-        self.pass_chunks = 1
+        chunk_bytes = max(len(set(segments.bus.tolist())), 1) * CHUNK * _FRAME_BYTES
+        self.pass_chunks = max((_SHORT_PASS if self._fit else _LONG_PASS) // chunk_bytes, 1)
         """How many chunks are mixed in one pass."""
         rank = segments.bus
         if not self._fit:
-            chunk_bytes = len(np.unique(segments.bus)) * CHUNK * _FRAME_BYTES
-            self.pass_chunks = max(_PASS_BYTES // chunk_bytes, 1)
             # The farthest page comes first, so that a sample is decoded once to its full length.
             keys = [
                 (wave[0].sample, -number, -wave[0].step, wave[0])
