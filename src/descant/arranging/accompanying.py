@@ -123,10 +123,13 @@ def _within(
     ):
         if not span[0] <= note.start < span[1] - EIGHTH // 8:
             continue
-        if pitched:
-            note = note._replace(pitch=_allowed_pitch(note, limits, context))
+        if pitched and (pitch := _allowed_pitch(note, limits, context)) != note.pitch:
+            note = note._replace(pitch=pitch)
+        if not limits.polyphony:
+            kept.append(note)
+            continue
         sounding = [index for index in sounding if kept[index].end > note.start]
-        if limits.polyphony and len(sounding) >= limits.polyphony:
+        if len(sounding) >= limits.polyphony:
             if kept[oldest := sounding[0]].start == note.start:
                 continue
             kept[oldest] = kept[oldest]._replace(end=note.start)

@@ -54,7 +54,7 @@ def bass_line(player: Player, groups: list[list[Stroke]], context: Context) -> l
                 pitch = context.clear_of_melody(pitch, stroke.start, stroke.end, span.chord)
                 notes.append(Note(stroke.start, stroke.end, pitch, stroke.velocity))
     return [
-        note._replace(end=min(note.end, after.start))
+        note if note.end <= after.start else note._replace(end=after.start)
         for note, after in pairwise(notes)
         if after.start > note.start
     ] + notes[-1:]
@@ -155,16 +155,19 @@ def _walk(
             choices = {p for p in choices & near | leading if low <= p <= high} or choices
         noise = {pitch: _CHANCE * random() for pitch in sorted(choices)}
         extended = []
-        for cost, line in beam:
-            for pitch, chance in noise.items():
-                total = cost + chance + _LEAP_COSTS.get(abs(pitch - line[-1]), _WIDE_LEAP)
-                total += _TURN_BACK * (line[-2:-1] == (pitch,))
-                total += _WEAK_NOTE_ON_BEAT * (is_strong and left > 0 and pitch % 12 not in stable)
-                is_leapt_to = left > 0 and abs(pitch - line[-1]) > 2
-                total += _LEAP_TO_PASSING_NOTE * (is_leapt_to and pitch % 12 not in stable)
-                if target is not None:  # too far to get there by steps and thirds
-                    total += 0.5 * max(abs(pitch - target) - 3 * (left + 1), 0)
-                extended.append((total, (*line, pitch)))
+        for pitch, chance in noise.items():
+            passes = left > 0 and pitch % 12 not in stable
+            weak = _WEAK_NOTE_ON_BEAT * (is_strong and passes)
+            # Too far to get to the target by steps and thirds.
+            far = 0 if target is None else 0.5 * max(abs(pitch - target) - 3 * (left + 1), 0)
+            for cost, line in beam:
+                leap = abs(pitch - line[-1])
+                total = cost + chance + _LEAP_COSTS.get(leap, _WIDE_LEAP)
+                if index > 1 and line[-2] == pitch:
+                    total += _TURN_BACK
+                if passes:
+                    total = total + weak + _LEAP_TO_PASSING_NOTE * (leap > 2)
+                extended.append((total + far, (*line, pitch)))
         beam = sorted(extended)[:_WALK_BEAM] or [(0.0, (*beam[0][1], root))]
     return list(beam[0][1])
 

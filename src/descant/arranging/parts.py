@@ -142,7 +142,9 @@ class Band:
             start, player = self.close.start, sequencer.player
             end = start + QUARTER if self.stop else self.context.bars[-1].end
             symbol = "d" if player.is_guitar and player.role == "chords" else None
-            line = [stroke._replace(end=min(stroke.end, start)) for stroke in line]
+            line = [
+                stroke if stroke.end <= start else stroke._replace(end=start) for stroke in line
+            ]
             velocity = VELOCITIES["!" if self.stop else ""]
             symbol = symbol or _FINAL_STROKES[player.role]
             line.append(

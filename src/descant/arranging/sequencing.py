@@ -158,12 +158,19 @@ def _thinned(pattern: Pattern, meter: Meter, finest: int) -> Bars:
 
 def _placed(strokes: Sequence[Stroke], bar: PlannedBar, *, overhang: bool = False) -> list[Stroke]:
     """`strokes` in the song's ticks, cut at the barline unless they may `overhang` it."""
-    start, length = bar.start, bar.end - bar.start
-    limit = math.inf if overhang and bar.turn != "section" else length
+    start, end, length = bar.start, bar.end, bar.end - bar.start
+    may_ring = overhang and bar.turn != "section"
     return [
-        Stroke(start + s.start, start + int(min(s.end, limit)), *s[2:])
-        for s in strokes
-        if s.start < length
+        Stroke(
+            start + on,
+            start + off if may_ring or off < length else end,
+            symbol,
+            velocity,
+            lane,
+            push,
+        )
+        for on, off, symbol, velocity, lane, push in strokes
+        if on < length
     ]
 
 

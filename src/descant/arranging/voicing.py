@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import combinations, pairwise, permutations, product
+from math import inf
 from typing import NamedTuple
 
 from descant.arranging.context import GRATING
@@ -60,17 +61,26 @@ def voice(spec: VoicingSpec, before: Voicing, ceiling: int, held: frozenset[int]
     if spec.kind == "shapes" and (shape := guitar_shape(spec.chord, spec.colours)):
         return shape
 
-    def cost(candidate: tuple[float, Voicing]) -> float:
-        total, pitches = candidate
+    candidates = _candidates(spec)
+    used = {pitch for _, pitches in candidates for pitch in pitches}
+    distances = {pitch: [abs(pitch - old) for old in before] for pitch in used}
+    grating = {note + side * size for note in held for size in GRATING for side in (-1, 1)}
+    best: tuple[float, Voicing] = (inf, ())
+    for total, pitches in candidates:
+        if total >= best[0]:  # the costs below only add to it
+            continue
         if before:
-            total += sum(min(abs(pitch - old) for old in before) for pitch in pitches) / 2
-            total += sum(min(abs(pitch - old) for pitch in pitches) for old in before) / 2
-            total += abs(pitches[-1] - before[-1]) / 2  # the top voice is the one that is heard
+            rows = [distances[pitch] for pitch in pitches]
+            total += sum(map(min, rows)) / 2  # from each voice to the nearest old one
+            total += sum(map(min, zip(*rows, strict=True))) / 2  # and from each old one
+            total += rows[-1][-1] / 2  # the top voice is the one that is heard
         total += _ABOVE_MELODY * max(pitches[-1] - ceiling, 0)
-        clashes = sum(abs(pitch - note) in GRATING for pitch in pitches for note in held)
-        return total + _AGAINST_MELODY * clashes
-
-    return min(_candidates(spec), key=cost)[1]
+        if not grating.isdisjoint(pitches):
+            clashes = sum(abs(pitch - note) in GRATING for pitch in pitches for note in held)
+            total += _AGAINST_MELODY * clashes
+        if total < best[0]:
+            best = total, pitches
+    return best[1]
 
 
 def _tones(spec: VoicingSpec) -> tuple[list[int], int]:
@@ -149,7 +159,7 @@ def guitar_shape(chord: Chord, colours: tuple[int, ...] = ()) -> Voicing:
     allowed = {*chord.pitch_classes, *colours}
     needed = {chord.root, *chord.defining_tones}
     fifth = (chord.root + (chord.fifth or 0)) % 12
-    best: tuple[float, Voicing] = (float("inf"), ())
+    best: tuple[float, Voicing] = (inf, ())
     for position in range(_HIGHEST_POSITION + 1):
         frets = range(position, position + _HAND_FRETS)
         if best[0] <= _PER_FRET * frets[-1] + _PER_STOPPED_STRING:  # any new shape needs that fret
