@@ -4,7 +4,9 @@ import json
 import math
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import islice
 from os import PathLike, fspath
 from typing import Any, Self
 
@@ -13,6 +15,7 @@ from descant.text import printable
 
 _PATIENCE_SECONDS = 0.5  # a quicker job needs no bar, and should not pay for importing one
 _LOG_SECONDS = 10
+_LINES_AT_ONCE = 1024  # a terminal or an unbuffered stream makes a system call of each write
 
 
 class Terminal(Listener):
@@ -89,19 +92,29 @@ def print_table(rows: Sequence[Mapping[str, Any]]) -> None:
     """Print `rows` under their keys, numbers to the right. Nothing is cut off or read as markup."""
     names = dict.fromkeys(name for row in rows for name in row)
     columns = [_column(name.replace("_", " "), [row.get(name) for row in rows]) for name in names]
-    sys.stdout.writelines("  ".join(line).rstrip() + "\n" for line in zip(*columns, strict=True))
+    lines = map(str.rstrip, map("  ".join, zip(*columns, strict=True)))
+    while batch := list(islice(lines, _LINES_AT_ONCE)):
+        sys.stdout.write("\n".join(batch) + "\n")
 
 
 def _column(heading: str, values: list[Any]) -> list[str]:
     """The heading and the values, all of one width on the screen."""
     from rich.cells import cell_len
 
-    cells = [heading, *map(_cell, values)]
-    widths = {cell: cell_len(cell) for cell in set(cells)}
+    kinds = set(map(type, values))
+    cells = [heading, *_cells(values, kinds)]
+    widths = {cell: len(cell) if cell.isascii() else cell_len(cell) for cell in set(cells)}
     widest = max(widths.values())
-    align = str.rjust if any(isinstance(value, int | float) for value in values) else str.ljust
+    align = str.rjust if any(issubclass(kind, int | float) for kind in kinds) else str.ljust
     padded = {cell: align(cell, len(cell) + widest - width) for cell, width in widths.items()}
     return [padded[cell] for cell in cells]
+
+
+def _cells(values: list[Any], kinds: set[type]) -> Iterator[str]:
+    """Each value as text. In a long table most values recur, and plain ones are formatted once."""
+    if kinds <= {int, float, str, type(None)}:
+        return map(lru_cache(maxsize=None, typed=True)(_cell), values)
+    return map(_cell, values)
 
 
 def print_report(report: Mapping[str, Any], *, as_json: bool = False, indent: str = "") -> None:
