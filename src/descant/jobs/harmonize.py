@@ -9,7 +9,6 @@ import numpy as np
 from descant import formats, models
 from descant.errors import DescantError, warn
 from descant.files import StrPath
-from descant.formats import sound
 from descant.jobs.harmonize_warnings import report_clashes, report_own_faults
 from descant.jobs.outputs import Outputs, Paths, as_score
 from descant.jobs.written_voices import written_voices
@@ -66,7 +65,7 @@ def harmonize(
     asked = build(HarmonizeOptions, options, "harmonize")
     if asked.practice and not any(_practice_paths(outputs.paths[0], "alto")):
         raise DescantError(
-            f"--practice needs an output that ends in {listing(sound.ENCODINGS, 'or')}."
+            f"--practice needs an output that ends in {listing(_audio_suffixes(), 'or')}."
         )
     if (melody is None) == (asked.notes is None):
         raise DescantError("harmonize takes one melody. Give either a file or --notes.")
@@ -143,11 +142,17 @@ def _laid_out(text: str, score: Score, key: Key | None) -> Texts:
     return symbols[1:] if NO_CHORD in symbols.text[:1] else symbols
 
 
+def _audio_suffixes() -> list[str]:
+    from descant.formats.sound import ENCODINGS  # it loads the synthesizer
+
+    return list(ENCODINGS)
+
+
 def _practice_paths(paths: list[Path], voice: str) -> list[Path]:
     return [
         p.with_stem(f"{p.stem}-practice-{voice}")
         for p in paths
-        if p.suffix.lower() in sound.ENCODINGS
+        if p.suffix.lower() in _audio_suffixes()
     ]
 
 
