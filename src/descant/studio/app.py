@@ -197,7 +197,8 @@ def create_app(root: StrPath, token: str) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         studio.tasks.warm()
-        stretch_stems(Score((Track.of([(0, 1, 60, 80)]),)), 0, 1)  # loads the synthesizer
+        note = Score((Track.of([(0, 1, 60, 80)]),), calibrated=True)
+        stretch_stems(note, 0, 1)  # loads the synthesizer, and both soundfonts of a calibration
         yield
         studio.tasks.close()
 

@@ -8,6 +8,7 @@ import { emptySong } from "../core/song.js";
 import { state, update, watch } from "../core/store.js";
 import { wake } from "../sound/output.js";
 import { player } from "../sound/playback.js";
+import { fetchOpening } from "../sound/stems.js";
 import { Form, kindName, modelChoices, modelNamed, stylesOf } from "./form.js";
 import { Job, onSubmit } from "./job.js";
 import { chosenStyle } from "./styles.js";
@@ -52,6 +53,7 @@ async function make() {
   const [song] = result.takes;
   const name = song.title || `${kindName(song.style || stem(asked.model))} song`;
   const waiting = state.screen === "songs" && opened === state.opened && before === state.song;
+  if (waiting) fetchOpening(song); // the server renders while the editor is drawn
   if (waiting && (await adopt({ song, name }))) return player.play();
   const saver = new Saver({ name });
   saver.save({ song, mixer: [] });

@@ -116,8 +116,30 @@ export function trim(needed) {
   }
 }
 
-/** Have the server render these stretches, all at `index`. @param {Song} song @param {number} index @param {Stretch[]} stretches */
+/** The requests that are under way, by the keys of their stretches. */
+const awaited = /** @type {Map<string, Promise<void>>} */ (new Map());
+
+/** Have the server render these stretches, all at `index`, unless it is doing so. @param {Song} song @param {number} index @param {Stretch[]} stretches */
 export async function fetchSounds(song, index, stretches) {
+  const fresh = stretches.filter(({ key }) => !awaited.has(key));
+  if (fresh.length) {
+    const arrival = download(song, index, fresh).finally(() => {
+      for (const { key } of fresh) awaited.delete(key);
+    });
+    for (const { key } of fresh) awaited.set(key, arrival);
+  }
+  await Promise.all(stretches.map(({ key }) => awaited.get(key)));
+}
+
+/** Ask for the start of a song that is about to play. The player reports a failure. @param {Song} song */
+export function fetchOpening(song) {
+  const tracks = song.tracks.map((track, id) => ({ ...track, id }));
+  const stretches = stretchesAt({ ...song, tracks }, 0).filter((stretch) => stretch !== null);
+  fetchSounds(song, 0, stretches).catch(() => {});
+}
+
+/** @param {Song} song @param {number} index @param {Stretch[]} stretches */
+async function download(song, index, stretches) {
   const tracks = stretches.map(({ track, notes }) => ({ ...playerOf(track), notes }));
   const [start, end] = [stretchStart(song, index), stretchStart(song, index + 1)];
   const typical = song.calibrated ? stretches.map(({ track }) => typicalOf(track)) : [];
