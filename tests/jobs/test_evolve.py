@@ -144,7 +144,7 @@ def test_targets_and_the_baseline_set_the_fitness(small):
     assert all(song.fitness <= song.quality**0.5 for song in like.songs)
     for song in classical.songs:
         assert song.fitness == pytest.approx((song.quality * song.style) ** 0.5)
-    assert {song.score.style for song in classical.songs} == {"classical"}
+    assert {song.score.style for song in classical.songs} == {"Classical"}
     assert all(song.fitness == abs(2 * song.style - 1) for song in baseline.songs)
 
 

@@ -153,7 +153,20 @@ def test_every_option_that_names_a_file_is_held_to_the_folder():
     about_files = re.compile(r"\b(files?|folder|path|address|\.[a-z]{3,7})\b", re.IGNORECASE)
     texts = [f for f in offered if f["type"] == "str" and not f["choices"] and not f["file"]]
     assert texts
-    assert [f["name"] for f in texts if about_files.search(f["text"])] == []
+    assert {f["name"] for f in texts if about_files.search(f["text"])} == {"style"}
+
+
+@pytest.mark.parametrize(("action", "kind"), [("start", ""), ("generate", "band")])
+def test_a_style_file_is_held_to_the_folder(place, action, kind):
+    folder = Folder(place / "music")
+    for path in (place / "private.style", place / "music" / "own.style"):
+        path.touch()
+
+    own = forms.accepted(folder, action, kind, {"style": "own.style"})
+
+    assert own == {"style": str(folder.root / "own.style")}
+    with pytest.raises(DescantError, match="outside the studio's folder"):
+        forms.accepted(folder, action, kind, {"style": "../private.style"})
 
 
 def test_each_models_form_has_its_options():
