@@ -182,7 +182,7 @@ def evolve(*seeds):
     print("Each cell: evolved, fresh of the same styles, and the fittest fresh of each.")
     row("Seed", "Mean fitness", "The forest", "Styles of the best")
     table = []
-    for seed in map(int, seeds or range(1, 4)):
+    for seed in map(int, seeds or range(1, 9)):
         result = descant.evolve(seed=seed)
         fresh = [song for song in result.songs if song.origin == "fresh"]
         missing = len(result.songs) - len(fresh)

@@ -1,12 +1,13 @@
 import json
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import descant
 from descant import DescantError, Score, Track
-from descant.score import Keys, parse_pitch
+from descant.score import Keys, Texts, parse_pitch
 from descant.theory.top_line import top_line
 from descant.theory.voice_leading import PAIRS
 from descant.theory.voices import VOICES, four_voices
@@ -49,6 +50,23 @@ def found(score):
 )
 def test_a_seventh_must_fall_by_step(chords, voices):
     assert [each[3] for each in found(choir(chords)) if each[0] == "unresolved seventh"] == voices
+
+
+def test_a_seventh_that_a_symbol_names_is_no_passing_note():
+    score = choir(["D5 G4 B3 D3", "D5 F#4 C4 D3", "B4 F#4 D4 D3", "D5 G4 B3 G2"])
+    named = score.replace(chords=Texts.of((score.ticks_per_quarter, "D7")))
+
+    listed = [[f[3] for f in found(s) if f[0] == "unresolved seventh"] for s in (score, named)]
+
+    assert listed == [[], ["t"]]
+
+
+@pytest.mark.parametrize("style", ["bach", "hymn"])
+def test_the_sevenths_of_a_lead_sheet_resolve(style):
+    setting = descant.harmonize(Path(__file__).with_name("amazing-grace.abc"), style=style, seed=1)
+
+    assert "D7" in setting.chords.text
+    assert "unresolved seventh" not in [each[0] for each in found(setting)]
 
 
 def test_the_root_of_the_lowered_seventh_degrees_triad_is_no_seventh():

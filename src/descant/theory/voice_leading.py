@@ -10,7 +10,7 @@ from itertools import combinations, pairwise, product
 
 import numpy as np
 
-from descant.score import Bools, Chord, Ints, Key, Score, cut
+from descant.score import Bools, Chord, Ints, Key, Score, chord_or_none, cut
 from descant.score.pitch_sets import CHROMATIC, pitch_set, pitch_sets
 from descant.theory.keys import find_key, key_fits
 from descant.theory.modes import find_mode
@@ -143,7 +143,8 @@ def unresolved_sevenths(earlier: Ints, before: Ints, after: Ints, major_tonic: I
 
     The seventh may be held, or pass to another voice. It may rise by step as a passing note, or in
     thirds with a bass that takes its resolution. A chord whose root only passes through a held
-    triad is no seventh chord. `earlier` is the chord that came before `before`.
+    triad is no seventh chord. `earlier` is the chord that came before `before`. Where a symbol
+    names the seventh, nothing is passing: give `before` as `earlier` too.
 
     In a major key, I7 or I9 on the way to IV counts even where its root or third is missing.
     `major_tonic` is -1 in any other key.
@@ -219,13 +220,21 @@ def find_faults(score: Score) -> list[Fault]:
             tuple(voices[voice].track for voice in who),
             tuple(int(chords[at, voice]) for voice in who),
         )
-        for kind, who, where in _breaches(chords, keys)
+        for kind, who, where in _breaches(chords, keys, np.isin(meant, _seventh_symbols(score)))
         for at in where.nonzero()[0].tolist()
     ]
     return sorted(faults, key=lambda fault: (fault.tick, KINDS.index(fault.kind)))
 
 
-def _breaches(chords: Ints, keys: list[Key]) -> Iterator[tuple[str, tuple[int, ...], Bools]]:
+def _seventh_symbols(score: Score) -> list[int]:
+    """The ticks of the chord symbols that name a seventh."""
+    named = ((tick, chord_or_none(text)) for tick, text in score.chords)
+    return [tick for tick, chord in named if chord and chord.seventh is not None]
+
+
+def _breaches(
+    chords: Ints, keys: list[Key], is_named_seventh: Bools
+) -> Iterator[tuple[str, tuple[int, ...], Bools]]:
     """For each rule and set of voices, at which of the `chords` it is broken."""
     tonics = np.array([key.tonic for key in keys], np.int64)
     major_tonics = np.where([key.mode == "major" for key in keys], tonics, -1)
@@ -249,6 +258,7 @@ def _breaches(chords: Ints, keys: list[Key]) -> Iterator[tuple[str, tuple[int, .
     yield "hidden octaves", (0, 3), hidden(before, chords) & octave
     astray = unresolved_leading_notes(before, chords, tonics)
     earlier = np.concatenate([np.full((1, 4), -1), before])[:-1]
+    earlier[1:] = np.where(is_named_seventh[:-1, None], before[1:], earlier[1:])
     sevenths = unresolved_sevenths(earlier, before, chords, major_tonics)
     lowest = int(chords[sings[:, 0], 0].min(initial=127))
     for voice, (low, high) in enumerate(singable({0: (lowest, 0)})):

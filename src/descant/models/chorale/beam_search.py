@@ -129,6 +129,8 @@ def _extend(
     scores = scores - space.voicing_costs(index, chords)
     last, previous, earlier = before[lines], beam.chords[lines], beam.earlier_chords[lines]
     scores -= space.chord_costs.cost(index, last, previous, beam.pulse_chords[lines], chords)
+    if index and space.sevenths[index - 1] >= 0:
+        earlier = previous
     sevenths = space.chord_costs.unresolved_sevenths(index, last, previous, earlier, chords)
     scores -= sevenths @ np.where(space.given, _GIVEN_SEVENTH, _UNRESOLVED_SEVENTH)
     if width < _WIDTHS[-1][0]:
