@@ -21,8 +21,6 @@ from descant.theory import CLASHES
 
 _TONES = PITCHES % 12
 _ONSET_CLASH_COST = 2.0  # for a clash with all that sounds in a note's first eighth
-_HELD_CLASH_COST = 1.0  # a quarter, for holding such a clash
-_STATIC_COST = 1.0  # for a tune that stays on its pitch, or doubles the top part
 _UNCHANGED_COST = 1.0  # for each note in a row that is the one which it replaces
 _SELF_COPY_COST = 0.4  # for each note by which a melody's self-copies pass `_SELF_COPY_LIMIT`
 _SELF_COPY_LIMIT = 8
@@ -33,7 +31,6 @@ _LEFT_HAND_GAIN = 4.0  # for a bass note with a new low note of a free performan
 _CLIPPED_COST = 0.7  # for each halving of a free performer's usual length
 _DENSITY_GAIN = 6.0  # per unit of the log ratio of wanted to written onsets
 _MAX_DENSITY_BIAS = 1.5  # a higher cap makes bursts of notes
-_ENTRY_GAIN = 4.0  # for a passage's first note where the last bars have one
 _ROOT_GAIN = 3.0  # for the chord's bass note, from the bass or else from the chords
 _MODAL_GAIN = 1.5  # for a mode's characteristic tone, without which it sounds major or minor
 _STRAIGHT_COST = 10.0  # for a straight off-beat in a song that swings
@@ -43,19 +40,17 @@ class LogitBiases:
     """The biases for one passage, updated note by note. Steps count from the piece's start."""
 
     def __init__(self, builder: FeatureBuilder, passage: PartSpan, spec: PartSpec) -> None:
-        self.builder, self.spec, self.start = builder, spec, passage.start
+        self.spec, self.start = spec, passage.start
         here = slice(
             passage.start - builder.origin, passage.end - builder.origin + int(LENGTHS[-1])
         )
         sounding, cues, lowest = builder.sounding[here], builder.cues[here], builder.lowest[here]
         sounding_classes = (sounding[:, None] >> np.arange(12) & 1) * float(spec.program != DRUMS)
         voices = sounding_classes.sum(1, keepdims=True).clip(1)
-        shares = (
-            sounding_classes @ CLASHES / voices
-        )  # (steps, 12): the share that each clashes with
-        self.clashes = np.vstack([np.zeros(12), shares.cumsum(0)])  # prefix sums over steps
+        shares = sounding_classes @ CLASHES / voices  # (steps, 12): of the voices, that clash
+        clashes = np.vstack([np.zeros(12), shares.cumsum(0)])  # prefix sums over steps
         eighth = QUARTER // 2
-        self.tones = (self.clashes[:-eighth] - self.clashes[eighth:]) * (_ONSET_CLASH_COST / eighth)
+        self.tones = (clashes[:-eighth] - clashes[eighth:]) * (_ONSET_CLASH_COST / eighth)
         self.tones[:, list(builder.music.modal_tones)] += _MODAL_GAIN * (spec.program != DRUMS)
         self.roots = np.zeros(len(cues), np.int64)
         roles = [part.role for part in builder.music.parts]
@@ -68,7 +63,6 @@ class LogitBiases:
             self.by_step -= _STRAIGHT_COST * (cues & ~(CUE["eighth"] | CUE["sixteenth"]) == 0)
         if spec.role == "bass" and builder.music.free:
             self.by_step += _LEFT_HAND_GAIN * ((np.diff(lowest, prepend=128) < 0) & (lowest < 60))
-        self.entry = _ENTRY_GAIN * _usual_onsets(builder, passage)
         # A part that goes on in time keeps its pace by itself.
         self.onset_rate = onset_rate_of(spec.attributes) * (
             builder.music.free or not spec.continues
@@ -81,12 +75,13 @@ class LogitBiases:
         for step, pitch in old:
             self.old.setdefault(step, []).append(pitch)
         self.struck: set[int] = set()
-        self.last = self.repeats = self.unchanged = self.self_copies = 0
+        self.unchanged = self.self_copies = 0
         earlier = builder.music.parts[passage.part].between(0, passage.start)[-400:]
-        self.by_length = np.zeros(len(LENGTHS))
+        self.lengths = np.zeros(len(LENGTHS))
+        """The bias of each of `LENGTHS`."""
         if builder.music.free and len(earlier) and spec.program != DRUMS:
             shortness = np.log2(np.median(LENGTHS[earlier[:, 2]]) / LENGTHS.clip(1))
-            self.by_length -= _CLIPPED_COST * shortness.clip(0)
+            self.lengths -= _CLIPPED_COST * shortness.clip(0)
         soloist = builder.music.solo and spec.role == "chords"
         self.is_melodic = soloist or spec.role in ("lead", "counter")
         self.expected: list[int] = []
@@ -99,7 +94,6 @@ class LogitBiases:
                 self.self_copies + (1 if pitch in self.expected else -_SELF_COPY_CREDIT), 0
             )
         self.struck.add(step)
-        self.last, self.repeats = pitch, min(self.repeats + 1, 3) * (pitch == self.last)
 
     def pitches(self, step: int, candidate_pitches: Ints) -> Floats:
         """The bias of each pitch, (128,), for a note on `step` with these copy candidates."""
@@ -107,9 +101,6 @@ class LogitBiases:
             pitch for pitch in candidate_pitches[_SELF_COPY_CANDIDATES].tolist() if pitch >= 0
         ]
         bias: Floats = self.tones[step - self.start, _TONES] + self.register
-        if self.spec.role in ("lead", "counter"):
-            bias -= _STATIC_COST * (self.builder.highest[step - self.builder.origin] == PITCHES)
-            bias[self.last] -= _STATIC_COST * (1 + self.repeats)
         if self.is_melodic and self.self_copies > _SELF_COPY_LIMIT and step not in self.struck:
             bias[self.expected] -= _SELF_COPY_COST * (self.self_copies - _SELF_COPY_LIMIT)
         if (root := self.roots[step - self.start]) and step not in self.struck:
@@ -126,15 +117,6 @@ class LogitBiases:
             # Busier or calmer, by how far the passage has strayed from the part's density.
             lag = math.log((self.onset_rate * self.steps_played[at] + 4) / (len(self.struck) + 4))
             bias[1:] += min(_DENSITY_GAIN * lag, _MAX_DENSITY_BIAS)
-        if not at and not self.struck:
-            bias += self.entry
-        return bias
-
-    def lengths(self, step: int, pitch: int) -> Floats:
-        """The bias of each of `LENGTHS`, for a note of `pitch` on `step`."""
-        at = step - self.start
-        bias: Floats = self.clashes[at + LENGTHS, pitch % 12] * (-_HELD_CLASH_COST / QUARTER)
-        bias += self.by_length
         return bias
 
 
@@ -154,13 +136,3 @@ def swings(builder: FeatureBuilder) -> bool:
     """Whether the known parts play their off-beats on the last triplet far more than halfway."""
     slots = builder.moments[:, 0][builder.cues[: len(builder.moments)] & ONSETS > 0]
     return bool((slots == 2 * QUARTER // 3).sum() > 3 * (slots == QUARTER // 2).sum() + 2)
-
-
-def _usual_onsets(builder: FeatureBuilder, passage: PartSpan) -> Floats:
-    """For each step of the passage's first `WAIT`, the share of the last bars with a note there."""
-    first = passage.start - builder.origin
-    lines = builder.origin + builder.lines[: builder.bar[first] + 1][-5:]
-    steps = builder.music.parts[passage.part].between(lines[0], lines[-1])[:, 0]
-    places = builder.places[np.unique(steps) - builder.origin] - builder.places[first]
-    counts = np.bincount(places[places >= 0], minlength=WAIT)[:WAIT]
-    return np.asarray(counts / max(len(lines) - 1, 1) * (not builder.music.free))

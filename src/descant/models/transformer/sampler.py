@@ -244,10 +244,7 @@ class NoteSampler:
             gap = draw(gap_log_probabilities, allowed=choices.gaps(step))
             length = velocity = 0
             if sounds:
-                length = draw(
-                    lengths[gap] + biases.lengths(step, pitch),
-                    allowed=choices.lengths(step, pitch),
-                )
+                length = draw(lengths[gap] + biases.lengths, allowed=choices.lengths(step, pitch))
                 velocity = draw(velocities[0])
                 reader.update(pitch, length, velocity, gap)
                 masks.record_length(step, int(LENGTHS[length]))
