@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from descant.measures.copy_guard import CopyGuard, guarded_runs
+from descant.measures.copy_guard import CopyGuard, CopyGuards, guarded_runs
 from descant.measures.fingerprint import runs, stock
 from descant.score import Score, Track
 
@@ -34,3 +34,14 @@ def test_a_riff_on_a_triad_is_not_stock():
 
 def test_stored_hashes_never_change():
     assert runs(np.array([60, 62, 67]), 3).tolist() == [9325960908015478364]
+
+
+def test_an_earlier_guard_stays_only_while_it_knows_other_runs():
+    first, second = (np.unique(runs(pitches, 17)) for pitches in (TUNE, TUNE[::-1]))
+    guards = CopyGuards().plus([first])
+
+    beside, grown = guards.plus([second]), guards.plus([second, first])
+
+    assert (len(beside), len(grown)) == (2, 1)
+    for each in (beside, grown):
+        assert not each.original(TUNE[:20].tolist())[TUNE[20]]

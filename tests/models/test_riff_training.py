@@ -98,7 +98,7 @@ def test_a_saved_model_writes_the_same_riff_and_can_be_fine_tuned(trained, tmp_p
     assert tuned.content.figures["history"][0]["valid"] == pytest.approx(
         trained.content.figures["validation_loss"], abs=0.01
     )
-    assert len(tuned.guards) == 2
+    assert len(tuned.guards) == 1  # the parent's pieces are among its own
 
 
 def test_unseen_rows_cost_more_the_stranger_they_are(trained):

@@ -37,10 +37,10 @@ class CopyGuard:
         self.bits = bits
 
     @classmethod
-    def of(cls, collected: Iterable[Hashes]) -> "CopyGuard":
-        """The guard for the `guarded_runs` of each training piece."""
+    def of(cls, collected: Iterable[Hashes], size: int | None = None) -> "CopyGuard":
+        """The guard for the `guarded_runs` of each training piece, in `size` bytes if given."""
         hashes = np.concatenate([np.zeros(0, np.uint64), *collected])
-        flags = np.zeros(8 * (len(hashes) * _BITS_A_RUN // 8 + 1024), bool)
+        flags = np.zeros(8 * (size or len(hashes) * _BITS_A_RUN // 8 + 1024), bool)
         for at in range(0, len(hashes), 2**16):
             flags[_bit_positions(hashes[at : at + 2**16], len(flags))] = True
         return cls(np.packbits(flags, bitorder="little"))
@@ -84,10 +84,14 @@ class CopyGuards:
         """The arrays that `load` reads."""
         return {f"{prefix}{index}": guard.bits for index, guard in enumerate(self.guards)}
 
-    def plus(self, guard: CopyGuard) -> "CopyGuards":
-        """These guards and `guard`, unless it is one of them."""
-        is_known = any(np.array_equal(guard.bits, each.bits) for each in self.guards)
-        return self if is_known else CopyGuards([*self.guards, guard])
+    def plus(self, collected: Sequence[Hashes]) -> "CopyGuards":
+        """A guard for the runs of more pieces, after those of these guards that know other runs."""
+        needed = [
+            guard
+            for guard in self.guards
+            if (guard.bits & ~CopyGuard.of(collected, len(guard.bits)).bits).any()
+        ]
+        return CopyGuards([*needed, CopyGuard.of(collected)])
 
     def original(self, top_line: Sequence[int]) -> Bools:
         """A read-only mask of the 128 pitches that, after these top notes, make no copy."""

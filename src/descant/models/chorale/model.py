@@ -55,7 +55,7 @@ class ChoraleModel(Generator):
     def fit(cls, pieces: Iterable[Piece], options: Any) -> Self:
         """Learn from the pieces that are in four parts, and leave out the others."""
         require_training()
-        from descant.measures.copy_guard import CopyGuard, guarded_runs
+        from descant.measures.copy_guard import guarded_runs
         from descant.models.chorale import training
         from descant.models.neural import weights
 
@@ -71,9 +71,9 @@ class ChoraleModel(Generator):
         if left_out:
             warn(f"left out {len(left_out)} of the pieces, such as {left_out[0]}")
         train, valid = validation.split(examples, weights.parent(options.from_, cls.kind))
-        guard = CopyGuard.of(runs for _, runs, _ in train)
+        guarded = [runs for _, runs, _ in train]
         content = training.fit(
-            [each[0] for each in train], [each[0] for each in valid], options, guard
+            [each[0] for each in train], [each[0] for each in valid], options, guarded
         )
         notes = sum(count for _, _, count in train)
         content.training = {"pieces": len(train), "notes": notes, "valid_pieces": len(valid)}

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from descant.errors import DescantError
-from descant.measures.copy_guard import CopyGuard
+from descant.measures.fingerprint import Hashes
 from descant.models.chorale.feedforward import Feedforward
 from descant.models.chorale.options import TrainOptions
 from descant.models.chorale.pitch_usage import UsageFeatures, pitch_usage
@@ -41,8 +41,8 @@ _TEMPERATURES = np.linspace(0.8, 1.6, 17).tolist()
 _SHAPE = {"architecture": "recurrent", "width": 128, "layers": 2}
 
 
-def fit(train: list[Ints], valid: list[Ints], options: TrainOptions, guard: CopyGuard) -> Content:
-    """Train the network that `options` name on grids (steps, 4). `guard` is their copy guard."""
+def fit(train: list[Ints], valid: list[Ints], options: TrainOptions, runs: list[Hashes]) -> Content:
+    """Train the network that `options` name on grids (steps, 4). `runs` are for the copy guard."""
     parent = weights.parent(options.from_, "chorale")
     asked = {name: getattr(options, name) for name in _SHAPE if getattr(options, name)}
     settings: dict[str, Any] = dict(parent.settings) if parent else _SHAPE | asked
@@ -53,7 +53,7 @@ def fit(train: list[Ints], valid: list[Ints], options: TrainOptions, guard: Copy
                 f"{options.from_} has {flag(name)} {settings[name]}, which fine-tuning cannot "
                 f"change. Leave out {flag(name)} or --from."
             )
-    guards = weights.guard_arrays(guard, parent, GUARDS)
+    guards = weights.guard_arrays(runs, parent, GUARDS)
     shape = settings["width"], settings["layers"], options.dropout
     valid = valid[:: -(-len(valid) // _MOST_VALIDATED)]
     if settings["architecture"] == "feedforward":

@@ -1,5 +1,6 @@
 """A network's weights as named half-precision arrays, for fine-tuning."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,8 @@ from numpy.typing import NDArray
 
 from descant import models
 from descant.errors import DescantError
-from descant.measures.copy_guard import CopyGuard, CopyGuards
+from descant.measures.copy_guard import CopyGuards
+from descant.measures.fingerprint import Hashes
 from descant.models.model_file import Content, blamed
 
 _PREFIX = "weights/"
@@ -30,9 +32,11 @@ def load_weights(network: torch.nn.Module, content: Content) -> None:
             weight.copy_(torch.from_numpy(stored).view(weight.shape))
 
 
-def guard_arrays(own: CopyGuard, parent: Content | None, prefix: str) -> dict[str, NDArray[Any]]:
-    """The arrays of a model's copy guards. A fine-tuned one still knows its `parent`'s pieces."""
-    return CopyGuards.load(parent.arrays if parent else {}, prefix).plus(own).arrays(prefix)
+def guard_arrays(
+    runs: Sequence[Hashes], parent: Content | None, prefix: str
+) -> dict[str, NDArray[Any]]:
+    """The arrays of the copy guards for each piece's `runs`, and for what `parent` learned."""
+    return CopyGuards.load(parent.arrays if parent else {}, prefix).plus(runs).arrays(prefix)
 
 
 def parent(source: str | None, kind: str) -> Content | None:

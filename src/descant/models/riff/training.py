@@ -10,7 +10,6 @@ import torch
 from descant import progress
 from descant.encodings.steps import Array
 from descant.errors import DescantError, warn
-from descant.measures.copy_guard import CopyGuard
 from descant.models.model_file import Content
 from descant.models.neural import export, is_main_process, loop, weights
 from descant.models.riff import copy_candidates
@@ -102,7 +101,7 @@ def _common(
     songs: list[TrainingSong], held_out: int, preset: int | None, parent: Content | None
 ) -> Content:
     """All of a model but its network."""
-    guards = weights.guard_arrays(CopyGuard.of(song.runs for song in songs), parent, GUARDS)
+    guards = weights.guard_arrays([song.runs for song in songs], parent, GUARDS)
     chords = [[list(chord), n] for chord, n in chord_counts(songs).most_common(_KEPT_CHORDS)]
     tempos = np.percentile([song.tempo for song in songs], [30, 80]).tolist()
     credits = {song.credit for song in songs if song.credit}

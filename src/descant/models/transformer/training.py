@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from descant import encodings
 from descant.encodings.tokens import TokenEncoding
 from descant.errors import DescantError, warn
-from descant.measures.copy_guard import CopyGuard, guarded_runs
+from descant.measures.copy_guard import guarded_runs
 from descant.measures.fingerprint import Hashes
 from descant.models.model_file import Content
 from descant.models.neural import loop, validation, weights
@@ -164,7 +164,6 @@ def _stored_arrays(
     examples: Sequence[_TrainingPiece], parent: Content | None
 ) -> dict[str, NDArray[Any]]:
     """The ensembles of the pieces, and guards against copying them and what `parent` learned."""
-    own = CopyGuard.of(each.runs for each in examples)
     corpus = [each.music for each in examples]
     starts = {"ensembles": ensemble_rows(corpus), "progressions": progression_rows(corpus)}
-    return starts | weights.guard_arrays(own, parent, GUARDS)
+    return starts | weights.guard_arrays([each.runs for each in examples], parent, GUARDS)
