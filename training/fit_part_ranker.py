@@ -2,8 +2,8 @@
 
     python training/fit_part_ranker.py ../shared/data
 
-It also collects the drum patterns that serve as drafts. Run it again for a new pretrained network.
-The ridge penalty is chosen on the valid split. It takes under a minute.
+It also collects the patterns of drums and bass that serve as drafts. Run it again for a new
+pretrained network. The ridge penalty is chosen on the valid split. It takes under a minute.
 """
 
 import sys
@@ -28,7 +28,8 @@ WINDOWS = 6  # of a song, so that long songs do not outweigh short ones
 FEWEST_NOTES = 6
 USUAL_SHARE = 0.8  # of the songs, whose deviations are kept; the rest have oddities
 PATTERNS = 2  # of a song
-UNCREDITED = ("android_jet", "movie_maker_3d")  # left out, since CREDITS.md lacks their notices
+PATTERN_STEPS = PATTERN_BARS * 4 * QUARTER
+LEAST_ON_ROOT = 0.4  # of a bass pattern's notes; one with fewer follows something else than roots
 PENALTIES = (100, 300, 1000, 3000)
 
 
@@ -56,22 +57,45 @@ def examples(score):
                 yield RANKED_AS[role], band.predictors(), statistics
 
 
-def drum_patterns(score):
-    """The song's commonest pairs of straight 4/4 bars for the kit, as notes from step 0."""
-    music = quantize_score(score, StepGrid(score))
-    kits = [part for part in music.parts if part.program == DRUMS]
-    if music.free or not kits:
-        return []
-    kit, found, counts = reduce(lambda a, b: a.plus(b.notes), kits), {}, Counter()
-    for start, end in pairwise(music.lines[int(music.pickup) :: PATTERN_BARS].tolist()):
-        notes = kit.between(start, end) - (start, 0, 0, 0)
-        on_kit = (notes[:, 1] >= KIT_RANGE[0]) & (notes[:, 1] <= KIT_RANGE[1])
+def straight_pairs(music, part):
+    """Each pair of straight 4/4 bars of `part`: its first step, and its notes from step 0."""
+    lines = [] if music.free else music.lines[int(music.pickup) :: PATTERN_BARS].tolist()
+    for start, end in pairwise(lines):
+        notes = part.between(start, end) - (start, 0, 0, 0)
         is_straight = not (notes[:, 0] % (QUARTER // 4)).any()
-        has_beat = len(notes) >= FEWEST_NOTES and len(np.unique(notes[:, 1])) > 1
-        if end - start == PATTERN_BARS * 4 * QUARTER and is_straight and has_beat and on_kit.all():
-            found[key := notes[:, :2].tobytes()] = notes
-            counts[key] += 1
-    return [found[key] for key, count in counts.most_common(PATTERNS) if count > 1]
+        if end - start == PATTERN_STEPS and is_straight and len(notes):
+            yield start, notes
+
+
+def drum_patterns(music):
+    if kits := [part for part in music.parts if part.program == DRUMS]:
+        for _, notes in straight_pairs(music, reduce(lambda a, b: a.plus(b.notes), kits)):
+            on_kit = (notes[:, 1] >= KIT_RANGE[0]) & (notes[:, 1] <= KIT_RANGE[1])
+            if len(notes) >= FEWEST_NOTES and len(np.unique(notes[:, 1])) > 1 and on_kit.all():
+                yield notes
+
+
+def bass_patterns(music):
+    """The bass's single lines that mostly keep to the band's roots, counted from those."""
+    basses = [part for part in music.parts if part.role == "bass"]
+    others = [part for part in music.parts if part.role != "bass"]
+    if bass := max(basses, key=lambda part: len(part.notes), default=None):
+        for start, notes in straight_pairs(music, bass):
+            band = Surroundings(
+                replace(music, parts=[bass, *others]), 0, start, start + PATTERN_STEPS
+            )
+            notes[:, 1] -= band.roots(notes[:, 1].min())[notes[:, 0]]
+            on_root = (notes[:, 1] % 12 == 0).mean() >= LEAST_ON_ROOT
+            if band.pitched and on_root and np.diff(notes[:, 0]).all():
+                yield notes
+
+
+def commonest(patterns):
+    """The commonest of a song's `patterns`, of those that it plays more than once."""
+    patterns = list(patterns)
+    keys = [notes[:, :2].tobytes() for notes in patterns]
+    found = dict(zip(keys, patterns, strict=True))
+    return [found[key] for key, times in Counter(keys).most_common(PATTERNS) if times > 1]
 
 
 def ridge(predictors, statistics, songs, penalty):
@@ -90,22 +114,21 @@ def ridge(predictors, statistics, songs, penalty):
 
 
 def main(data):
-    found, patterns = defaultdict(list), []
+    found, patterns = defaultdict(list), defaultdict(list)
     pieces = corpus.read_pieces(data / "band", splits=data / "MANIFEST.csv")
     for song, piece in enumerate(pieces):
-        if piece.name.startswith(UNCREDITED):
-            continue
         if piece.split == "train":
-            patterns += drum_patterns(piece.score)
+            music = quantize_score(piece.score, StepGrid(piece.score))
+            patterns["drums"] += commonest(drum_patterns(music))
+            patterns["bass"] += commonest(bass_patterns(music))
         if piece.split != "test":
             for role, *example in examples(piece.score):
                 found[role, piece.split].append((*example, song))
-    print(len(patterns), "drum patterns")
-    arrays = {
-        "network": descant.load("transformer").content.checksum,
-        "patterns": np.concatenate(patterns).astype(np.uint8),
-        "pattern_ends": np.cumsum([*map(len, patterns)]),
-    }
+    arrays = {"network": descant.load("transformer").content.checksum}
+    for role, notes in patterns.items():
+        print(len(notes), "patterns of", role)
+        arrays[f"{role}.patterns"] = np.concatenate(notes).astype(np.int8)
+        arrays[f"{role}.pattern_ends"] = np.cumsum([*map(len, notes)])
     for role in sorted(set(RANKED_AS.values())):
         train, valid = (
             [np.array(column) for column in zip(*found[role, split], strict=True)]

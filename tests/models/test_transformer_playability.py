@@ -56,3 +56,19 @@ def test_a_drummer_from_nothing_crashes_on_each_new_section_and_on_the_last_chor
 
     crashes = kit.start[np.isin(kit.pitch, CRASHES)]
     assert crashes.tolist() == [score.bar_start(bar) for bar in (9, 17, 20)]
+
+
+def test_a_drawn_band_seldom_has_several_pianos_or_a_sound_effect(model):
+    rng = np.random.default_rng(0)
+
+    bands = [[s.program for s in model.ensembles.draw(0, [], rng).specs] for _ in range(60)]
+
+    assert sum(band.count(0) > 1 or any(96 <= p < 104 for p in band) for band in bands) <= 3
+
+
+def test_a_new_tune_does_not_hammer_one_pitch(model):
+    asked = {"instruments": "lead:flute, bass, piano", "bars": 8}
+
+    tunes = [model.generate(seed=seed, **asked).tracks[0].pitch for seed in range(4)]
+
+    assert np.mean([np.mean(np.diff(tune) == 0) for tune in tunes]) < 0.25

@@ -5,7 +5,7 @@ import pytest
 
 import descant
 from descant import Score, Track
-from descant.models.transformer import ranking
+from descant.models.transformer import drafts, ranking
 from descant.models.transformer.feature_builder import PartSpan
 from descant.models.transformer.quantized import quantize_score
 from descant.models.transformer.repetition_cache import RepetitionCache
@@ -94,12 +94,27 @@ def test_a_trial_leaves_the_cache_as_it_was():
 
 def test_the_best_candidate_is_played_and_may_be_a_draft(model, monkeypatch):
     pattern = np.array([(step, 36 + step % 24 // 6, 3, 20) for step in range(0, 96, 12)])
-    monkeypatch.setattr("descant.models.transformer.drafts.drum_patterns", lambda: [pattern] * 64)
+    monkeypatch.setattr(drafts, "stored_patterns", lambda _: [pattern] * 64)
     monkeypatch.setattr(ranking.Target, "cost", lambda _, notes: abs(len(notes) - len(pattern)))
 
     added = model.accompany(Score([bass(range(2)), guitar(range(2))]), add="drums", seed=1)
 
-    assert added.tracks[-1].notes[:, [0, 2]].tolist() == (pattern[:, :2] * (40, 1)).tolist()
+    played = added.tracks[-1].notes[: len(pattern), [0, 2]]  # after that, the network goes on
+    assert played.tolist() == (pattern[:, :2] * (40, 1)).tolist()
+
+
+def test_a_stored_bass_pattern_follows_the_roots_of_the_band(model, monkeypatch):
+    octaves = np.array([(step, step % 24, 6, 20) for step in range(0, 96, 12)])
+    monkeypatch.setattr(drafts, "stored_patterns", lambda _: [octaves] * 64)
+    monkeypatch.setattr(
+        ranking.Target, "cost", lambda _, notes: -(np.abs(np.diff(notes[:, 1])) == 12).sum()
+    )
+
+    added = model.accompany(Score([tune(range(4)), guitar(range(4))]), add="bass", seed=1)
+
+    bars = added.tracks[-1].pitch.reshape(4, 4)
+    assert (bars % 12 == np.array(ROOTS)[:, None] % 12).all()
+    assert (np.diff(bars) == (12, -12, 12)).all()
 
 
 def test_a_lead_answers_the_tune(model):

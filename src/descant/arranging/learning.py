@@ -46,7 +46,7 @@ _HIGHEST_ROOTS = (72, 33)  # of an arpeggio, and of a bass: A1
 _ROOT_BELOW = 4  # semitones by which a bass figure's root may lie under its lowest note
 _DRUM_VELOCITY = 104  # the loud strokes of every drummer are brought to this
 _PIANO, _WARM_PAD, _FINGER_BASS = 0, 89, 33
-_SOUND_EFFECTS = (55, *range(96, 104))  # the orchestra hit and the synth effects
+_SOUND_EFFECTS = (55, *gm.SYNTH_EFFECTS)  # the orchestra hit and the synth effects
 _TEMPO_SPREAD = 0.06
 _FILL_DRUMS = (*gm.SNARES, *gm.TOMS)
 

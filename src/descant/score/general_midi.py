@@ -60,6 +60,7 @@ WINDS = (22, *BRASS, *REEDS, *PIPES, 111)
 SYNTH_LEADS = range(80, 88)
 SYNTH_PADS = range(88, 104)
 """With the synth effects, which are held in the same way."""
+SYNTH_EFFECTS = range(96, 104)
 BANJO = 105
 EFFECTS = range(112, 128)
 """Percussion and sound effects, whose pitches follow no chord."""

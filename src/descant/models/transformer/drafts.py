@@ -1,8 +1,8 @@
 """Drafts of a new part that are written without the network, which then plays them under its masks.
 
 A draft is a candidate like those that the network samples: the arranger's part, a doubling of the
-band's lowest line, or a stored drum pattern. Where a mask forbids a note, the network picks
-another.
+band's lowest line, or a stored pattern of drums or bass. Where a mask forbids a note, the
+network picks another.
 """
 
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from descant.models.transformer.features import WAIT
 from descant.models.transformer.masks import Masks
 from descant.models.transformer.part_specs import PartSpec
 from descant.models.transformer.quantized import LENGTHS, QuantizedPart, quantize_track
-from descant.models.transformer.ranking import PATTERN_BARS, Target, drum_patterns
+from descant.models.transformer.ranking import PATTERN_BARS, Target, stored_patterns
 from descant.models.transformer.step_grid import QUARTER, StepGrid
 from descant.score import Bools, Ints, Score, Texts
 
@@ -63,10 +63,15 @@ def best_draft(
     if spec.role == "bass" and len(band.pitched) > 1:
         drafts.append(_doubling(band.pitched[0].notes, target.mean_pitch))
     is_plain_time = band.bar_steps == 4 * QUARTER and band.beat[0] == QUARTER and not swings
-    if target.drums and is_plain_time and band.place[0] == 0:
-        patterns = drum_patterns()
+    has_patterns = target.drums or (spec.role == "bass" and len(band.pitched) > 1)
+    if has_patterns and is_plain_time and band.place[0] == 0:
+        patterns = stored_patterns(spec.role)
         drawn = rng.choice(len(patterns), _PATTERNS_DRAWN, replace=False)
-        drafts += [_looped(patterns[n], band.start, band.steps) for n in drawn]
+        looped = [_looped(patterns[n], band.start, band.steps) for n in drawn]
+        if not target.drums:
+            roots = band.roots(spec.low)
+            looped = [_on_roots(notes, roots[notes[:, 0] - band.start], spec) for notes in looped]
+        drafts += looped
     return min((notes for notes in drafts if len(notes)), key=target.cost, default=None)
 
 
@@ -89,6 +94,12 @@ def _looped(pattern: Ints, start: int, steps: int) -> Ints:
     offsets = range(0, steps, PATTERN_BARS * 4 * QUARTER)
     notes = np.concatenate([np.add(pattern, (start + offset, 0, 0, 0)) for offset in offsets])
     return np.asarray(notes[notes[:, 0] < start + steps])
+
+
+def _on_roots(notes: Ints, roots: Ints, spec: PartSpec) -> Ints:
+    """`notes`, whose pitches count from `roots`. One under the range goes up an octave."""
+    pitches = roots + notes[:, 1]
+    return np.column_stack([notes[:, 0], pitches + 12 * (pitches < spec.low), notes[:, 2:]])
 
 
 def _doubling(notes: Ints, mean_pitch: float) -> Ints:

@@ -20,6 +20,7 @@ _MOST_PARTS = 5
 _PITCHED, _USUAL_METER, _USUAL_TEMPO = 8.0, 4.0, 4.0
 _SHARED_FAMILY, _OTHER_SIZE = 6, 2  # for each instrument asked for, and each part more or fewer
 _BAND_SONG, _BAND_PART, _UNPLAYABLE_PART = 8, 1.5, 4  # where no instrument is asked for
+_FURTHER_PIANO = 4  # in a band, where it mostly stands for an instrument that the file did not name
 # Log weights of a training part, as a model of the attributes of a new one.
 _SAME_FAMILY, _SAME_PROGRAM, _SAME_SETTING = 2.0, 1.0, 4.0
 _OTHER_TEMPO = 8  # times the square of the tempo ratio in octaves
@@ -105,6 +106,8 @@ class Ensembles:
             logits -= _UNPLAYABLE_PART * np.bincount(
                 piece, [not _playable(row) for row in rows.tolist()]
             )
+            pianos = np.bincount(piece, np.isin(rows[:, _PROGRAM], gm.PIANOS))
+            logits -= _FURTHER_PIANO * (pianos - 1).clip(0) * first_rows[:, _BAND]
         chosen = int((logits + rng.gumbel(size=len(logits))).argmax())
         _, style, band, tempo, bar, beat, minor = first_rows[chosen, :_ROLE].tolist()
         specs = [_spec(row) for row in rows[piece == chosen].tolist()]
@@ -133,10 +136,10 @@ def _median(values: Ints, weights: Floats) -> int:
 
 
 def _playable(row: list[int]) -> bool:
-    """Whether a training part lies within the range that its instrument is written for."""
+    """Whether a training part is for an instrument, not an effect, and lies within its range."""
     low, high = role_range(ROLES[row[_ROLE]], row[_PROGRAM])
     middle = 4 * row[_ATTRIBUTES + ControlAttributes._fields.index("register")] - 2
-    return low + 2 <= middle <= high - 4
+    return low + 2 <= middle <= high - 4 and row[_PROGRAM] not in gm.SYNTH_EFFECTS
 
 
 def _spec(row: list[int]) -> PartSpec:

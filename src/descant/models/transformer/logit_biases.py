@@ -21,6 +21,7 @@ from descant.theory import CLASHES
 
 _TONES = PITCHES % 12
 _ONSET_CLASH_COST = 2.0  # for a clash with all that sounds in a note's first eighth
+_STATIC_COST = 1.0  # for a new tune that stays on its pitch, or doubles the top part
 _UNCHANGED_COST = 1.0  # for each note in a row that is the one which it replaces
 _SELF_COPY_COST = 0.4  # for each note by which a melody's self-copies pass `_SELF_COPY_LIMIT`
 _SELF_COPY_LIMIT = 8
@@ -40,7 +41,7 @@ class LogitBiases:
     """The biases for one passage, updated note by note. Steps count from the piece's start."""
 
     def __init__(self, builder: FeatureBuilder, passage: PartSpan, spec: PartSpec) -> None:
-        self.spec, self.start = spec, passage.start
+        self.builder, self.spec, self.start = builder, spec, passage.start
         here = slice(
             passage.start - builder.origin, passage.end - builder.origin + int(LENGTHS[-1])
         )
@@ -75,7 +76,7 @@ class LogitBiases:
         for step, pitch in old:
             self.old.setdefault(step, []).append(pitch)
         self.struck: set[int] = set()
-        self.unchanged = self.self_copies = 0
+        self.last = self.repeats = self.unchanged = self.self_copies = 0
         earlier = builder.music.parts[passage.part].between(0, passage.start)[-400:]
         self.lengths = np.zeros(len(LENGTHS))
         """The bias of each of `LENGTHS`."""
@@ -94,6 +95,7 @@ class LogitBiases:
                 self.self_copies + (1 if pitch in self.expected else -_SELF_COPY_CREDIT), 0
             )
         self.struck.add(step)
+        self.last, self.repeats = pitch, min(self.repeats + 1, 3) * (pitch == self.last)
 
     def pitches(self, step: int, candidate_pitches: Ints) -> Floats:
         """The bias of each pitch, (128,), for a note on `step` with these copy candidates."""
@@ -101,6 +103,9 @@ class LogitBiases:
             pitch for pitch in candidate_pitches[_SELF_COPY_CANDIDATES].tolist() if pitch >= 0
         ]
         bias: Floats = self.tones[step - self.start, _TONES] + self.register
+        if self.spec.role in ("lead", "counter") and not self.spec.continues:
+            bias -= _STATIC_COST * (self.builder.highest[step - self.builder.origin] == PITCHES)
+            bias[self.last] -= _STATIC_COST * (1 + self.repeats)
         if self.is_melodic and self.self_copies > _SELF_COPY_LIMIT and step not in self.struck:
             bias[self.expected] -= _SELF_COPY_COST * (self.self_copies - _SELF_COPY_LIMIT)
         if (root := self.roots[step - self.start]) and step not in self.struck:

@@ -92,6 +92,14 @@ class Surroundings:
         )
         return np.concatenate([*columns, self._of_first(drums, len(DRUMMED)), frame])
 
+    def roots(self, low: int) -> Ints:
+        """By step, the band's usual lowest note in that half bar, in the octave from `low`."""
+        half = np.cumsum(self.place % max(self.bar_steps // 2, 1) == 0)
+        counts = np.zeros((half[-1] + 1, 12))
+        np.add.at(counts, (half, self.lowest % 12), self.lowest < 128)
+        counts += counts.sum(0) / (counts.sum() + 1)  # decides ties and silences
+        return np.asarray(low + (counts.argmax(1)[half] - low) % 12)
+
     def _of_first(self, parts: list[QuantizedPart], size: int) -> Floats:
         if not parts:
             return np.full(size, np.nan)

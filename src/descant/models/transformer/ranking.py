@@ -65,10 +65,14 @@ def is_fitted_for(checksum: str) -> bool:
 
 
 @cache
-def drum_patterns() -> list[Ints]:
-    """Straight drum patterns of `PATTERN_BARS` bars in 4/4, from the training songs, as notes."""
+def stored_patterns(role: str) -> list[Ints]:
+    """Straight patterns of `PATTERN_BARS` bars in 4/4 from the training songs, as notes.
+
+    `role` is drums or bass. A bass's pitches count from `Surroundings.roots`.
+    """
     with np.load(WEIGHTS) as arrays:
-        return np.split(arrays["patterns"].astype(np.int64), arrays["pattern_ends"][:-1])
+        notes, ends = arrays[f"{role}.patterns"], arrays[f"{role}.pattern_ends"]
+    return np.split(notes.astype(np.int64), ends[:-1])
 
 
 def draw_deviation(role: str, rng: np.random.Generator) -> Floats:
