@@ -56,10 +56,10 @@ def train(
         notes, pieces = (model.content.training[name] for name in ("notes", "pieces"))
         read_in = f"{notes:,} notes in {pieces:,} piece" + "s" * (pieces > 1)
         progress.note(
-            f"learned from {read_in}"
-            if has_learned(model)
-            else f"learned nothing new from {read_in}. Try more songs, more --steps or --minutes, "
+            f"learned nothing new from {read_in}. Try more songs, more --steps or --minutes, "
             "a lower --learning-rate, or no --from."
+            if model.content.figures.get("steps") == 0
+            else f"learned {'from' if has_learned(model) else 'little from'} {read_in}"
         )
         progress.wrote(output)
     if options.get("checkpoints") and is_main_process():

@@ -84,7 +84,7 @@ async function finished(running) {
   if (result.map) return void (await showMap(result.map));
   const text = result.learned
     ? `“${stem(result.model)}” learned from ${counted(result.pieces, "piece")}.`
-    : `“${stem(result.model)}” learned nothing new. Try more songs, more time, a lower learning rate, or no model to start from.`;
+    : `“${stem(result.model)}” learned little or nothing new. Try more songs, more time, a lower learning rate, or no model to start from.`;
   const use =
     result.kind in state.catalog.forms.generate &&
     button("Write with it", () => chooseModel(result.model));
