@@ -22,7 +22,7 @@ from descant.models.transformer.quantized import quantize_score
 from descant.models.transformer.ranking import PATTERN_BARS, RANKED_AS, WEIGHTS, Regression
 from descant.models.transformer.step_grid import QUARTER, StepGrid
 from descant.score import DRUMS
-from descant.score.general_midi import KIT_RANGE
+from descant.score.general_midi import CLOSED_HI_HAT, KICK, KICKS, KIT_RANGE, PEDAL_HI_HAT
 
 WINDOWS = 6  # of a song, so that long songs do not outweigh short ones
 FEWEST_NOTES = 6
@@ -72,7 +72,16 @@ def drum_patterns(music):
         for _, notes in straight_pairs(music, reduce(lambda a, b: a.plus(b.notes), kits)):
             on_kit = (notes[:, 1] >= KIT_RANGE[0]) & (notes[:, 1] <= KIT_RANGE[1])
             if len(notes) >= FEWEST_NOTES and len(np.unique(notes[:, 1])) > 1 and on_kit.all():
-                yield notes
+                yield for_one_drummer(notes)
+
+
+def for_one_drummer(notes):
+    """`notes` with one kick drum, and with a stick for a hi-hat pedal that is too fast to tread."""
+    pitches = notes[:, 1]
+    pitches[np.isin(pitches, KICKS)] = KICK
+    if (np.diff(notes[pitches == PEDAL_HI_HAT, 0]) < QUARTER).any():
+        pitches[pitches == PEDAL_HI_HAT] = CLOSED_HI_HAT
+    return notes[np.unique(notes[:, 0] * 128 + pitches, return_index=True)[1]]
 
 
 def bass_patterns(music):

@@ -5,14 +5,19 @@ import pytest
 
 import descant
 from descant import Score, Track
+from descant.arranging.catalog import load_style
+from descant.arranging.tune import found_chords
 from descant.models.transformer import drafts, ranking
+from descant.models.transformer.chord_symbols import with_detected_chords
 from descant.models.transformer.feature_builder import PartSpan
+from descant.models.transformer.generation_context import _scale_in_use
 from descant.models.transformer.quantized import quantize_score
 from descant.models.transformer.repetition_cache import RepetitionCache
 from descant.models.transformer.rests import resting_bars
 from descant.models.transformer.steady_beat import find_steady_beat
 from descant.models.transformer.step_grid import StepGrid
-from descant.score import retime
+from descant.score import parse_key, retime
+from descant.score.pitch_sets import pitch_set
 from descant.theory import find_roles, has_grid
 
 BAR = 1920
@@ -127,8 +132,8 @@ def test_a_lead_answers_the_tune(model):
 
 
 def test_a_lead_plays_on_under_a_tune_of_long_notes():
-    held = Track.of([(bar * BAR, (bar + 1) * BAR, 76 - bar % 3, 90) for bar in range(12)])
-    song = Score([held, bass(range(12)), guitar(range(12))])
+    slow = Track.of([(bar * BAR, (bar + 1) * BAR, 76 - bar % 3, 90) for bar in range(12)])
+    song = Score([slow, bass(range(12)), guitar(range(12))])
     music = quantize_score(song, StepGrid(song), ["lead", "bass", "chords"])
 
     assert resting_bars(music, "lead", range(12)) == {7}
@@ -184,3 +189,50 @@ def test_rubato_has_no_steady_beat(data):
     song = descant.read(next((data / "piano/giantmidi").glob("Chopin_Etudes_Op10*no_9*")))
 
     assert find_steady_beat(song) is None
+
+
+def held(*triads, first_bar=0):
+    """A pad with a bar of each of `triads`."""
+    bars = enumerate(triads, first_bar)
+    return Track.of([(n * BAR, (n + 1) * BAR, p, 70) for n, t in bars for p in t], program=48)
+
+
+G_DORIAN = (55, 58, 62), (60, 64, 67), (57, 60, 64), (58, 62, 65)
+
+
+def test_an_intro_of_drums_is_no_part_of_the_chords_that_come_round(model):
+    song = Score([held(*G_DORIAN * 3, first_bar=4), drums(range(16))])
+
+    pad = model.continue_(song, bars=4, seed=1).tracks[0]
+
+    assert {*(pad.pitch[pad.start // BAR == 17] % 12).tolist()} == {0, 4, 7}
+
+
+def test_a_degree_that_the_song_only_plays_altered_stays_altered():
+    song = Score([held(*G_DORIAN)])
+
+    assert _scale_in_use(song, parse_key("G minor")) == pitch_set(parse_key("G dorian").scale)
+
+
+def test_a_brief_minor_third_outweighs_a_major_key():
+    riff = [(240 * n, 240 * n + 100, p, 90) for n, p in enumerate([36, 36, 36, 39, 36, 43, 36, 36])]
+    song = Score([Track.of(riff, program=33), held((48, 55))])
+    key = parse_key("C major")
+
+    assert list(with_detected_chords(song, 0, BAR, key).chords.text) == ["Cm"]
+    assert list(found_chords(song.with_key(key), load_style("pop")).text) == ["Cm"]
+
+
+def test_a_new_drummer_treads_the_hi_hat_once_a_beat_at_most(model, monkeypatch):
+    pattern = np.array([(step, 44, 3, 20) for step in range(0, 96, 3)])
+    monkeypatch.setattr(drafts, "stored_patterns", lambda _: [pattern] * 64)
+    monkeypatch.setattr(ranking.Target, "cost", lambda _, notes: -(notes[:, 1] == 44).sum())
+
+    kit = model.accompany(Score([bass(range(2)), guitar(range(2))]), add="drums", seed=1).tracks[-1]
+
+    assert np.diff(kit.start[kit.pitch == 44]).min() == BAR // 4
+
+
+def test_a_range_that_the_instrument_lacks_is_named(model):
+    with pytest.warns(descant.DescantWarning, match="C2-C3 lies outside that of the Flute"):
+        model.accompany(Score([bass(range(2))]), add="lead:flute", range="C2-C3", seed=1)

@@ -7,7 +7,7 @@ from descant.score.chord import NO_CHORD
 from descant.score.lead_sheet import LeadSheet
 from descant.score.progression import key_of_chords
 from descant.theory.chord_scores import SEVENTHS, TRIADS
-from descant.theory.chords import find_chords
+from descant.theory.chords import find_chords, with_heard_thirds
 from descant.theory.keys import find_key
 from descant.theory.modes import find_mode
 from descant.theory.roles import find_roles
@@ -83,7 +83,8 @@ def found_chords(score: Score, style: Style) -> Texts:
     if is_lone_line(score):
         return chords_under(score, score.key, style.chords)
     vocabulary = SEVENTHS if style.chords in ("sevenths", "blues") else TRIADS
-    return find_chords(score, key=score.key, vocabulary=vocabulary).symbols(score.key or Key())
+    found = find_chords(score, key=score.key, vocabulary=vocabulary)
+    return with_heard_thirds(found, score).symbols(score.key or Key())
 
 
 def with_opening_chords(score: Score, melody: Track, style: Style) -> Texts:

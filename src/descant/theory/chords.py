@@ -15,6 +15,7 @@ from descant.theory.chord_scores import (
     seventh_scores,
     triad_scores,
 )
+from descant.theory.chroma import chroma
 from descant.theory.keys import find_key
 from descant.theory.viterbi import viterbi
 
@@ -77,6 +78,20 @@ def find_chords(
     quality, root = np.divmod(path, 12)
     bass = _basses(score, edges, path) if vocabulary == SEVENTHS and len(path) else root
     return Harmony(edges[:-1], root, quality, bass)
+
+
+def with_heard_thirds(harmony: Harmony, score: Score) -> Harmony:
+    """The changes of `harmony`, each plain triad with the only third that `score` sounds in it.
+
+    In `find_chords` the key can outweigh a brief third, which a player must not contradict.
+    """
+    tick, root, quality, bass = harmony.changes().columns
+    heard = chroma(score.all_notes(drums=False), np.append(tick, score.end_tick)) > 0
+    has_minor, has_major = (heard[np.arange(len(root)), (root + third) % 12] for third in (3, 4))
+    major, minor = QUALITIES.index(""), QUALITIES.index("m")
+    is_decided = np.isin(quality, (major, minor)) & (has_minor != has_major)
+    quality = np.where(is_decided, np.where(has_minor, minor, major), quality)
+    return Harmony(tick, root, quality, bass).changes()
 
 
 def _basses(score: Score, edges: Ints, path: Ints) -> Ints:

@@ -8,6 +8,7 @@ from descant.models.transformer.quantized import chord_rows
 from descant.models.transformer.step_grid import StepGrid
 from descant.score import Ints, Key, Score, Texts, chord_or_none, cut, parse_progression
 from descant.theory import TRIADS, find_chords, find_key, find_roles
+from descant.theory.chords import with_heard_thirds
 from descant.theory.texture import is_line
 from descant.theory.tune_chords import chords_under, tune_key
 
@@ -73,5 +74,5 @@ def with_detected_chords(score: Score, start: int, end: int, key: Key | None = N
         return score.replace(
             chords=chords_under(passage, key, "triads").retimed(lambda tick: tick + start)
         )
-    found = find_chords(passage, key=key, vocabulary=TRIADS).changes()
+    found = with_heard_thirds(find_chords(passage, key=key, vocabulary=TRIADS), passage)
     return score.replace(chords=Texts(found.tick + start, [*map(str, found.chords())]))

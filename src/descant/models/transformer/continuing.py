@@ -100,7 +100,8 @@ def _write_on(
     chords_unknown = not len(score.chords) and context.controls.key is None
     if chords_unknown and not music.free and len(like.all_notes(drums=False)):
         # The network sees too few bars of a dense song to know where its harmony goes next.
-        since = int(earlier[-_FORM_BARS:][0])
+        first_pitched = score.bar_start(int(score.bar_at(score.all_notes(drums=False)[0, 0])))
+        since = max(int(earlier[-_FORM_BARS:][0]), first_pitched)
         predicted = with_chords_repeated(with_detected_chords(score, since, start), start, end)
         music = replace(music, chords=chords_of(predicted, grid), chords_enforced=False)
     struck = int(grid.barlines.searchsorted(score.all_notes()[-1, 0], side="right"))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from descant.arranging.constraints import parse_range
-from descant.errors import DescantError
+from descant.errors import DescantError, warn
 from descant.measures.copy_guard import CopyGuards
 from descant.models.transformer.chord_symbols import chords_of, key_of
 from descant.models.transformer.ensembles import Ensembles
@@ -18,7 +18,7 @@ from descant.models.transformer.quantized import QuantizedScore
 from descant.models.transformer.sampler import NoteSampler
 from descant.models.transformer.step_grid import QUARTER, StepGrid
 from descant.options import TakeOptions
-from descant.score import DRUMS, Ints, Key, Score, parse_key
+from descant.score import DRUMS, Ints, Key, Score, instrument_name, parse_key
 from descant.score.pitch_sets import CHROMATIC, pitch_set
 from descant.text import listing
 
@@ -106,6 +106,11 @@ class GenerationContext:
             low, high = parse_range(controls.range)
             if not any(scale >> pitch % 12 & 1 for pitch in range(low, high + 1)):
                 raise DescantError(f"--range {controls.range} has no note of the key. Widen it.")
+            if high < spec.low or low > spec.high:
+                warn(
+                    f"--range {controls.range} lies outside that of the "
+                    f"{instrument_name(spec.program)}. Name an instrument that has those notes."
+                )
             # The instrument's own range still counts, where they share an octave.
             if min(high, spec.high) - max(low, spec.low) >= 12:
                 low, high = max(low, spec.low), min(high, spec.high)
@@ -123,9 +128,14 @@ class GenerationContext:
 
 
 def _scale_in_use(score: Score, key: Key | None) -> int:
-    """The scale of `key`, together with the other pitch classes that `score` really uses."""
+    """The scale of `key`, together with the other pitch classes that `score` really uses.
+
+    A degree that it only plays altered, as a Dorian song does its sixth, is left out.
+    """
     if key is None:
         return CHROMATIC
     tones = score.all_notes(drums=False)[:, 2] % 12
-    used = np.bincount(tones, minlength=12) > _IN_KEY_SHARE * len(tones)
-    return pitch_set([*key.scale, *used.nonzero()[0].tolist()])
+    counts = np.bincount(tones, minlength=12)
+    altered = {*np.flatnonzero(counts > _IN_KEY_SHARE * len(tones)).tolist()} - {*key.scale}
+    kept = [n for n in key.scale if counts[n] or not altered & {(n - 1) % 12, (n + 1) % 12}]
+    return pitch_set([*kept, *altered])

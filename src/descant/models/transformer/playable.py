@@ -17,6 +17,7 @@ from descant.theory.playability import TIMPANI_DRUMS, chord_faults
 from descant.theory.playability.rules import RETUNING_SECONDS
 
 _NO_CRASH = ~mask_of(gm.CRASHES)
+_NO_PEDAL, _NO_OPEN_HI_HAT = ~mask_of([gm.PEDAL_HI_HAT]), ~mask_of([gm.OPEN_HI_HAT])
 _HANDS = 2
 _RECENT_NOTES = 512  # of the part before the passage: more than five bars of any drummer
 
@@ -27,6 +28,7 @@ class Playability:
     def __init__(self, music: QuantizedScore, part: QuantizedPart, spec: PartSpec, start: int):
         self.music, self.spec = music, spec
         self.right_hand = [each for each in music.parts if spec.left_hand and each.role == "lead"]
+        self.is_new_drummer = spec.program == DRUMS and spec.is_new
         self.step = -1
         self.struck: tuple[int, ...] = ()
         self.last_struck: dict[int, int] = {}
@@ -45,9 +47,11 @@ class Playability:
             self.crashes.append(step)
 
     def available(self, step: int) -> Iterator[Bools]:
-        """The masks that follow from earlier steps: few crashes, and timpani that are tuned."""
-        if self.spec.program == DRUMS and self.spec.is_new and not self._may_accent(step):
+        """The masks that follow from earlier steps: on crashes, the hi-hat pedal and timpani."""
+        if self.is_new_drummer and not self._may_accent(step):
             yield _NO_CRASH
+        if self.is_new_drummer and step - self.last_struck.get(gm.PEDAL_HI_HAT, -QUARTER) < QUARTER:
+            yield _NO_PEDAL
         if len(self.crashes) >= MOST_CRASHES:
             bars_ago = self._bar(step) - self._bar(self.crashes[-MOST_CRASHES])
             if bars_ago < CRASH_WINDOW_BARS:
@@ -63,6 +67,8 @@ class Playability:
         for mask in self.available(step):
             allowed = allowed & mask
         struck = self._struck(step)
+        if self.is_new_drummer and gm.PEDAL_HI_HAT in struck:
+            allowed = allowed & _NO_OPEN_HI_HAT
         if self.spec.program == DRUMS and sum(pitch in gm.HAND_DRUMS for pitch in struck) >= _HANDS:
             # Or a tambourine or cowbell would stand in for each cymbal that lacks a hand.
             allowed = allowed & mask_of(() if self.spec.is_new else self.last_struck)
