@@ -14,6 +14,7 @@ GROOVES = {"jazz": "Swing", "bossa": "BossaNova", "rock": "BasicRock", "folk": "
 # The first call in a new process, after the imports: nothing is cached. It too writes a MIDI file.
 FIRST_CALL = """
 import sys, time, descant, descant.jobs.arrange, descant.formats.midi, numpy.ma
+time.sleep(0.3)  # OpenBLAS's threads spin for a while after NumPy's import, and would be counted
 start = time.process_time()
 song = descant.arrange(chords=sys.argv[1], style=sys.argv[2], form=sys.argv[3], seed=1, output=sys.argv[4])
 assert song.bars == 96
