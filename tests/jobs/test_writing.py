@@ -491,3 +491,14 @@ def test_chords_for_a_span_do_not_hold_after_it(model):
 
 def test_accompany_knows_the_styles_of_the_pretrained_transformer():
     assert sorted(_TRANSFORMER_STYLES) == sorted(descant.load("transformer").styles)
+
+
+def test_a_beat_alone_can_be_accompanied_and_imitated():
+    beat = [(480 * n, 480 * n + 60, 36 + n % 2 * 2, 90) for n in range(16)]
+    drums = Score([Track.of(beat, is_drum=True)])
+
+    accompanied = descant.accompany(drums, style="pop", seed=1)
+    imitation = descant.arrange(chords="C F G C", like=drums, seed=1)
+
+    assert [track.name for track in accompanied.tracks[1:]] == ["Chords", "Bass"]
+    assert any(track.is_drum and len(track) for track in imitation.tracks)

@@ -26,7 +26,9 @@ def chromas(notes: Ints, edges: Ints, *weightings: Floats) -> list[Floats]:
             np.bincount(cells, values, 12 * len(edges) + 12).reshape(-1, 12)[:-1].cumsum(0)
             for values in (signs, signs * ticks.ravel())
         )
-        found.append(np.diff(sounding * edges[:, None] - offset, axis=0).clip(0).round(3))
+        # Without any notes, `bincount` gives integers.
+        totals = np.subtract(sounding * edges[:, None], offset, dtype=np.float64)
+        found.append(np.diff(totals, axis=0).clip(0).round(3))
     return found
 
 
