@@ -119,7 +119,7 @@ class Server:
 
 
 @pytest.fixture(scope="session")
-def server(tmp_path_factory, intricate):
+def shared_server(tmp_path_factory, intricate):
     pytest.importorskip("fastapi")
     pytest.importorskip("uvicorn")
     folder = tmp_path_factory.mktemp("studio") / "music"
@@ -129,6 +129,18 @@ def server(tmp_path_factory, intricate):
     running = Server(folder)
     yield running
     running.kill()
+
+
+@pytest.fixture
+def server(shared_server):
+    """The shared server. What a test adds to its folder is removed, so that none sees another's."""
+    before = set(shared_server.folder.iterdir())
+    yield shared_server
+    for path in set(shared_server.folder.iterdir()) - before:
+        if path.is_dir():
+            shutil.rmtree(path, ignore_errors=True)
+        else:
+            path.unlink(missing_ok=True)
 
 
 @pytest.fixture(scope="session")
