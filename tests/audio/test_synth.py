@@ -182,6 +182,19 @@ def test_what_was_played_before_changes_no_bit(monkeypatch):
     assert np.array_equal(fresh(300), fresh(3000, 300))
 
 
+@pytest.mark.parametrize("hop", [128, 1024, 4096])
+@pytest.mark.parametrize("last_cutoff", [0.02, 0.1])
+def test_the_filter_gives_the_same_bits_however_long_the_sound_is(hop, last_cutoff):
+    noise = np.random.default_rng(0).standard_normal((24, hop)).astype(np.float32)
+    cutoffs = np.interp(np.arange(24), [5, 23], [0.02, last_cutoff])
+
+    whole = low_pass(noise, cutoffs, quality=2, ring=300)
+
+    for count in range(1, 24):
+        start = low_pass(noise[:count], cutoffs[:count], quality=2, ring=300)
+        assert np.array_equal(start, whole[: count * hop])
+
+
 def test_the_filter_is_the_recursion_that_it_stands_for():
     noise = np.random.default_rng(0).standard_normal(2**15).astype(np.float32)
     hertz = np.fft.rfftfreq(len(noise))

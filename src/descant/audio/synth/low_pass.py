@@ -29,13 +29,13 @@ def low_pass(hops: Mono, cutoffs: Floats, quality: float, ring: float) -> Mono:
         setting = moved.searchsorted(np.arange(len(hops)), side="right")
         into_state, to_output, decay = (np.array(m)[setting] for m in zip(*designs, strict=True))
     else:
-        hops = hops.reshape(1, -1)
         into_state, to_output, decay = _matrices(float(cutoffs[0]), quality)
 
+    # A product for each hop: one over all of them would round differently for each length of sound.
     blocks = hops.reshape(len(hops), -1, BLOCK)
     # The state after each block, at first from that block's input alone.
     states = (blocks @ into_state).view(np.complex64).ravel().astype(np.complex128)
-    carry = np.repeat(decay, blocks.shape[1])
+    carry = np.broadcast_to(decay, blocks.shape[:2]).flatten()
     reach = 1
     while reach < len(states) and reach * BLOCK < 2 * ring:
         states[reach:] += carry[reach:] * states[:-reach]
