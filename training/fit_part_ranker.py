@@ -18,7 +18,7 @@ import numpy as np
 import descant
 from descant import corpus
 from descant.models.transformer.part_statistics import Surroundings
-from descant.models.transformer.quantized import quantize_score
+from descant.models.transformer.quantized import in_order, quantize_score
 from descant.models.transformer.ranking import PATTERN_BARS, RANKED_AS, WEIGHTS, Regression
 from descant.models.transformer.step_grid import QUARTER, StepGrid
 from descant.score import DRUMS
@@ -81,7 +81,7 @@ def for_one_drummer(notes):
     pitches[np.isin(pitches, KICKS)] = KICK
     if (np.diff(notes[pitches == PEDAL_HI_HAT, 0]) < QUARTER).any():
         pitches[pitches == PEDAL_HI_HAT] = CLOSED_HI_HAT
-    return notes[np.unique(notes[:, 0] * 128 + pitches, return_index=True)[1]]
+    return in_order(notes)
 
 
 def bass_patterns(music):

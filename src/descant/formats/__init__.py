@@ -150,10 +150,13 @@ def check_outputs(paths: Sequence[StrPath], **options: Any) -> WriteOptions:
     return settings
 
 
-def heeded_by(path: Path, view: str | None) -> set[str]:
-    """The options of `write` that have an effect on `path` when pages are in `view`."""
-    names = set(WRITERS.get(path.suffix.lower(), ("", ()))[1])
-    return names - {"tuning"} if "view" in names and view != "tab" else names
+def heeded_by(paths: Sequence[StrPath], view: str | None) -> set[str]:
+    """The options of `write` that have an effect on one of `paths` when pages are in `view`."""
+    heeded: set[str] = set()
+    for path in paths:
+        names = set(WRITERS.get(Path(path).suffix.lower(), ("", ()))[1])
+        heeded |= names - {"tuning"} if "view" in names and view != "tab" else names
+    return heeded
 
 
 def _settings(paths: Sequence[StrPath], options: dict[str, Any]) -> WriteOptions:
@@ -169,7 +172,7 @@ def _settings(paths: Sequence[StrPath], options: dict[str, Any]) -> WriteOptions
         raise DescantError(
             f"--view {settings.view} needs an output that ends in .png, .svg or .pdf."
         )
-    heeded = {name for path in paths for name in heeded_by(Path(path), settings.view)}
+    heeded = heeded_by(paths, settings.view)
     if settings.tuning is not None and "tuning" not in heeded:
         raise DescantError(
             "--tuning is for tablature. Give an output that ends in .tab or .gp5, "

@@ -49,7 +49,7 @@ class Outputs:
         self.resume, total = checked("resume", Resume, resume), self.count or 1
         if resume and not (count and paths):
             raise DescantError("--resume makes the files that are missing. Give --count and -o.")
-        heeded = _heeded(paths, options)
+        heeded = formats.heeded_by(paths, options.get("view"))
         self.options = {
             name: options[name] if name in own else options.pop(name)
             for name in (each.name for each in options_of(WriteOptions))
@@ -65,7 +65,7 @@ class Outputs:
         paths, options = self.paths[index], self.options
         if self.resume:
             paths = [path for path in paths if not path.is_file()]
-            heeded = _heeded(paths, options)
+            heeded = formats.heeded_by(paths, options.get("view"))
             options = {name: value for name, value in options.items() if name in heeded}
         return formats.write_each(score, paths, **options)
 
@@ -99,11 +99,6 @@ class Outputs:
                 )
             raise
         return results if self.count else results[0]
-
-
-def _heeded(paths: Iterable[Path], options: dict[str, Any]) -> set[str]:
-    """The options of `write` that have an effect on one of `paths`."""
-    return {name for path in paths for name in formats.heeded_by(path, options.get("view"))}
 
 
 def as_score(

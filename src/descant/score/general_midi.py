@@ -36,7 +36,6 @@ PROGRAM_NAMES = (
 
 PIANOS = range(8)
 """With the electric pianos, the harpsichord and the clavinet."""
-MALLETS = range(8, 16)
 ORGANS = range(16, 21)
 ACCORDIONS = (21, 23)
 KEYBOARDS = (*PIANOS, 8, *ORGANS, *ACCORDIONS)

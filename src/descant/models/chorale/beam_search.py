@@ -129,7 +129,7 @@ def _extend(
     scores = scores - space.voicing_costs(index, chords)
     last, previous, earlier = before[lines], beam.chords[lines], beam.earlier_chords[lines]
     scores -= space.chord_costs.cost(index, last, previous, beam.pulse_chords[lines], chords)
-    if index and space.sevenths[index - 1] >= 0:
+    if index and space.sevenths[index - 1] >= 0:  # a seventh that a symbol names is not passing
         earlier = previous
     sevenths = space.chord_costs.unresolved_sevenths(index, last, previous, earlier, chords)
     scores -= sevenths @ np.where(space.given, _GIVEN_SEVENTH, _UNRESOLVED_SEVENTH)

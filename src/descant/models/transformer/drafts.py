@@ -60,15 +60,15 @@ def best_draft(
     """The draft nearest to `target`, for the first passage of a ranked part. Only it is played."""
     band = target.band
     drafts = [spec.draft.between(band.start, band.start + band.steps)] if spec.draft else []
-    if spec.role == "bass" and len(band.pitched) > 1:
+    is_bass_in_band = spec.role == "bass" and len(band.pitched) > 1
+    if is_bass_in_band:
         drafts.append(_doubling(band.pitched[0].notes, target.mean_pitch))
     is_plain_time = band.bar_steps == 4 * QUARTER and band.beat[0] == QUARTER and not swings
-    has_patterns = target.drums or (spec.role == "bass" and len(band.pitched) > 1)
-    if has_patterns and is_plain_time and band.place[0] == 0:
+    if (target.drums or is_bass_in_band) and is_plain_time and band.place[0] == 0:
         patterns = stored_patterns(spec.role)
         drawn = rng.choice(len(patterns), _PATTERNS_DRAWN, replace=False)
         looped = [_looped(patterns[n], band.start, band.steps) for n in drawn]
-        if not target.drums:
+        if is_bass_in_band:
             roots = band.roots(spec.low)
             looped = [_on_roots(notes, roots[notes[:, 0] - band.start], spec) for notes in looped]
         drafts += looped

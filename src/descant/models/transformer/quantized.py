@@ -34,7 +34,7 @@ class QuantizedPart:
 
     def plus(self, notes: Ints) -> "QuantizedPart":
         """The part with `notes` added."""
-        return replace(self, notes=_in_order(np.concatenate([self.notes, notes])))
+        return replace(self, notes=in_order(np.concatenate([self.notes, notes])))
 
 
 @dataclass
@@ -88,7 +88,8 @@ def chord_rows(steps: Ints, chords: Sequence[Chord | None]) -> Ints:
     return np.column_stack([steps, np.array([sets[c] for c in chords], np.int64).reshape(-1, 2)])
 
 
-def _in_order(notes: Ints) -> Ints:
+def in_order(notes: Ints) -> Ints:
+    """`notes` by step and then by pitch, with only the first of any that share both."""
     return notes[np.unique(notes[:, 0] * 128 + notes[:, 1], return_index=True)[1]]
 
 
@@ -99,7 +100,7 @@ def quantize_track(track: Track, role: str, grid: StepGrid) -> QuantizedPart:
     lengths = (grid.exact(track.end) - steps + 0.75).astype(np.int64).clip(1, LENGTHS[-1])
     kinds = np.full(len(track), 3) if track.is_drum else _LENGTH_OF[lengths]
     notes = np.column_stack([steps, track.pitch, kinds, track.velocity // VELOCITY_STEP])
-    return QuantizedPart(_in_order(notes), DRUMS if track.is_drum else track.program, role)
+    return QuantizedPart(in_order(notes), DRUMS if track.is_drum else track.program, role)
 
 
 def quantize_score(
